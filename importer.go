@@ -9,6 +9,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/keepblox-go/keepblox/actors"
+	"github.com/keepblox-go/keepblox/actors/errand"
 	"github.com/keepblox-go/keepblox/services"
 )
 
@@ -49,8 +50,8 @@ func (importer Importer) supervised() actors.Importer {
 		Imported
 		foreign error
 	}
-	return func(e *actors.Errand, key services.Key, here services.Entry) (actors.Imported, error) {
-		old, err := actors.Insist(e, services.DataRead, func(ctx context.Context) (answer, error) {
+	return func(e *errand.Errand, key services.Key, here services.Entry) (actors.Imported, error) {
+		old, err := errand.Insist(e, services.DataRead, func(ctx context.Context) (answer, error) {
 			old, err := importer(ctx, ImportRequest{Key: key.Name, Here: here, Backend: e.Backend, Now: e.Runtime.Now()})
 			if errors.Is(err, ErrForeign) {
 				return answer{foreign: err}, nil

@@ -92,7 +92,7 @@ func (s *Store[T]) rank(ctx context.Context, name string, q RankQuery) (page ser
 	case q.Period != nil:
 		period = *q.Period
 	}
-	e, end, err := s.inner.Desk.Begin(ctx)
+	e, end, err := s.inner.Begin(ctx)
 	if err != nil {
 		return page, err
 	}

@@ -7,6 +7,7 @@ import (
 	"fmt"
 
 	"github.com/keepblox-go/keepblox/actors"
+	"github.com/keepblox-go/keepblox/actors/errand"
 	"github.com/keepblox-go/keepblox/wire"
 	"github.com/keepblox-go/keepblox/wire/shape"
 )
@@ -67,7 +68,7 @@ func send[T any](ctx context.Context, s *actors.Store[T], name string, body any,
 	if err != nil {
 		return err
 	}
-	e, key, end, err := s.Begin(ctx, name)
+	e, key, end, err := s.Admit(ctx, name)
 	if err != nil {
 		return err
 	}
@@ -97,7 +98,7 @@ func (n StoreName) Name() string { return string(n) }
 
 // Outbox collects a transfer's messages. It is valid only during the callback.
 type Outbox struct {
-	inner *actors.Outbox
+	inner *errand.Outbox
 }
 
 // Send adds a message. If the key or the body is bad, the whole transfer fails
@@ -120,7 +121,7 @@ func (p *Profile[T]) Transfer(ctx context.Context, change func(d *T, out Outbox)
 	return p.fail("transfer", err)
 }
 
-func transfer[T any](o options, desk actors.Desk, change func(*T, Outbox) error) actors.Deed[T] {
+func transfer[T any](o options, desk errand.Desk, change func(*T, Outbox) error) actors.Deed[T] {
 	out := Outbox{desk.NewOutbox()}
 	d := deed(o, func(d *T) error { return change(d, out) })
 	d.Outbox = out.inner

@@ -8,14 +8,14 @@ import (
 	"go.opentelemetry.io/otel/attribute"
 	"go.opentelemetry.io/otel/metric"
 
-	"github.com/keepblox-go/keepblox/actors"
+	"github.com/keepblox-go/keepblox/actors/errand"
 )
 
 // metrics turns the actors' events into OpenTelemetry's. A nil one does nothing.
 type metrics struct {
 	meter    metric.Meter
-	times    map[actors.EventKind]metric.Float64Histogram
-	counts   map[actors.EventKind]metric.Int64Counter
+	times    map[errand.EventKind]metric.Float64Histogram
+	counts   map[errand.EventKind]metric.Int64Counter
 	profiles metric.Int64ObservableGauge
 	exposure metric.Float64ObservableGauge
 	labels   sync.Map // label to *labelled
@@ -47,16 +47,16 @@ func newMetrics(provider metric.MeterProvider) (*metrics, error) {
 		c, *err = m.meter.Int64Counter(name, metric.WithDescription(about))
 		return c
 	}
-	m.times = map[actors.EventKind]metric.Float64Histogram{
-		actors.Loaded:   histogram(&errs[0], "keepblox.load.duration", "Time from Load to its return."),
-		actors.Saved:    histogram(&errs[1], "keepblox.save.duration", "Time from a write's capture to its landing."),
-		actors.Rationed: histogram(&errs[2], "keepblox.budget.wait", "Time that a call waited for request budget."),
+	m.times = map[errand.EventKind]metric.Float64Histogram{
+		errand.Loaded:   histogram(&errs[0], "keepblox.load.duration", "Time from Load to its return."),
+		errand.Saved:    histogram(&errs[1], "keepblox.save.duration", "Time from a write's capture to its landing."),
+		errand.Rationed: histogram(&errs[2], "keepblox.budget.wait", "Time that a call waited for request budget."),
 	}
-	m.counts = map[actors.EventKind]metric.Int64Counter{
-		actors.HandedOver: counter(&errs[3], "keepblox.handovers", "Profiles handed over to another server."),
-		actors.TookOver:   counter(&errs[4], "keepblox.takeovers", "Profiles taken from an owner that did not hand over."),
-		actors.Rescued:    counter(&errs[5], "keepblox.rescues", "Profiles of dead servers that were stored and freed."),
-		actors.Repaired:   counter(&errs[6], "keepblox.repairs", "Bad values repaired in what was stored."),
+	m.counts = map[errand.EventKind]metric.Int64Counter{
+		errand.HandedOver: counter(&errs[3], "keepblox.handovers", "Profiles handed over to another server."),
+		errand.TookOver:   counter(&errs[4], "keepblox.takeovers", "Profiles taken from an owner that did not hand over."),
+		errand.Rescued:    counter(&errs[5], "keepblox.rescues", "Profiles of dead servers that were stored and freed."),
+		errand.Repaired:   counter(&errs[6], "keepblox.repairs", "Bad values repaired in what was stored."),
 	}
 	m.profiles, errs[7] = m.meter.Int64ObservableGauge("keepblox.profiles", metric.WithDescription("Open profiles."))
 	m.exposure, errs[8] = m.meter.Float64ObservableGauge("keepblox.exposure", metric.WithUnit("s"),
@@ -80,7 +80,7 @@ func (m *metrics) watch(s *Server) {
 	}
 }
 
-func (m *metrics) observe(event actors.Event) {
+func (m *metrics) observe(event errand.Event) {
 	if m == nil {
 		return
 	}

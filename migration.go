@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"math"
 
-	"github.com/keepblox-go/keepblox/actors"
+	"github.com/keepblox-go/keepblox/actors/task"
 	"github.com/keepblox-go/keepblox/wire"
 	"github.com/keepblox-go/keepblox/wire/codec"
 	"github.com/keepblox-go/keepblox/wire/shape"
@@ -84,7 +84,7 @@ func steps(migrations []Migration) codec.Steps {
 		if step == nil {
 			return nil
 		}
-		return func(data map[string]any) error { return actors.Guard(func() error { return step(data) }) }
+		return func(data map[string]any) error { return task.Guard(func() error { return step(data) }) }
 	}
 	list := make(codec.Steps, len(migrations))
 	for i, m := range migrations {

@@ -12,7 +12,8 @@ import (
 	"github.com/asynkron/protoactor-go/actor"
 	"go.opentelemetry.io/otel/metric"
 
-	"github.com/keepblox-go/keepblox/actors"
+	"github.com/keepblox-go/keepblox/actors/errand"
+	"github.com/keepblox-go/keepblox/actors/task"
 	"github.com/keepblox-go/keepblox/services"
 	"github.com/keepblox-go/keepblox/supervisor"
 	"github.com/keepblox-go/keepblox/wire"
@@ -73,7 +74,7 @@ func newServer(backend *services.Backend, o ServerOptions) (*Server, error) {
 	}
 	logger := cmp.Or(o.Logger, slog.Default())
 	// The id is new for every process, so a restart is never taken for a live owner.
-	id := name + "-" + strings.ReplaceAll(actors.NewID(o.Runtime)[19:], "-", "")
+	id := name + "-" + strings.ReplaceAll(task.NewID(o.Runtime)[19:], "-", "")
 	s.supervisor, err = supervisor.Start(supervisor.Options{
 		ID: id, Backend: backend, Runtime: o.Runtime, System: o.ActorSystem, Config: config, Observe: s.metrics.observe,
 		Report: func(op string, key services.Key, err error) {
@@ -134,7 +135,7 @@ func (s *Server) Ready(ctx context.Context) error {
 		return fail("ready", "", "", err)
 	}
 	defer end()
-	_, err = actors.Try(e, services.DataRead, func(ctx context.Context) (services.Entry, error) {
+	_, err = errand.Try(e, services.DataRead, func(ctx context.Context) (services.Entry, error) {
 		return e.Backend.Data.Get(ctx, services.Key{Store: "keepblox", Name: "ready"})
 	})
 	// Where beats are kept with the records, they show whether writes work.

@@ -5,6 +5,8 @@ import (
 	"iter"
 
 	"github.com/keepblox-go/keepblox/actors"
+	"github.com/keepblox-go/keepblox/actors/errand"
+	"github.com/keepblox-go/keepblox/actors/task"
 	"github.com/keepblox-go/keepblox/wire"
 	"github.com/keepblox-go/keepblox/wire/codec"
 )
@@ -106,7 +108,7 @@ func (o StoreOptions[T]) codec(sharedWithLuau bool) (*codec.Codec[T], error) {
 		rules.WriteVersion = *o.WriteVersion
 	}
 	if o.Validate != nil {
-		rules.Validate = func(d *T) error { return actors.Guard(func() error { return o.Validate(d) }) }
+		rules.Validate = func(d *T) error { return task.Guard(func() error { return o.Validate(d) }) }
 	}
 	return codec.New(rules)
 }
@@ -143,14 +145,14 @@ func (s *Store[T]) Load(ctx context.Context, key string, options ...LoadOption) 
 			option(&o)
 		}
 	}
-	mode := actors.Ask
+	mode := errand.Ask
 	switch {
 	case o.steal && o.ifFree:
 		return nil, s.fail("load", key, invalid("Steal and IfFree contradict each other"))
 	case o.steal:
-		mode = actors.Steal
+		mode = errand.Steal
 	case o.ifFree:
-		mode = actors.IfFree
+		mode = errand.IfFree
 	}
 	h, err := s.inner.Load(ctx, key, mode, o.replace)
 	return (*Profile[T])(h), s.fail("load", key, err)

@@ -7,6 +7,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/keepblox-go/keepblox/actors/errand"
 	"github.com/keepblox-go/keepblox/services"
 	"github.com/keepblox-go/keepblox/wire"
 )
@@ -54,23 +55,23 @@ type ranking struct {
 
 // Rank reads one page of a board. Where listing is rationed, an answer is
 // reused for a minute, or for as long as the budget is spent.
-func (s *Store[T]) Rank(e *Errand, query services.Ranking) (services.ScorePage, error) {
+func (s *Store[T]) Rank(e *errand.Errand, query services.Ranking) (services.ScorePage, error) {
 	ask := func(ctx context.Context) (services.ScorePage, error) { return s.Backend.Ordered.Rank(ctx, query) }
 	if s.Backend.Budget == nil {
-		return Insist(e, services.OrderedList, ask)
+		return errand.Insist(e, services.OrderedList, ask)
 	}
 	r := &s.rankings
 	r.mu.Lock()
 	last, known := r.answers[query]
 	r.mu.Unlock()
-	spent := s.lowOn(services.OrderedList, Asking)
+	spent := s.LowOn(services.OrderedList, errand.Asking)
 	if known && (spent || s.Runtime.Elapsed()-last.at < rankingAge) {
 		return last.page, nil
 	}
 	if spent {
 		return last.page, fmt.Errorf("%w: the budget for listing is spent; try again later", wire.ErrBusy)
 	}
-	page, err := Insist(e, services.OrderedList, ask)
+	page, err := errand.Insist(e, services.OrderedList, ask)
 	if err == nil {
 		r.mu.Lock()
 		defer r.mu.Unlock()

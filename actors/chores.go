@@ -4,20 +4,22 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/keepblox-go/keepblox/actors/errand"
+	"github.com/keepblox-go/keepblox/actors/task"
 	"github.com/keepblox-go/keepblox/services"
 	"github.com/keepblox-go/keepblox/wire"
 )
 
 // chores follow a write: they act only on what the record is known to hold.
 type chores struct {
-	delivering *Outcome
+	delivering *task.Outcome
 	archiving  bool
 	checkedAt  services.Version
 }
 
 func (p *Profile[T]) startChores() {
 	c := &p.chores
-	if p.phaseNow() != open || c.checkedAt == p.stored.Version {
+	if p.Phase() != errand.Open || c.checkedAt == p.stored.Version {
 		return
 	}
 	c.checkedAt = p.stored.Version
@@ -33,10 +35,10 @@ func (p *Profile[T]) startDelivery(parcels []wire.Parcel) {
 	if len(parcels) == 0 {
 		return
 	}
-	delivered := new(Outcome)
+	delivered := new(task.Outcome)
 	p.chores.delivering = delivered
 	p.store.Background(func() {
-		err := p.store.Errand(p.store.Life, Asking).deliver(p.key, parcels)
+		err := p.store.Errand(p.store.Life, errand.Asking).Deliver(p.key, parcels)
 		p.mailbox.Deliver(result(func() {
 			if p.chores.delivering = nil; err == nil {
 				p.chores.checkedAt = ""
@@ -70,7 +72,7 @@ func (p *Profile[T]) startArchiving(ids []string) {
 		return
 	}
 	p.chores.archiving = true
-	p.store.chore(func(e *Errand) {
+	p.store.Chore(func(e *errand.Errand) {
 		err := e.Archive(p.key, wire.ReceiptShelf, ids)
 		p.mailbox.Deliver(result(func() {
 			if p.chores.archiving = false; err == nil {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/keepblox-go/keepblox/actors/errand"
 	"github.com/keepblox-go/keepblox/services"
 	"github.com/keepblox-go/keepblox/wire"
 	"github.com/keepblox-go/keepblox/wire/codec"
@@ -25,7 +26,7 @@ func (p *Profile[T]) runWrite(w *write[T], image *codec.Image[T]) {
 	sealed = true
 	p.mailbox.Deliver(aside(func() {
 		if w.pending, p.snapshots.preparing = needed, false; p.snapshots.wanted != nil {
-			p.mailbox.PostUserMessage(result(func() {}))
+			p.mailbox.Post(result(func() {}))
 		}
 	}))
 	var err error
@@ -36,10 +37,10 @@ func (p *Profile[T]) runWrite(w *write[T], image *codec.Image[T]) {
 }
 
 // seal checks and encodes away from the actor, and reports whether there is anything to write.
-func (p *Profile[T]) seal(w *write[T], stored Stored, image *codec.Image[T]) bool {
+func (p *Profile[T]) seal(w *write[T], stored errand.Stored, image *codec.Image[T]) bool {
 	s := p.store
 	if w.value.Data != nil {
-		w.image, w.refusal = s.Codec.Seal(w.value, s.dataLimit(stored.Record, w.books), s.Runtime.Yield)
+		w.image, w.refusal = s.Codec.Seal(w.value, s.DataLimit(stored.Record, w.books), s.Runtime.Yield)
 	}
 	if w.unchanged {
 		p.scores.offer(image.Data, w.final) // a new period may have begun
@@ -73,7 +74,7 @@ func (p *Profile[T]) build(w *write[T], r wire.Record, bare bool) wire.Record {
 			r.Meta.Own.Journal = &w.side.journal
 		}
 	}
-	r = r.Stamped(stamp, p.store.Supervisor.Vouches(), p.store.now())
+	r = r.Stamped(stamp, p.store.Supervisor.Vouches(), p.store.Unix())
 	if w.final {
 		return r.Freed()
 	}
@@ -82,23 +83,23 @@ func (p *Profile[T]) build(w *write[T], r wire.Record, bare bool) wire.Record {
 
 // commit repeats a write until it is known to have landed, or can never land.
 // It returns the record as it then stands.
-func (p *Profile[T]) commit(w *write[T], known Stored) (Stored, error) {
+func (p *Profile[T]) commit(w *write[T], known errand.Stored) (errand.Stored, error) {
 	e := p.errand()
 	defer p.writes.trouble.Store(nil)
 	var refused error
 	for doubt := false; ; {
 		next := p.build(w, known.Record, w.image == nil || refused != nil)
-		version, err := e.put(p.key, Stored{next, known.Version}, w.cause, w.keep)
+		version, err := e.TryPut(p.key, errand.Stored{Record: next, Version: known.Version}, w.cause, w.keep)
 		switch {
 		case err == nil:
-			return Stored{next, version}, refused
+			return errand.Stored{Record: next, Version: version}, refused
 		case errors.Is(err, services.ErrRefused) && w.image != nil && refused == nil:
 			refused = err
 			continue
 		case !errors.Is(err, services.ErrConflict):
-			doubt = doubt || mayLand(err)
+			doubt = doubt || errand.MayLand(err)
 			p.writes.trouble.Store(&err)
-			if err := e.rest(err); err != nil {
+			if err := e.Rest(err); err != nil {
 				return known, fmt.Errorf("%w: %w", errInterrupted, err)
 			}
 			continue
@@ -114,7 +115,7 @@ func (p *Profile[T]) commit(w *write[T], known Stored) (Stored, error) {
 			}
 			return found.Stored, refused
 		case doubt && w.final && found.LetGo(p.self):
-			return Stored{Record: next}, refused
+			return errand.Stored{Record: next}, refused
 		case !held:
 			return known, wire.ErrLost
 		}
@@ -127,24 +128,9 @@ func (p *Profile[T]) commit(w *write[T], known Stored) (Stored, error) {
 }
 
 // errand starts calls that the session cannot go on without, so only a stopped server ends them.
-func (p *Profile[T]) errand() *Errand {
-	e := p.store.Errand(p.store.Life, Saving).Reporting("save", p.key)
-	e.stubborn = true
-	return e
+func (p *Profile[T]) errand() *errand.Errand {
+	return p.store.Errand(p.store.Life, errand.Saving).Reporting("save", p.key).Stubborn()
 }
 
 // errInterrupted ends an errand of a server that has stopped.
 var errInterrupted = errors.New("the server stopped")
-
-// dataLimit is the most bytes that the data may take beside these books.
-func (d Desk) dataLimit(r wire.Record, books wire.Books) int {
-	whole := d.Backend.Traits.ValueBytes
-	if whole == 0 {
-		return wire.MaxData
-	}
-	return min(wire.MaxData, whole-lockRoom-len(r.Holding(wire.Listed, 0, books).Encode()))
-}
-
-// Room is the most bytes that a record's data may take when a writer without a
-// session changes it. That may use half of the room that sessions leave free.
-func (d Desk) Room(r wire.Record) int { return min(wire.MaxData, d.dataLimit(r, r.Books())+lockRoom/2) }

@@ -1,9 +1,15 @@
-// Package actors holds the profile actor, its mailbox, and the errands that
-// run beside it.
+// Package actors holds the profile actor and its mailbox, and the typed stores
+// of profiles, documents and scores.
 //
-// An actor never blocks. What takes several service calls is an errand: plain
-// sequential code in a task, whose every call goes through the supervisor's
-// mailbox, and whose result comes back to the actor as a message.
+// An actor never blocks. What waits for a service is an errand (package errand),
+// whose result comes back to the actor as a message.
+//
+//	the actor         profile, states, mailbox, protoactor, schedule, notices
+//	a change          handle, change, deed, side, inbox
+//	to a beat         snapshot, draft
+//	to the record     write, commit, chores
+//	to the game       hooks, reports
+//	a store's calls   store, load, importer, edit, documents, boards, scores
 //
 // This package is not promised API.
 package actors

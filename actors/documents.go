@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/keepblox-go/keepblox/actors/errand"
+	"github.com/keepblox-go/keepblox/actors/task"
 	"github.com/keepblox-go/keepblox/services"
 	"github.com/keepblox-go/keepblox/wire"
 	"github.com/keepblox-go/keepblox/wire/codec"
@@ -16,9 +18,8 @@ type Documents[T any] struct{ Store[T] }
 
 // Start makes mail that this server delivers to a document take effect at once.
 func (d *Documents[T]) Start() {
-	d.documents.Store(d.Name, func(ctx context.Context, name string) {
-		key := services.Key{Store: d.Name, Name: name}
-		if _, err := d.update(d.Errand(ctx, Asking), key, Deed[T]{}); err != nil && !errors.Is(err, errNotNeeded) {
+	d.OnMail.Set(d.Name, func(ctx context.Context, key services.Key) {
+		if _, err := d.update(d.Errand(ctx, errand.Asking), key, Deed[T]{}); err != nil && !errors.Is(err, errand.ErrNotNeeded) {
 			d.Report("message", key, fmt.Errorf("mail stays queued for the next update: %w", err))
 		}
 	})
@@ -26,7 +27,7 @@ func (d *Documents[T]) Start() {
 
 // Read returns a document with its waiting mail applied, or the template.
 func (d *Documents[T]) Read(ctx context.Context, name string) (*T, error) {
-	e, key, end, err := d.Begin(ctx, name)
+	e, key, end, err := d.Admit(ctx, name)
 	if err != nil {
 		return nil, err
 	}
@@ -46,9 +47,9 @@ type document[T any] struct {
 	refused []error
 }
 
-func (d *Documents[T]) open(e *Errand, key services.Key, r wire.Record) (doc document[T], err error) {
+func (d *Documents[T]) open(e *errand.Errand, key services.Key, r wire.Record) (doc document[T], err error) {
 	if !r.Exists() {
-		r = r.Created(d.Codec.Blank(), d.Codec.WriteVersion, d.now())
+		r = r.Created(d.Codec.Blank(), d.Codec.WriteVersion, d.Unix())
 	} else if !r.Document() {
 		return doc, fmt.Errorf("%w: the key is a player's profile, not a shared document", wire.ErrInUse)
 	}
@@ -61,21 +62,20 @@ func (d *Documents[T]) open(e *Errand, key services.Key, r wire.Record) (doc doc
 		if letter.Body == nil || letter.Label.Patch || d.Hooks.Message == nil {
 			continue
 		}
-		receipt := wire.ReceiptID(letter.Label.Receipt)
-		granted, err := e.Knows(key, wire.ReceiptShelf, doc.books.Receipts, receipt)
+		granted, err := e.Knows(key, wire.ReceiptShelf, doc.books.Receipts, letter.Receipt())
 		if err != nil {
 			return doc, err
 		}
 		if !granted {
 			next := codec.Value[T]{Data: d.Codec.Clone(doc.value.Data), Kept: doc.value.Kept}
-			if err = Guard(func() error { return d.Hooks.Message(key.Name, next.Data, letter) }); err == nil {
-				_, err = d.Codec.Edits(image, next, d.dataLimit(r, doc.books), d.Runtime.Yield)
+			if err = task.Guard(func() error { return d.Hooks.Message(key.Name, next.Data, letter) }); err == nil {
+				_, err = d.Codec.Edits(image, next, d.DataLimit(r, doc.books), d.Runtime.Yield)
 			}
 			if err != nil {
 				doc.refused = append(doc.refused, fmt.Errorf("message %d stays queued: %w", letter.Index, err))
 				continue
 			}
-			doc.value, doc.books.Receipts = next, doc.books.Receipts.With(receipt)
+			doc.value, doc.books = next, doc.books.Granting(letter.Receipt())
 		}
 		doc.books = doc.books.Handling(letter.Index)
 	}
@@ -84,61 +84,51 @@ func (d *Documents[T]) open(e *Errand, key services.Key, r wire.Record) (doc doc
 
 // Update does a deed once, and returns when it is stored.
 func (d *Documents[T]) Update(ctx context.Context, name string, deed Deed[T]) error {
-	e, key, end, err := d.Begin(ctx, name)
+	e, key, end, err := d.Admit(ctx, name)
 	if err != nil {
 		return err
 	}
 	defer end()
 	if deed.Outbox != nil {
-		if err := d.list(e.ctx, key); err != nil {
+		if err := d.AwaitListing(e.Context(), key); err != nil {
 			return err
 		}
 		defer d.Supervisor.Unlist(key)
 	}
 	record, err := d.update(e, key, deed)
-	switch outbox := record.Meta.Own.Outbox; {
-	case err == nil && len(outbox) > 0:
-		d.Supervisor.List(key, nil)
-		if flushed := d.flushListed(key, outbox); deed.Outbox != nil {
-			_, _ = flushed.Wait(e.ctx, d.Runtime) // the debit is stored, so it arrives whatever happens here
+	switch {
+	case err == nil:
+		if flushed := d.FlushSoon(key, record.Meta.Own.Outbox); flushed != nil && deed.Outbox != nil {
+			_, _ = flushed.Wait(e.Context(), d.Runtime) // the debit is stored, so it arrives whatever happens here
 		}
 	case deed.Outbox != nil && errors.Is(err, wire.ErrUnknownOutcome):
-		d.Supervisor.List(key, nil)
-		d.Background(func() {
-			if d.Errand(d.Life, Asking).rescueKey(key, Vigil{Server: d.Server}) == nil {
-				d.Supervisor.Unlist(key)
-			}
-		})
+		d.FlushDoubted(key)
 	}
 	return err
 }
 
-func (d *Documents[T]) update(e *Errand, key services.Key, deed Deed[T]) (wire.Record, error) {
+func (d *Documents[T]) update(e *errand.Errand, key services.Key, deed Deed[T]) (wire.Record, error) {
 	var doc document[T]
 	var repairs []codec.Repair
-	record, err := e.writeOnce(once{key: key, cause: "update", shelf: wire.ReceiptShelf, id: deed.ID, repeatable: deed.Change == nil,
-		decide: func(found Found) (next wire.Record, err error) {
+	record, err := e.WriteOnce(errand.Once{Key: key, Cause: "update", Shelf: wire.ReceiptShelf, ID: deed.ID, Repeatable: deed.Change == nil,
+		Decide: func(found errand.Found) (next wire.Record, err error) {
 			if doc, err = d.open(e, key, found.Record); err != nil {
 				return next, err
 			}
 			books := doc.books
 			// A letter that was just applied may have brought the same receipt.
 			if deed.Change != nil && !books.Receipts.Has(deed.ID) {
-				err = Guard(func() error { return deed.run(doc.value.Data, doc.books) })
+				err = task.Guard(func() error { return deed.run(doc.value.Data, doc.books) })
 				books = deed.enter(books)
 			} else if len(books.Handled) == 0 {
-				err = errNotNeeded
+				err = errand.ErrNotNeeded
 			}
 			if err != nil {
 				return next, err
 			}
-			image, err := d.Codec.Seal(doc.value, d.dataLimit(doc.record, books), d.Runtime.Yield)
-			if err != nil {
-				return next, err
-			}
-			next, repairs = doc.record.Holding(image.Stored, d.Codec.WriteVersion, books), image.Repairs
-			next.Meta.Updated = d.now()
-			return next, nil
+			next, repairs, err = d.holding(doc.record, doc.value, books)
+			next.Meta.Updated = d.Unix()
+			return next, err
 		}})
 	if deed.Change == nil {
 		for _, refusal := range doc.refused {
@@ -147,7 +137,7 @@ func (d *Documents[T]) update(e *Errand, key services.Key, deed Deed[T]) (wire.R
 	}
 	if err == nil {
 		d.repaired(key, repairs...)
-		d.publish(wire.DocumentTopic(key.Store, key.Name), wire.Listed)
+		d.Publish(wire.DocumentTopic(key.Store, key.Name), wire.Listed)
 	}
 	return record, err
 }
@@ -163,7 +153,7 @@ func (d *Documents[T]) Watch(name string, changed func(T)) (stop func(), err err
 	}
 	key := services.Key{Store: d.Name, Name: name}
 	ctx, cancel := context.WithCancel(d.Life)
-	lane := new(Lane)
+	lane := new(task.Lane)
 	notices := d.Listen(wire.DocumentTopic(d.Name, name), func([]byte) {
 		d.hook(lane, key, "a watcher", "changed", func() {
 			if data, err := d.Read(ctx, name); err == nil {
@@ -174,9 +164,9 @@ func (d *Documents[T]) Watch(name string, changed func(T)) (stop func(), err err
 		})
 	})
 	// A change that follows this call should be heard, unless messaging is down.
-	soon, stopWaiting := Within(ctx, d.Runtime, d.Config.Heartbeat)
+	soon, stopWaiting := task.Within(ctx, d.Runtime, d.Config.Heartbeat)
 	defer stopWaiting()
-	_, _ = notices.ready.Wait(soon, d.Runtime)
+	notices.Await(soon, d.Runtime)
 	return d.Watches.Keep(func() {
 		cancel()
 		notices.End()

@@ -7,6 +7,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/keepblox-go/keepblox/actors/errand"
+	"github.com/keepblox-go/keepblox/actors/task"
 	"github.com/keepblox-go/keepblox/services"
 	"github.com/keepblox-go/keepblox/wire"
 )
@@ -36,7 +38,7 @@ func (h *Handle[T]) Facts() Facts { return h.facts }
 func (h *Handle[T]) Key() services.Key { return h.p.key }
 
 // Desk is the services of the profile's store.
-func (h *Handle[T]) Desk() Desk { return h.p.store.Desk }
+func (h *Handle[T]) Desk() errand.Desk { return h.p.store.Desk }
 
 // Clone returns a deep copy of data.
 func (h *Handle[T]) Clone(data *T) *T { return h.p.store.Codec.Clone(data) }
@@ -59,7 +61,7 @@ func (h *Handle[T]) end(reason error) {
 
 // enter takes the turn of an open profile.
 func (h *Handle[T]) enter(ctx context.Context) error {
-	if err := Outside(); err != nil {
+	if err := task.Outside(); err != nil {
 		return err
 	}
 	if err := h.p.mailbox.EnterWithin(ctx); err != nil {
@@ -101,7 +103,7 @@ func (h *Handle[T]) Mutate(change func(*T)) error {
 		whole = true
 		return errInTrade
 	}
-	callback(func() { change(p.live.Data) })
+	task.Callback(func() { change(p.live.Data) })
 	p.changed()
 	whole = true
 	return nil
@@ -113,7 +115,7 @@ func (h *Handle[T]) View(read func(*T)) error {
 		return err
 	}
 	defer h.p.mailbox.Leave()
-	callback(func() { read(h.p.live.Data) })
+	task.Callback(func() { read(h.p.live.Data) })
 	return nil
 }
 
@@ -131,7 +133,7 @@ func (h *Handle[T]) Update(change func(*T) error) error {
 
 // Inspect reads the data and the books, before or after the end.
 func (h *Handle[T]) Inspect(read func(*T, wire.Books)) error {
-	if err := Outside(); err != nil {
+	if err := task.Outside(); err != nil {
 		return err
 	}
 	h.p.mailbox.Enter()
@@ -164,7 +166,7 @@ func (h *Handle[T]) Tag(change func(wire.Books) wire.Books) error {
 
 // Save returns nil once the data of this moment is stored.
 func (h *Handle[T]) Save(ctx context.Context) error {
-	ctx, cancel := Within(ctx, h.p.store.Runtime, h.p.store.patience())
+	ctx, cancel := task.Within(ctx, h.p.store.Runtime, h.p.store.Patience())
 	defer cancel()
 	if err := h.enter(ctx); err != nil {
 		return err
@@ -173,17 +175,17 @@ func (h *Handle[T]) Save(ctx context.Context) error {
 }
 
 // leaveForWrite joins the next write and gives up the turn.
-func (p *Profile[T]) leaveForWrite() *Outcome {
+func (p *Profile[T]) leaveForWrite() *task.Outcome {
 	defer p.mailbox.Leave()
 	if p.writes.waiters == nil {
-		p.writes.waiters = new(Outcome)
+		p.writes.waiters = new(task.Outcome)
 	}
 	written := p.writes.waiters
 	p.advance()
 	return written
 }
 
-func (p *Profile[T]) outcome(ctx context.Context, o *Outcome) error {
+func (p *Profile[T]) outcome(ctx context.Context, o *task.Outcome) error {
 	settled, err := o.Wait(ctx, p.store.Runtime)
 	switch failure := p.writes.failure(); {
 	case !settled && failure != nil:
@@ -206,7 +208,7 @@ func doubtful(err error) error {
 // Release ends the session and waits for its last write.
 func (h *Handle[T]) Release(ctx context.Context) error {
 	p := h.p
-	ctx, cancel := Within(ctx, p.store.Runtime, p.store.Config.LoadTimeout)
+	ctx, cancel := task.Within(ctx, p.store.Runtime, p.store.Config.LoadTimeout)
 	defer cancel()
 	release := result(func() {
 		if p.handle == h {
@@ -216,7 +218,7 @@ func (h *Handle[T]) Release(ctx context.Context) error {
 	err := h.enter(ctx)
 	if err != nil && ctx.Err() != nil {
 		// A turn is usually over in an instant, and the caller expects an ended profile.
-		instant, cancel := Within(context.Background(), p.store.Runtime, 100*time.Millisecond)
+		instant, cancel := task.Within(context.Background(), p.store.Runtime, 100*time.Millisecond)
 		defer cancel()
 		err = h.enter(instant)
 	}
@@ -232,7 +234,7 @@ func (h *Handle[T]) Release(ctx context.Context) error {
 		}()
 	case h.Err() == nil:
 		// The wait is over, but not the release. No later change may get in before it.
-		p.mailbox.PostUserMessage(release)
+		p.mailbox.Post(release)
 	}
 	if err = p.outcome(ctx, &p.finished); err == nil {
 		p.scores.await(ctx)

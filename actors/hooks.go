@@ -2,9 +2,8 @@ package actors
 
 import (
 	"fmt"
-	"slices"
-	"sync"
 
+	"github.com/keepblox-go/keepblox/actors/task"
 	"github.com/keepblox-go/keepblox/services"
 	"github.com/keepblox-go/keepblox/wire"
 )
@@ -21,73 +20,13 @@ type Hooks[T any] struct {
 	Ended   func(key string, reason error)
 }
 
-// Lane runs the game's hooks one at a time, on a task of their own, so that a
-// slow hook holds up nothing else.
-type Lane struct {
-	mu      sync.Mutex
-	jobs    []job
-	running bool
-}
-
-type job struct {
-	topic string
-	run   func()
-}
-
-const maxJobs = 4096
-
-// Do queues a hook. One with a topic replaces a waiting one of the same topic.
-// It reports false if the lane is full.
-func (l *Lane) Do(env *Env, topic string, run func()) bool {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	if topic != "" {
-		l.jobs = slices.DeleteFunc(l.jobs, func(j job) bool { return j.topic == topic })
-	}
-	if len(l.jobs) >= maxJobs {
-		return false
-	}
-	l.jobs = append(l.jobs, job{topic, run})
-	if !l.running {
-		l.running = true
-		env.Hooks.Add()
-		env.Runtime.Go(func() { l.runNext(env) })
-	}
-	return true
-}
-
-// runNext gives each hook its own task, which survives the last one's Goexit.
-func (l *Lane) runNext(env *Env) {
-	l.mu.Lock()
-	next := l.jobs[0]
-	l.jobs[0], l.jobs = job{}, l.jobs[1:]
-	l.mu.Unlock()
-	defer func() {
-		l.mu.Lock()
-		defer l.mu.Unlock()
-		if l.running = len(l.jobs) > 0; l.running {
-			env.Runtime.Go(func() { l.runNext(env) })
-		} else {
-			env.Hooks.Done()
-		}
-	}()
-	next.run()
-}
-
 // hook runs game code that may call the library, and reports its panic.
-func (e *Env) hook(lane *Lane, key services.Key, name, topic string, run func()) {
-	lane.Do(e, topic, func() {
-		if err := Catch(run); err != nil {
-			e.Report("hook", key, fmt.Errorf("%s: %w", name, err))
+func (s *Store[T]) hook(lane *task.Lane, key services.Key, name, topic string, run func()) {
+	lane.Do(s.Runtime, &s.Env.Hooks, topic, func() {
+		if err := task.Catch(run); err != nil {
+			s.Report("hook", key, fmt.Errorf("%s: %w", name, err))
 		}
 	})
-}
-
-// Catch turns a panic into an error.
-func Catch(run func()) (err error) {
-	defer recoverInto(&err)
-	run()
-	return nil
 }
 
 func (p *Profile[T]) saved(r wire.Record) {

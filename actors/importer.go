@@ -1,16 +1,16 @@
 package actors
 
 import (
-	"cmp"
 	"fmt"
 
+	"github.com/keepblox-go/keepblox/actors/errand"
 	"github.com/keepblox-go/keepblox/services"
 	"github.com/keepblox-go/keepblox/wire"
 )
 
 // Importer looks for a key's data in an older system. here is the key's own
 // entry if that holds something other than a profile.
-type Importer func(e *Errand, key services.Key, here services.Entry) (Imported, error)
+type Importer func(e *errand.Errand, key services.Key, here services.Entry) (Imported, error)
 
 // Imported is an importer's answer. The zero value is a new player.
 type Imported struct {
@@ -23,7 +23,7 @@ type Imported struct {
 
 // newPlayer makes a profile of a key that has none: from an older system's data
 // or, if allowed, from the template.
-func (s *Store[T]) newPlayer(e *Errand, key services.Key, found Found, foreign error, template bool) (wire.Record, error) {
+func (s *Store[T]) newPlayer(e *errand.Errand, key services.Key, found errand.Found, foreign error, template bool) (wire.Record, error) {
 	var old Imported
 	var err error
 	if s.Import != nil {
@@ -37,20 +37,19 @@ func (s *Store[T]) newPlayer(e *Errand, key services.Key, found Found, foreign e
 	case err != nil:
 		return found.Record, fmt.Errorf("importing: %w", err)
 	case old.Locked:
-		e.obstacle = fmt.Errorf("%w: %s still has it locked", wire.ErrInUse, old.Source)
-		return found.Record, cmp.Or(e.backoff.wait(e.ctx, e.Runtime), errAgain)
+		return found.Record, e.WaitOut(fmt.Errorf("%w: %s still has it locked", wire.ErrInUse, old.Source))
 	case foreign != nil && (old.Data == nil || !old.InPlace):
 		return found.Record, foreign
 	case old.Data == nil && !template:
 		return found.Record, fmt.Errorf("%w; check the key, or pass Create", wire.ErrNotFound)
 	case old.Data == nil:
-		return found.Created(s.Codec.Blank(), s.Codec.WriteVersion, e.now()), nil
+		return found.Created(s.Codec.Blank(), s.Codec.WriteVersion, e.Unix()), nil
 	}
 	data, err := found.Repacked(old.Data, e.Room(found.Record), e.Runtime.Yield)
 	if err != nil {
 		return found.Record, fmt.Errorf("importing from %s: %w", old.Source, err)
 	}
-	record := found.Created(data, 0, e.now()).Tagged(old.UserIDs, nil)
+	record := found.Created(data, 0, e.Unix()).Tagged(old.UserIDs, nil)
 	record.Meta.Own.Imported = old.Source
 	return record, nil
 }

@@ -4,6 +4,8 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/keepblox-go/keepblox/actors/errand"
+	"github.com/keepblox-go/keepblox/actors/task"
 	"github.com/keepblox-go/keepblox/services"
 	"github.com/keepblox-go/keepblox/wire"
 )
@@ -11,7 +13,7 @@ import (
 // inbox holds the letters that this session has yet to offer to its handler.
 // Each is offered once; one that is not taken waits for a later session.
 type inbox struct {
-	letters Queue[wire.Letter]
+	letters task.Queue[wire.Letter]
 	newest  int64
 
 	paused   bool // until a message says to go on
@@ -43,7 +45,7 @@ func (p *Profile[T]) takeMail() {
 	for copied := 0; p.mailWaits(); copied += len(p.image.Plain) + 1024 {
 		if copied > mailBytesPerTurn {
 			p.inbox.paused = true
-			p.mailbox.PostUserMessage(result(func() { p.inbox.paused = false }))
+			p.mailbox.Post(result(func() { p.inbox.paused = false }))
 			return
 		}
 		p.takeLetter()
@@ -51,7 +53,7 @@ func (p *Profile[T]) takeMail() {
 }
 
 func (p *Profile[T]) mailWaits() bool {
-	if p.inbox.letters.Len() == 0 || p.inbox.paused || p.trade != nil || p.phaseNow() != open {
+	if p.inbox.letters.Len() == 0 || p.inbox.paused || p.trade != nil || p.Phase() != errand.Open {
 		return false
 	}
 	return !p.inbox.letters.Peek().Label.Patch || p.laneFree()
@@ -60,7 +62,7 @@ func (p *Profile[T]) mailWaits() bool {
 func (p *Profile[T]) takeLetter() {
 	in, receipts := &p.inbox, p.books.Receipts
 	letter := in.letters.Peek()
-	receipt := wire.ReceiptID(letter.Label.Receipt)
+	receipt := letter.Receipt()
 	granted := in.searches[receipt].found || receipts.Has(receipt)
 	if receipt != "" && !granted && receipts.Archived != in.searches[receipt].size {
 		p.searchArchive(receipt)
@@ -77,7 +79,7 @@ func (p *Profile[T]) takeLetter() {
 	case handler == nil:
 		return
 	default:
-		books.Receipts = receipts.With(receipt)
+		books = books.Granting(receipt)
 		handle := func(data *T) error { return handler(p.key.Name, data, letter) }
 		if err := p.transact(handle, func() wire.Books { return books }); err != nil {
 			p.store.Report("message", p.key, fmt.Errorf("message %d stays queued for a later session: %w", letter.Index, err))
@@ -93,7 +95,7 @@ func (p *Profile[T]) searchArchive(receipt string) {
 	p.inbox.paused = true
 	size := p.books.Receipts.Archived
 	p.store.Runtime.Go(func() {
-		if found, err := p.errand().archived(p.key, wire.ReceiptShelf, receipt); err == nil {
+		if found, err := p.errand().Archived(p.key, wire.ReceiptShelf, receipt); err == nil {
 			p.mailbox.Deliver(result(func() { p.inbox.paused, p.inbox.searches = false, map[string]search{receipt: {size, found}} }))
 		}
 	})
@@ -101,16 +103,16 @@ func (p *Profile[T]) searchArchive(receipt string) {
 
 // searchMail looks up the receipts in a record's mail, so that a load can handle all of it at once.
 // If the archive is slow, the player gets in first and the session searches later.
-func (d Desk) searchMail(ctx context.Context, key services.Key, r wire.Record) map[string]search {
+func searchMail(ctx context.Context, d errand.Desk, key services.Key, r wire.Record) map[string]search {
 	receipts, letters := r.Books().Receipts, r.Mail.Letters
 	if receipts.Archived == 0 || len(letters) == 0 {
 		return nil
 	}
-	ctx, cancel := Within(ctx, d.Runtime, 2*d.Config.Heartbeat)
+	ctx, cancel := task.Within(ctx, d.Runtime, 2*d.Config.Heartbeat)
 	defer cancel()
 	found := make([]bool, len(letters))
-	err := each(d.Runtime, len(letters), fanOut, func(i int) (err error) {
-		found[i], err = d.Errand(ctx, Asking).Knows(key, wire.ReceiptShelf, receipts, wire.ReceiptID(letters[i].Label.Receipt))
+	err := task.Each(d.Runtime, len(letters), errand.FanOut, func(i int) (err error) {
+		found[i], err = d.Errand(ctx, errand.Asking).Knows(key, wire.ReceiptShelf, receipts, letters[i].Receipt())
 		return err
 	})
 	if err != nil {
@@ -118,7 +120,7 @@ func (d Desk) searchMail(ctx context.Context, key services.Key, r wire.Record) m
 	}
 	searches := map[string]search{}
 	for i, letter := range letters {
-		searches[wire.ReceiptID(letter.Label.Receipt)] = search{receipts.Archived, found[i]}
+		searches[letter.Receipt()] = search{receipts.Archived, found[i]}
 	}
 	return searches
 }
@@ -127,7 +129,7 @@ func (d Desk) searchMail(ctx context.Context, key services.Key, r wire.Record) m
 // first, so that the history has it.
 func (p *Profile[T]) patch(letter wire.Letter) wire.Reply {
 	p.startWrite(&write[T]{cause: "save"}, true)
-	patched, err := p.store.Codec.Patched(p.live, letter.Body, p.store.dataLimit(p.stored.Record, p.books))
+	patched, err := p.store.Codec.Patched(p.live, letter.Body, p.store.DataLimit(p.stored.Record, p.books))
 	if err != nil {
 		return wire.Reply{ID: letter.Label.ID, Refusal: fmt.Sprintf("%.300s", err.Error())}
 	}

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/keepblox-go/keepblox/actors/errand"
+	"github.com/keepblox-go/keepblox/actors/task"
 	"github.com/keepblox-go/keepblox/services"
 	"github.com/keepblox-go/keepblox/wire"
 	"github.com/keepblox-go/keepblox/wire/codec"
@@ -14,22 +16,24 @@ import (
 type loadState struct {
 	ctx    context.Context
 	cancel context.CancelCauseFunc
-	bell   bell
+	bell   errand.Bell
 }
 
 // Load opens a session. With replace, it takes over the handle of one that is open here.
-func (s *Store[T]) Load(ctx context.Context, name string, mode Mode, replace bool) (h *Handle[T], err error) {
-	e, key, end, err := s.Begin(ctx, name)
+func (s *Store[T]) Load(ctx context.Context, name string, mode errand.Mode, replace bool) (h *Handle[T], err error) {
+	e, key, end, err := s.Admit(ctx, name)
 	if err != nil {
 		return nil, err
 	}
 	defer end()
 	started := s.Runtime.Elapsed()
-	defer func() { s.Observe(Event{Kind: Loaded, Store: s.Name, Took: s.Runtime.Elapsed() - started, Err: err}) }()
-	p := s.newProfile(e.ctx, key)
+	defer func() {
+		s.Observe(errand.Event{Kind: errand.Loaded, Store: s.Name, Took: s.Runtime.Elapsed() - started, Err: err})
+	}()
+	p := s.newProfile(e.Context(), key)
 	defer p.load.cancel(nil)
 	for {
-		other, err := s.Seats.take(p, s.closed.Load)
+		other, err := s.Seats.Take(p, s.closed.Load)
 		if err != nil {
 			return nil, err
 		}
@@ -39,47 +43,44 @@ func (s *Store[T]) Load(ctx context.Context, name string, mode Mode, replace boo
 		seated, same := other.(*Profile[T])
 		same = same && seated.store == s
 		givenUp := same && seated.load.ctx.Err() != nil
-		switch phase := other.phaseNow(); {
-		case phase == open && replace && same:
-			if h, err := seated.replace(e.ctx); h != nil || err != nil {
+		switch phase := other.Phase(); {
+		case phase == errand.Open && replace && same:
+			if h, err := seated.replace(e.Context()); h != nil || err != nil {
 				return h, err
 			}
-		case phase == open || phase == loading && !replace && !givenUp:
+		case phase == errand.Open || phase == errand.Loading && !replace && !givenUp:
 			return nil, fmt.Errorf("%w; use the open profile, or load with Replace for a reconnect", wire.ErrAlreadyOpen)
 		}
-		if err := e.outwait(other); err != nil {
+		if err := e.Outwait(other); err != nil {
 			return nil, err
 		}
 	}
 }
 
 func (s *Store[T]) newProfile(ctx context.Context, key services.Key) *Profile[T] {
-	p := &Profile[T]{store: s, key: key, self: wire.Session{Server: s.Server, ID: NewID(s.Runtime)}}
+	p := &Profile[T]{store: s, key: key, self: wire.Session{Server: s.Server, ID: task.NewID(s.Runtime)}}
 	p.mailbox.Open(s.Runtime, func(err error) { s.Report("internal", key, err) })
 	p.load.ctx, p.load.cancel = context.WithCancelCause(ctx)
-	p.load.bell.waiter = s.Runtime.NewWaiter()
+	p.load.bell.Waiter = s.Runtime.NewWaiter()
 	p.scores = s.scorer(key)
 	return p
 }
 
 // claim takes the key and opens the session, or leaves no trace of either.
-func (p *Profile[T]) claim(mode Mode) (h *Handle[T], err error) {
+func (p *Profile[T]) claim(mode errand.Mode) (h *Handle[T], err error) {
 	s := p.store
 	opener := &opener[T]{Store: s, key: p.key}
-	c := &claim{Errand: s.Errand(p.load.ctx, Asking), key: p.key, id: p.self.ID, mode: mode, newcomer: opener, bell: &p.load.bell}
+	c := &errand.Claim{Errand: s.Errand(p.load.ctx, errand.Asking), Key: p.key, ID: p.self.ID, Mode: mode, Newcomer: opener, Bell: &p.load.bell}
 	defer func() {
 		if h != nil {
 			return
 		}
-		undone := c.giveUp(&s.giveBacks)
-		p.mailbox.Enter()
-		p.phase.Store(int32(ended))
-		p.leave(nil)
-		p.mailbox.Leave()
+		undone := c.GiveUp(&s.giveBacks)
+		p.fail()
 		_, _ = undone.Wait(p.load.ctx, s.Runtime) // it reports its own failure
 	}()
 	if err := s.Supervisor.Spawn(p.mailbox.Props(p), p.self.ID); err != nil {
-		p.mailbox.Close()
+		p.mailbox.close()
 		p.mailbox.Leave()
 		return nil, err
 	}
@@ -91,43 +92,11 @@ func (p *Profile[T]) claim(mode Mode) (h *Handle[T], err error) {
 			return nil, err
 		}
 	}
-	stored, err := c.run()
+	stored, err := c.Run()
 	if err != nil {
 		return nil, err
 	}
-	return p.open(stored, opener.image, s.searchMail(p.load.ctx, p.key, stored.Record), c.recovery.before.Meta.Updated)
-}
-
-func (p *Profile[T]) heard(payload []byte) {
-	if notice, err := wire.ParseNotice(payload); err == nil {
-		p.Post(Noticed(notice))
-	}
-}
-
-func (p *Profile[T]) open(stored Stored, image *codec.Image[T], searches map[string]search, lastSaved int64) (*Handle[T], error) {
-	s, live := p.store, image.Value
-	image.Data = s.Codec.Clone(live.Data)
-	p.mailbox.Enter()
-	defer p.mailbox.Leave()
-	if s.Seats.Closed() || s.closed.Load() {
-		return nil, wire.ErrClosing
-	}
-	if p.load.ctx.Err() != nil {
-		return nil, cause(p.load.ctx)
-	}
-	p.self.Count, p.live, p.image, p.books = stored.Meta.Count, live, image, stored.Books()
-	h := p.newHandle(Facts{stored.Meta.Count, stored.Meta.Created, lastSaved})
-	p.phase.Store(int32(open))
-	p.opened.Settle(nil)
-	s.Supervisor.List(p.key, nil)
-	p.schedule.start(s.Desk)
-	p.inbox.searches = searches
-	p.adopt(stored)
-	for p.mailWaits() {
-		p.takeLetter()
-	}
-	p.advance()
-	return h, nil
+	return p.open(stored, opener.image, searchMail(p.load.ctx, s.Desk, p.key, stored.Record), c.LastSaved())
 }
 
 func (p *Profile[T]) newHandle(facts Facts) *Handle[T] {
@@ -160,22 +129,22 @@ type opener[T any] struct {
 	image *codec.Image[T]
 }
 
-func (o *opener[T]) readable(r wire.Record) error { return o.Codec.Readable(r.Meta.Own.Version) }
+func (o *opener[T]) Readable(r wire.Record) error { return o.Codec.Readable(r.Meta.Own.Version) }
 
-func (o *opener[T]) open(r wire.Record) (err error) {
+func (o *opener[T]) Open(r wire.Record) (err error) {
 	o.image, err = o.Codec.Open(r)
 	return err
 }
 
-func (o *opener[T]) create(e *Errand, found Found, foreign error) (wire.Record, error) {
+func (o *opener[T]) Create(e *errand.Errand, found errand.Found, foreign error) (wire.Record, error) {
 	record, err := o.newPlayer(e, o.key, found, foreign, true)
 	if foreign != nil && errors.Is(err, wire.ErrForeign) {
-		copied := new(Outcome)
-		o.chore(func(e *Errand) {
-			e.quarantine(o.key, found.Entry.Value, err)
+		copied := new(task.Outcome)
+		o.Chore(func(e *errand.Errand) {
+			e.Quarantine(o.key, found.Entry.Value, err)
 			copied.Settle(nil)
 		})
-		_, _ = copied.Wait(e.ctx, o.Runtime) // it reports its own failure
+		_, _ = copied.Wait(e.Context(), o.Runtime) // it reports its own failure
 		return record, fmt.Errorf("%w; it was left as it is, so move or repair it", err)
 	}
 	return record, err

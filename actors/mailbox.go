@@ -9,6 +9,7 @@ import (
 
 	"github.com/asynkron/protoactor-go/actor"
 
+	"github.com/keepblox-go/keepblox/actors/task"
 	"github.com/keepblox-go/keepblox/services"
 )
 
@@ -29,7 +30,7 @@ type Mailbox struct {
 	failed  func(error)
 
 	mu     sync.Mutex
-	queue  Queue[envelope]
+	queue  task.Queue[envelope]
 	closed bool // set with both the turn and the mutex, so either is enough to read it
 }
 
@@ -58,11 +59,6 @@ func (m *Mailbox) Open(rt services.Runtime, failed func(error)) {
 	m.turn.Store(taken) // until Start
 }
 
-// Props describes an actor that uses this mailbox.
-func (m *Mailbox) Props(a actor.Actor) *actor.Props {
-	return actor.PropsFromProducer(func() actor.Actor { return a }, actor.WithMailbox(func() actor.Mailbox { return m }))
-}
-
 // TryEnter takes the turn if the actor is idle.
 func (m *Mailbox) TryEnter() bool { return m.turn.CompareAndSwap(idle, taken) }
 
@@ -82,7 +78,7 @@ func (m *Mailbox) EnterWithin(ctx context.Context) error {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	if c.gone = !c.served; c.gone {
-		return cause(ctx)
+		return task.Cause(ctx)
 	}
 	return nil
 }
@@ -105,7 +101,7 @@ func (m *Mailbox) Deliver(message any) {
 		m.rt.Yield()
 	}
 	if !m.TryEnter() {
-		m.PostUserMessage(message)
+		m.Post(message)
 		return
 	}
 	defer m.Leave()
@@ -123,32 +119,11 @@ func strand(message any) {
 	}
 }
 
-// PostUserMessage queues a message for the actor's goroutine.
-func (m *Mailbox) PostUserMessage(message any) { m.push(envelope{message: message}) }
+// Post queues a message for the actor's goroutine.
+func (m *Mailbox) Post(message any) { m.push(envelope{message: message}) }
 
-// PostSystemMessage queues one of protoactor's own messages, in the same order as the rest.
-func (m *Mailbox) PostSystemMessage(message any) { m.push(envelope{message: message, system: true}) }
-
-// RegisterHandlers is called by protoactor.
-func (m *Mailbox) RegisterHandlers(invoker actor.MessageInvoker, _ actor.Dispatcher) {
-	m.invoker = invoker
-}
-
-// Start is called by protoactor.
-func (m *Mailbox) Start() {
-	m.rt.Go(m.run)
-	m.Leave()
-}
-
-// UserMessageCount is called by protoactor.
-func (m *Mailbox) UserMessageCount() int {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	return m.queue.Len()
-}
-
-// Close drops all later messages and ends the goroutine. The actor calls it on Stopped.
-func (m *Mailbox) Close() {
+// close drops all later messages and ends the goroutine.
+func (m *Mailbox) close() {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	m.closed = true

@@ -11,6 +11,7 @@ import (
 	"github.com/asynkron/protoactor-go/actor"
 	"go.uber.org/goleak"
 
+	"github.com/keepblox-go/keepblox/actors/task"
 	"github.com/keepblox-go/keepblox/services"
 	"github.com/keepblox-go/keepblox/wire"
 )
@@ -34,8 +35,6 @@ func (r *runner) Receive(c actor.Context) {
 		m()
 	case awaited:
 		m.run()
-	case *actor.Stopped:
-		r.Close()
 	}
 }
 
@@ -70,7 +69,7 @@ func TestTurnsAreExclusiveAndEveryMessageIsAnsweredAcrossAStop(t *testing.T) {
 				case 1:
 					r.Deliver(awaited{answer, answer})
 				default:
-					r.PostUserMessage(awaited{answer, answer})
+					r.Post(awaited{answer, answer})
 				}
 				<-answered
 			}
@@ -86,8 +85,8 @@ func TestMessagesAndCallersGoInOrderPastAPanicAndAGoexit(t *testing.T) {
 	r := startRunner(t)
 	var order []int
 	r.Enter()
-	r.PostUserMessage(func() { order = append(order, 1); panic("a handler's bug") })
-	r.PostUserMessage(func() { order = append(order, 2); runtime.Goexit() })
+	r.Post(func() { order = append(order, 1); panic("a handler's bug") })
+	r.Post(func() { order = append(order, 2); runtime.Goexit() })
 	r.Deliver(func() { order = append(order, 3) })
 	r.Leave()
 	r.Enter()
@@ -101,17 +100,17 @@ func TestCallbackIsFoundAtAnyDepthAndOnlyOnItsOwnGoroutine(t *testing.T) {
 	var descend func(int) error
 	descend = func(depth int) error {
 		if depth == 0 {
-			return Outside()
+			return task.Outside()
 		}
 		return descend(depth - 1)
 	}
 	for depth := range 150 {
-		if err := Guard(func() error { return descend(depth) }); !errors.Is(err, wire.ErrReentrant) || descend(depth) != nil {
+		if err := task.Guard(func() error { return descend(depth) }); !errors.Is(err, wire.ErrReentrant) || descend(depth) != nil {
 			t.Fatalf("at depth %d: inside %v, outside %v", depth, err, descend(depth))
 		}
 	}
 	elsewhere := make(chan error)
-	if err := Guard(func() error { go func() { elsewhere <- Outside() }(); return <-elsewhere }); err != nil {
+	if err := task.Guard(func() error { go func() { elsewhere <- task.Outside() }(); return <-elsewhere }); err != nil {
 		t.Fatal(err)
 	}
 }

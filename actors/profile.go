@@ -2,48 +2,17 @@ package actors
 
 import (
 	"errors"
-	"slices"
 	"sync/atomic"
 	"time"
 
 	"github.com/asynkron/protoactor-go/actor"
 
+	"github.com/keepblox-go/keepblox/actors/errand"
+	"github.com/keepblox-go/keepblox/actors/task"
 	"github.com/keepblox-go/keepblox/services"
 	"github.com/keepblox-go/keepblox/wire"
 	"github.com/keepblox-go/keepblox/wire/codec"
 )
-
-// phase only moves forward.
-type phase int32
-
-const (
-	loading   phase = iota // the claim is running
-	open                   // the game may change the data
-	releasing              // the data is frozen and the last write is under way
-	ended
-)
-
-// Message is what others may send to a profile.
-type Message interface{ forProfile() }
-
-type (
-	// Noticed is a hint from another server, or from a sender on this one.
-	Noticed wire.Notice
-	// TrustChanged says that the server's beats have stopped or started landing.
-	TrustChanged struct{}
-	// Uncovered says that the beat had no room for the last snapshot.
-	Uncovered struct{}
-	// End releases the profile.
-	End struct{ Reason error }
-	// Abandon ends the session without another write.
-	Abandon struct{ Reason error }
-)
-
-func (Noticed) forProfile()      {}
-func (TrustChanged) forProfile() {}
-func (Uncovered) forProfile()    {}
-func (End) forProfile()          {}
-func (Abandon) forProfile()      {}
 
 // result is what a profile's own errands and timers send it: the step that
 // takes in what they did. It is dropped if the session has ended meanwhile.
@@ -52,9 +21,6 @@ type result func()
 // aside is a result from an errand that has more to do. It starts nothing, so
 // none of the game's hooks can run on that errand's task.
 type aside func()
-
-// maxWaiting bounds the servers that are told of a release; the rest poll.
-const maxWaiting = 8
 
 // Profile is the actor of one session. Its fields belong to whoever has the
 // mailbox's turn, but for the atomic ones.
@@ -78,7 +44,7 @@ type Profile[T any] struct {
 	booksAt uint64 // the value of changes when the books last changed
 	spare   *T     // a copy to reuse
 
-	stored   Stored
+	stored   errand.Stored
 	image    *codec.Image[T] // the stored data
 	storedAt uint64          // the value of changes that it holds
 
@@ -88,7 +54,7 @@ type Profile[T any] struct {
 	inbox     inbox
 	chores    chores
 	scores    *scorer[T]
-	hooks     Lane
+	hooks     task.Lane
 	inSaving  bool
 	reported  map[string]bool
 
@@ -96,9 +62,9 @@ type Profile[T any] struct {
 	asked    int64    // the count named by a request that waits for a sight of the record
 	waiting  []string // servers that asked for the key
 	reason   error    // why the session is ending
-	notices  *Subscription
-	opened   Outcome
-	finished Outcome
+	notices  *errand.Subscription
+	opened   task.Outcome
+	finished task.Outcome
 }
 
 // Key is the profile's key.
@@ -108,24 +74,27 @@ func (p *Profile[T]) Key() services.Key { return p.key }
 func (p *Profile[T]) ID() string { return p.self.ID }
 
 // Post sends a message.
-func (p *Profile[T]) Post(m Message) { p.mailbox.PostUserMessage(m) }
+func (p *Profile[T]) Post(m errand.Message) { p.mailbox.Post(m) }
 
 // Finished is settled when the session is over.
-func (p *Profile[T]) Finished() *Outcome { return &p.finished }
+func (p *Profile[T]) Finished() *task.Outcome { return &p.finished }
 
-func (p *Profile[T]) trouble() error    { return p.writes.failure() }
-func (p *Profile[T]) opening() *Outcome { return &p.opened }
-func (p *Profile[T]) phaseNow() phase   { return phase(p.phase.Load()) }
+// Opened is settled when the load is over.
+func (p *Profile[T]) Opened() *task.Outcome { return &p.opened }
+
+// Phase may be read without the turn.
+func (p *Profile[T]) Phase() errand.Phase { return errand.Phase(p.phase.Load()) }
+
+// Trouble is why the write in flight has not landed yet.
+func (p *Profile[T]) Trouble() error { return p.writes.failure() }
 
 // Receive is the actor's one entry for messages.
 func (p *Profile[T]) Receive(c actor.Context) {
 	switch m := c.Message().(type) {
 	case *actor.Started:
-		if p.context = c; p.phaseNow() == ended {
+		if p.context = c; p.Phase() == errand.Ended {
 			c.Stop(c.Self())
 		}
-	case *actor.Stopped:
-		p.mailbox.Close()
 	case result:
 		p.step(m)
 	case aside:
@@ -136,30 +105,30 @@ func (p *Profile[T]) Receive(c actor.Context) {
 	case drafted:
 		defer m.wanted()
 		p.step(m.result)
-	case Message:
+	case errand.Message:
 		p.step(func() { p.receive(m) })
 	}
 }
 
 func (p *Profile[T]) step(take func()) {
-	if p.phaseNow() != ended {
+	if p.Phase() != errand.Ended {
 		take()
 		p.advance()
 	}
 }
 
-func (p *Profile[T]) receive(m Message) {
+func (p *Profile[T]) receive(m errand.Message) {
 	switch m := m.(type) {
-	case Noticed:
+	case errand.Noticed:
 		p.noticed(wire.Notice(m))
-	case TrustChanged:
+	case errand.TrustChanged:
 		p.expose()
-	case Uncovered:
+	case errand.Uncovered:
 		p.uncover(p.snapshots.wasExposed)
-	case End:
+	case errand.End:
 		p.end(m.Reason)
-	case Abandon:
-		if p.phaseNow() == loading {
+	case errand.Abandon:
+		if p.Phase() == errand.Loading {
 			p.load.cancel(wire.ErrClosing)
 		} else {
 			p.finish(m.Reason, errors.Join(m.Reason, p.writes.failure()))
@@ -167,39 +136,10 @@ func (p *Profile[T]) receive(m Message) {
 	}
 }
 
-func (p *Profile[T]) noticed(n wire.Notice) {
-	switch {
-	case p.phaseNow() == loading && n.Freed:
-		p.load.bell.ring()
-	case p.phaseNow() == loading && n.End:
-		p.asked = n.Count
-		p.await(n.From)
-	case p.phaseNow() == loading:
-		p.writes.recheck = true
-	case n.Freed || n.Count != p.self.Count: // meant for an earlier session
-	case n.End:
-		p.await(n.From)
-		if f := p.store.Supervisor.Footing(); f.Break > 0 && f.Sound < p.store.Config.Heartbeat {
-			// The asker may have tired of waiting and taken the key, which is no hand-over.
-			p.asked, p.writes.recheck = n.Count, true
-		} else {
-			p.end(wire.ErrHandedOver)
-		}
-	default:
-		p.writes.recheck = true
-	}
-}
-
-func (p *Profile[T]) await(server string) {
-	if server != "" && len(p.waiting) < maxWaiting && !slices.Contains(p.waiting, server) {
-		p.waiting = append(p.waiting, server)
-	}
-}
-
 // advance starts whatever is due. A session has one read or write in flight at
 // most, and one copy being checked at most, so results cannot cross.
 func (p *Profile[T]) advance() {
-	if phase := p.phaseNow(); phase == loading || phase == ended {
+	if phase := p.Phase(); phase == errand.Loading || phase == errand.Ended {
 		return
 	}
 	p.takeMail()
@@ -214,48 +154,6 @@ func (p *Profile[T]) advance() {
 }
 
 func (p *Profile[T]) laneFree() bool { return !p.writes.busy && !p.snapshots.preparing }
-
-// adopt takes in a record that this session still holds.
-func (p *Profile[T]) adopt(s Stored) {
-	p.stored, p.books = s, p.books.After(s.Mail)
-	p.inbox.take(s.Mail)
-	if s.AskedByAnother(p.store.Server) {
-		p.asked = p.self.Count
-		p.await(s.Meta.Asker.Server)
-	}
-	if p.asked == p.self.Count {
-		p.end(wire.ErrHandedOver)
-	}
-}
-
-const maxReported = 256
-
-// news reports whether this session has yet to mention a topic.
-func (p *Profile[T]) news(topic string) bool {
-	if p.reported[topic] || len(p.reported) >= maxReported {
-		return false
-	}
-	if p.reported == nil {
-		p.reported = map[string]bool{}
-	}
-	p.reported[topic] = true
-	return true
-}
-
-// report passes on a problem, once for each topic in a session.
-func (p *Profile[T]) report(op, topic string, err error) {
-	if p.news(topic) {
-		p.store.Report(op, p.key, err)
-	}
-}
-
-func (p *Profile[T]) reportRepairs(repairs []codec.Repair) {
-	for _, repair := range repairs {
-		if p.news(repair.Error()) {
-			p.store.repaired(p.key, repair)
-		}
-	}
-}
 
 // ShutdownDeadline is how long the store gives its releases.
 func (p *Profile[T]) ShutdownDeadline() time.Duration { return p.store.Config.ShutdownDeadline }

@@ -4,6 +4,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/keepblox-go/keepblox/actors/errand"
+	"github.com/keepblox-go/keepblox/actors/task"
 	"github.com/keepblox-go/keepblox/services"
 )
 
@@ -26,18 +28,18 @@ type schedule struct {
 	unsaved      atomic.Bool // there is a snapshot that the record lacks
 }
 
-func (s *schedule) start(d Desk) {
+func (s *schedule) start(d errand.Desk) {
 	now := d.Runtime.Elapsed()
 	s.savedAt = now
 	s.lastWrite.Store(int64(now))
 	// Players who join together must not renew together for ever after.
-	s.renewAt = now + d.Config.Renew + time.Duration(0.9*Fraction(d.Runtime)*float64(d.Config.Renew))
+	s.renewAt = now + d.Config.Renew + time.Duration(0.9*task.Fraction(d.Runtime)*float64(d.Config.Renew))
 	if d.Backend.Traits.SessionTopics {
 		s.pollAt = now + d.Config.ProfileStoreSteal/4
 	}
 }
 
-func (s *schedule) wrote(d Desk, data bool, size int) {
+func (s *schedule) wrote(d errand.Desk, data bool, size int) {
 	now := d.Runtime.Elapsed()
 	s.renew, s.renewAt = false, now+d.Config.Renew
 	if data {
@@ -72,7 +74,7 @@ func (p *Profile[T]) expose() {
 // arm keeps one timer for the earliest thing due. It is moved only to make it
 // earlier: most writes push the renewal back, and the timer finds that out itself.
 func (p *Profile[T]) arm() {
-	if p.phaseNow() != open {
+	if p.Phase() != errand.Open {
 		return
 	}
 	s := &p.schedule
@@ -91,7 +93,7 @@ func (p *Profile[T]) arm() {
 	}
 	s.stop()
 	s.armedAt = next
-	s.timer = p.store.Runtime.After(next-p.store.Runtime.Elapsed(), func() { p.mailbox.PostUserMessage(result(p.tick)) })
+	s.timer = p.store.Runtime.After(next-p.store.Runtime.Elapsed(), func() { p.mailbox.Post(result(p.tick)) })
 }
 
 func (p *Profile[T]) tick() {
@@ -103,7 +105,7 @@ func (p *Profile[T]) tick() {
 		if *at == 0 || *at > now {
 			return false
 		}
-		if d.lowOn(services.DataWrite, Saving) {
+		if d.LowOn(services.DataWrite, errand.Saving) {
 			*at = now + d.Config.BackoffMin // what budget comes in goes to releases and loads
 			return false
 		}
@@ -115,7 +117,7 @@ func (p *Profile[T]) tick() {
 		s.flush, s.savedAt = true, now
 	}
 	if s.pollAt != 0 && s.pollAt <= now {
-		if s.pollAt = 0; !p.notices.hears() {
+		if s.pollAt = 0; !p.notices.Hears() {
 			p.writes.recheck, s.pollAt = true, now+d.Config.ProfileStoreSteal/4
 		}
 	}

@@ -8,6 +8,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/keepblox-go/keepblox/actors/errand"
+	"github.com/keepblox-go/keepblox/actors/task"
 	"github.com/keepblox-go/keepblox/services"
 	"github.com/keepblox-go/keepblox/wire"
 )
@@ -34,7 +36,7 @@ type scorer[T any] struct {
 	resend     bool // a failed write may have landed over a later one
 	doubts     bool // a resend is planned
 	checks     int
-	tried      Outcome
+	tried      task.Outcome
 }
 
 func (s *Store[T]) scorer(key services.Key) *scorer[T] {
@@ -50,7 +52,7 @@ func (s *scorer[T]) scores(data *T) []score {
 	for i, board := range s.store.Boards {
 		period := board.PeriodAt(s.store.Runtime.Now())
 		next := score{board: s.store.BoardName(board, period)}
-		err := Guard(func() error {
+		err := task.Guard(func() error {
 			if data != nil {
 				next.value, next.ranked = board.Score(data, period)
 			}
@@ -135,20 +137,20 @@ func (s *scorer[T]) start() {
 }
 
 func (s *scorer[T]) write() {
-	e := s.store.Errand(s.store.Life, Asking).Reporting("leaderboard", s.key)
+	e := s.store.Errand(s.store.Life, errand.Asking).Reporting("leaderboard", s.key)
 	sent, err := s.writeOnce(e)
-	for ; !Healthy(err); sent, err = s.writeOnce(e) {
+	for ; !errand.Healthy(err); sent, err = s.writeOnce(e) {
 		s.mu.Lock()
 		if s.closed {
 			s.stale = true
 			s.tried.Settle(nil)
 		}
-		if mayLand(err) && !s.doubts {
+		if errand.MayLand(err) && !s.doubts {
 			s.doubts = true
-			s.store.Runtime.After(s.store.patience(), s.repeat)
+			s.store.Runtime.After(s.store.Patience(), s.repeat)
 		}
 		s.mu.Unlock()
-		if e.rest(err) != nil {
+		if e.Rest(err) != nil {
 			s.tried.Settle(nil)
 			return
 		}
@@ -175,7 +177,7 @@ func (s *scorer[T]) repeat() {
 	}
 }
 
-func (s *scorer[T]) writeOnce(e *Errand) (sent bool, err error) {
+func (s *scorer[T]) writeOnce(e *errand.Errand) (sent bool, err error) {
 	s.mu.Lock()
 	want, stale := s.want, s.stale
 	if s.resend {
@@ -196,7 +198,7 @@ func (s *scorer[T]) writeOnce(e *Errand) (sent bool, err error) {
 			continue
 		}
 		s.sent[i] = score{} // unknown, until the call is answered
-		if err := s.send(e, next); answered(err) {
+		if err := s.send(e, next); errand.Answered(err) {
 			s.store.Report("leaderboard", s.key, err)
 		} else if err != nil {
 			return sent, err
@@ -206,12 +208,12 @@ func (s *scorer[T]) writeOnce(e *Errand) (sent bool, err error) {
 	return sent, nil
 }
 
-func (s *scorer[T]) send(e *Errand, next score) error {
+func (s *scorer[T]) send(e *errand.Errand, next score) error {
 	if next.board == "" {
 		return nil
 	}
 	ordered, key := s.store.Backend.Ordered, services.Key{Store: next.board, Name: s.key.Name}
-	_, err := Try(e, services.OrderedWrite, func(ctx context.Context) (struct{}, error) {
+	_, err := errand.Try(e, services.OrderedWrite, func(ctx context.Context) (struct{}, error) {
 		if next.ranked {
 			return struct{}{}, ordered.SetScore(ctx, key, next.value)
 		}

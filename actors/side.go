@@ -3,13 +3,15 @@ package actors
 import (
 	"context"
 
+	"github.com/keepblox-go/keepblox/actors/errand"
+	"github.com/keepblox-go/keepblox/actors/task"
 	"github.com/keepblox-go/keepblox/services"
 	"github.com/keepblox-go/keepblox/wire"
 	"github.com/keepblox-go/keepblox/wire/codec"
 )
 
-// Side is one profile's part in a trade. The trade works on a staged copy and
-// the live data stays frozen, so an abort has nothing to undo in memory.
+// Side is one profile's [errand.Party] in a trade. The trade works on a staged
+// copy and the live data stays frozen, so an abort has nothing to undo in memory.
 type Side[T any] struct {
 	// Staged is the copy for the trade's callback.
 	Staged *T
@@ -23,16 +25,16 @@ type Side[T any] struct {
 	wanted    bool // the journal's write has yet to start
 	committed bool
 
-	written, decided, cleared Outcome
+	written, decided, cleared task.Outcome
 }
 
 // Side returns the handle's part in a new trade.
 func (h *Handle[T]) Side() *Side[T] { return &Side[T]{h: h} }
 
-func (s *Side[T]) seat() (Desk, services.Key) { return s.h.p.store.Desk, s.h.p.key }
-func (s *Side[T]) session() wire.Session      { return s.h.p.self }
+func (s *Side[T]) Seat() (errand.Desk, services.Key) { return s.h.p.store.Desk, s.h.p.key }
+func (s *Side[T]) Session() wire.Session             { return s.h.p.self }
 
-func (s *Side[T]) knows(ctx context.Context, id string) (bool, error) {
+func (s *Side[T]) Knows(ctx context.Context, id string) (bool, error) {
 	known, err := s.h.enterKnowing(ctx, id)
 	if err == nil {
 		s.h.p.mailbox.Leave()
@@ -40,7 +42,7 @@ func (s *Side[T]) knows(ctx context.Context, id string) (bool, error) {
 	return known, err
 }
 
-func (s *Side[T]) begin(ctx context.Context) error {
+func (s *Side[T]) Begin(ctx context.Context) error {
 	if err := s.h.enter(ctx); err != nil {
 		return err
 	}
@@ -48,11 +50,11 @@ func (s *Side[T]) begin(ctx context.Context) error {
 	defer p.mailbox.Leave()
 	p.saving(false)
 	p.trade, s.before, s.Staged = s, p.live, p.copyLive().Data
-	s.limit = p.store.dataLimit(p.stored.Record, p.books)
+	s.limit = p.store.DataLimit(p.stored.Record, p.books)
 	return nil
 }
 
-func (s *Side[T]) seal(journal wire.Journal) (err error) {
+func (s *Side[T]) Seal(journal wire.Journal) (err error) {
 	store := s.h.p.store
 	// The callback may have left the sides sharing memory.
 	s.Staged = store.Codec.Clone(s.Staged)
@@ -66,12 +68,12 @@ func (s *Side[T]) seal(journal wire.Journal) (err error) {
 	return err
 }
 
-func (s *Side[T]) write() *Outcome {
+func (s *Side[T]) Write() *task.Outcome {
 	s.h.p.mailbox.Deliver(result(func() { s.wanted = true }))
 	return &s.written
 }
 
-func (s *Side[T]) end(committed bool) *Outcome {
+func (s *Side[T]) End(committed bool) *task.Outcome {
 	p := s.h.p
 	p.mailbox.Enter()
 	defer p.mailbox.Leave()
@@ -81,7 +83,7 @@ func (s *Side[T]) end(committed bool) *Outcome {
 		p.live.Data = s.Staged
 	}
 	p.step(func() {
-		if p.phaseNow() == releasing {
+		if p.Phase() == errand.Releasing {
 			defer p.saving(true)
 		}
 		started := p.writes.journaled == s || p.writes.current != nil && p.writes.current.side == s
@@ -90,7 +92,7 @@ func (s *Side[T]) end(committed bool) *Outcome {
 		}
 		books := p.books
 		if committed {
-			books.Receipts = books.Receipts.With(s.journal.Receipt)
+			books = books.Granting(s.journal.Receipt)
 		}
 		p.changeBooks(books)
 		p.writes.urgent = true

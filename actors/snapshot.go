@@ -1,10 +1,10 @@
 package actors
 
 import (
-	"bytes"
 	"cmp"
 	"fmt"
 
+	"github.com/keepblox-go/keepblox/actors/errand"
 	"github.com/keepblox-go/keepblox/wire"
 	"github.com/keepblox-go/keepblox/wire/codec"
 )
@@ -38,13 +38,13 @@ const (
 
 // Changed reports whether the next beat needs a snapshot.
 func (p *Profile[T]) Changed() bool {
-	return p.dirty.Load() || p.store.Hooks.Saving != nil && p.phaseNow() == open
+	return p.dirty.Load() || p.store.Hooks.Saving != nil && p.Phase() == errand.Open
 }
 
 // Snapshot does the work on the calling task if the profile is idle.
 func (p *Profile[T]) Snapshot(done func()) {
 	if !p.mailbox.TryEnter() {
-		p.mailbox.PostUserMessage(snapshotWanted(done))
+		p.mailbox.Post(snapshotWanted(done))
 		return
 	}
 	var prepare func()
@@ -66,26 +66,11 @@ func (done snapshotWanted) Stranded() { done() }
 func (d drafted) Stranded()           { d.wanted() }
 
 func (p *Profile[T]) wantSnapshot(done func()) {
-	if phase := p.phaseNow(); phase == loading || phase == ended || p.snapshots.wanted != nil {
+	if phase := p.Phase(); phase == errand.Loading || phase == errand.Ended || p.snapshots.wanted != nil {
 		done()
 		return
 	}
 	p.snapshots.wanted = done
-}
-
-// draft is a captured instant on its way to a beat.
-type draft[T any] struct {
-	wire.Snapshot
-	value         codec.Value[T]
-	base, pending *codec.Image[T]
-	dataLimit     int
-	room          int
-	booksAt       uint64
-	journaled     bool
-
-	repairs   []codec.Repair
-	unchanged bool // the stored data is this already
-	err       error
 }
 
 // capture copies the data and has start run the rest, away from the actor.
@@ -107,7 +92,7 @@ func (p *Profile[T]) capture(start func(func())) {
 	if w := p.writes.current; w != nil && w.pending && w.image != nil {
 		d.pending, d.Pending = w.image, &wire.PendingPatch{Stamp: w.stamp}
 	}
-	if p.phaseNow() == releasing {
+	if p.Phase() == errand.Releasing {
 		d.room = max(d.room, s.Backend.Traits.BeatBytes)
 	}
 	stored, books, changed, wanted := p.stored.Record, p.books, p.booksAt > p.storedAt, state.wanted
@@ -117,7 +102,7 @@ func (p *Profile[T]) capture(start func(func())) {
 		if changed {
 			d.Snapshot = d.Carrying(books, stored.Books())
 		}
-		d.dataLimit = s.dataLimit(stored, books)
+		d.dataLimit = s.DataLimit(stored, books)
 		if d.err = d.prepare(s.Codec, s.Runtime.Yield); d.err == nil {
 			p.scores.offer(d.value.Data, false)
 		}
@@ -133,36 +118,13 @@ func (p *Profile[T]) justStored() bool {
 		return true
 	}
 	busy := p.writes.current != nil && p.writes.storedFrom != 0 && s.Runtime.Elapsed()-p.writes.storedFrom < s.Config.Heartbeat/3
-	return busy && s.Backend.Budget == nil && p.phaseNow() == open
+	return busy && s.Backend.Budget == nil && p.Phase() == errand.Open
 }
 
 // drafted is a result that the beat hears of even if the session has ended.
 type drafted struct {
 	result
 	wanted func()
-}
-
-// prepare chooses the smaller of edits and the whole data.
-func (d *draft[T]) prepare(c *codec.Codec[T], pause func()) (err error) {
-	if len(d.base.Plain) > tinyData {
-		if d.Patch, d.repairs, err = c.Patch(d.base, d.value, d.dataLimit, pause); err == nil && d.pending != nil {
-			d.Pending.Patch, _, err = c.Patch(d.pending, d.value, d.dataLimit, pause)
-		}
-		d.unchanged = d.Edits == nil
-		small := len(d.Edits) <= min(d.room, len(d.base.Plain))
-		if hopeless := len(d.base.Plain) > 8*min(d.room, len(d.Edits)); err != nil || small || hopeless {
-			return err
-		}
-	}
-	whole, err := c.Seal(d.value, d.dataLimit, pause)
-	if err != nil {
-		return err
-	}
-	d.repairs, d.unchanged = whole.Repairs, bytes.Equal(whole.Plain, d.base.Plain)
-	if d.Base == "" || len(whole.Plain) < len(d.Edits) {
-		d.Whole, d.Patch, d.Pending = whole.Plain, wire.Patch{}, nil
-	}
-	return nil
 }
 
 func (p *Profile[T]) drafted(d *draft[T]) {
@@ -186,16 +148,6 @@ func (p *Profile[T]) drafted(d *draft[T]) {
 	if size := len(d.Edits); size > compactAbove && size > len(d.base.Stored)/compactShare {
 		p.schedule.flushBy(p.store.Runtime.Elapsed())
 	}
-}
-
-// needless reports whether a crash would already recover this very state.
-func (d *draft[T]) needless(state *snapshots) bool {
-	last := state.good
-	if d.pending != nil || last == nil {
-		return d.pending == nil && d.unchanged && d.Others == nil && !d.journaled
-	}
-	return !state.uncovered && last.Pending == nil && d.booksAt == state.goodBooks &&
-		d.Base == last.Base && bytes.Equal(d.Edits, last.Edits) && bytes.Equal(d.Whole, last.Whole)
 }
 
 func (p *Profile[T]) cover() {

@@ -5,6 +5,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/keepblox-go/keepblox/actors/errand"
+	"github.com/keepblox-go/keepblox/actors/task"
 	"github.com/keepblox-go/keepblox/wire"
 	"github.com/keepblox-go/keepblox/wire/codec"
 )
@@ -17,7 +19,7 @@ type writes[T any] struct {
 	storedFrom time.Duration // when the stored data was captured
 
 	// What is wanted next.
-	waiters *Outcome // shared by all who wait for the next write
+	waiters *task.Outcome // shared by all who wait for the next write
 	urgent  bool
 	recheck bool
 	patched bool // the next data to be stored has an operator's edit in it
@@ -46,7 +48,7 @@ func (w *writes[T]) fail(why error) {
 	}
 }
 
-func settle(waiters *Outcome, err error) {
+func settle(waiters *task.Outcome, err error) {
 	if waiters != nil {
 		waiters.Settle(err)
 	}
@@ -63,7 +65,7 @@ type write[T any] struct {
 	required bool // the lease or the lock must be written even if the data need not be
 	stamp    int64
 	started  time.Duration
-	waiters  *Outcome
+	waiters  *task.Outcome
 
 	changes   uint64
 	snap      int64
@@ -75,7 +77,7 @@ type write[T any] struct {
 	good      *wire.Snapshot // what to store instead if the data is refused
 
 	// Set by the errand.
-	stored   Stored          // the record before, and then after
+	stored   errand.Stored   // the record before, and then after
 	image    *codec.Image[T] // nil leaves the stored data alone
 	refusal  error
 	fellBack bool
@@ -89,14 +91,14 @@ func (p *Profile[T]) nextWrite() {
 		p.trade.wanted = false
 		p.startWrite(&write[T]{cause: "trade", required: true, side: p.trade}, false)
 	case p.trade != nil:
-	case p.phaseNow() == releasing:
+	case p.Phase() == errand.Releasing:
 		p.startWrite(&write[T]{cause: "release", required: true, final: true}, true)
 	case w.waiters != nil || w.urgent || due.flush && !due.renew:
 		p.startWrite(&write[T]{cause: "save"}, true)
 	case due.renew || p.stored.Meta.Own.Vouches != p.store.Supervisor.Vouches():
 		p.startWrite(&write[T]{cause: "renew", required: true}, p.store.Runtime.Elapsed() >= due.dataAt)
 	}
-	if w.recheck && !w.busy && p.phaseNow() == open {
+	if w.recheck && !w.busy && p.Phase() == errand.Open {
 		p.startRecheck()
 	}
 }
@@ -135,7 +137,7 @@ func (p *Profile[T]) startWrite(w *write[T], withData bool) {
 	p.store.Go(func() { p.runWrite(w, image) })
 }
 
-func (p *Profile[T]) written(w *write[T], stored Stored, wrote bool, err error) {
+func (p *Profile[T]) written(w *write[T], stored errand.Stored, wrote bool, err error) {
 	switch {
 	case errors.Is(err, errInterrupted):
 		return // the supervisor abandons the session
@@ -158,7 +160,7 @@ func (p *Profile[T]) written(w *write[T], stored Stored, wrote bool, err error) 
 		p.adopt(stored)
 		p.journalsWritten(w)
 		p.saved(stored.Record)
-		p.store.Observe(Event{Kind: Saved, Store: p.key.Store, Took: p.store.Runtime.Elapsed() - w.started, Err: w.refusal})
+		p.store.Observe(errand.Event{Kind: errand.Saved, Store: p.key.Store, Took: p.store.Runtime.Elapsed() - w.started, Err: w.refusal})
 	}
 	settle(w.waiters, w.refusal)
 	if w.final {
@@ -181,28 +183,5 @@ func (p *Profile[T]) storedData(w *write[T]) {
 	}
 	if p.snapshots.good == nil && !w.fellBack {
 		p.cover()
-	}
-}
-
-func (p *Profile[T]) startRecheck() {
-	p.writes.busy, p.writes.recheck = true, false
-	p.store.Go(func() {
-		found, err := p.errand().Read(p.key)
-		if err == nil || errors.Is(err, wire.ErrForeign) {
-			p.mailbox.Deliver(result(func() { p.rechecked(found) }))
-		}
-	})
-}
-
-func (p *Profile[T]) rechecked(found Found) {
-	p.writes.busy = false
-	switch {
-	case !found.HeldBy(p.self):
-		p.lost()
-	case found.Stamp(p.self) < p.stored.Stamp(p.self):
-		// The old version stays in p.stored, so the write meets a conflict and puts it back.
-		p.schedule.renew = true
-	default:
-		p.adopt(found.Stored)
 	}
 }

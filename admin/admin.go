@@ -19,7 +19,8 @@ import (
 	"github.com/asynkron/protoactor-go/actor"
 
 	"github.com/keepblox-go/keepblox"
-	"github.com/keepblox-go/keepblox/actors"
+	"github.com/keepblox-go/keepblox/actors/errand"
+	"github.com/keepblox-go/keepblox/actors/task"
 	"github.com/keepblox-go/keepblox/services"
 	"github.com/keepblox-go/keepblox/supervisor"
 	"github.com/keepblox-go/keepblox/wire"
@@ -54,7 +55,7 @@ type Options struct {
 // safe for concurrent use.
 type Client struct {
 	supervisor *supervisor.Supervisor
-	desk       actors.Desk
+	desk       errand.Desk
 	operator   string
 }
 
@@ -75,7 +76,7 @@ func New(backend *services.Backend, o Options) (*Client, error) {
 	}
 	s, err := supervisor.Start(supervisor.Options{
 		ID: operator + "-" + shortID(o.Runtime), Backend: backend, Runtime: o.Runtime, System: o.ActorSystem, Config: config,
-		Passive: true, Observe: func(actors.Event) {},
+		Passive: true, Observe: func(errand.Event) {},
 		Report: func(op string, key services.Key, err error) {
 			logger.Warn("keepblox: "+op, "store", key.Store, "key", key.Name, "error", err)
 		},
@@ -93,7 +94,7 @@ func (c *Client) Close(ctx context.Context) error {
 	return err
 }
 
-func shortID(rt services.Runtime) string { return strings.ReplaceAll(actors.NewID(rt)[19:], "-", "") }
+func shortID(rt services.Runtime) string { return strings.ReplaceAll(task.NewID(rt)[19:], "-", "") }
 
 func invalid(format string, args ...any) error {
 	return fmt.Errorf("%w: %s", wire.ErrInvalid, fmt.Sprintf(format, args...))
@@ -120,7 +121,7 @@ func (c *Client) checkKey(key services.Key) error {
 }
 
 // errand runs fn under one deadline.
-func (c *Client) errand(ctx context.Context, fn func(*actors.Errand) error) error {
+func (c *Client) errand(ctx context.Context, fn func(*errand.Errand) error) error {
 	e, end, err := c.desk.Begin(ctx)
 	if err != nil {
 		return err
@@ -130,10 +131,10 @@ func (c *Client) errand(ctx context.Context, fn func(*actors.Errand) error) erro
 }
 
 // onKey runs an operation on one key.
-func onKey[R any](ctx context.Context, c *Client, op, store, name string, fn func(*actors.Errand, services.Key) (R, error)) (result R, err error) {
+func onKey[R any](ctx context.Context, c *Client, op, store, name string, fn func(*errand.Errand, services.Key) (R, error)) (result R, err error) {
 	key := services.Key{Store: store, Name: name}
 	if err = c.checkKey(key); err == nil {
-		err = c.errand(ctx, func(e *actors.Errand) (err error) {
+		err = c.errand(ctx, func(e *errand.Errand) (err error) {
 			result, err = fn(e, key)
 			return err
 		})
@@ -143,8 +144,8 @@ func onKey[R any](ctx context.Context, c *Client, op, store, name string, fn fun
 
 // call makes one service call under its own deadline.
 func call[R any](ctx context.Context, c *Client, cost services.Cost, do func(context.Context) (R, error)) (result R, err error) {
-	err = c.errand(ctx, func(e *actors.Errand) (err error) {
-		result, err = actors.Insist(e, cost, do)
+	err = c.errand(ctx, func(e *errand.Errand) (err error) {
+		result, err = errand.Insist(e, cost, do)
 		return err
 	})
 	return result, err
@@ -170,7 +171,7 @@ func (c *Client) scan(ctx context.Context, l services.Listing, visit func(servic
 
 // amend changes a profile that nobody is playing. A dead holder's unsaved play
 // is stored by a write of its own first, so that the history has what the change replaced.
-func amend(e *actors.Errand, key services.Key, a actors.Amendment) (wire.Record, error) {
+func amend(e *errand.Errand, key services.Key, a errand.Amendment) (wire.Record, error) {
 	unrescued, change := errors.New("unsaved play comes first"), a.Change
 	a.Change = func(r wire.Record) (wire.Record, error) {
 		next, err := change(r)
@@ -197,8 +198,8 @@ func amend(e *actors.Errand, key services.Key, a actors.Amendment) (wire.Record,
 }
 
 // rescue frees a key whose holder is dead, or returns ErrInUse.
-func rescue(e *actors.Errand, key services.Key) (wire.Record, error) {
-	return e.Amend(key, actors.Amendment{Cause: "rescue", Change: func(r wire.Record) (wire.Record, error) {
+func rescue(e *errand.Errand, key services.Key) (wire.Record, error) {
+	return e.Amend(key, errand.Amendment{Cause: "rescue", Change: func(r wire.Record) (wire.Record, error) {
 		return r, mustExist(r)
 	}})
 }

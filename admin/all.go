@@ -11,7 +11,8 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/keepblox-go/keepblox/actors"
+	"github.com/keepblox-go/keepblox/actors/errand"
+	"github.com/keepblox-go/keepblox/actors/task"
 	"github.com/keepblox-go/keepblox/services"
 	"github.com/keepblox-go/keepblox/wire"
 )
@@ -82,11 +83,11 @@ func (c *Client) editPage(ctx context.Context, store string, job Job, items []se
 		}
 	}
 	pacer := pacer{next: c.desk.Runtime.Elapsed(), gap: gap}
-	return lines, c.desk.Errand(ctx, actors.Spare).Parallel(len(due), jobWidth, func(e *actors.Errand, i int) error {
+	return lines, c.desk.Errand(ctx, errand.Spare).Parallel(len(due), jobWidth, func(e *errand.Errand, i int) error {
 		if err := e.Pause(pacer.wait(e.Runtime.Elapsed())); err != nil {
 			return err
 		}
-		return c.errand(ctx, func(e *actors.Errand) error { return job.run(e, store, due[i]) })
+		return c.errand(ctx, func(e *errand.Errand) error { return job.run(e, store, due[i]) })
 	})
 }
 
@@ -96,9 +97,9 @@ func (j Job) try(n int) EditOptions {
 
 // run makes a new try only after a stored refusal of the one before, so a later
 // run follows the same chain of ids and stops where this one did.
-func (j Job) run(e *actors.Errand, store string, l *line) error {
+func (j Job) run(e *errand.Errand, store string, l *line) error {
 	patchFor := func(data []byte) (patch jsontext.Value, err error) {
-		err = actors.Guard(func() (err error) {
+		err = task.Guard(func() (err error) {
 			patch, err = j.Patch(l.Key, jsontext.Value(data).Clone())
 			return err
 		})

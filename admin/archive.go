@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/keepblox-go/keepblox/actors"
+	"github.com/keepblox-go/keepblox/actors/errand"
 	"github.com/keepblox-go/keepblox/services"
 	"github.com/keepblox-go/keepblox/wire"
 )
@@ -19,12 +19,12 @@ type archive struct {
 	Mail     []string `json:"mail,omitempty"`
 }
 
-func archiveOf(e *actors.Errand, key services.Key, values bool) services.Listing {
+func archiveOf(e *errand.Errand, key services.Key, values bool) services.Listing {
 	return services.Listing{Store: e.Beside(key.Store, wire.ArchiveSuffix, "").Store, Prefix: wire.ArchivePrefix(key.Name), Values: values}
 }
 
 // readArchive lists the oldest first.
-func readArchive(e *actors.Errand, key services.Key) (a archive, err error) {
+func readArchive(e *errand.Errand, key services.Key) (a archive, err error) {
 	type dated struct {
 		wire.Archived
 		at time.Duration
@@ -53,7 +53,7 @@ func readArchive(e *actors.Errand, key services.Key) (a archive, err error) {
 	return a, err
 }
 
-func (a archive) store(e *actors.Errand, key services.Key) error {
+func (a archive) store(e *errand.Errand, key services.Key) error {
 	if err := e.Archive(key, wire.ReceiptShelf, a.Receipts); err != nil {
 		return err
 	}

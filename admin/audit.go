@@ -11,7 +11,8 @@ import (
 
 	"github.com/go-json-experiment/json"
 
-	"github.com/keepblox-go/keepblox/actors"
+	"github.com/keepblox-go/keepblox/actors/errand"
+	"github.com/keepblox-go/keepblox/actors/task"
 	"github.com/keepblox-go/keepblox/services"
 	"github.com/keepblox-go/keepblox/wire"
 )
@@ -73,7 +74,7 @@ func (c *Client) audited(ctx context.Context, action string, key services.Key, d
 	}
 	// Names fall as time passes, so a listing starts with the newest.
 	place := services.Key{Store: auditStore, Name: fmt.Sprintf("%s%016x-%s", eventPrefix, math.MaxInt64-now.UnixMicro(), shortID(c.desk.Runtime))}
-	err := c.errand(ctx, func(e *actors.Errand) error {
+	err := c.errand(ctx, func(e *errand.Errand) error {
 		if err := keepAlias(e, action, key); err != nil {
 			return err
 		}
@@ -95,7 +96,7 @@ func (c *Client) audited(ctx context.Context, action string, key services.Key, d
 }
 
 // keepAlias leaves out a key that is not there, or a failed try would bring back an erased player's name.
-func keepAlias(e *actors.Errand, action string, key services.Key) error {
+func keepAlias(e *errand.Errand, action string, key services.Key) error {
 	if key.Name == "" || action == eraseAction {
 		return nil
 	}
@@ -106,9 +107,9 @@ func keepAlias(e *actors.Errand, action string, key services.Key) error {
 }
 
 func (c *Client) conclude(ctx context.Context, place services.Key, event Event) {
-	ctx, cancel := actors.Within(context.WithoutCancel(ctx), c.desk.Runtime, c.desk.Config.CallTimeout)
+	ctx, cancel := task.Within(context.WithoutCancel(ctx), c.desk.Runtime, c.desk.Config.CallTimeout)
 	defer cancel()
-	e := c.desk.Errand(ctx, actors.Asking)
+	e := c.desk.Errand(ctx, errand.Asking)
 	entry, err := e.Get(place)
 	if err == nil {
 		_, err = e.Put(services.Write{Key: place, If: entry.Version, Value: encode(event), Cause: "audit"})
@@ -119,7 +120,7 @@ func (c *Client) conclude(ctx context.Context, place services.Key, event Event) 
 }
 
 // change runs an audited operation on one key.
-func change[R any](ctx context.Context, c *Client, action, store, name, detail string, fn func(*actors.Errand, services.Key) (R, error)) (result R, err error) {
+func change[R any](ctx context.Context, c *Client, action, store, name, detail string, fn func(*errand.Errand, services.Key) (R, error)) (result R, err error) {
 	key := services.Key{Store: store, Name: name}
 	if err = c.checkKey(key); err != nil {
 		return result, fail(action, key, err)
@@ -154,14 +155,14 @@ func (c *Client) Audit(ctx context.Context, q AuditQuery) (Page[Event], error) {
 	}
 	slices.SortStableFunc(events.Items, func(a, b Event) int { return b.At.Compare(a.At) })
 	if err == nil {
-		err = c.errand(ctx, func(e *actors.Errand) error {
-			return e.Parallel(len(events.Items), width, func(e *actors.Errand, i int) error { return events.Items[i].name(e) })
+		err = c.errand(ctx, func(e *errand.Errand) error {
+			return e.Parallel(len(events.Items), width, func(e *errand.Errand, i int) error { return events.Items[i].name(e) })
 		})
 	}
 	return events, fail("audit", services.Key{Store: q.Store, Name: q.Key}, err)
 }
 
-func (event *Event) name(e *actors.Errand) error {
+func (event *Event) name(e *errand.Errand) error {
 	if event.Player == "" {
 		return nil
 	}

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/keepblox-go/keepblox/actors"
+	"github.com/keepblox-go/keepblox/actors/errand"
 	"github.com/keepblox-go/keepblox/services"
 	"github.com/keepblox-go/keepblox/wire"
 )
@@ -15,8 +15,8 @@ type board struct{ name, suffix string }
 
 const boardMark = "__"
 
-func boardsOf(e *actors.Errand, store string) (boards []board, err error) {
-	stores, err := actors.Insist(e, services.DataList, e.Backend.Data.Stores)
+func boardsOf(e *errand.Errand, store string) (boards []board, err error) {
+	stores, err := errand.Insist(e, services.DataList, e.Backend.Data.Stores)
 	if err != nil {
 		return nil, err
 	}
@@ -26,7 +26,7 @@ func boardsOf(e *actors.Errand, store string) (boards []board, err error) {
 	}
 	// A name that would be too long starts with a digest of the store's.
 	for _, prefix := range []string{store + boardMark, wire.Beside(store, boardMark, 0)} {
-		names, err := actors.Insist(e, services.OrderedList, func(ctx context.Context) ([]string, error) { return e.Backend.Ordered.Boards(ctx, prefix) })
+		names, err := errand.Insist(e, services.OrderedList, func(ctx context.Context) ([]string, error) { return e.Backend.Ordered.Boards(ctx, prefix) })
 		if err != nil {
 			return nil, err
 		}
@@ -44,14 +44,14 @@ type score struct {
 	Value int64  `json:"value"`
 }
 
-func scoresOf(e *actors.Errand, key services.Key) ([]score, error) {
+func scoresOf(e *errand.Errand, key services.Key) ([]score, error) {
 	boards, err := boardsOf(e, key.Store)
 	if err != nil {
 		return nil, err
 	}
 	scores := make([]score, len(boards))
-	err = e.Parallel(len(boards), jobWidth, func(e *actors.Errand, i int) (err error) {
-		scores[i], err = actors.Insist(e, services.OrderedRead, func(ctx context.Context) (score, error) {
+	err = e.Parallel(len(boards), jobWidth, func(e *errand.Errand, i int) (err error) {
+		scores[i], err = errand.Insist(e, services.OrderedRead, func(ctx context.Context) (score, error) {
 			value, found, err := e.Backend.Ordered.Score(ctx, services.Key{Store: boards[i].name, Name: key.Name})
 			if !found {
 				return score{}, err

@@ -6,7 +6,7 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/keepblox-go/keepblox/actors"
+	"github.com/keepblox-go/keepblox/actors/errand"
 	"github.com/keepblox-go/keepblox/services"
 	"github.com/keepblox-go/keepblox/wire"
 )
@@ -68,7 +68,7 @@ func (c copier) run(ctx context.Context) error {
 		return err
 	}
 	var boards []board
-	err = c.from.errand(ctx, func(e *actors.Errand) (err error) {
+	err = c.from.errand(ctx, func(e *errand.Errand) (err error) {
 		boards, err = boardsOf(e, c.store)
 		return err
 	})
@@ -85,9 +85,9 @@ func (c copier) run(ctx context.Context) error {
 }
 
 // each works in the destination on those of n names that fit there.
-func (c copier) each(ctx context.Context, n int, name func(int) string, fn func(*actors.Errand, int) error) error {
-	return c.to.errand(ctx, func(e *actors.Errand) error {
-		return e.Parallel(n, width, func(e *actors.Errand, i int) error {
+func (c copier) each(ctx context.Context, n int, name func(int) string, fn func(*errand.Errand, int) error) error {
+	return c.to.errand(ctx, func(e *errand.Errand) error {
+		return e.Parallel(n, width, func(e *errand.Errand, i int) error {
 			if len(name(i)) > c.to.traits().KeyBytes {
 				return nil // its record was reported
 			}
@@ -99,7 +99,7 @@ func (c copier) each(ctx context.Context, n int, name func(int) string, fn func(
 func (c copier) quarantine(ctx context.Context) error {
 	listing := services.Listing{Store: c.from.desk.Beside(c.store, wire.QuarantineSuffix, "").Store, Values: true}
 	return c.from.scan(ctx, listing, func(page services.Page) error {
-		return c.each(ctx, len(page.Items), func(i int) string { return page.Items[i].Name }, func(e *actors.Errand, i int) error {
+		return c.each(ctx, len(page.Items), func(i int) string { return page.Items[i].Name }, func(e *errand.Errand, i int) error {
 			item := page.Items[i]
 			return e.Create(quarantineKey(e, services.Key{Store: c.store, Name: item.Name}), item.Entry.Value, "import")
 		})
@@ -116,7 +116,7 @@ func (c copier) scores(ctx context.Context, b board) error {
 		if err != nil {
 			return err
 		}
-		err = c.each(ctx, len(page.Scores), func(i int) string { return page.Scores[i].Name }, func(e *actors.Errand, i int) error {
+		err = c.each(ctx, len(page.Scores), func(i int) string { return page.Scores[i].Name }, func(e *errand.Errand, i int) error {
 			key := services.Key{Store: target, Name: page.Scores[i].Name}
 			return e.Must(services.OrderedWrite, func(ctx context.Context) error {
 				if _, found, err := e.Backend.Ordered.Score(ctx, key); err != nil || found && !c.Overwrite {

@@ -11,7 +11,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/keepblox-go/keepblox/actors"
+	"github.com/keepblox-go/keepblox/actors/errand"
 	"github.com/keepblox-go/keepblox/services"
 	"github.com/keepblox-go/keepblox/wire"
 )
@@ -67,7 +67,7 @@ func (c *Client) Edit(ctx context.Context, store, key string, patch jsontext.Val
 		return Edited{}, fail("edit", services.Key{Store: store, Name: key}, err)
 	}
 	detail := fmt.Sprintf("a patch of %d bytes", len(patch))
-	return change(ctx, c, "edit", store, key, detail, func(e *actors.Errand, key services.Key) (Edited, error) {
+	return change(ctx, c, "edit", store, key, detail, func(e *errand.Errand, key services.Key) (Edited, error) {
 		return (&edit{e: e, key: key, EditOptions: o, patch: func([]byte) (jsontext.Value, error) { return patch, nil }}).run()
 	})
 }
@@ -75,7 +75,7 @@ func (c *Client) Edit(ctx context.Context, store, key string, patch jsontext.Val
 // PreviewEdit tells what [Client.Edit] would change in the newest crash-safe
 // data, and changes nothing. A game server may yet refuse it.
 func (c *Client) PreviewEdit(ctx context.Context, store, key string, patch jsontext.Value, o EditOptions) ([]Change, error) {
-	return onKey(ctx, c, "edit", store, key, func(e *actors.Errand, key services.Key) ([]Change, error) {
+	return onKey(ctx, c, "edit", store, key, func(e *errand.Errand, key services.Key) ([]Change, error) {
 		if err := checkPatch(patch); err != nil {
 			return nil, err
 		}
@@ -119,7 +119,7 @@ func kindOf(v jsontext.Value) string { return kinds[v.Kind()] }
 // edit is one patch on its way to one key. Written offline, its id joins the
 // receipts; sent to an owner, it joins the mail's ids. Either marks it for ever.
 type edit struct {
-	e   *actors.Errand
+	e   *errand.Errand
 	key services.Key
 	EditOptions
 	// patch is given the data that the edit starts from. It may return errNoPatch.
@@ -147,7 +147,7 @@ func (d *edit) unless(r wire.Record, shelf wire.Shelf, found error) error {
 func (d *edit) run() (result Edited, err error) {
 	result.ID = d.ID
 	tried := false
-	_, err = amend(d.e, d.key, actors.Amendment{Cause: "patch", ID: d.mark(), Change: func(r wire.Record) (wire.Record, error) {
+	_, err = amend(d.e, d.key, errand.Amendment{Cause: "patch", ID: d.mark(), Change: func(r wire.Record) (wire.Record, error) {
 		tried = true
 		if err := d.unless(r, wire.MailShelf, errMailed); err != nil {
 			return r, err
@@ -233,7 +233,7 @@ func (d *edit) await() (online bool, err error) {
 	started, nudged := e.Runtime.Elapsed(), e.Runtime.Elapsed()
 	for {
 		var here bool
-		record, err := amend(e, d.key, actors.Amendment{Cause: "patch", Change: func(r wire.Record) (next wire.Record, err error) {
+		record, err := amend(e, d.key, errand.Amendment{Cause: "patch", Change: func(r wire.Record) (next wire.Record, err error) {
 			next, here, err = d.answered(r)
 			return next, err
 		}})
@@ -306,7 +306,7 @@ func (c *Client) Send(ctx context.Context, store, key string, body jsontext.Valu
 	if err = cmp.Or(err, wire.CheckName("id", o.ID, maxID)); err != nil {
 		return fail("send", services.Key{Store: store, Name: key}, err)
 	}
-	_, err = change(ctx, c, sendAction, store, key, fmt.Sprintf("a message of %d bytes", len(body)), func(e *actors.Errand, key services.Key) (struct{}, error) {
+	_, err = change(ctx, c, sendAction, store, key, fmt.Sprintf("a message of %d bytes", len(body)), func(e *errand.Errand, key services.Key) (struct{}, error) {
 		err := e.Send(key, wire.CallID(o.ID), wire.Label{ID: o.ID}, bytes.TrimSpace(body))
 		if errors.Is(err, wire.ErrUnknownOutcome) {
 			err = fmt.Errorf("%w; send it again with the id %q, which queues it once at most", err, o.ID)

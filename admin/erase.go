@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/keepblox-go/keepblox/actors"
+	"github.com/keepblox-go/keepblox/actors/errand"
 	"github.com/keepblox-go/keepblox/services"
 	"github.com/keepblox-go/keepblox/wire"
 )
@@ -40,7 +40,7 @@ func (c *Client) Erase(ctx context.Context, store, key string) (Erased, error) {
 		return Erased{}, fail(eraseAction, x.key, err)
 	}
 	err := c.audited(ctx, eraseAction, x.key, "", func() error {
-		for _, step := range []func(*actors.Errand) error{x.record, x.snapshots, x.scores} {
+		for _, step := range []func(*errand.Errand) error{x.record, x.snapshots, x.scores} {
 			if err := c.errand(ctx, step); err != nil {
 				return x.unfinished(err)
 			}
@@ -70,8 +70,8 @@ func (x *erasure) unfinished(err error) error {
 }
 
 // record deletes the key. Versions never repeat, so no late save can land after that.
-func (x *erasure) record(e *actors.Errand) error {
-	read := func() (actors.Found, error) {
+func (x *erasure) record(e *errand.Errand) error {
+	read := func() (errand.Found, error) {
 		found, err := e.Read(x.key)
 		if errors.Is(err, wire.ErrForeign) {
 			err = nil
@@ -109,8 +109,8 @@ func (x *erasure) record(e *actors.Errand) error {
 }
 
 // snapshots looks in every server's beats: a dead server's may be from any earlier session.
-func (x *erasure) snapshots(e *actors.Errand) error {
-	pulses, err := actors.Insist(e, services.Free, e.Backend.Beats.Servers)
+func (x *erasure) snapshots(e *errand.Errand) error {
+	pulses, err := errand.Insist(e, services.Free, e.Backend.Beats.Servers)
 	if errors.Is(err, errors.ErrUnsupported) {
 		x.Remains = append(x.Remains, "snapshots: this back end cannot list servers' beats, which expire by themselves")
 		return nil
@@ -119,7 +119,7 @@ func (x *erasure) snapshots(e *actors.Errand) error {
 		return err
 	}
 	forgotten := make([]int, len(pulses))
-	err = e.Parallel(len(pulses), jobWidth, func(e *actors.Errand, i int) (err error) {
+	err = e.Parallel(len(pulses), jobWidth, func(e *errand.Errand, i int) (err error) {
 		forgotten[i], err = x.forget(e, pulses[i].Server)
 		return err
 	})
@@ -129,9 +129,9 @@ func (x *erasure) snapshots(e *actors.Errand) error {
 	return err
 }
 
-func (x *erasure) forget(e *actors.Errand, server string) (found int, err error) {
+func (x *erasure) forget(e *errand.Errand, server string) (found int, err error) {
 	look := looking(e, server, x.key)
-	first, err := actors.Insist(e, services.Free, look)
+	first, err := errand.Insist(e, services.Free, look)
 	if err != nil || first.snapshot == nil && server != x.Holder {
 		return 0, err
 	}
@@ -140,7 +140,7 @@ func (x *erasure) forget(e *actors.Errand, server string) (found int, err error)
 	seen, limit := first, e.Runtime.Elapsed()+4*first.Interval
 	for stateOf(seen.Pulse) == Alive && seen.Seq < first.Seq+2 && e.Runtime.Elapsed() < limit {
 		if err = e.Pause(seen.Interval / 4); err == nil {
-			seen, err = actors.Insist(e, services.Free, look)
+			seen, err = errand.Insist(e, services.Free, look)
 		}
 		if err != nil {
 			return 0, err
@@ -157,7 +157,7 @@ func (x *erasure) forget(e *actors.Errand, server string) (found int, err error)
 	return 1, err
 }
 
-func (x *erasure) scores(e *actors.Errand) error {
+func (x *erasure) scores(e *errand.Errand) error {
 	scores, err := scoresOf(e, x.key)
 	if errors.Is(err, errors.ErrUnsupported) {
 		x.Remains = append(x.Remains, "scores: this back end cannot list leaderboards")
@@ -167,7 +167,7 @@ func (x *erasure) scores(e *actors.Errand) error {
 		return err
 	}
 	x.Scores = len(scores)
-	return e.Parallel(len(scores), jobWidth, func(e *actors.Errand, i int) error {
+	return e.Parallel(len(scores), jobWidth, func(e *errand.Errand, i int) error {
 		return e.Must(services.OrderedWrite, func(ctx context.Context) error {
 			return e.Backend.Ordered.RemoveScore(ctx, services.Key{Store: scores[i].Board, Name: x.key.Name})
 		})
@@ -175,7 +175,7 @@ func (x *erasure) scores(e *actors.Errand) error {
 }
 
 // traces removes what stands beside the record, and last the history.
-func (x *erasure) traces(e *actors.Errand) error {
+func (x *erasure) traces(e *errand.Errand) error {
 	trades, err := tradesOf(e, x.key)
 	if err != nil {
 		return err
@@ -200,12 +200,12 @@ func (x *erasure) traces(e *actors.Errand) error {
 	if err := x.purge(e, append(purged, archived...)); err != nil {
 		return err
 	}
-	return e.Parallel(len(archived), width, func(e *actors.Errand, i int) error { return replace(e, archived[i], nil) })
+	return e.Parallel(len(archived), width, func(e *errand.Errand, i int) error { return replace(e, archived[i], nil) })
 }
 
 // blankArchive keeps the keys, which are digests, until their history is purged:
 // a second run could not find the history of a deleted one.
-func (x *erasure) blankArchive(e *actors.Errand) (keys []services.Key, err error) {
+func (x *erasure) blankArchive(e *errand.Errand) (keys []services.Key, err error) {
 	listing := archiveOf(e, x.key, false)
 	err = e.Each(listing, func(items []services.Item) error {
 		for _, item := range items {
@@ -216,7 +216,7 @@ func (x *erasure) blankArchive(e *actors.Errand) (keys []services.Key, err error
 	if x.Archived = len(keys); err != nil {
 		return nil, err
 	}
-	return keys, e.Parallel(len(keys), width, func(e *actors.Errand, i int) error {
+	return keys, e.Parallel(len(keys), width, func(e *errand.Errand, i int) error {
 		return replace(e, keys[i], func([]byte) []byte { return []byte(`{}`) })
 	})
 }
@@ -233,10 +233,10 @@ func (x *erasure) withoutParty(value []byte) []byte {
 }
 
 // purge asks for many at once, which then share a pass over the file.
-func (x *erasure) purge(e *actors.Errand, keys []services.Key) error {
+func (x *erasure) purge(e *errand.Errand, keys []services.Key) error {
 	err := errNoHistory
 	if history := e.Backend.History; history != nil {
-		err = e.Parallel(len(keys), 2*width, func(e *actors.Errand, i int) error {
+		err = e.Parallel(len(keys), 2*width, func(e *errand.Errand, i int) error {
 			return e.Must(services.DataRemove, func(ctx context.Context) error { return history.Purge(ctx, keys[i]) })
 		})
 		if errors.Is(err, errors.ErrUnsupported) {
@@ -250,7 +250,7 @@ func (x *erasure) purge(e *actors.Errand, keys []services.Key) error {
 }
 
 // replace rewrites a key that exists. It deletes the key if next is nil or returns nil.
-func replace(e *actors.Errand, key services.Key, next func([]byte) []byte) error {
+func replace(e *errand.Errand, key services.Key, next func([]byte) []byte) error {
 	for {
 		entry, err := e.Get(key)
 		if err != nil || entry.Version == "" {
@@ -279,8 +279,8 @@ type tradeRecord struct {
 }
 
 // tradesOf looks beside every store, as a trade is kept with one of its parties only.
-func tradesOf(e *actors.Errand, key services.Key) (trades []tradeRecord, err error) {
-	stores, err := actors.Insist(e, services.DataList, e.Backend.Data.Stores)
+func tradesOf(e *errand.Errand, key services.Key) (trades []tradeRecord, err error) {
+	stores, err := errand.Insist(e, services.DataList, e.Backend.Data.Stores)
 	for _, store := range stores {
 		if err != nil || !strings.HasSuffix(store, wire.TradesSuffix) {
 			continue

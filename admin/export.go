@@ -10,7 +10,8 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/keepblox-go/keepblox/actors"
+	"github.com/keepblox-go/keepblox/actors/errand"
+	"github.com/keepblox-go/keepblox/actors/task"
 	"github.com/keepblox-go/keepblox/services"
 	"github.com/keepblox-go/keepblox/wire"
 )
@@ -89,17 +90,17 @@ func (l *ledger) count(store string, lines []line) {
 
 // pipeline works on two batches while its caller reads the next, and finishes them in order.
 type pipeline struct {
-	desk    actors.Desk
+	desk    errand.Desk
 	pending []stage
 }
 
 type stage struct {
-	worked *actors.Outcome
+	worked *task.Outcome
 	finish func() error
 }
 
 func (p *pipeline) push(work, finish func() error) error {
-	worked := new(actors.Outcome)
+	worked := new(task.Outcome)
 	p.desk.Runtime.Go(func() { worked.Settle(work()) })
 	if p.pending = append(p.pending, stage{worked, finish}); len(p.pending) < 2 {
 		return nil
@@ -138,8 +139,8 @@ func (c *Client) gather(ctx context.Context, store, prefix string, work, finish 
 	return pipe.drain(c.scan(ctx, services.Listing{Store: store, Prefix: prefix, Values: true}, func(page services.Page) error {
 		lines := make([]line, len(page.Items))
 		return pipe.push(func() error {
-			err := c.errand(ctx, func(e *actors.Errand) error {
-				return e.Parallel(len(lines), width/16, func(e *actors.Errand, i int) error {
+			err := c.errand(ctx, func(e *errand.Errand) error {
+				return e.Parallel(len(lines), width/16, func(e *errand.Errand, i int) error {
 					item := page.Items[i]
 					return lines[i].read(e, services.Key{Store: store, Name: item.Name}, item.Entry, refusers[item.Name])
 				})
@@ -153,15 +154,15 @@ func (c *Client) gather(ctx context.Context, store, prefix string, work, finish 
 	}))
 }
 
-func (l *line) read(e *actors.Errand, key services.Key, entry services.Entry, refuser bool) error {
+func (l *line) read(e *errand.Errand, key services.Key, entry services.Entry, refuser bool) error {
 	l.Key, l.Value = key.Name, entry.Value
 	stored, err := wire.Parse(entry.Value)
 	l.record = stored.Tagged(entry.UserIDs, entry.Attributes)
 	_, unsaved := stored.Unsaved()
 	retagged := len(l.record.UserIDs) != len(stored.UserIDs) || !bytes.Equal(l.record.Attributes, stored.Attributes)
 	if err == nil && (unsaved || retagged || stored.Meta.Own.Journal != nil) {
-		var found actors.Found
-		found, err = e.Current(key, actors.Found{Stored: actors.Stored{Record: l.record, Version: entry.Version}, Entry: entry})
+		var found errand.Found
+		found, err = e.Current(key, errand.Found{Stored: errand.Stored{Record: l.record, Version: entry.Version}, Entry: entry})
 		if l.record, l.Value = found.Record, found.Entry.Value; err == nil && found.Version != "" {
 			l.Value = valueOf(found)
 		}

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/keepblox-go/keepblox/actors"
+	"github.com/keepblox-go/keepblox/actors/errand"
 	"github.com/keepblox-go/keepblox/services"
 	"github.com/keepblox-go/keepblox/wire"
 )
@@ -32,7 +32,7 @@ const revisionsPage = 100
 // History returns a page of a key's versions, the last written first whatever
 // the clocks said. The query's Prefix is not used, and its Limit defaults to 100.
 func (c *Client) History(ctx context.Context, store, key string, q Query) (Page[Revision], error) {
-	return onKey(ctx, c, "history", store, key, func(e *actors.Errand, key services.Key) (Page[Revision], error) {
+	return onKey(ctx, c, "history", store, key, func(e *errand.Errand, key services.Key) (Page[Revision], error) {
 		page, err := revisions(e, key, q)
 		if err == nil && len(page.Items) == 0 && q.Cursor == "" {
 			err = wire.ErrNotFound
@@ -41,12 +41,12 @@ func (c *Client) History(ctx context.Context, store, key string, q Query) (Page[
 	})
 }
 
-func revisions(e *actors.Errand, key services.Key, q Query) (page Page[Revision], err error) {
+func revisions(e *errand.Errand, key services.Key, q Query) (page Page[Revision], err error) {
 	if e.Backend.History == nil {
 		return page, errNoHistory
 	}
 	limit := min(cmp.Or(max(q.Limit, 0), revisionsPage), 10*revisionsPage)
-	found, err := actors.Insist(e, services.DataList, func(ctx context.Context) ([]services.Revision, error) {
+	found, err := errand.Insist(e, services.DataList, func(ctx context.Context) ([]services.Revision, error) {
 		return e.Backend.History.Revisions(ctx, key, services.Version(q.Cursor), limit+1)
 	})
 	if len(found) > limit {
@@ -69,7 +69,7 @@ func revisions(e *actors.Errand, key services.Key, q Query) (page Page[Revision]
 	return page, err
 }
 
-func readVersion(e *actors.Errand, key services.Key, version string) (actors.Found, error) {
+func readVersion(e *errand.Errand, key services.Key, version string) (errand.Found, error) {
 	if version == Current {
 		found, err := e.Peek(key)
 		if err == nil && found.Version == "" {
@@ -78,7 +78,7 @@ func readVersion(e *actors.Errand, key services.Key, version string) (actors.Fou
 		return found, err
 	}
 	if e.Backend.History == nil {
-		return actors.Found{}, errNoHistory
+		return errand.Found{}, errNoHistory
 	}
 	var entry services.Entry
 	var err error
@@ -87,7 +87,7 @@ func readVersion(e *actors.Errand, key services.Key, version string) (actors.Fou
 	case isKept(e, version):
 		entry, err = readKept(e, key, version)
 	default:
-		entry, err = actors.Insist(e, services.DataRead, func(ctx context.Context) (services.Entry, error) {
+		entry, err = errand.Insist(e, services.DataRead, func(ctx context.Context) (services.Entry, error) {
 			return e.Backend.History.Revision(ctx, key, services.Version(version))
 		})
 	}
@@ -95,14 +95,14 @@ func readVersion(e *actors.Errand, key services.Key, version string) (actors.Fou
 		err = fmt.Errorf("%w: %.80q is not in the key's history", ErrNoVersion, version)
 	}
 	if err != nil {
-		return actors.Found{}, err
+		return errand.Found{}, err
 	}
-	return actors.Parse(entry)
+	return errand.Parse(entry)
 }
 
 // Version returns one version of a key as it was stored, or [Current].
 func (c *Client) Version(ctx context.Context, store, key, version string) (Profile, error) {
-	return onKey(ctx, c, "get", store, key, func(e *actors.Errand, key services.Key) (Profile, error) {
+	return onKey(ctx, c, "get", store, key, func(e *errand.Errand, key services.Key) (Profile, error) {
 		found, err := readVersion(e, key, version)
 		return describe(key, found, err)
 	})
@@ -110,7 +110,7 @@ func (c *Client) Version(ctx context.Context, store, key, version string) (Profi
 
 // Diff compares the game's data in two versions. Either may be [Current].
 func (c *Client) Diff(ctx context.Context, store, key, from, to string) ([]Change, error) {
-	return onKey(ctx, c, "diff", store, key, func(e *actors.Errand, key services.Key) ([]Change, error) {
+	return onKey(ctx, c, "diff", store, key, func(e *errand.Errand, key services.Key) ([]Change, error) {
 		var data [2][]byte
 		for i, version := range []string{from, to} {
 			found, err := readVersion(e, key, version)
@@ -139,7 +139,7 @@ type Restored struct {
 
 // PreviewRestore tells what [Client.Restore] would do, and changes nothing.
 func (c *Client) PreviewRestore(ctx context.Context, store, key, version string) (Restored, error) {
-	return onKey(ctx, c, "restore", store, key, func(e *actors.Errand, key services.Key) (Restored, error) {
+	return onKey(ctx, c, "restore", store, key, func(e *errand.Errand, key services.Key) (Restored, error) {
 		old, err := restorable(e, key, version)
 		if err != nil {
 			return Restored{}, err
@@ -156,7 +156,7 @@ func (c *Client) PreviewRestore(ctx context.Context, store, key, version string)
 // and receipts stay current. A live session is asked to hand over first, and
 // the history keeps its last state.
 func (c *Client) Restore(ctx context.Context, store, key, version string) (Restored, error) {
-	return change(ctx, c, "restore", store, key, fmt.Sprintf("version %.80s", version), func(e *actors.Errand, key services.Key) (result Restored, err error) {
+	return change(ctx, c, "restore", store, key, fmt.Sprintf("version %.80s", version), func(e *errand.Errand, key services.Key) (result Restored, err error) {
 		old, err := restorable(e, key, version)
 		if err != nil {
 			return result, err
@@ -172,7 +172,7 @@ func (c *Client) Restore(ctx context.Context, store, key, version string) (Resto
 			return restored(r, old, version, e.Runtime.Now().Unix()), nil
 		}
 		err = e.Evict(key, func() error {
-			_, err := amend(e, key, actors.Amendment{Cause: "restore", Change: restore})
+			_, err := amend(e, key, errand.Amendment{Cause: "restore", Change: restore})
 			return err
 		})
 		holder, _ := before.Holder()
@@ -181,7 +181,7 @@ func (c *Client) Restore(ctx context.Context, store, key, version string) (Resto
 	})
 }
 
-func restorable(e *actors.Errand, key services.Key, version string) (wire.Record, error) {
+func restorable(e *errand.Errand, key services.Key, version string) (wire.Record, error) {
 	if version == Current {
 		return wire.Record{}, invalid("restore needs a version from the history")
 	}
@@ -206,7 +206,7 @@ func restored(r, old wire.Record, version string, now int64) wire.Record {
 	return r
 }
 
-func compareRestore(e *actors.Errand, key services.Key, now, old wire.Record) (Restored, error) {
+func compareRestore(e *errand.Errand, key services.Key, now, old wire.Record) (Restored, error) {
 	after, err := plain(old)
 	if err != nil {
 		return Restored{}, err

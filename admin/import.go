@@ -16,7 +16,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
-	"github.com/keepblox-go/keepblox/actors"
+	"github.com/keepblox-go/keepblox/actors/errand"
 	"github.com/keepblox-go/keepblox/services"
 	"github.com/keepblox-go/keepblox/wire"
 )
@@ -199,8 +199,8 @@ func (c *Client) place(ctx context.Context, store string, lines []line, o Import
 		size = 16
 	}
 	for lines := range slices.Chunk(lines, size) {
-		err := c.errand(ctx, func(e *actors.Errand) error {
-			return e.Parallel(len(lines), width, func(e *actors.Errand, i int) error {
+		err := c.errand(ctx, func(e *errand.Errand) error {
+			return e.Parallel(len(lines), width, func(e *errand.Errand, i int) error {
 				l := &lines[i]
 				if l.skipped != nil {
 					return nil

@@ -8,7 +8,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/keepblox-go/keepblox/actors"
+	"github.com/keepblox-go/keepblox/actors/errand"
 	"github.com/keepblox-go/keepblox/services"
 	"github.com/keepblox-go/keepblox/wire"
 )
@@ -25,13 +25,13 @@ type kept struct {
 	Value  jsontext.Value `json:"value"`
 }
 
-func needsCopies(e *actors.Errand) bool { return e.Backend.Traits.Outsider }
+func needsCopies(e *errand.Errand) bool { return e.Backend.Traits.Outsider }
 
-func keptKey(e *actors.Errand, key services.Key, version string) services.Key {
+func keptKey(e *errand.Errand, key services.Key, version string) services.Key {
 	return e.Beside(key.Store, wire.ArchiveSuffix, wire.ArchivePrefix(key.Name)+version)
 }
 
-func keep(e *actors.Errand, key services.Key, value func() []byte) error {
+func keep(e *errand.Errand, key services.Key, value func() []byte) error {
 	if !needsCopies(e) {
 		return nil
 	}
@@ -43,11 +43,11 @@ func keep(e *actors.Errand, key services.Key, value func() []byte) error {
 	return nil
 }
 
-func isKept(e *actors.Errand, version string) bool {
+func isKept(e *errand.Errand, version string) bool {
 	return needsCopies(e) && strings.HasPrefix(version, keptMark) && len(version) == len(keptMark)+16
 }
 
-func readKept(e *actors.Errand, key services.Key, version string) (services.Entry, error) {
+func readKept(e *errand.Errand, key services.Key, version string) (services.Entry, error) {
 	entry, err := e.Get(keptKey(e, key, version))
 	var copied kept
 	if err != nil || decode(entry.Value, &copied) != nil {
@@ -56,7 +56,7 @@ func readKept(e *actors.Errand, key services.Key, version string) (services.Entr
 	return services.Entry{Value: copied.Value, Version: services.Version(version)}, nil
 }
 
-func keptRevisions(e *actors.Errand, key services.Key) (all []Revision, err error) {
+func keptRevisions(e *errand.Errand, key services.Key) (all []Revision, err error) {
 	place := keptKey(e, key, keptMark)
 	err = e.Each(services.Listing{Store: place.Store, Prefix: place.Name, Values: true}, func(items []services.Item) error {
 		for _, item := range items {

@@ -6,14 +6,14 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/keepblox-go/keepblox/actors"
+	"github.com/keepblox-go/keepblox/actors/errand"
 	"github.com/keepblox-go/keepblox/services"
 	"github.com/keepblox-go/keepblox/wire"
 )
 
 // placement stores one line of an import or a copy.
 type placement struct {
-	e *actors.Errand
+	e *errand.Errand
 	*line
 	key services.Key
 	ImportOptions
@@ -61,7 +61,7 @@ func (p placement) decide() error {
 	if found.Version == "" || foreign {
 		return p.put(found.Version)
 	}
-	written, err := amend(p.e, p.key, actors.Amendment{Cause: "import", Change: func(r wire.Record) (wire.Record, error) {
+	written, err := amend(p.e, p.key, errand.Amendment{Cause: "import", Change: func(r wire.Record) (wire.Record, error) {
 		if err := p.mayReplace(r, false); err != nil {
 			return r, err
 		}

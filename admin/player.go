@@ -8,7 +8,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/keepblox-go/keepblox/actors"
+	"github.com/keepblox-go/keepblox/actors/errand"
 	"github.com/keepblox-go/keepblox/services"
 	"github.com/keepblox-go/keepblox/wire"
 )
@@ -27,7 +27,7 @@ func (c *Client) ExportPlayer(ctx context.Context, store, key string, to io.Writ
 			break
 		}
 	}
-	_, err := onKey(ctx, c, "export", store, key, func(e *actors.Errand, key services.Key) (struct{}, error) {
+	_, err := onKey(ctx, c, "export", store, key, func(e *errand.Errand, key services.Key) (struct{}, error) {
 		d := dossier{Store: key.Store, Key: key.Name, Audit: events}
 		if err := d.gather(e, key); err != nil {
 			return struct{}{}, err
@@ -55,11 +55,11 @@ type snapshot struct {
 	Body   jsontext.Value `json:"body"`
 }
 
-func quarantineKey(e *actors.Errand, key services.Key) services.Key {
+func quarantineKey(e *errand.Errand, key services.Key) services.Key {
 	return e.Beside(key.Store, wire.QuarantineSuffix, key.Name)
 }
 
-func (d *dossier) gather(e *actors.Errand, key services.Key) error {
+func (d *dossier) gather(e *errand.Errand, key services.Key) error {
 	found, err := e.Peek(key)
 	profile, err := describe(key, found, err)
 	if err != nil {
@@ -98,13 +98,13 @@ func (d *dossier) gather(e *actors.Errand, key services.Key) error {
 	return nil
 }
 
-func (d *dossier) gatherSnapshots(e *actors.Errand, key services.Key) error {
-	pulses, err := actors.Insist(e, services.Free, e.Backend.Beats.Servers)
+func (d *dossier) gatherSnapshots(e *errand.Errand, key services.Key) error {
+	pulses, err := errand.Insist(e, services.Free, e.Backend.Beats.Servers)
 	if errors.Is(err, errors.ErrUnsupported) {
 		return nil // the record has its holder's play in it
 	}
 	for _, pulse := range pulses {
-		seen, err := actors.Insist(e, services.Free, looking(e, pulse.Server, key))
+		seen, err := errand.Insist(e, services.Free, looking(e, pulse.Server, key))
 		if err != nil {
 			return err
 		}
@@ -116,7 +116,7 @@ func (d *dossier) gatherSnapshots(e *actors.Errand, key services.Key) error {
 }
 
 // allRevisions gives the current version alone where there is no history.
-func allRevisions(e *actors.Errand, key services.Key) (all []Revision, err error) {
+func allRevisions(e *errand.Errand, key services.Key) (all []Revision, err error) {
 	if e.Backend.History == nil {
 		entry, err := e.Get(key)
 		if entry.Version != "" {
@@ -141,7 +141,7 @@ func asJSON(value jsontext.Value) jsontext.Value {
 }
 
 // write holds one version at a time, as a month of them may not fit in memory.
-func (d *dossier) write(e *actors.Errand, key services.Key, to io.Writer) (err error) {
+func (d *dossier) write(e *errand.Errand, key services.Key, to io.Writer) (err error) {
 	put := func(parts ...[]byte) {
 		if err == nil {
 			_, err = to.Write(slices.Concat(parts...))

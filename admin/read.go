@@ -11,7 +11,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/keepblox-go/keepblox/actors"
+	"github.com/keepblox-go/keepblox/actors/errand"
 	"github.com/keepblox-go/keepblox/services"
 	"github.com/keepblox-go/keepblox/wire"
 	"github.com/keepblox-go/keepblox/wire/pack"
@@ -68,7 +68,7 @@ type Parcel struct {
 // Get returns the newest crash-safe state of a key, and changes nothing. A value
 // that is not a profile is returned with its Problem.
 func (c *Client) Get(ctx context.Context, store, key string) (Profile, error) {
-	return onKey(ctx, c, "get", store, key, func(e *actors.Errand, key services.Key) (Profile, error) {
+	return onKey(ctx, c, "get", store, key, func(e *errand.Errand, key services.Key) (Profile, error) {
 		found, err := e.Peek(key)
 		if err == nil && found.Version == "" {
 			err = wire.ErrNotFound
@@ -82,7 +82,7 @@ func (c *Client) Get(ctx context.Context, store, key string) (Profile, error) {
 }
 
 // describe takes the result of a read.
-func describe(key services.Key, found actors.Found, err error) (Profile, error) {
+func describe(key services.Key, found errand.Found, err error) (Profile, error) {
 	p := Profile{Store: key.Store, Key: key.Name, Version: string(found.Version), Record: found.Entry.Value}
 	if errors.Is(err, wire.ErrForeign) {
 		p.Problem = err.Error()
@@ -113,7 +113,7 @@ func describe(key services.Key, found actors.Found, err error) (Profile, error) 
 }
 
 // valueOf keeps the stored spelling unless something was added to the record.
-func valueOf(found actors.Found) []byte {
+func valueOf(found errand.Found) []byte {
 	encoded := found.Encode()
 	if stored, err := wire.Parse(found.Entry.Value); err == nil && bytes.Equal(stored.Encode(), encoded) {
 		return found.Entry.Value

@@ -7,7 +7,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/keepblox-go/keepblox/actors"
+	"github.com/keepblox-go/keepblox/actors/errand"
 	"github.com/keepblox-go/keepblox/services"
 	"github.com/keepblox-go/keepblox/wire"
 )
@@ -85,7 +85,7 @@ type sighting struct {
 	snapshot []byte
 }
 
-func looking(e *actors.Errand, server string, key services.Key) func(context.Context) (sighting, error) {
+func looking(e *errand.Errand, server string, key services.Key) func(context.Context) (sighting, error) {
 	return func(ctx context.Context) (sighting, error) {
 		pulse, snapshot, err := e.Backend.Beats.Look(ctx, server, key)
 		return sighting{pulse, snapshot}, err
@@ -93,9 +93,9 @@ func looking(e *actors.Errand, server string, key services.Key) func(context.Con
 }
 
 // judge leaves the state unknown if the beats cannot be read.
-func (l *Lock) judge(e *actors.Errand) {
+func (l *Lock) judge(e *errand.Errand) {
 	if !l.ProfileStore {
-		seen, _ := actors.Try(e, services.Free, looking(e, l.Server, services.Key{Store: l.Store, Name: l.Key}))
+		seen, _ := errand.Try(e, services.Free, looking(e, l.Server, services.Key{Store: l.Store, Name: l.Key}))
 		l.State = stateOf(seen.Pulse)
 	}
 }
@@ -115,7 +115,7 @@ func (c *Client) Open(ctx context.Context, server Server) (locks []Lock, err err
 // ProfileStore and by servers that left no beat.
 func (c *Client) Locks(ctx context.Context, store string, visit func(Lock) error) error {
 	states := map[string]State{}
-	return c.scanRecords(ctx, "locks", store, func(e *actors.Errand, records []listedRecord) error {
+	return c.scanRecords(ctx, "locks", store, func(e *errand.Errand, records []listedRecord) error {
 		for _, r := range records {
 			lock := lockOf(r.key, r.Record)
 			if lock == nil {
@@ -140,7 +140,7 @@ type listedRecord struct {
 }
 
 // scanRecords passes over values that are not records.
-func (c *Client) scanRecords(ctx context.Context, op, store string, visit func(*actors.Errand, []listedRecord) error) error {
+func (c *Client) scanRecords(ctx context.Context, op, store string, visit func(*errand.Errand, []listedRecord) error) error {
 	err := c.checkStore(store)
 	if err == nil {
 		err = c.scan(ctx, services.Listing{Store: store, Values: true}, func(page services.Page) error {
@@ -150,7 +150,7 @@ func (c *Client) scanRecords(ctx context.Context, op, store string, visit func(*
 					records = append(records, listedRecord{services.Key{Store: store, Name: item.Name}, record})
 				}
 			}
-			return c.errand(ctx, func(e *actors.Errand) error { return visit(e, records) })
+			return c.errand(ctx, func(e *errand.Errand) error { return visit(e, records) })
 		})
 	}
 	return fail(op, services.Key{Store: store}, err)
@@ -169,7 +169,7 @@ type Rescued struct {
 // needed where no beat names the keys, as after an import or a copy.
 func (c *Client) Rescue(ctx context.Context, store string) (Rescued, error) {
 	var freed, delivered, alive atomic.Int64
-	one := func(e *actors.Errand, r listedRecord) (err error) {
+	one := func(e *errand.Errand, r listedRecord) (err error) {
 		if r.Meta.Holder != nil {
 			switch r.Record, err = rescue(e, r.key); {
 			case errors.Is(err, wire.ErrInUse):
@@ -191,9 +191,9 @@ func (c *Client) Rescue(ctx context.Context, store string) (Rescued, error) {
 		return Rescued{}, fail("rescue", services.Key{Store: store}, err)
 	}
 	err := c.audited(ctx, "rescue", services.Key{Store: store}, "", func() error {
-		return c.scanRecords(ctx, "rescue", store, func(e *actors.Errand, records []listedRecord) error {
+		return c.scanRecords(ctx, "rescue", store, func(e *errand.Errand, records []listedRecord) error {
 			records = slices.DeleteFunc(records, func(r listedRecord) bool { return r.Meta.Holder == nil && len(r.Meta.Own.Outbox) == 0 })
-			return e.Parallel(len(records), width, func(e *actors.Errand, i int) error { return one(e, records[i]) })
+			return e.Parallel(len(records), width, func(e *errand.Errand, i int) error { return one(e, records[i]) })
 		})
 	})
 	return Rescued{int(freed.Load()), int(delivered.Load()), int(alive.Load())}, err

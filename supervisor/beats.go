@@ -8,7 +8,8 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/keepblox-go/keepblox/actors"
+	"github.com/keepblox-go/keepblox/actors/errand"
+	"github.com/keepblox-go/keepblox/actors/task"
 	"github.com/keepblox-go/keepblox/services"
 	"github.com/keepblox-go/keepblox/wire"
 )
@@ -20,7 +21,7 @@ type beats struct {
 
 	listings listings
 	seq      uint64
-	sending  *actors.Outcome // the beat in flight
+	sending  *task.Outcome // the beat in flight
 	again    bool
 	failing  bool
 	over     bool
@@ -28,7 +29,7 @@ type beats struct {
 	sweepers atomic.Int64  // tasks
 	sweptAt  time.Duration // when the last sweep that every session answered began
 	safeAt   atomic.Int64  // the same, of the last beat that landed
-	greeted  actors.Outcome
+	greeted  task.Outcome
 }
 
 const (
@@ -44,7 +45,7 @@ func (b *beats) init(config services.Config) {
 // Tune makes the beats suit one more store: a server has one beat, as quick and
 // as lasting as any of its stores wants.
 func (s *Supervisor) Tune(config services.Config) {
-	s.mailbox.PostUserMessage(step(func() {
+	s.mailbox.Post(step(func() {
 		b := &s.beats
 		if b.ttl = max(b.ttl, config.SnapshotTTL); config.Heartbeat < b.interval {
 			b.interval = config.Heartbeat
@@ -54,10 +55,10 @@ func (s *Supervisor) Tune(config services.Config) {
 }
 
 // BeatNow sends a beat without waiting for its time.
-func (s *Supervisor) BeatNow() { s.mailbox.PostUserMessage(step(s.restartTicks)) }
+func (s *Supervisor) BeatNow() { s.mailbox.Post(step(s.restartTicks)) }
 
 // Greeted is settled when the first beat has landed or failed.
-func (s *Supervisor) Greeted() *actors.Outcome { return &s.beats.greeted }
+func (s *Supervisor) Greeted() *task.Outcome { return &s.beats.greeted }
 
 func (s *Supervisor) restartTicks() {
 	// If the timer has fired, its tick is on the way.
@@ -73,7 +74,7 @@ func (s *Supervisor) tick() {
 		return
 	}
 	// A little early by chance, so that the beats of servers that started together drift apart.
-	b.ticker = s.after(b.interval-time.Duration(actors.Fraction(s.rt)*float64(b.interval/20)), s.tick)
+	b.ticker = s.after(b.interval-time.Duration(task.Fraction(s.rt)*float64(b.interval/20)), s.tick)
 
 	sessions := s.desk.Seats.All()
 	chunks := slices.Collect(slices.Chunk(sessions, sweepChunk))
@@ -95,7 +96,7 @@ func (s *Supervisor) tick() {
 	done := func() {
 		if pending.Add(-1) == 0 {
 			grace.Stop()
-			s.mailbox.PostUserMessage(finish)
+			s.mailbox.Post(finish)
 		}
 	}
 	pending.Store(int64(len(chunks)))
@@ -126,8 +127,8 @@ func (s *Supervisor) beat() {
 	b.timeout = min(max(b.timeout, 2*b.interval), s.desk.Config.CallTimeout)
 	sent, sweptAt := s.rt.Elapsed(), b.sweptAt
 	var echo services.Echo
-	b.sending = new(actors.Outcome)
-	s.launch(&actors.Call{
+	b.sending = new(task.Outcome)
+	s.launch(&errand.Call{
 		Timeout: b.timeout,
 		Do: func(ctx context.Context) (err error) {
 			echo, err = s.desk.Backend.Beats.Beat(ctx, beat)

@@ -6,14 +6,15 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/keepblox-go/keepblox/actors"
+	"github.com/keepblox-go/keepblox/actors/errand"
+	"github.com/keepblox-go/keepblox/actors/task"
 	"github.com/keepblox-go/keepblox/services"
 	"github.com/keepblox-go/keepblox/wire"
 )
 
 // Lower priorities stop being started earlier, which leaves room for saves
 // however many loads are waiting.
-var maxInFlight = [actors.Priorities]int{actors.Saving: 4096, actors.Asking: 1024, actors.Spare: 512}
+var maxInFlight = [errand.Priorities]int{errand.Saving: 4096, errand.Asking: 1024, errand.Spare: 512}
 
 const (
 	maxQueued    = 1 << 18 // of one priority and cost; saves are bounded by the open profiles
@@ -22,12 +23,12 @@ const (
 )
 
 type queued struct {
-	*actors.Call
+	*errand.Call
 	at time.Duration
 }
 
 type calls struct {
-	queues         [actors.Priorities][services.Costs]actors.Queue[queued]
+	queues         [errand.Priorities][services.Costs]task.Queue[queued]
 	waiting        int
 	inFlight, free int
 	// starting counts calls that the budget does not show yet. Their tasks lower it.
@@ -39,7 +40,7 @@ type calls struct {
 
 // flight is a call that has started.
 type flight struct {
-	*actors.Call
+	*errand.Call
 	cancel   context.CancelFunc
 	deadline services.Timer
 	over     bool
@@ -69,18 +70,18 @@ func (f *flight) finish() (first bool) {
 }
 
 // Submit queues a service call.
-func (s *Supervisor) Submit(call *actors.Call) { s.mailbox.Deliver(call) }
+func (s *Supervisor) Submit(call *errand.Call) { s.mailbox.Deliver(call) }
 
-func (s *Supervisor) submit(call *actors.Call) {
+func (s *Supervisor) submit(call *errand.Call) {
 	c := &s.calls
 	switch {
 	case s.stopping:
 		call.Stranded()
-	case call.Cost == services.Free && (c.free < maxFree || call.Priority == actors.Saving):
+	case call.Cost == services.Free && (c.free < maxFree || call.Priority == errand.Saving):
 		s.launch(call)
-	case call.Cost == services.Free || call.Priority != actors.Saving && s.crowded(call):
+	case call.Cost == services.Free || call.Priority != errand.Saving && s.crowded(call):
 		if call.Claim() {
-			call.Done(actors.ErrQueueFull)
+			call.Done(errand.ErrQueueFull)
 		}
 	case call.Retry && c.gate.closed():
 		c.gate.held[call.Priority].Push(call)
@@ -91,11 +92,11 @@ func (s *Supervisor) submit(call *actors.Call) {
 	}
 }
 
-func (s *Supervisor) crowded(call *actors.Call) bool {
+func (s *Supervisor) crowded(call *errand.Call) bool {
 	return s.calls.queues[call.Priority][call.Cost].Len()+s.calls.gate.held[call.Priority].Len() >= maxQueued
 }
 
-func (s *Supervisor) enqueue(call *actors.Call) {
+func (s *Supervisor) enqueue(call *errand.Call) {
 	entry := queued{Call: call}
 	if s.desk.Backend.Budget != nil {
 		entry.at = s.rt.Elapsed()
@@ -107,7 +108,7 @@ func (s *Supervisor) enqueue(call *actors.Call) {
 // pump starts queued calls, highest priority first, while there is room and budget.
 func (s *Supervisor) pump() {
 	c := &s.calls
-	for priority := actors.Saving; priority < actors.Priorities && c.waiting > 0; priority++ {
+	for priority := errand.Saving; priority < errand.Priorities && c.waiting > 0; priority++ {
 		for cost := range c.queues[priority] {
 			queue := &c.queues[priority][cost]
 			for queue.Len() > 0 && (queue.Peek().Claimed() || c.inFlight < maxInFlight[priority] && s.affordable(queue.Peek())) {
@@ -125,7 +126,7 @@ func (s *Supervisor) affordable(call queued) bool {
 	}
 	if budget.Available(call.Cost)-int(c.starting[call.Cost].Load()) > call.Priority.Reserve() {
 		if waited := s.rt.Elapsed() - call.at; waited >= budgetPeriod/2 {
-			s.desk.Observe(actors.Event{Kind: actors.Rationed, Took: waited})
+			s.desk.Observe(errand.Event{Kind: errand.Rationed, Took: waited})
 		}
 		return true
 	}
@@ -138,7 +139,7 @@ func (s *Supervisor) affordable(call queued) bool {
 	return false
 }
 
-func (s *Supervisor) launch(call *actors.Call) {
+func (s *Supervisor) launch(call *errand.Call) {
 	c := &s.calls
 	if !call.Claim() {
 		s.probed(call, false)
@@ -152,13 +153,13 @@ func (s *Supervisor) launch(call *actors.Call) {
 	ctx, cancel := context.WithCancel(s.desk.Life)
 	f := &flight{Call: call, cancel: cancel}
 	f.deadline = s.rt.After(call.Timeout, func() {
-		s.mailbox.PostUserMessage(&landing{f, fmt.Errorf("%w: the back end did not answer within %v", wire.ErrTimeout, call.Timeout)})
+		s.mailbox.Post(&landing{f, fmt.Errorf("%w: the back end did not answer within %v", wire.ErrTimeout, call.Timeout)})
 	})
 	c.starting[call.Cost].Add(1)
 	s.desk.Go(func() {
 		c.starting[call.Cost].Add(-1)
 		result := &landing{flight: f}
-		if panicked := actors.Catch(func() { result.err = call.Do(ctx) }); panicked != nil {
+		if panicked := task.Catch(func() { result.err = call.Do(ctx) }); panicked != nil {
 			result.err = panicked
 		}
 		s.mailbox.Deliver(result)
@@ -175,7 +176,7 @@ func (s *Supervisor) land(l *landing) {
 		return
 	}
 	s.calls.inFlight--
-	s.learn(l.Call, actors.Healthy(l.err))
+	s.learn(l.Call, errand.Healthy(l.err))
 	s.pump()
 }
 

@@ -1,7 +1,8 @@
 package supervisor
 
 import (
-	"github.com/keepblox-go/keepblox/actors"
+	"github.com/keepblox-go/keepblox/actors/errand"
+	"github.com/keepblox-go/keepblox/actors/task"
 	"github.com/keepblox-go/keepblox/services"
 )
 
@@ -10,15 +11,15 @@ import (
 // them all go. First tries are never held, so one bad key slows no other.
 type gate struct {
 	failures int
-	held     [actors.Priorities]actors.Queue[*actors.Call]
-	probe    *actors.Call
-	turn     actors.Priority
+	held     [errand.Priorities]task.Queue[*errand.Call]
+	probe    *errand.Call
+	turn     errand.Priority
 	timer    services.Timer // the rest after a failed probe
 }
 
 func (g *gate) closed() bool { return g.failures >= 2 }
 
-func (s *Supervisor) learn(call *actors.Call, healthy bool) {
+func (s *Supervisor) learn(call *errand.Call, healthy bool) {
 	g := &s.calls.gate
 	if !healthy {
 		g.failures++
@@ -39,7 +40,7 @@ func (s *Supervisor) openGate() {
 }
 
 // probed lets the next probe go, if this call was one.
-func (s *Supervisor) probed(call *actors.Call, failed bool) {
+func (s *Supervisor) probed(call *errand.Call, failed bool) {
 	g := &s.calls.gate
 	if g.probe != call {
 		return
@@ -62,10 +63,10 @@ func (s *Supervisor) probe() {
 		}
 		// The priorities take turns, or keys whose saves always fail would take every probe.
 		held := &g.held[g.turn]
-		for g.turn = (g.turn + 1) % actors.Priorities; held.Len() > 0 && g.probe == nil; {
+		for g.turn = (g.turn + 1) % errand.Priorities; held.Len() > 0 && g.probe == nil; {
 			if call := held.Pop(); !call.Claimed() {
 				// A retry's reserve would keep a server that is short of budget from ever probing.
-				call.Priority = min(call.Priority, actors.Asking)
+				call.Priority = min(call.Priority, errand.Asking)
 				g.probe = call
 				s.enqueue(call)
 			}

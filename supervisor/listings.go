@@ -5,7 +5,8 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/keepblox-go/keepblox/actors"
+	"github.com/keepblox-go/keepblox/actors/errand"
+	"github.com/keepblox-go/keepblox/actors/task"
 	"github.com/keepblox-go/keepblox/services"
 	"github.com/keepblox-go/keepblox/wire"
 )
@@ -25,17 +26,17 @@ type listing struct {
 	body    []byte // nil when the beats do not carry the key
 	changed uint64 // the first beat with this body; zero once one has landed
 	since   uint64 // the first beat with the key
-	waiting []*actors.Outcome
+	waiting []*task.Outcome
 }
 
 type offer struct {
 	key  services.Key
 	body []byte
-	from actors.Session
+	from errand.Session
 }
 
 // List puts a key in the beats.
-func (s *Supervisor) List(key services.Key, landed *actors.Outcome) {
+func (s *Supervisor) List(key services.Key, landed *task.Outcome) {
 	if s.desk.Passive {
 		if landed != nil {
 			landed.Settle(nil) // there are no beats to wait for
@@ -47,7 +48,7 @@ func (s *Supervisor) List(key services.Key, landed *actors.Outcome) {
 
 type listRequest struct {
 	key    services.Key
-	landed *actors.Outcome
+	landed *task.Outcome
 }
 
 // Stranded answers a request that came after the beats had ended.
@@ -69,7 +70,7 @@ func (s *Supervisor) list(r listRequest) {
 	case l.body != nil && l.since <= s.beats.listings.base:
 		landed.Settle(nil)
 	default:
-		l.waiting = append(slices.DeleteFunc(l.waiting, (*actors.Outcome).Settled), landed)
+		l.waiting = append(slices.DeleteFunc(l.waiting, (*task.Outcome).Settled), landed)
 		s.beat()
 	}
 }
@@ -88,7 +89,7 @@ func (s *Supervisor) Unlist(key services.Key) {
 }
 
 // Offer replaces a listed key's body.
-func (s *Supervisor) Offer(key services.Key, body []byte, from actors.Session) {
+func (s *Supervisor) Offer(key services.Key, body []byte, from errand.Session) {
 	if !s.desk.Passive {
 		s.mailbox.Deliver(offer{key, body, from})
 	}
@@ -97,7 +98,7 @@ func (s *Supervisor) Offer(key services.Key, body []byte, from actors.Session) {
 func (s *Supervisor) offer(o offer) {
 	all := &s.beats.listings
 	if !all.set(all.byKey[o.key], o.body, s.desk.Backend.Traits.BeatBytes) {
-		o.from.Post(actors.Uncovered{})
+		o.from.Post(errand.Uncovered{})
 	}
 }
 

@@ -9,7 +9,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/keepblox-go/keepblox/actors"
+	"github.com/keepblox-go/keepblox/actors/errand"
+	"github.com/keepblox-go/keepblox/actors/task"
 	"github.com/keepblox-go/keepblox/services"
 	"github.com/keepblox-go/keepblox/wire"
 )
@@ -18,8 +19,8 @@ import (
 const maxRescues = 4
 
 type patroller struct {
-	actors.Desk
-	vigils map[string]actors.Vigil
+	errand.Desk
+	vigils map[string]errand.Vigil
 
 	mu       sync.Mutex
 	rescuing int
@@ -27,20 +28,20 @@ type patroller struct {
 }
 
 // patrol looks for dead servers and rescues their profiles, until ctx ends.
-func patrol(ctx context.Context, desk actors.Desk) {
+func patrol(ctx context.Context, desk errand.Desk) {
 	p := &patroller{Desk: desk, resting: map[string]time.Duration{}}
 	if _, err := desk.Supervisor.Greeted().Wait(ctx, desk.Runtime); err != nil {
 		return
 	}
 	alarm := desk.Runtime.NewWaiter()
-	for actors.Sleep(ctx, desk.Runtime, alarm, p.search(ctx)) == nil {
+	for task.Sleep(ctx, desk.Runtime, alarm, p.search(ctx)) == nil {
 	}
 }
 
 // search starts the rescues that are due, and returns how long to sleep.
 func (p *patroller) search(ctx context.Context) time.Duration {
 	next := p.Backend.Traits.RescueEvery
-	pulses, err := actors.Try(p.Errand(ctx, actors.Spare), services.Free, p.Backend.Beats.Servers)
+	pulses, err := errand.Try(p.Errand(ctx, errand.Spare), services.Free, p.Backend.Beats.Servers)
 	if err != nil {
 		p.vigils = nil
 		return next // the beats report an outage
@@ -50,14 +51,14 @@ func (p *patroller) search(ctx context.Context) time.Duration {
 	now := p.Runtime.Elapsed()
 	maps.DeleteFunc(p.resting, func(_ string, until time.Duration) bool { return until <= now })
 	earlier := p.vigils
-	p.vigils = make(map[string]actors.Vigil, len(pulses))
+	p.vigils = make(map[string]errand.Vigil, len(pulses))
 	for _, pulse := range slices.DeleteFunc(pulses, func(pulse services.Pulse) bool { return pulse.Server == p.Server }) {
 		vigil := earlier[pulse.Server]
 		if vigil.Seq != pulse.Seq {
-			vigil = actors.Vigil{Server: pulse.Server, Seq: pulse.Seq, Since: now}
+			vigil = errand.Vigil{Server: pulse.Server, Seq: pulse.Seq, Since: now}
 		}
 		p.vigils[pulse.Server] = vigil
-		beat := actors.Evidence(pulse)
+		beat := errand.Evidence(pulse)
 		beat.Watched = now - vigil.Since
 		beat.Silence = max(beat.Silence, beat.Watched)
 		verdict, wait := wire.JudgeServer(beat, p.Supervisor.Footing(), true)
@@ -76,10 +77,10 @@ func (p *patroller) search(ctx context.Context) time.Duration {
 	return next
 }
 
-func (p *patroller) rescue(ctx context.Context, dead actors.Vigil) {
-	bounded, cancel := actors.Within(ctx, p.Runtime, p.Config.LoadTimeout)
+func (p *patroller) rescue(ctx context.Context, dead errand.Vigil) {
+	bounded, cancel := task.Within(ctx, p.Runtime, p.Config.LoadTimeout)
 	defer cancel()
-	err := p.Errand(bounded, actors.Spare).Rescue(dead)
+	err := p.Errand(bounded, errand.Spare).Rescue(dead)
 	// ErrInUse is a key whose holder said that its silence proves nothing. Its lease decides.
 	if err != nil && ctx.Err() == nil && !errors.Is(err, wire.ErrInUse) {
 		p.Report("rescue", services.Key{}, fmt.Errorf("rescuing the profiles of server %q is not finished, and will go on: %w", dead.Server, err))

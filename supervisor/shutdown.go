@@ -7,7 +7,8 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/keepblox-go/keepblox/actors"
+	"github.com/keepblox-go/keepblox/actors/errand"
+	"github.com/keepblox-go/keepblox/actors/task"
 	"github.com/keepblox-go/keepblox/services"
 	"github.com/keepblox-go/keepblox/wire"
 )
@@ -17,24 +18,24 @@ const tidying = 250 * time.Millisecond
 
 type shutdown struct {
 	begun    atomic.Bool
-	unsaved  []actors.Unsaved
-	finished actors.Outcome
-	stopped  actors.Outcome
+	unsaved  []errand.Unsaved
+	finished task.Outcome
+	stopped  task.Outcome
 
 	endLife, endRescue, detach func()
-	notices                    *actors.Subscription
+	notices                    *errand.Subscription
 }
 
 // Shutdown releases every profile and stops the server. It always starts and
 // carries on; ctx bounds only the wait.
-func (s *Supervisor) Shutdown(ctx context.Context) ([]actors.Unsaved, error) {
-	if err := actors.Outside(); err != nil {
+func (s *Supervisor) Shutdown(ctx context.Context) ([]errand.Unsaved, error) {
+	if err := task.Outside(); err != nil {
 		return nil, err
 	}
 	return s.shutDownOnce(ctx)
 }
 
-func (s *Supervisor) shutDownOnce(ctx context.Context) ([]actors.Unsaved, error) {
+func (s *Supervisor) shutDownOnce(ctx context.Context) ([]errand.Unsaved, error) {
 	if !s.shutdown.begun.Swap(true) {
 		s.desk.Seats.Close()
 		s.rt.Go(s.shutDown)
@@ -63,7 +64,7 @@ func (s *Supervisor) shutDown() {
 		state.unsaved = d.ReleaseAll(sessions, deadline)
 		d.Errands.Wait(ctx, s.rt)
 	})
-	s.broadcast(actors.Abandon{Reason: wire.ErrShutdown})
+	s.broadcast(errand.Abandon{Reason: wire.ErrShutdown})
 	s.farewell()
 	s.within(4*tidying, func(ctx context.Context) { d.Hints.Wait(ctx, s.rt) })
 
@@ -86,7 +87,7 @@ func (s *Supervisor) shutDown() {
 // farewell ends the beats. They are kept if they hold anything, and leaving
 // tells others that they need not wait before they recover it.
 func (s *Supervisor) farewell() {
-	var last *actors.Outcome
+	var last *task.Outcome
 	var holding bool
 	s.inTurn(func() {
 		s.beats.over, last, holding = true, s.beats.sending, s.beats.listings.holding()
@@ -100,10 +101,10 @@ func (s *Supervisor) farewell() {
 	if last != nil {
 		s.within(tidying, func(ctx context.Context) { _, _ = last.Wait(ctx, s.rt) }) // landing later only leaves litter
 	}
-	ctx, cancel := actors.Within(context.Background(), s.rt, tidying)
+	ctx, cancel := task.Within(context.Background(), s.rt, tidying)
 	defer cancel()
-	beats, e := s.desk.Backend.Beats, s.desk.Errand(ctx, actors.Saving)
-	_, _ = actors.Try(e, services.Free, func(ctx context.Context) (struct{}, error) { // others' rescue does the same, later
+	beats, e := s.desk.Backend.Beats, s.desk.Errand(ctx, errand.Saving)
+	_, _ = errand.Try(e, services.Free, func(ctx context.Context) (struct{}, error) { // others' rescue does the same, later
 		err := beats.Leave(ctx, s.desk.Server)
 		if err == nil && !holding {
 			err = beats.Retire(ctx, s.desk.Server, math.MaxInt64)
@@ -126,7 +127,7 @@ func (s *Supervisor) inTurn(fn func()) {
 }
 
 func (s *Supervisor) within(d time.Duration, fn func(context.Context)) {
-	ctx, cancel := actors.Within(context.Background(), s.rt, d)
+	ctx, cancel := task.Within(context.Background(), s.rt, d)
 	defer cancel()
 	fn(ctx)
 }

@@ -14,6 +14,8 @@ import (
 	"github.com/asynkron/protoactor-go/actor"
 
 	"github.com/keepblox-go/keepblox/actors"
+	"github.com/keepblox-go/keepblox/actors/errand"
+	"github.com/keepblox-go/keepblox/actors/task"
 	"github.com/keepblox-go/keepblox/services"
 	"github.com/keepblox-go/keepblox/wire"
 )
@@ -29,13 +31,13 @@ type Options struct {
 	Passive bool
 	// Report gets background problems, one at a time, and may block.
 	Report  func(op string, key services.Key, err error)
-	Observe func(actors.Event)
+	Observe func(errand.Event)
 }
 
 // Supervisor's fields belong to whoever has its mailbox's turn, unless they say otherwise.
 type Supervisor struct {
 	mailbox actors.Mailbox
-	desk    actors.Desk
+	desk    errand.Desk
 	rt      services.Runtime
 	context actor.Context
 
@@ -47,9 +49,9 @@ type Supervisor struct {
 
 	auditing, auditAgain bool
 
-	started  actors.Outcome
+	started  task.Outcome
 	shutdown shutdown
-	reports  actors.Lane
+	reports  task.Lane
 }
 
 // step is a message from one of the supervisor's own timers or tasks.
@@ -58,16 +60,16 @@ type step func()
 // Start starts a server. It makes no service call itself, and never blocks.
 func Start(o Options) (*Supervisor, error) {
 	s := &Supervisor{rt: o.Runtime}
-	env := &actors.Env{
+	env := &errand.Env{
 		Server: o.ID, Backend: o.Backend, Runtime: o.Runtime, Supervisor: s, Observe: o.Observe,
 		Passive: o.Passive || o.Backend.Traits.Outsider,
 	}
 	env.Life, s.shutdown.endLife = context.WithCancel(context.Background())
 	env.Report = func(op string, key services.Key, err error) {
 		// A full lane means a flood of like problems, so dropping some hides nothing.
-		s.reports.Do(env, "", func() { _ = actors.Catch(func() { o.Report(op, key, err) }) })
+		s.reports.Do(o.Runtime, &env.Hooks, "", func() { _ = task.Catch(func() { o.Report(op, key, err) }) })
 	}
-	s.desk = actors.Desk{Env: env, Config: o.Config}
+	s.desk = errand.Desk{Env: env, Config: o.Config}
 	s.mailbox.Open(o.Runtime, func(err error) { env.Report("internal", services.Key{}, err) })
 	s.beats.init(o.Config)
 	s.trust.init(s)
@@ -101,12 +103,12 @@ func newSystem() *actor.ActorSystem {
 }
 
 // Desk is the server's services under its own settings.
-func (s *Supervisor) Desk() actors.Desk { return s.desk }
+func (s *Supervisor) Desk() errand.Desk { return s.desk }
 
 // Receive is the actor's one entry for messages.
 func (s *Supervisor) Receive(c actor.Context) {
 	switch m := c.Message().(type) {
-	case *actors.Call:
+	case *errand.Call:
 		s.submit(m)
 	case *landing:
 		s.land(m)
@@ -124,7 +126,6 @@ func (s *Supervisor) Receive(c actor.Context) {
 		s.children--
 		s.stopIfAlone()
 	case *actor.Stopped:
-		s.mailbox.Close()
 		s.shutdown.stopped.Settle(nil)
 	}
 }
@@ -161,13 +162,13 @@ func (s *Supervisor) Spawn(props *actor.Props, name string) error {
 
 // after sends the supervisor a step later.
 func (s *Supervisor) after(d time.Duration, fn step) services.Timer {
-	return s.rt.After(d, func() { s.mailbox.PostUserMessage(fn) })
+	return s.rt.After(d, func() { s.mailbox.Post(fn) })
 }
 
 // route passes a notice to its session. A nil one says that some may have been missed.
 func (s *Supervisor) route(payload []byte) {
 	if payload == nil {
-		s.mailbox.PostUserMessage(step(s.audit))
+		s.mailbox.Post(step(s.audit))
 		return
 	}
 	notice, err := wire.ParseNotice(payload)
@@ -175,7 +176,7 @@ func (s *Supervisor) route(payload []byte) {
 		return
 	}
 	if session := s.desk.Seats.Named(notice.Seat); session != nil {
-		session.Post(actors.Noticed(notice))
+		session.Post(errand.Noticed(notice))
 	} else if notice.End && notice.Again && notice.Count > 0 && !s.desk.Seats.Closed() {
 		s.desk.FreeAbandoned(services.Key{Store: string(notice.Store), Name: string(notice.Key)}, notice.Count)
 	}
@@ -188,8 +189,8 @@ func (s *Supervisor) audit() {
 	}
 	s.auditing = true
 	s.rt.Go(func() {
-		s.desk.Errand(s.desk.Life, actors.Spare).Audit()
-		s.mailbox.PostUserMessage(step(func() {
+		s.desk.Errand(s.desk.Life, errand.Spare).Audit()
+		s.mailbox.Post(step(func() {
 			if s.auditing = false; s.auditAgain {
 				s.audit()
 			}
@@ -197,7 +198,7 @@ func (s *Supervisor) audit() {
 	})
 }
 
-func (s *Supervisor) broadcast(m actors.Message) {
+func (s *Supervisor) broadcast(m errand.Message) {
 	for _, session := range s.desk.Seats.All() {
 		session.Post(m)
 	}

@@ -5,7 +5,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/keepblox-go/keepblox/actors"
+	"github.com/keepblox-go/keepblox/actors/errand"
 	"github.com/keepblox-go/keepblox/services"
 	"github.com/keepblox-go/keepblox/wire"
 )
@@ -99,7 +99,7 @@ func (s *Supervisor) trustLanded(sent, interval time.Duration, interrupted bool)
 		s.audit()
 	}
 	if first {
-		s.broadcast(actors.TrustChanged{})
+		s.broadcast(errand.TrustChanged{})
 	}
 	s.watchTrust()
 }
@@ -117,6 +117,6 @@ func (s *Supervisor) watchTrust() {
 		t.timer = s.after(left, s.watchTrust)
 	}
 	if t.trusted.Swap(left > 0) != (left > 0) {
-		s.broadcast(actors.TrustChanged{})
+		s.broadcast(errand.TrustChanged{})
 	}
 }

@@ -54,6 +54,12 @@ func (b Books) Handling(index int64) Books {
 	return b
 }
 
+// Granting lists an id as having taken effect.
+func (b Books) Granting(id string) Books {
+	b.Receipts = b.Receipts.With(id)
+	return b
+}
+
 // Replying adds an answer, and forgets the oldest when there are too many.
 func (b Books) Replying(reply Reply) Books {
 	b.Replies = with(b.Replies[max(0, len(b.Replies)+1-maxReplies):], reply)

@@ -33,6 +33,9 @@ type Letter struct {
 	stored jsontext.Value
 }
 
+// Receipt is the id under which a profile lists the letter's purchase, if it is one.
+func (l Letter) Receipt() string { return ReceiptID(l.Label.Receipt) }
+
 // Label is what the library adds to a letter. ProfileStore reads only an
 // entry's first and last items, so it passes over the label.
 type Label struct {

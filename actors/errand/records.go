@@ -1,0 +1,173 @@
+package errand
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/keepblox-go/keepblox/services"
+	"github.com/keepblox-go/keepblox/wire"
+)
+
+// Stored is a record and the version that it was read or written at.
+type Stored struct {
+	wire.Record
+	Version services.Version
+}
+
+// Found is the result of a read.
+type Found struct {
+	Stored
+	Entry services.Entry
+}
+
+func (f Found) leaseAge() time.Duration { return f.LeaseAge(f.Entry.Age) }
+
+// Get reads a key, trying again until the errand ends.
+func (e *Errand) Get(key services.Key) (services.Entry, error) {
+	return Insist(e, services.DataRead, func(ctx context.Context) (services.Entry, error) { return e.Backend.Data.Get(ctx, key) })
+}
+
+// Read reads a record. With ErrForeign, the entry is still returned.
+func (e *Errand) Read(key services.Key) (Found, error) {
+	entry, err := e.Get(key)
+	if err != nil {
+		return Found{}, err
+	}
+	return Parse(entry)
+}
+
+// Parse reads the record in an entry.
+func Parse(entry services.Entry) (Found, error) {
+	if entry.Version == "" {
+		return Found{}, nil
+	}
+	record, err := wire.Parse(entry.Value)
+	return Found{Stored{record.Tagged(entry.UserIDs, entry.Attributes), entry.Version}, entry}, err
+}
+
+// TryPut tries once to replace the record at a version.
+func (e *Errand) TryPut(key services.Key, next Stored, cause string, keepPrevious bool) (services.Version, error) {
+	return e.putValue(services.Write{
+		Key: key, If: next.Version, Value: next.Encode(), UserIDs: next.UserIDs, Attributes: next.KeyAttributes(),
+		Cause: cause, KeepPrevious: keepPrevious,
+	})
+}
+
+func (e *Errand) putValue(w services.Write) (services.Version, error) {
+	w.Writer, e.confirmed = e.Server, false
+	return Try(e, services.DataWrite, func(ctx context.Context) (services.Version, error) { return e.Backend.Data.Put(ctx, w) })
+}
+
+// Put repeats a write until it is answered. ErrConflict may be the doing of an earlier try.
+func (e *Errand) Put(w services.Write) (services.Version, error) {
+	w.Writer = e.Server
+	return Insist(e, services.DataWrite, func(ctx context.Context) (services.Version, error) { return e.Backend.Data.Put(ctx, w) })
+}
+
+// Create stores a value that is the same whoever writes it, unless the key exists.
+func (e *Errand) Create(key services.Key, value []byte, cause string) error {
+	_, err := e.Put(services.Write{Key: key, Value: value, Cause: cause})
+	if errors.Is(err, services.ErrConflict) {
+		return nil
+	}
+	return err
+}
+
+// Delete removes a key that is at the given version, or returns ErrConflict.
+func (e *Errand) Delete(key services.Key, version services.Version) error {
+	return e.Must(services.DataRemove, func(ctx context.Context) error { return e.Backend.Data.Delete(ctx, key, version) })
+}
+
+// Each visits the items of a listing, a page at a time.
+func (e *Errand) Each(listing services.Listing, visit func([]services.Item) error) error {
+	for {
+		asked := listing
+		page, err := Insist(e, services.DataList, func(ctx context.Context) (services.Page, error) { return e.Backend.Data.List(ctx, asked) })
+		if err == nil {
+			err = visit(page.Items)
+		}
+		if err != nil || page.Next == "" {
+			return err
+		}
+		listing.Cursor = page.Next
+	}
+}
+
+// fence stores a value again as it is, which leaves a late write no version to land on.
+func (e *Errand) fence(key services.Key, found Found) error {
+	same := services.Write{
+		Key: key, If: found.Version, Value: found.Entry.Value, UserIDs: found.UserIDs, Attributes: found.KeyAttributes(),
+		Cause: "fence",
+	}
+	if same.If == "" {
+		same.Value = wire.Record{}.Encode()
+	}
+	_, err := e.Put(same)
+	return err
+}
+
+// confirm comes between reading that a write has landed and believing it. It
+// returns errAgain if that takes another read.
+func (e *Errand) confirm(key services.Key) error {
+	if !e.Backend.Traits.EarlyReads || e.confirmed {
+		return nil
+	}
+	if err := e.fence(key, Found{}); !Healthy(err) {
+		return err
+	}
+	e.confirmed = true
+	return errAgain
+}
+
+// rewrite makes a change that may be repeated, until it lands or is not needed.
+func (e *Errand) rewrite(key services.Key, cause string, change func(Found) (wire.Record, bool)) error {
+	for {
+		found, err := e.Read(key)
+		if err != nil {
+			return err
+		}
+		next, needed := change(found)
+		if !needed {
+			return nil
+		}
+		_, err = e.TryPut(key, Stored{next, found.Version}, cause, false)
+		if err = e.again(err); !errors.Is(err, errAgain) {
+			return err
+		}
+	}
+}
+
+var errAgain = errors.New("read and decide again")
+
+// again turns the result of a write into nil, errAgain or the errand's end.
+func (e *Errand) again(err error) error {
+	switch {
+	case err == nil:
+		return nil
+	case errors.Is(err, services.ErrConflict):
+		return errAgain
+	case Answered(err):
+		return err
+	}
+	if err = e.Rest(err); err != nil {
+		return err
+	}
+	return errAgain
+}
+
+// Quarantine copies what cannot be used to where an operator will find it.
+func (e *Errand) Quarantine(key services.Key, value []byte, why error) {
+	place := e.Beside(key.Store, wire.QuarantineSuffix, key.Name)
+	entry, err := e.Get(place)
+	if err == nil {
+		copied := wire.Quarantined(value, why.Error(), e.Server, e.Unix())
+		_, err = e.putValue(services.Write{Key: place, If: entry.Version, Value: copied, Cause: "quarantine", KeepPrevious: true})
+	}
+	if err != nil {
+		e.Report("quarantine", key, fmt.Errorf("%w; copying it to the store %q failed: %w", why, place.Store, err))
+		return
+	}
+	e.Report("quarantine", key, fmt.Errorf("%w; a copy is in the store %q", why, place.Store))
+}

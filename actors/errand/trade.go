@@ -1,0 +1,246 @@
+package errand
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/keepblox-go/keepblox/actors/task"
+	"github.com/keepblox-go/keepblox/services"
+	"github.com/keepblox-go/keepblox/wire"
+)
+
+// maxParties is the most profiles that one trade may have.
+const maxParties = 256
+
+// Party is one profile in a trade, whatever its type.
+type Party interface {
+	Seat() (Desk, services.Key)
+	Knows(ctx context.Context, id string) (bool, error)
+	// Begin freezes the profile and stages a copy of its data.
+	Begin(ctx context.Context) error
+	// Seal checks and encodes the staged data.
+	Seal(journal wire.Journal) error
+	// Write stores the staged data with its journal.
+	Write() *task.Outcome
+	// End thaws the profile. The outcome is settled when its journal is gone.
+	End(committed bool) *task.Outcome
+	Session() wire.Session
+}
+
+// Trade runs change on staged copies and stores all of them or none, in three
+// round trips: the trade record, the journals, the commit.
+func Trade(ctx context.Context, parties []Party, id string, change func() error) error {
+	t, err := newTrade(parties)
+	if err != nil {
+		return err
+	}
+	ctx, cancel := task.Within(ctx, t.Runtime, t.Patience())
+	defer cancel()
+	committing := false
+	defer func() {
+		if !committing {
+			t.end(false)
+		}
+	}()
+	if repeated, err := t.stage(ctx, id, change); repeated || err != nil {
+		return err
+	}
+	if err := t.prepare(t.Errand(ctx, Saving)); err != nil {
+		// Only this task could commit it, so whatever is still in flight will be undone.
+		return fmt.Errorf("aborted: %w", err)
+	}
+	committing = true
+	decided := new(task.Outcome)
+	t.Background(func() {
+		err := t.commit(t.Errand(t.Life, Saving).Reporting("trade", t.keys[0]))
+		t.end(err == nil)
+		decided.Settle(err)
+	})
+	settled, err := decided.Wait(ctx, t.Runtime)
+	if !settled {
+		return fmt.Errorf("%w while committing; %w", err, wire.ErrUnknownOutcome)
+	}
+	return err
+}
+
+type trade struct {
+	Desk
+	parties []Party
+	keys    []services.Key
+	key     services.Key
+
+	reserved []func()
+	begun    int
+	created  bool
+	version  services.Version
+}
+
+func newTrade(parties []Party) (*trade, error) {
+	if len(parties) < 2 || len(parties) > maxParties {
+		return nil, fmt.Errorf("%w: a trade takes 2 to %d profiles, not %d", wire.ErrInvalid, maxParties, len(parties))
+	}
+	// One order for all trades, so that overlapping ones cannot deadlock.
+	t := &trade{parties: slices.SortedFunc(slices.Values(parties), func(a, b Party) int {
+		_, ka := a.Seat()
+		_, kb := b.Seat()
+		return cmp.Or(cmp.Compare(ka.Store, kb.Store), cmp.Compare(ka.Name, kb.Name))
+	})}
+	t.Desk, _ = t.parties[0].Seat()
+	for _, party := range t.parties {
+		desk, key := party.Seat()
+		if desk.Env != t.Env {
+			return nil, fmt.Errorf("%w: %s is open on another server; use a transfer", wire.ErrInvalid, key)
+		}
+		if slices.Contains(t.keys, key) {
+			return nil, fmt.Errorf("%w: %s cannot trade with itself", wire.ErrInvalid, key)
+		}
+		t.keys = append(t.keys, key)
+	}
+	t.key = t.Beside(t.keys[0].Store, wire.TradesSuffix, wire.TradePrefix(t.Server)+task.NewID(t.Runtime))
+	return t, nil
+}
+
+func (t *trade) stage(ctx context.Context, id string, change func() error) (repeated bool, err error) {
+	for _, key := range t.keys {
+		done, err := t.traders.Take(ctx, t.Runtime, key)
+		if err != nil {
+			return false, fmt.Errorf("%w while waiting for another trade of %s", err, key)
+		}
+		t.reserved = append(t.reserved, done)
+	}
+	if repeated, err = t.parties[0].Knows(ctx, id); repeated || err != nil {
+		return repeated, err
+	}
+	for i, party := range t.parties {
+		if err := party.Begin(ctx); err != nil {
+			return false, fmt.Errorf("%s: %w", t.keys[i], err)
+		}
+		t.begun++
+	}
+	if err := task.Guard(change); err != nil {
+		return false, err
+	}
+	journal := wire.Journal{ID: t.key.Name, Store: t.keys[0].Store, Receipt: id}
+	for i, party := range t.parties {
+		if err := party.Seal(journal); err != nil {
+			return false, fmt.Errorf("%s: %w", t.keys[i], err)
+		}
+		journal.Receipt = ""
+	}
+	return false, nil
+}
+
+func (t *trade) record(state wire.TradeState) services.Write {
+	record := wire.Trade{State: state, At: t.Unix()}
+	for _, key := range t.keys {
+		record.Parties = append(record.Parties, wire.Address{Store: key.Store, Key: key.Name})
+	}
+	return services.Write{Key: t.key, If: t.version, Value: record.Encode(), Cause: "trade"}
+}
+
+// prepare creates the record before any journal names it. A journal whose
+// record is missing can then only mean an abort.
+func (t *trade) prepare(e *Errand) (err error) {
+	t.created = true
+	for t.version == "" {
+		if t.version, err = e.putValue(t.record(wire.TradeOpen)); errors.Is(err, services.ErrConflict) {
+			var entry services.Entry // an earlier try landed
+			entry, err = e.Get(t.key)
+			t.version = entry.Version
+		}
+		if err = e.again(err); err != nil && !errors.Is(err, errAgain) {
+			return err
+		}
+	}
+	written := make([]*task.Outcome, len(t.parties))
+	for i, party := range t.parties {
+		written[i] = party.Write()
+	}
+	for i, outcome := range written {
+		if _, err := outcome.Wait(e.ctx, t.Runtime); err != nil {
+			return fmt.Errorf("%s: %w", t.keys[i], err)
+		}
+	}
+	return nil
+}
+
+var errTakenInTrade = fmt.Errorf("aborted: %w", wire.ErrLost)
+
+func (t *trade) commit(e *Errand) error {
+	doubt := false
+	for {
+		_, err := e.putValue(t.record(wire.TradeDone))
+		doubt = doubt || MayLand(err)
+		switch {
+		case err == nil:
+			return nil
+		case Answered(err) && !doubt:
+			return errTakenInTrade
+		case Answered(err):
+			err = t.learn(e)
+		default:
+			if err = e.Rest(err); err == nil {
+				continue
+			}
+		}
+		if err != nil && !errors.Is(err, errTakenInTrade) {
+			// Nothing may be written over the journals: they decide, at the next load.
+			t.begun, t.created = 0, false
+			t.abandon()
+			return fmt.Errorf("%w; %w", err, wire.ErrUnknownOutcome)
+		}
+		return err
+	}
+}
+
+// learn finds out what became of a commit whose answer was lost.
+func (t *trade) learn(e *Errand) error {
+	if stands, err := e.tradeStands(t.key, true); stands || err != nil {
+		return err
+	}
+	// A committed record outlives every journal, and a session that we still hold has its journal.
+	for i, party := range t.parties {
+		found, err := e.Read(t.keys[i])
+		if err != nil && !errors.Is(err, wire.ErrForeign) {
+			return err
+		}
+		if found.HeldBy(party.Session()) {
+			return errTakenInTrade
+		}
+	}
+	return wire.ErrLost
+}
+
+func (t *trade) abandon() {
+	for i, party := range t.parties {
+		if seated := t.Seats.Find(t.keys[i]); seated != nil && seated.ID() == party.Session().ID {
+			seated.Post(Abandon{Reason: wire.ErrLost})
+		}
+	}
+}
+
+func (t *trade) end(committed bool) {
+	cleared := make([]*task.Outcome, t.begun)
+	for i, party := range t.parties[:t.begun] {
+		cleared[i] = party.End(committed)
+	}
+	for _, done := range t.reserved {
+		done()
+	}
+	if !t.created {
+		return
+	}
+	t.Background(func() {
+		allClear := committed
+		for _, outcome := range cleared {
+			if committed {
+				_, err := outcome.Wait(t.Life, t.Runtime)
+				allClear = allClear && err == nil
+			}
+		}
+		t.Chore(func(e *Errand) { _ = e.tidy(t.key, allClear) }) // a record left behind is only litter
+	})
+}

@@ -1,0 +1,147 @@
+package actors
+
+import (
+	"errors"
+
+	"github.com/keepblox-go/keepblox/actors/errand"
+	"github.com/keepblox-go/keepblox/actors/task"
+	"github.com/keepblox-go/keepblox/wire"
+	"github.com/keepblox-go/keepblox/wire/codec"
+)
+
+// Every change of a session's phase is in this file.
+//
+//	Loading ─ open ─▶ Open ─ end, tear ─▶ Releasing ─ released ─▶ Ended
+//	   │               └───────── lost, Abandon ─┴──────────────────▲
+//	   └────────────────────────── fail ────────────────────────────┘
+
+// open follows the claim.
+func (p *Profile[T]) open(stored errand.Stored, image *codec.Image[T], searches map[string]search, lastSaved int64) (*Handle[T], error) {
+	s, live := p.store, image.Value
+	image.Data = s.Codec.Clone(live.Data)
+	p.mailbox.Enter()
+	defer p.mailbox.Leave()
+	if s.Seats.Closed() || s.closed.Load() {
+		return nil, wire.ErrClosing
+	}
+	if p.load.ctx.Err() != nil {
+		return nil, task.Cause(p.load.ctx)
+	}
+	p.self.Count, p.live, p.image, p.books = stored.Meta.Count, live, image, stored.Books()
+	h := p.newHandle(Facts{stored.Meta.Count, stored.Meta.Created, lastSaved})
+	p.phase.Store(int32(errand.Open))
+	p.opened.Settle(nil)
+	s.Supervisor.List(p.key, nil)
+	p.schedule.start(s.Desk)
+	p.inbox.searches = searches
+	p.adopt(stored)
+	for p.mailWaits() {
+		p.takeLetter()
+	}
+	p.advance()
+	return h, nil
+}
+
+// fail follows a load that did not open.
+func (p *Profile[T]) fail() {
+	p.mailbox.Enter()
+	defer p.mailbox.Leave()
+	p.phase.Store(int32(errand.Ended))
+	p.leave(nil)
+}
+
+// end gives the game its last word and freezes the data. The last write follows
+// when nothing else is in flight.
+func (p *Profile[T]) end(reason error) {
+	switch p.Phase() {
+	case errand.Loading:
+		p.load.cancel(wire.ErrClosing)
+	case errand.Open:
+		defer p.freeze(reason)
+		if p.reason = reason; p.trade == nil { // or else when the trade is decided
+			p.saving(true)
+		}
+	}
+}
+
+// tear ends the session on its last state that passed the checks.
+func (p *Profile[T]) tear() {
+	p.writes.torn = wire.ErrTorn
+	last := p.stored.Record
+	if good := p.snapshots.good; good != nil {
+		last, _ = last.Recovered(*good, wire.MaxData, nil) // on an error it is the stored record
+	} else if side := p.writes.journaled; side != nil {
+		last, _ = last.Settled(side.committed, wire.MaxData, nil)
+	}
+	p.show(last)
+	p.freeze(wire.ErrTorn)
+	p.advance()
+}
+
+func (p *Profile[T]) freeze(reason error) {
+	if p.Phase() != errand.Open {
+		return
+	}
+	p.phase.Store(int32(errand.Releasing))
+	p.handle.end(reason)
+	p.reason, p.handle = reason, nil
+	if p.snapshots.uncovered {
+		p.dirty.Store(true) // a last snapshot may take more room
+	}
+}
+
+// finish ends the session. unsaved is nil if its last state is stored.
+func (p *Profile[T]) finish(reason, unsaved error) {
+	p.freeze(reason)
+	p.phase.Store(int32(errand.Ended))
+	p.schedule.stop()
+	p.writes.fail(unsaved)
+	p.snapshots.answer()
+	p.scores.close(unsaved != nil && errors.Is(reason, wire.ErrLost))
+	if p.trade != nil {
+		p.trade.written.Settle(reason)
+		p.trade.decided.Settle(nil)
+	}
+	if errors.Is(reason, wire.ErrHandedOver) {
+		p.store.Observe(errand.Event{Kind: errand.HandedOver, Store: p.key.Store})
+	}
+	p.announceEnd(reason)
+	p.leave(unsaved)
+}
+
+// leave frees the seat and stops the actor.
+func (p *Profile[T]) leave(unsaved error) {
+	p.notices.End()
+	p.store.Seats.Vacate(p.key)
+	p.opened.Settle(nil)
+	p.finished.Settle(unsaved)
+	p.spare, p.image, p.snapshots.good = nil, nil, nil
+	if p.context != nil {
+		p.context.Stop(p.context.Self())
+	}
+}
+
+// released follows the write that freed the key.
+func (p *Profile[T]) released(unsaved error) {
+	p.store.TellFreed(p.key, p.self, p.waiting)
+	if outbox := p.stored.Meta.Own.Outbox; len(outbox) > 0 {
+		p.store.Supervisor.Offer(p.key, wire.Listed, p)
+		p.store.FlushSoon(p.key, outbox)
+	}
+	p.store.Supervisor.Unlist(p.key)
+	if p.writes.torn != nil {
+		p.show(p.stored.Record) // a write that was in flight may have been newer
+	}
+	p.finish(p.reason, unsaved)
+}
+
+// lost follows the sight of a record that another session holds.
+func (p *Profile[T]) lost() {
+	if len(p.books.Outbox) > 0 {
+		p.store.Supervisor.Offer(p.key, wire.Listed, p)
+		p.store.FlushTaken(p.key)
+	}
+	p.store.Supervisor.Unlist(p.key)
+	p.store.Report("save", p.key, wire.ErrLost)
+	p.finish(wire.ErrLost, wire.ErrLost)
+}

@@ -1,0 +1,54 @@
+package task
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/keepblox-go/keepblox/services"
+	"github.com/keepblox-go/keepblox/wire"
+)
+
+// Cause says why a context ended. A caller's own deadline is a timeout too. A
+// caller's own cause is only quoted: it may be another call's error, which the
+// library would act on as if it were this one's.
+//
+//nolint:errorlint // only the bare errors are the library's and the context's own
+func Cause(ctx context.Context) error {
+	err, why := ctx.Err(), context.Cause(ctx)
+	if why == wire.ErrTimeout || why == wire.ErrClosing {
+		return why
+	}
+	bare := err == why
+	if err == context.DeadlineExceeded || why == context.DeadlineExceeded {
+		err = callerDeadline{}
+	}
+	if bare {
+		return err
+	}
+	return fmt.Errorf("%w (%v)", err, why)
+}
+
+type callerDeadline struct{}
+
+func (callerDeadline) Error() string   { return context.DeadlineExceeded.Error() }
+func (callerDeadline) Unwrap() []error { return []error{context.DeadlineExceeded, wire.ErrTimeout} }
+
+// Within ends a context with ErrTimeout after d, on the runtime's clock.
+func Within(ctx context.Context, rt services.Runtime, d time.Duration) (context.Context, func()) {
+	ctx, cancel := context.WithCancelCause(ctx)
+	timer := rt.After(d, func() { cancel(wire.ErrTimeout) })
+	return ctx, func() {
+		timer.Stop()
+		cancel(nil)
+	}
+}
+
+// Sleep waits for d, or until w is woken or ctx ends.
+func Sleep(ctx context.Context, rt services.Runtime, w services.Waiter, d time.Duration) error {
+	defer rt.After(d, w.Wake).Stop()
+	if w.Wait(ctx) != nil || ctx.Err() != nil {
+		return Cause(ctx)
+	}
+	return nil
+}
