@@ -120,6 +120,15 @@ func (s *Store[T]) Top(ctx context.Context, board string, n int) (top []Score, e
 	return top, nil
 }
 
+// Score returns one key's score in the current period, and false if it is not on the board.
+func (s *Store[T]) Score(ctx context.Context, board, key string) (value int64, ranked bool, err error) {
+	b, err := s.board(board)
+	if err == nil {
+		value, ranked, err = s.inner.Score(ctx, b, key)
+	}
+	return value, ranked, s.fail("rank", key, err)
+}
+
 // Period is the number of a leaderboard's current period.
 func (s *Store[T]) Period(board string) (int64, error) {
 	b, err := s.board(board)

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"strings"
 
 	"github.com/keepblox-go/keepblox/actors"
 	"github.com/keepblox-go/keepblox/actors/errand"
@@ -39,10 +40,13 @@ func message(key string, letter wire.Letter) Message {
 }
 
 // Decode reads the body into what v points to. It refuses fields that v lacks,
-// so that an older server leaves a newer kind of message queued.
+// so that an older server leaves a newer kind of message queued. A catch-all
+// field takes them only if none of its struct's own fields is missing.
+//
+// Migrations do not reach mail, and the body does not name its type.
 func (m Message) Decode(v any) error {
 	if err := shape.DecodeInto(m.body, v); err != nil {
-		return fmt.Errorf("%w: the message's body: %w", ErrSchema, err)
+		return fmt.Errorf("%w: the message's body%s", ErrSchema, strings.TrimPrefix(err.Error(), "Data"))
 	}
 	return nil
 }

@@ -2,7 +2,9 @@ package keepblox
 
 import (
 	"fmt"
+	"maps"
 	"math"
+	"slices"
 
 	"github.com/keepblox-go/keepblox/actors/task"
 	"github.com/keepblox-go/keepblox/wire"
@@ -53,7 +55,15 @@ func (f Fields) Float(name string) (float64, bool) {
 // Object returns a field that is an object, to change in place. One that is
 // absent or empty is made; for any other value the result is nil.
 func (f Fields) Object(name string) Fields {
-	switch v := f[name].(type) {
+	object := asObject(f[name])
+	if object != nil {
+		f[name] = object
+	}
+	return object
+}
+
+func asObject(v any) map[string]any {
+	switch v := v.(type) {
 	case map[string]any:
 		return v
 	case Fields:
@@ -66,9 +76,33 @@ func (f Fields) Object(name string) Fields {
 	default:
 		return nil
 	}
-	object := map[string]any{}
-	f[name] = object
-	return object
+	return map[string]any{}
+}
+
+// Each changes every object in a field that is a list or a map of them, such as
+// an inventory. It passes over nulls, and gives an error for anything else.
+func (f Fields) Each(name string, change func(item Fields)) (err error) {
+	changed := func(v any) any {
+		if item := asObject(v); item == nil {
+			err = fmt.Errorf("the field %q is not a list or a map of objects", name)
+		} else if v != nil {
+			change(item)
+			return item
+		}
+		return v
+	}
+	if list, isList := f[name].([]any); isList {
+		for i, v := range list {
+			list[i] = changed(v)
+		}
+	} else if items := asObject(f[name]); items == nil {
+		changed(f[name])
+	} else {
+		for _, key := range slices.Sorted(maps.Keys(items)) {
+			items[key] = changed(items[key])
+		}
+	}
+	return err
 }
 
 // Rename moves a field, if it is there.

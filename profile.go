@@ -39,8 +39,9 @@ func (p *Profile[T]) Mutate(change func(d *T)) error {
 }
 
 // Update changes the data, all or nothing. If change returns an error, the data
-// is put back and Update returns that error; after a panic it returns
-// [ErrPanicked]. It costs one copy of the data. During a trade it returns [ErrBusy].
+// is put back and Update returns that error. The same goes for a panic
+// ([ErrPanicked]) and for a result that fails the store's Validate ([ErrSchema]).
+// It costs one copy of the data. During a trade it returns [ErrBusy].
 func (p *Profile[T]) Update(change func(d *T) error) error {
 	if change == nil {
 		return p.fail("update", errNilCallback)
@@ -134,7 +135,7 @@ func (p *Profile[T]) RemoveUserID(id int64) error {
 func (p *Profile[T]) Metadata() Fields {
 	fields := Fields{}
 	p.inspect("Metadata", func(_ *T, b wire.Books) {
-		tree, _ := shape.Parse(b.Attributes) // none at all is no object
+		tree, _ := shape.Parse(b.Attributes, nil) // none at all is no object
 		if object, ok := tree.(map[string]any); ok {
 			fields = object
 		}

@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"os"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/asynkron/protoactor-go/actor"
@@ -43,6 +44,7 @@ type ServerOptions struct {
 type Server struct {
 	supervisor *supervisor.Supervisor
 	metrics    *metrics
+	stores     sync.Map // each name, and what it holds
 }
 
 const maxServerName = 40

@@ -32,7 +32,7 @@ func NewShared[T any](srv *Server, name string, o SharedOptions[T]) (*Shared[T],
 	err := StoreOptions[T]{
 		Template: o.Template, Config: o.Config, CompressAbove: o.CompressAbove, Validate: o.Validate,
 		Migrations: o.Migrations, WriteVersion: o.WriteVersion, OnMessage: o.OnMessage,
-	}.configure(&s.inner.Store, srv, name)
+	}.configure(&s.inner.Store, srv, name, "shared documents")
 	if err != nil {
 		return nil, fail("open", name, "", err)
 	}

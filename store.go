@@ -22,8 +22,9 @@ type StoreOptions[T any] struct {
 	// ProfileStore cannot read a compressed profile.
 	CompressAbove int
 
-	// Validate checks data on load and before every write and snapshot. Data
-	// that fails is not stored; the last that passed is. It must not change d.
+	// Validate checks data on load, after every change that can be rolled back,
+	// and before every write and snapshot. What fails after a Mutate is not
+	// stored; the last data that passed is. It must not change d.
 	Validate func(d *T) error
 	// Migrations bring older data up to date; the first leads from version 0 to
 	// 1. Never change or remove one that has shipped.
@@ -51,8 +52,9 @@ type StoreOptions[T any] struct {
 	OnSaved func(key string, saved T)
 	// OnChanged says that mail or an operator changed an open profile.
 	OnChanged func(key string)
-	// OnEnded is called once for each [Profile], after its last write.
-	OnEnded func(key string, reason error)
+	// OnEnded is called once for each [Profile], after its last write. By then
+	// its key may belong to a newer one, if the player has reconnected.
+	OnEnded func(p *Profile[T], reason error)
 }
 
 // Store holds the profiles of one name and type. It is safe for concurrent use.
@@ -64,13 +66,14 @@ type Store[T any] struct {
 // migrations, and makes no call to the back end.
 func NewStore[T any](srv *Server, name string, o StoreOptions[T]) (*Store[T], error) {
 	s := new(Store[T])
-	if err := o.configure(&s.inner, srv, name); err != nil {
+	if err := o.configure(&s.inner, srv, name, "profiles"); err != nil {
 		return nil, fail("open", name, "", err)
 	}
+	s.inner.RankRescued()
 	return s, nil
 }
 
-func (o StoreOptions[T]) configure(s *actors.Store[T], srv *Server, name string) (err error) {
+func (o StoreOptions[T]) configure(s *actors.Store[T], srv *Server, name, holds string) (err error) {
 	if srv == nil {
 		return invalid("the server is nil")
 	}
@@ -90,8 +93,15 @@ func (o StoreOptions[T]) configure(s *actors.Store[T], srv *Server, name string)
 	if s.Boards, err = boards(o.Leaderboards, s.Config); err != nil {
 		return err
 	}
+	// A load would turn a document into a profile for good.
+	if first, _ := srv.stores.LoadOrStore(name, holds); first != holds {
+		return invalid("this server has opened the name for %s; %s need another", first, holds)
+	}
 	s.Import = o.Import.supervised()
-	s.Hooks = actors.Hooks[T]{Saving: o.OnSaving, Saved: o.OnSaved, Changed: o.OnChanged, Ended: o.OnEnded}
+	s.Hooks = actors.Hooks[T]{Saving: o.OnSaving, Saved: o.OnSaved, Changed: o.OnChanged}
+	if o.OnEnded != nil {
+		s.Hooks.Ended = func(h *actors.Handle[T], reason error) { o.OnEnded((*Profile[T])(h), reason) }
+	}
 	if o.OnMessage != nil {
 		s.Hooks.Message = func(key string, d *T, letter wire.Letter) error { return o.OnMessage(d, message(key, letter)) }
 	}
@@ -120,7 +130,7 @@ func (s *Store[T]) Name() string { return s.inner.Name }
 type LoadOption func(*loadOptions)
 
 type loadOptions struct {
-	steal, ifFree, replace bool
+	steal, ifFree, replace, reuse bool
 }
 
 // Steal takes the key at once. A live owner loses what it played since its last beat.
@@ -134,6 +144,11 @@ func IfFree() LoadOption { return func(o *loadOptions) { o.ifFree = true } }
 // [ErrReplaced], and its Release does nothing.
 func Replace() LoadOption { return func(o *loadOptions) { o.replace = true } }
 
+// Reuse is for a server that answers requests, several of which may need one
+// player at once. If the key is open or loading here, they all get that same
+// profile, and one Release ends it for all.
+func Reuse() LoadOption { return func(o *loadOptions) { o.reuse = true } }
+
 // Load locks a key and returns its profile; a new key starts from the template.
 // It asks a live owner to hand over, and recovers a dead one's unsaved play.
 // Waiting mail is handled before it returns. ctx bounds the load, not the
@@ -145,16 +160,24 @@ func (s *Store[T]) Load(ctx context.Context, key string, options ...LoadOption) 
 			option(&o)
 		}
 	}
-	mode := errand.Ask
+	elsewhere, here := errand.Ask, actors.Refuse
 	switch {
 	case o.steal && o.ifFree:
 		return nil, s.fail("load", key, invalid("Steal and IfFree contradict each other"))
 	case o.steal:
-		mode = errand.Steal
+		elsewhere = errand.Steal
 	case o.ifFree:
-		mode = errand.IfFree
+		elsewhere = errand.IfFree
 	}
-	h, err := s.inner.Load(ctx, key, mode, o.replace)
+	switch {
+	case o.replace && o.reuse:
+		return nil, s.fail("load", key, invalid("Replace and Reuse contradict each other"))
+	case o.replace:
+		here = actors.Replace
+	case o.reuse:
+		here = actors.Reuse
+	}
+	h, err := s.inner.Load(ctx, key, elsewhere, here)
 	return (*Profile[T])(h), s.fail("load", key, err)
 }
 

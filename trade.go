@@ -8,17 +8,6 @@ import (
 	"github.com/keepblox-go/keepblox/actors/errand"
 )
 
-// Purchase grants a receipt once, however often and however late it is repeated.
-// One write stores the grant and the receipt's id. nil means that it is granted
-// and stored, now or before; only then tell the shop that it is processed.
-func (p *Profile[T]) Purchase(ctx context.Context, receiptID string, grant func(d *T) error, options ...Option) error {
-	o, err := collect(append(slices.Clip(options), AsReceipt(receiptID)), grant != nil)
-	if err == nil {
-		err = p.handle().Commit(ctx, deed(o, grant))
-	}
-	return p.fail("purchase", err)
-}
-
 // Trade changes two profiles that are open on one server: both or neither,
 // through a crash at any point. nil means that it is stored. Until the outcome
 // is known, both show their data from before, and Update and Mutate on them

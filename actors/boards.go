@@ -42,6 +42,21 @@ func (s *Store[T]) BoardName(b Board[T], period int64) string {
 	return wire.Beside(s.Name, suffix, s.Backend.Traits.KeyBytes)
 }
 
+// Score reads one key's score in a board's current period.
+func (s *Store[T]) Score(ctx context.Context, b Board[T], name string) (value int64, ranked bool, err error) {
+	e, key, end, err := s.Admit(ctx, name)
+	if err != nil {
+		return 0, false, err
+	}
+	defer end()
+	key.Store = s.BoardName(b, b.PeriodAt(s.Runtime.Now()))
+	found, err := errand.Insist(e, services.OrderedRead, func(ctx context.Context) (found score, err error) {
+		found.value, found.ranked, err = s.Backend.Ordered.Score(ctx, key)
+		return found, err
+	})
+	return found.value, found.ranked, err
+}
+
 // rankings remembers answers where listing is rationed.
 type rankings struct {
 	mu      sync.Mutex

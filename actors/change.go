@@ -20,9 +20,9 @@ func (p *Profile[T]) changeBooks(books wire.Books) {
 	p.books, p.booksAt = books, p.changes
 }
 
-// transact runs a callback, and puts the data back unless it returns nil. If
-// books is not nil, a result that could not be stored beside those is put back too.
-func (p *Profile[T]) transact(change func(*T) error, books func() wire.Books) (err error) {
+// transact runs a callback, and puts the data back unless both it and then
+// check, which may be nil, return nil.
+func (p *Profile[T]) transact(change func(*T) error, check func(before *T) error) (err error) {
 	before, keep := p.copyLive(), false
 	defer func() {
 		if !keep && err == nil {
@@ -37,13 +37,14 @@ func (p *Profile[T]) transact(change func(*T) error, books func() wire.Books) (e
 		}
 	}()
 	err = task.Guard(func() error { return change(p.live.Data) })
-	if err == nil && books != nil {
-		err = p.admit(before.Data, books())
+	if err == nil && check != nil {
+		err = check(before.Data)
 	}
 	keep = err == nil
 	return err
 }
 
+// admit refuses a change that could not be stored beside these books.
 func (p *Profile[T]) admit(before *T, books wire.Books) error {
 	limit := p.store.DataLimit(p.stored.Record, books)
 	// Far from the limit, what the game has added since the last beat cannot matter.

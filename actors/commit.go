@@ -18,7 +18,7 @@ func (p *Profile[T]) runWrite(w *write[T], image *codec.Image[T]) {
 	sealed := false
 	defer func() {
 		if !sealed {
-			w.value.Data, w.image, w.unchanged, w.refusal = nil, nil, false, errExited
+			w.value.Data, w.image, w.refusal = nil, nil, errExited
 			p.store.Go(func() { p.runWrite(w, image) })
 		}
 	}()
@@ -40,10 +40,7 @@ func (p *Profile[T]) runWrite(w *write[T], image *codec.Image[T]) {
 func (p *Profile[T]) seal(w *write[T], stored errand.Stored, image *codec.Image[T]) bool {
 	s := p.store
 	if w.value.Data != nil {
-		w.image, w.refusal = s.Codec.Seal(w.value, s.DataLimit(stored.Record, w.books), s.Runtime.Yield)
-	}
-	if w.unchanged {
-		p.scores.offer(image.Data, w.final) // a new period may have begun
+		w.image, w.refusal = s.Codec.Salvage(w.value, s.DataLimit(stored.Record, w.books), s.Runtime.Yield)
 	}
 	if w.image != nil {
 		if w.side == nil {

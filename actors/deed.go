@@ -3,6 +3,7 @@ package actors
 import (
 	"cmp"
 	"context"
+	"errors"
 
 	"github.com/keepblox-go/keepblox/actors/errand"
 	"github.com/keepblox-go/keepblox/actors/task"
@@ -11,8 +12,8 @@ import (
 
 // Deed is a change that is reported only once it is stored.
 type Deed[T any] struct {
-	ID     string // as listed among the receipts; makes a repeat harmless
-	Change func(*T) error
+	ID     string         // as listed among the receipts; makes a repeat harmless
+	Change func(*T) error // nil does nothing, and enters no id
 	// Outbox, if not nil, collects what Change sends.
 	Outbox *errand.Outbox
 }
@@ -57,6 +58,17 @@ func (h *Handle[T]) Commit(ctx context.Context, deed Deed[T]) error {
 	return nil
 }
 
+var errNotApplied = errors.New("not applied")
+
+// Applied reports whether an id has taken effect. True means that it is stored.
+func (h *Handle[T]) Applied(ctx context.Context, id string) (bool, error) {
+	err := h.Commit(ctx, Deed[T]{ID: id})
+	if errors.Is(err, errNotApplied) {
+		return false, nil
+	}
+	return err == nil, err
+}
+
 // do has the turn, and gives it up. It returns nil if there is no write to wait for.
 func (p *Profile[T]) do(deed Deed[T], known bool) (written *task.Outcome, err error) {
 	wait := false
@@ -71,10 +83,16 @@ func (p *Profile[T]) do(deed Deed[T], known bool) (written *task.Outcome, err er
 		wait = p.books.Receipts.Has(deed.ID) && !p.stored.Books().Receipts.Has(deed.ID)
 		return nil, nil
 	}
-	books := func() wire.Books { return deed.enter(p.books) }
-	err = p.transact(func(data *T) error { return deed.run(data, p.books) }, books)
+	if deed.Change == nil {
+		return nil, errNotApplied
+	}
+	var books wire.Books
+	err = p.transact(func(data *T) error { return deed.run(data, p.books) }, func(before *T) error {
+		books = deed.enter(p.books)
+		return p.admit(before, books)
+	})
 	if wait = err == nil; wait {
-		p.changeBooks(books())
+		p.changeBooks(books)
 	}
 	return nil, err
 }

@@ -42,6 +42,7 @@ func (d *Documents[T]) Read(ctx context.Context, name string) (*T, error) {
 
 type document[T any] struct {
 	record  wire.Record
+	stored  *codec.Image[T]
 	value   codec.Value[T]
 	books   wire.Books
 	refused []error
@@ -57,20 +58,21 @@ func (d *Documents[T]) open(e *errand.Errand, key services.Key, r wire.Record) (
 	if err != nil {
 		return doc, err
 	}
-	doc = document[T]{record: r, value: image.Value, books: r.Books()}
+	doc = document[T]{record: r, stored: image, value: image.Value, books: r.Books()}
 	for _, letter := range r.Mail.Letters {
-		if letter.Body == nil || letter.Label.Patch || d.Hooks.Message == nil {
+		if letter.Body == nil || letter.Label.Patch {
 			continue
+		}
+		if d.Hooks.Message == nil {
+			doc.refused = []error{errNoHandler}
+			break
 		}
 		granted, err := e.Knows(key, wire.ReceiptShelf, doc.books.Receipts, letter.Receipt())
 		if err != nil {
 			return doc, err
 		}
 		if !granted {
-			next := codec.Value[T]{Data: d.Codec.Clone(doc.value.Data), Kept: doc.value.Kept}
-			if err = task.Guard(func() error { return d.Hooks.Message(key.Name, next.Data, letter) }); err == nil {
-				_, err = d.Codec.Edits(image, next, d.DataLimit(r, doc.books), d.Runtime.Yield)
-			}
+			next, err := d.handled(key, doc, letter)
 			if err != nil {
 				doc.refused = append(doc.refused, fmt.Errorf("message %d stays queued: %w", letter.Index, err))
 				continue
@@ -80,6 +82,18 @@ func (d *Documents[T]) open(e *errand.Errand, key services.Key, r wire.Record) (
 		doc.books = doc.books.Handling(letter.Index)
 	}
 	return doc, nil
+}
+
+// handled returns a copy of the document's data with a letter applied, if that can be stored.
+func (d *Documents[T]) handled(key services.Key, doc document[T], letter wire.Letter) (codec.Value[T], error) {
+	next := codec.Value[T]{Data: d.Codec.Clone(doc.value.Data), Kept: doc.value.Kept}
+	if err := task.Guard(func() error { return d.Hooks.Message(key.Name, next.Data, letter) }); err != nil {
+		return next, err
+	}
+	if _, err := d.Codec.Edits(doc.stored, next, d.DataLimit(doc.record, doc.books), d.Runtime.Yield); err != nil {
+		return next, err
+	}
+	return next, d.Codec.Reversible(next, d.Runtime.Yield)
 }
 
 // Update does a deed once, and returns when it is stored.

@@ -34,7 +34,7 @@ func (d *draft[T]) prepare(c *codec.Codec[T], pause func()) (err error) {
 			return err
 		}
 	}
-	whole, err := c.Seal(d.value, d.dataLimit, pause)
+	whole, err := c.Salvage(d.value, d.dataLimit, pause)
 	if err != nil {
 		return err
 	}

@@ -29,8 +29,8 @@ func (s *Store[T]) Edit(ctx context.Context, name string, deed Deed[T], create b
 			}
 			continue
 		}
-		p, ok := session.(*Profile[T])
-		if !ok || p.store != s {
+		p := s.own(session)
+		if p == nil {
 			return errand.ErrOpenHere
 		}
 		h := p.current.Load()

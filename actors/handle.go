@@ -128,7 +128,7 @@ func (h *Handle[T]) Update(change func(*T) error) error {
 	if h.p.trade != nil {
 		return errInTrade
 	}
-	return h.p.transact(change, nil)
+	return h.p.transact(change, func(*T) error { return h.p.store.Codec.Valid(h.p.live.Data) })
 }
 
 // Inspect reads the data and the books, before or after the end.

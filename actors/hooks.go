@@ -17,7 +17,7 @@ type Hooks[T any] struct {
 	// These run apart from the library, in order for each profile.
 	Saved   func(key string, saved T)
 	Changed func(key string)
-	Ended   func(key string, reason error)
+	Ended   func(h *Handle[T], reason error)
 }
 
 // hook runs game code that may call the library, and reports its panic.
@@ -46,8 +46,8 @@ func (p *Profile[T]) changedOutside() {
 	}
 }
 
-func (p *Profile[T]) announceEnd(reason error) {
+func (p *Profile[T]) announceEnd(h *Handle[T], reason error) {
 	if hook := p.store.Hooks.Ended; hook != nil {
-		p.store.hook(&p.hooks, p.key, "OnEnded", "", func() { hook(p.key.Name, reason) })
+		p.store.hook(&p.hooks, p.key, "OnEnded", "", func() { hook(h, reason) })
 	}
 }

@@ -2,6 +2,7 @@ package actors
 
 import (
 	"context"
+	"errors"
 	"fmt"
 
 	"github.com/keepblox-go/keepblox/actors/errand"
@@ -25,6 +26,8 @@ type search struct {
 	size  int64
 	found bool
 }
+
+var errNoHandler = errors.New("mail stays queued, as the store has no OnMessage")
 
 // mailBytesPerTurn bounds the copying that a burst of mail makes the game wait for.
 const mailBytesPerTurn = 64 << 10
@@ -77,11 +80,12 @@ func (p *Profile[T]) takeLetter() {
 	case letter.Label.Patch:
 		books = books.Replying(p.patch(letter))
 	case handler == nil:
+		p.report("message", "OnMessage", errNoHandler)
 		return
 	default:
 		books = books.Granting(receipt)
 		handle := func(data *T) error { return handler(p.key.Name, data, letter) }
-		if err := p.transact(handle, func() wire.Books { return books }); err != nil {
+		if err := p.transact(handle, func(before *T) error { return p.admit(before, books) }); err != nil {
 			p.store.Report("message", p.key, fmt.Errorf("message %d stays queued for a later session: %w", letter.Index, err))
 			return
 		}

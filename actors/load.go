@@ -19,13 +19,31 @@ type loadState struct {
 	bell   errand.Bell
 }
 
-// Load opens a session. With replace, it takes over the handle of one that is open here.
-func (s *Store[T]) Load(ctx context.Context, name string, mode errand.Mode, replace bool) (h *Handle[T], err error) {
+// IfOpen is what a load does about a session of its key in the same store.
+type IfOpen uint8
+
+// The choices.
+const (
+	Refuse IfOpen = iota
+	Replace
+	Reuse
+)
+
+var (
+	errOpen        = fmt.Errorf("%w; load with Reuse to share it, or with Replace for a reconnect", wire.ErrAlreadyOpen)
+	errOpenInOther = fmt.Errorf("%w through another Store; call NewStore once for each name", wire.ErrAlreadyOpen)
+)
+
+// Load opens a session.
+func (s *Store[T]) Load(ctx context.Context, name string, mode errand.Mode, ifOpen IfOpen) (h *Handle[T], err error) {
 	e, key, end, err := s.Admit(ctx, name)
 	if err != nil {
 		return nil, err
 	}
 	defer end()
+	if h := s.Find(name); h != nil && ifOpen == Reuse {
+		return h, nil
+	}
 	started := s.Runtime.Elapsed()
 	defer func() {
 		s.Observe(errand.Event{Kind: errand.Loaded, Store: s.Name, Took: s.Runtime.Elapsed() - started, Err: err})
@@ -40,21 +58,31 @@ func (s *Store[T]) Load(ctx context.Context, name string, mode errand.Mode, repl
 		if other == nil {
 			return p.claim(mode)
 		}
-		seated, same := other.(*Profile[T])
-		same = same && seated.store == s
-		givenUp := same && seated.load.ctx.Err() != nil
-		switch phase := other.Phase(); {
-		case phase == errand.Open && replace && same:
-			if h, err := seated.replace(e.Context()); h != nil || err != nil {
-				return h, err
-			}
-		case phase == errand.Open || phase == errand.Loading && !replace && !givenUp:
-			return nil, fmt.Errorf("%w; use the open profile, or load with Replace for a reconnect", wire.ErrAlreadyOpen)
+		if h, err := s.meet(e.Context(), other, ifOpen); h != nil || err != nil {
+			return h, err
 		}
 		if err := e.Outwait(other); err != nil {
 			return nil, err
 		}
 	}
+}
+
+// meet deals with the session that has a load's seat. Without a handle or an
+// error, the load waits for that session to move on.
+func (s *Store[T]) meet(ctx context.Context, other errand.Session, ifOpen IfOpen) (*Handle[T], error) {
+	seated := s.own(other)
+	switch phase := other.Phase(); {
+	case phase > errand.Open:
+	case seated == nil:
+		return nil, errOpenInOther
+	case ifOpen == Refuse && (phase == errand.Open || seated.load.ctx.Err() == nil):
+		return nil, errOpen
+	case ifOpen == Reuse:
+		return s.handleOf(other), nil
+	case phase == errand.Open:
+		return seated.replace(ctx)
+	}
+	return nil, nil
 }
 
 func (s *Store[T]) newProfile(ctx context.Context, key services.Key) *Profile[T] {
@@ -118,7 +146,7 @@ func (p *Profile[T]) replace(ctx context.Context) (*Handle[T], error) {
 	old.frozen = p.store.Codec.Clone(p.live.Data)
 	h := p.newHandle(old.facts)
 	old.end(wire.ErrReplaced)
-	p.announceEnd(wire.ErrReplaced)
+	p.announceEnd(old, wire.ErrReplaced)
 	return h, nil
 }
 
@@ -132,8 +160,10 @@ type opener[T any] struct {
 func (o *opener[T]) Readable(r wire.Record) error { return o.Codec.Readable(r.Meta.Own.Version) }
 
 func (o *opener[T]) Open(r wire.Record) (err error) {
-	o.image, err = o.Codec.Open(r)
-	return err
+	if o.image, err = o.Codec.Open(r); err != nil {
+		return err
+	}
+	return o.Codec.Reversible(o.image.Value, o.Runtime.Yield)
 }
 
 func (o *opener[T]) Create(e *errand.Errand, found errand.Found, foreign error) (wire.Record, error) {

@@ -39,6 +39,11 @@ type scorer[T any] struct {
 	tried      task.Outcome
 }
 
+// RankRescued keeps the boards up with the play that this server recovers from dead ones.
+func (s *Store[T]) RankRescued() {
+	s.OnRescue.Set(s.Name, func(ctx context.Context, key services.Key) { s.scorer(key).refresh(ctx) })
+}
+
 func (s *Store[T]) scorer(key services.Key) *scorer[T] {
 	if len(s.Boards) == 0 {
 		return nil

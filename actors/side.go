@@ -34,24 +34,21 @@ func (h *Handle[T]) Side() *Side[T] { return &Side[T]{h: h} }
 func (s *Side[T]) Seat() (errand.Desk, services.Key) { return s.h.p.store.Desk, s.h.p.key }
 func (s *Side[T]) Session() wire.Session             { return s.h.p.self }
 
-func (s *Side[T]) Knows(ctx context.Context, id string) (bool, error) {
-	known, err := s.h.enterKnowing(ctx, id)
-	if err == nil {
-		s.h.p.mailbox.Leave()
-	}
-	return known, err
-}
+func (s *Side[T]) Applied(ctx context.Context, id string) (bool, error) { return s.h.Applied(ctx, id) }
 
-func (s *Side[T]) Begin(ctx context.Context) error {
+func (s *Side[T]) Begin(ctx context.Context, id string) (taken bool, err error) {
 	if err := s.h.enter(ctx); err != nil {
-		return err
+		return false, err
 	}
 	p := s.h.p
 	defer p.mailbox.Leave()
+	if p.books.Receipts.Has(id) {
+		return true, nil
+	}
 	p.saving(false)
 	p.trade, s.before, s.Staged = s, p.live, p.copyLive().Data
 	s.limit = p.store.DataLimit(p.stored.Record, p.books)
-	return nil
+	return false, nil
 }
 
 func (s *Side[T]) Seal(journal wire.Journal) (err error) {

@@ -105,7 +105,7 @@ func (p *Profile[T]) finish(reason, unsaved error) {
 	if errors.Is(reason, wire.ErrHandedOver) {
 		p.store.Observe(errand.Event{Kind: errand.HandedOver, Store: p.key.Store})
 	}
-	p.announceEnd(reason)
+	p.announceEnd(p.current.Load(), reason)
 	p.leave(unsaved)
 }
 

@@ -3,6 +3,7 @@ package actors
 import (
 	"context"
 	"fmt"
+	"slices"
 	"sync/atomic"
 
 	"github.com/keepblox-go/keepblox/actors/errand"
@@ -39,9 +40,17 @@ func (s *Store[T]) Admit(ctx context.Context, name string) (e *errand.Errand, ke
 	return e, services.Key{Store: s.Name, Name: name}, end, err
 }
 
+// own returns a session's actor if it is this store's, or else nil.
+func (s *Store[T]) own(session errand.Session) *Profile[T] {
+	if p, ok := session.(*Profile[T]); ok && p.store == s {
+		return p
+	}
+	return nil
+}
+
 // handleOf returns the handle of a session that is open in this store.
 func (s *Store[T]) handleOf(session errand.Session) *Handle[T] {
-	if p, ok := session.(*Profile[T]); ok && p.store == s {
+	if p := s.own(session); p != nil {
 		if h := p.current.Load(); h != nil && h.Err() == nil {
 			return h
 		}
@@ -100,12 +109,7 @@ func (s *Store[T]) Close(ctx context.Context) ([]errand.Unsaved, error) {
 		return nil, err
 	}
 	if !s.closed.Swap(true) {
-		var own []errand.Session
-		for _, session := range s.Seats.All() {
-			if p, ok := session.(*Profile[T]); ok && p.store == s {
-				own = append(own, session)
-			}
-		}
+		own := slices.DeleteFunc(s.Seats.All(), func(session errand.Session) bool { return s.own(session) == nil })
 		s.Runtime.Go(func() {
 			ctx, cancel := task.Within(s.Life, s.Runtime, s.Config.ShutdownDeadline)
 			defer cancel()

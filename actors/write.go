@@ -67,14 +67,13 @@ type write[T any] struct {
 	started  time.Duration
 	waiters  *task.Outcome
 
-	changes   uint64
-	snap      int64
-	value     codec.Value[T] // nil Data if the data was not captured
-	books     wire.Books
-	same      bool // but for the data, the record already holds all of this
-	unchanged bool // the data too
-	side      *Side[T]
-	good      *wire.Snapshot // what to store instead if the data is refused
+	changes uint64
+	snap    int64
+	value   codec.Value[T] // nil Data if the data was not captured
+	books   wire.Books
+	same    bool // but for the data, the record already holds all of this
+	side    *Side[T]
+	good    *wire.Snapshot // what to store instead if the data is refused
 
 	// Set by the errand.
 	stored   errand.Stored   // the record before, and then after
@@ -117,13 +116,8 @@ func (p *Profile[T]) startWrite(w *write[T], withData bool) {
 		w.image = w.side.image
 	case lane.torn != nil:
 		w.refusal = lane.torn
-	case withData && (!w.same || p.changes != p.storedAt || !p.image.Exact()):
+	case withData: // even if no change was counted: the game may have kept a pointer
 		w.value = p.copyLive()
-	case !w.required:
-		settle(w.waiters, nil)
-		return
-	default:
-		w.unchanged = withData
 	}
 	lane.stamp += 2 // the odd stamp after it marks the same write without its data
 	w.stamp, w.started = lane.stamp, p.store.Runtime.Elapsed()

@@ -273,7 +273,8 @@ func TestOnSavedGetsWhatWasStoredAndOnEndedComesLast(t *testing.T) {
 				events = append(events, fmt.Sprint("saved ", key, d.Coins, d.Items))
 				spoil(&d)
 			},
-			OnEnded: func(key string, _ error) {
+			OnEnded: func(p *keepblox.Profile[Player], _ error) {
+				key := p.Key()
 				events = append(events, fmt.Sprintf("ended %s %q", key, w.record(key).Holder))
 			},
 		}).load(ana).set(1)
@@ -316,7 +317,7 @@ func TestHooksMayCallTheLibrary(t *testing.T) {
 		ctx := context.Background()
 		a = w.start("A", options{
 			OnSaved: func(string, Player) { results = append(results, p.Release(ctx)) },
-			OnEnded: func(string, error) {
+			OnEnded: func(*keepblox.Profile[Player], error) {
 				d, err := a.store.Peek(ctx, ana)
 				results = append(results, err, refuseIf(d.Coins != p.Data().Coins), a.KeepBlox().Shutdown(ctx))
 			},
@@ -334,7 +335,7 @@ func TestHookThatPanicsIsReportedAndStopsNoOther(t *testing.T) {
 		ended := false
 		p := w.start("A", options{
 			OnSaved: func(string, Player) { panic("in the hook") },
-			OnEnded: func(string, error) { ended = true },
+			OnEnded: func(*keepblox.Profile[Player], error) { ended = true },
 		}).load(ana).set(1).release()
 		p.s.reported("hook", "OnSaved", "in the hook")
 		w.check(ended, "OnEnded did not run")
@@ -345,7 +346,7 @@ func TestShutdownWaitsForHooks(t *testing.T) {
 	spec(t, func(w *world) {
 		var a *server
 		ended := false
-		a = w.start("A", options{OnEnded: func(string, error) { a.Sleep(900 * time.Millisecond); ended = true }})
+		a = w.start("A", options{OnEnded: func(*keepblox.Profile[Player], error) { a.Sleep(900 * time.Millisecond); ended = true }})
 		a.load(ana)
 		w.ok(a.shutdown())
 		w.check(ended, "Shutdown returned before OnEnded")
@@ -422,4 +423,17 @@ func TestStuckCallbackKeepsNoOtherSessionFromLearningItsLoss(t *testing.T) {
 		}
 		w.is(p.Err(), keepblox.ErrLost)
 	})
+}
+
+func TestUpdateThatFailsValidationIsRolledBackAndPlayGoesOn(t *testing.T) {
+	spec(t, func(w *world) {
+		a := w.start("A", noDebt)
+		p := a.load(ana).set(5)
+		overspend := func(d *Player) error { d.Coins, d.Items = d.Coins-9, []string{"sword"}; return nil }
+		w.is(p.do(func() error { return p.Update(overspend) }), keepblox.ErrSchema, errGame)
+		same(w, p.data(), Player{Coins: 5})
+		p.set(6).release()
+		w.freeWith(ana, 6)
+		a.quiet()
+	}, database)
 }

@@ -151,3 +151,36 @@ func TestStoreThatLengthensRenewKeepsItsServersRenewFallback(t *testing.T) {
 		w.within(11*time.Second, "the write", func() bool { return w.stored(ana).Coins == 1 })
 	})
 }
+
+func TestOneNameCannotHoldBothProfilesAndDocuments(t *testing.T) {
+	spec(t, func(w *world) {
+		srv := w.start("A").KeepBlox()
+		_, err := keepblox.NewShared(srv, players, keepblox.SharedOptions[Player]{})
+		w.is(err, keepblox.ErrInvalid)
+		_, err = keepblox.NewShared(srv, "Guilds", keepblox.SharedOptions[Player]{})
+		w.ok(err)
+		_, err = keepblox.NewStore(srv, "Guilds", options{})
+		w.is(err, keepblox.ErrInvalid)
+	}, database)
+}
+
+func TestTemplateThatWouldRefillANilPointerIsRefusedWhereNullsVanish(t *testing.T) {
+	type pet struct{ Name string }
+	type owner struct {
+		Home  struct{ Starter *pet }
+		Spare *pet
+	}
+	spec(t, func(w *world) {
+		srv := w.start("A").KeepBlox()
+		var o keepblox.StoreOptions[owner]
+		_, err := keepblox.NewStore(srv, "Empty", o)
+		w.ok(err)
+		o.Template.Home.Starter = &pet{"owl"}
+		if _, err = keepblox.NewStore(srv, "Owners", o); w.name == database.name {
+			w.ok(err)
+			return
+		}
+		w.is(err, keepblox.ErrSchema)
+		w.mentions(err, "Data.Home.Starter")
+	})
+}

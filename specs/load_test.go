@@ -2,6 +2,7 @@ package specs
 
 import (
 	"context"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -400,5 +401,32 @@ func TestIfFreeAsksNothingOfAnOwnerThatOnlySeemedDead(t *testing.T) {
 		equal(w, "the writes", b.Usage().Writes, 0)
 		w.beats(2)
 		w.ok(p.Err())
+	}, database)
+}
+
+func TestRequestsThatLoadWithReuseShareOneSession(t *testing.T) {
+	spec(t, func(w *world) {
+		a := w.start("A")
+		first, second := a.loading(ana, keepblox.Reuse()), a.loading(ana, keepblox.Reuse())
+		w.check(first.opened().Profile == second.opened().Profile, "two loads at once gave two profiles")
+		w.check(a.load(ana, keepblox.Reuse()).Profile == first.Profile, "a later load gave another profile")
+		first.set(5)
+		a.Go(first.Release)
+		w.Run(0)
+		next := a.load(ana, keepblox.Reuse()).has(5)
+		w.ok(next.Err())
+		equal(w, "the claims", w.writes("claim"), 2)
+		w.is(a.try(ana, keepblox.Reuse(), keepblox.Replace()), keepblox.ErrInvalid)
+	})
+}
+
+func TestOnEndedNamesTheHandleThatEndedAndNotItsSuccessor(t *testing.T) {
+	spec(t, func(w *world) {
+		var ended []*keepblox.Profile[Player]
+		a := w.start("A", options{OnEnded: func(p *keepblox.Profile[Player], _ error) { ended = append(ended, p) }})
+		dropped, reconnected := a.load(ana), a.load(ana, keepblox.Replace())
+		reconnected.release()
+		w.Run(0)
+		w.check(slices.Equal(ended, []*keepblox.Profile[Player]{dropped.Profile, reconnected.Profile}), "OnEnded got %d other handles", len(ended))
 	}, database)
 }

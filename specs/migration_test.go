@@ -1,6 +1,7 @@
 package specs
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"strings"
@@ -190,7 +191,7 @@ func TestWriteVersionAndMigrationsAreCheckedWhenTheStoreOpens(t *testing.T) {
 			{[]keepblox.Migration{cents}, new(-1), keepblox.ErrInvalid, "WriteVersion is -1"},
 			{[]keepblox.Migration{cents, {}}, nil, keepblox.ErrInvalid, "migration 2 has no Up"},
 			{[]keepblox.Migration{{Up: cents.Up}, cents}, new(0), keepblox.ErrInvalid, "migration 1 needs a Down"},
-			{[]keepblox.Migration{lossy, cents}, new(0), keepblox.ErrMigration, "migration 1's Down does not undo its Up"},
+			{[]keepblox.Migration{lossy, cents}, new(0), keepblox.ErrMigration, "migration 1: a migration failed: Data.coins: a Down does not undo its Up"},
 		} {
 			o := options{Template: Player{Coins: 10_000}, Migrations: c.steps, WriteVersion: c.write}
 			_, err := keepblox.NewStore(w.Start("A").KeepBlox(), players, o)
@@ -237,4 +238,74 @@ func TestMigrationReadsFieldsAsTheyWereStored(t *testing.T) {
 	d, err := keepblox.Migrate(migrating(options{}, keepblox.Migration{Up: up}), []byte(fixture), 0)
 	w.ok(err)
 	same(w, d, Player{Coins: 1, Name: "Ana", Stats: map[string]int64{"gold": 1<<53 + 1}, Extra: map[string]any{"sum": "100000000000000000 0.5"}})
+}
+
+// forgetful has a Down that works on the template, and wipes any item.
+var forgetful = options{WriteVersion: new(0), Migrations: []keepblox.Migration{{
+	Up: func(keepblox.Fields) error { return nil },
+	Down: func(f keepblox.Fields) error {
+		list, _ := f["items"].([]any)
+		for i := range list {
+			list[i] = ""
+		}
+		return nil
+	},
+}}}
+
+func TestDownThatWouldDestroyStoredDataFailsTheLoadAndTheEdit(t *testing.T) {
+	spec(t, func(w *world) {
+		w.plant(ana, `{"items":["private sword"]}`)
+		a := w.start("A", forgetful)
+		edit := a.Do(func(ctx context.Context) error { return a.store.Edit(ctx, ana, func(*Player) error { return nil }) })
+		for _, err := range []error{a.try(ana), edit} {
+			w.is(err, keepblox.ErrMigration)
+			w.mentions(err, "Data.items[0]")
+			w.check(!strings.Contains(err.Error(), "private"), "the error shows the player's data: %v", err)
+		}
+		equal(w, "the writes", a.Usage().Writes, 0)
+	}, database)
+}
+
+func TestWhatDownLosesIsNeverSoldAndCostsNoOtherPlay(t *testing.T) {
+	spec(t, func(w *world) {
+		a := w.start("A", forgetful)
+		p := a.load(ana)
+		sword := func(d *Player) error { d.Items = append(d.Items, "sword"); return nil }
+		w.is(a.Do(func(ctx context.Context) error { return p.Purchase(ctx, "order-1", sword) }), keepblox.ErrMigration)
+		equal(w, "the items", len(p.data().Items), 0)
+		p.change(func(d *Player) { d.Items = []string{"stick"} }).set(7).save().release()
+		w.freeWith(ana, 7)
+		a.reported("repair", "Data.items[0]", "Down")
+	}, database)
+}
+
+func TestFieldsEachChangesEveryObjectOfAListOrMap(t *testing.T) {
+	type item struct{ Kind string }
+	type bags struct {
+		List []item
+		Map  map[string]item
+	}
+	rename := func(item keepblox.Fields) { item.Rename("Name", "Kind") }
+	o := keepblox.StoreOptions[bags]{Migrations: []keepblox.Migration{{Up: func(f keepblox.Fields) error {
+		return errors.Join(f.Each("List", rename), f.Each("Map", rename), f.Each("Absent", rename))
+	}}}}
+	got, err := keepblox.Migrate(o, []byte(`{"List":[{"Name":"a"},[],null,{"Name":"b"}],"Map":{"x":{"Name":"c"}}}`), 0)
+	if want := "{[{a} {} {} {b}] map[x:{c}]}"; err != nil || fmt.Sprint(got) != want {
+		t.Errorf("got %v (%v), want %s", got, err, want)
+	}
+	for _, fixture := range []string{`{"List":7}`, `{"List":[7]}`, `{"Map":{"x":[1]}}`} {
+		if _, err := keepblox.Migrate(o, []byte(fixture), 0); !errors.Is(err, keepblox.ErrMigration) {
+			t.Errorf("%s gave %v, want ErrMigration", fixture, err)
+		}
+	}
+}
+
+func TestSnapshotUnderWriteVersionIsValidated(t *testing.T) {
+	spec(t, func(w *world) {
+		o := rollbackSafe(noDebt)
+		o.Template.Items = items(2000)
+		p := w.start("A", o).load(ana).set(500)
+		w.beats(1)
+		p.set(-100).crash(o).has(500)
+	})
 }

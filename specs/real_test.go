@@ -10,8 +10,10 @@ import (
 	"sync"
 	"testing"
 	"time"
+	"weak"
 
 	"github.com/asynkron/protoactor-go/actor"
+	sdkmetric "go.opentelemetry.io/otel/sdk/metric"
 
 	"github.com/keepblox-go/keepblox"
 	"github.com/keepblox-go/keepblox/services"
@@ -191,6 +193,22 @@ func TestServersLiveInTheGamesActorSystemAndLeaveItRunning(t *testing.T) {
 		t.Error("the game's system was stopped")
 	}
 	must(t, system.Root.StopFuture(game).Wait())
+}
+
+func TestActorSystemWithMetricsDoesNotKeepReleasedProfiles(t *testing.T) {
+	system := actor.NewActorSystem(
+		actor.WithLoggerFactory(func(*actor.ActorSystem) *slog.Logger { return slog.New(slog.DiscardHandler) }),
+		actor.WithDeadLetterThrottleInterval(time.Millisecond), actor.WithMetricProviders(sdkmetric.NewMeterProvider()))
+	p := startLive(t, memory.New(), keepblox.ServerOptions{ActorSystem: system}, options{}).load(t, ana)
+	var data weak.Pointer[Player]
+	must(t, p.View(func(d *Player) { data = weak.Make(d) }))
+	must(t, p.Release(t.Context()))
+	for tries := 0; data.Value() != nil; tries++ {
+		if runtime.GC(); tries == 1000 {
+			t.Fatal("the released profile is still in memory")
+		}
+		time.Sleep(5 * time.Millisecond)
+	}
 }
 
 func TestBackgroundProblemGoesToTheLogAndOnErrorOnce(t *testing.T) {

@@ -270,3 +270,15 @@ func TestWritesOfALargeProfileAreSpacedUnlessAskedFor(t *testing.T) {
 		})
 	}
 }
+
+func TestSaveAndReleaseStoreAChangeThatWasMadeOutsideMutate(t *testing.T) {
+	spec(t, func(w *world) {
+		p := w.start("A").load(ana).set(1).save()
+		w.ok(p.do(func() error { return p.View(func(d *Player) { d.Coins = 2 }) }))
+		p.save()
+		equal(w, "the stored coins", w.stored(ana).Coins, 2)
+		w.ok(p.do(func() error { return p.View(func(d *Player) { d.Coins = 3 }) }))
+		p.release()
+		w.freeWith(ana, 3)
+	})
+}

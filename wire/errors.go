@@ -20,7 +20,7 @@ var (
 	ErrInvalid        = errors.New("invalid argument")
 	ErrReentrant      = errors.New("library call from inside a callback; make it after the callback returns")
 	ErrPanicked       = errors.New("a callback panicked")
-	ErrUnknownOutcome = errors.New("it may have been stored, or may be later")
+	ErrUnknownOutcome = errors.New("it may have been stored, or may be later; repeat a change only under the id that it was given")
 
 	ErrEnded      = errors.New("the session has ended")
 	ErrReleased   = ended("it was released; load the profile again")

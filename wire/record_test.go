@@ -30,7 +30,7 @@ func parse(t testing.TB, value string) wire.Record {
 
 func sameMeaning(t *testing.T, got []byte, want string) {
 	t.Helper()
-	if edits, err := shape.Between([]byte(want), got); err != nil || edits != nil {
+	if edits, err := shape.Between([]byte(want), got, nil); err != nil || edits != nil {
 		t.Fatalf("got %s\nwhich differs by %s (%v)", got, edits, err)
 	}
 }

@@ -112,7 +112,7 @@ func (s Snapshot) data(r Record, pause func()) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	base, err := delta.FingerprintSliced(stored, pause)
+	base, err := delta.Fingerprint(stored, pause)
 	if err != nil {
 		return nil, err
 	}

@@ -57,6 +57,7 @@ func (e *Errand) rescueKey(key services.Key, dead Vigil) error {
 	switch {
 	case err == nil:
 		e.Observe(Event{Kind: Rescued, Store: key.Store})
+		e.OnRescue.call(e.ctx, key)
 	case errors.Is(err, wire.ErrForeign):
 		return nil
 	case !errors.Is(err, ErrNotNeeded):

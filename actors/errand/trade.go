@@ -18,9 +18,10 @@ const maxParties = 256
 // Party is one profile in a trade, whatever its type.
 type Party interface {
 	Seat() (Desk, services.Key)
-	Knows(ctx context.Context, id string) (bool, error)
-	// Begin freezes the profile and stages a copy of its data.
-	Begin(ctx context.Context) error
+	// Applied reports whether an id is stored in the profile.
+	Applied(ctx context.Context, id string) (bool, error)
+	// Begin freezes the profile and stages a copy of its data, unless it has just taken the id.
+	Begin(ctx context.Context, id string) (taken bool, err error)
 	// Seal checks and encodes the staged data.
 	Seal(journal wire.Journal) error
 	// Write stores the staged data with its journal.
@@ -37,6 +38,9 @@ func Trade(ctx context.Context, parties []Party, id string, change func() error)
 	if err != nil {
 		return err
 	}
+	if err := task.Outside(); err != nil {
+		return err
+	}
 	ctx, cancel := task.Within(ctx, t.Runtime, t.Patience())
 	defer cancel()
 	committing := false
@@ -45,7 +49,7 @@ func Trade(ctx context.Context, parties []Party, id string, change func() error)
 			t.end(false)
 		}
 	}()
-	if repeated, err := t.stage(ctx, id, change); repeated || err != nil {
+	if repeated, err := t.stage(ctx, parties[0], id, change); repeated || err != nil {
 		return err
 	}
 	if err := t.prepare(t.Errand(ctx, Saving)); err != nil {
@@ -103,7 +107,7 @@ func newTrade(parties []Party) (*trade, error) {
 	return t, nil
 }
 
-func (t *trade) stage(ctx context.Context, id string, change func() error) (repeated bool, err error) {
+func (t *trade) stage(ctx context.Context, caller Party, id string, change func() error) (repeated bool, err error) {
 	for _, key := range t.keys {
 		done, err := t.traders.Take(ctx, t.Runtime, key)
 		if err != nil {
@@ -111,11 +115,13 @@ func (t *trade) stage(ctx context.Context, id string, change func() error) (repe
 		}
 		t.reserved = append(t.reserved, done)
 	}
-	if repeated, err = t.parties[0].Knows(ctx, id); repeated || err != nil {
+	if repeated, err = t.repeats(ctx, caller, id); repeated || err != nil {
 		return repeated, err
 	}
 	for i, party := range t.parties {
-		if err := party.Begin(ctx); err != nil {
+		if taken, err := party.Begin(ctx, id); taken {
+			return false, fmt.Errorf("%w: another call of %s has just used the id; try again", wire.ErrBusy, t.keys[i])
+		} else if err != nil {
 			return false, fmt.Errorf("%s: %w", t.keys[i], err)
 		}
 		t.begun++
@@ -128,9 +134,30 @@ func (t *trade) stage(ctx context.Context, id string, change func() error) (repe
 		if err := party.Seal(journal); err != nil {
 			return false, fmt.Errorf("%s: %w", t.keys[i], err)
 		}
-		journal.Receipt = ""
 	}
 	return false, nil
+}
+
+// repeats asks the caller's side whether the trade has been made. Every side
+// lists its id, so on another side alone it belongs to some other call.
+func (t *trade) repeats(ctx context.Context, caller Party, id string) (bool, error) {
+	if id == "" {
+		return false, nil
+	}
+	known := make([]bool, len(t.parties))
+	err := task.Each(t.Runtime, len(known), FanOut, func(i int) (err error) {
+		if known[i], err = t.parties[i].Applied(ctx, id); err != nil {
+			return fmt.Errorf("%s: %w", t.keys[i], err)
+		}
+		return nil
+	})
+	if known[slices.Index(t.parties, caller)] {
+		return true, nil
+	}
+	if i := slices.Index(known, true); i >= 0 {
+		return false, fmt.Errorf("%w: %s has used the id for another call; give each call its own", wire.ErrInvalid, t.keys[i])
+	}
+	return false, err
 }
 
 func (t *trade) record(state wire.TradeState) services.Write {

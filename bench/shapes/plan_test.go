@@ -41,6 +41,11 @@ func must[T any](v T, err error) T {
 	return v
 }
 
+func decode[T any](plan *shape.Plan[T], text []byte) *T {
+	data, _, err := plan.Decode(text, nil)
+	return must(data, err)
+}
+
 func benchShape[T any, P playable[T]](b *testing.B, name string, size int, build func(int) P) {
 	b.Run(name, func(b *testing.B) {
 		plan := must(shape.For[T]())
@@ -48,12 +53,12 @@ func benchShape[T any, P playable[T]](b *testing.B, name string, size int, build
 		plan.Copy(base, live)
 		live.Play(1)
 		text := must(plan.Encode(live, shape.Kept{}, nil)).JSON
-		edits := must(plan.Diff(base, live, nil)).JSON
+		edits := must(plan.Diff(base, live, shape.Kept{}, nil)).JSON
 
 		b.Run("ColdCopy", func(b *testing.B) { benchColdCopy[T, P](b, plan, text) })
 		b.Run("LongestSlice", func(b *testing.B) {
 			benchSlices(b, func(pause func()) {
-				must(plan.Diff(base, live, pause))
+				must(plan.Diff(base, live, shape.Kept{}, pause))
 				pack.Compress(must(plan.Encode(live, shape.Kept{}, pause)).JSON, pause)
 			})
 		})
@@ -62,10 +67,10 @@ func benchShape[T any, P playable[T]](b *testing.B, name string, size int, build
 			run  func()
 		}{
 			{"FreshCopy", func() { plan.Copy(new(T), live) }},
-			{"Diff", func() { must(plan.Diff(base, live, nil)) }},
+			{"Diff", func() { must(plan.Diff(base, live, shape.Kept{}, nil)) }},
 			{"Encode", func() { must(plan.Encode(live, shape.Kept{}, nil)) }},
-			{"Decode", func() { must(plan.DecodeStrict(text)) }},
-			{"Fingerprint", func() { must(delta.Fingerprint(text)) }},
+			{"Decode", func() { decode(plan, text) }},
+			{"Fingerprint", func() { must(delta.Fingerprint(text, nil)) }},
 			{"Apply", func() { must(delta.Apply(text, edits)) }},
 		} {
 			b.Run(op.name, func(b *testing.B) {
@@ -84,7 +89,7 @@ func benchColdCopy[T any, P playable[T]](b *testing.B, plan *shape.Plan[T], text
 	count := max(4, 40_000_000/len(text))
 	lives, shadows := make([]*T, count), make([]T, count)
 	for i := range lives {
-		lives[i] = must(plan.DecodeStrict(text))
+		lives[i] = decode(plan, text)
 		plan.Copy(&shadows[i], lives[i])
 	}
 	var copies, marshals []time.Duration

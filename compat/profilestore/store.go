@@ -29,7 +29,8 @@ type Store[T any] struct {
 func New[T any](m *Module, name string, template T) (*Store[T], error) {
 	s := &Store[T]{Name: name, module: m, profiles: map[string]*Profile[T]{}}
 	s.options = keepblox.StoreOptions[T]{
-		Template: template, OnMessage: s.handle, OnSaving: s.saving, OnSaved: s.saved, OnEnded: s.ended,
+		Template: template, OnMessage: s.handle, OnSaving: s.saving, OnSaved: s.saved,
+		OnEnded: func(p *keepblox.Profile[T], _ error) { s.ended(p.Key()) },
 	}
 	var err error
 	if s.inner, err = keepblox.NewStore(m.server, name, s.options); err != nil {
@@ -72,7 +73,7 @@ func (s *Store[T]) StartSessionAsync(ctx context.Context, key string, params ...
 		earlier.announceEnd()
 	}
 	if !p.IsActive() { // its hooks may have run before it was listed
-		s.ended(key, nil)
+		s.ended(key)
 	}
 	return p, nil
 }
@@ -136,7 +137,7 @@ func (s *Store[T]) saved(key string, stored T) {
 	}
 }
 
-func (s *Store[T]) ended(key string, _ error) {
+func (s *Store[T]) ended(key string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if p := s.profiles[key]; p != nil && !p.IsActive() {

@@ -46,7 +46,7 @@ func KeepBlox(server *sim.Server, saved func(string, Data)) (Instance, error) {
 	store, err := keepblox.NewStore(server.KeepBlox(), Store, keepblox.StoreOptions[Data]{
 		Template: Data{Steps: map[string]int{}},
 		OnSaved:  saved,
-		OnEnded:  func(key string, reason error) { server.Logf("%s ends: %v", key, reason) },
+		OnEnded:  func(p *keepblox.Profile[Data], reason error) { server.Logf("%s ends: %v", p.Key(), reason) },
 	})
 	return instance{server.KeepBlox(), store}, err
 }

@@ -2,6 +2,7 @@ package economy
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -310,5 +311,26 @@ func TestBadLeaderboardsAndQueriesAreRefused(t *testing.T) {
 		if err := bad.Wait(); err == nil || bad.Took() > g.soon {
 			g.t.Errorf("a bad cursor gave %v after %v", err, bad.Took())
 		}
+	})
+}
+
+func TestARescueBringsTheScoreUpToDate(t *testing.T) {
+	play(t, func(g *game) {
+		g.rank(richest)
+		a, b := g.start("A"), g.start("B")
+		ada := a.load("ada")
+		for coins := range int64(3) {
+			a.earn(ada, coins+1)
+			g.Run(2 * g.beat)
+		}
+		equal(g, "the board before the crash", g.board("rich"), "[{ada 1}]")
+		a.Crash()
+		g.until("the board had the last score", func() bool { return g.board("rich") == "[{ada 3}]" })
+		b.must(func(ctx context.Context) error {
+			value, ranked, err := b.players.Score(ctx, "rich", "ada")
+			_, stranger, err2 := b.players.Score(ctx, "rich", "bo")
+			equal(g, "the scores", fmt.Sprint(value, ranked, stranger), "3 true false")
+			return errors.Join(err, err2)
+		})
 	})
 }

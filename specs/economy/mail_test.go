@@ -407,3 +407,47 @@ func TestMailLeavesRoomForTheLockInANearlyFullRecord(t *testing.T) {
 	a := g.start("A")
 	g.refused(a.Do(func(ctx context.Context) error { return a.players.Send(ctx, "ada", gift{Note: oversize[:2500]}) }), keepblox.ErrFull)
 }
+
+func TestMailForAStoreWithoutAHandlerIsReportedAndKept(t *testing.T) {
+	play(t, func(g *game) {
+		g.tune = func(o *options) { o.OnMessage = nil }
+		a := g.start("A")
+		g.done(a.send("ada", "one"), a.send("ada", "two"))
+		a.must(a.load("ada").Release)
+		g.Run(0)
+		equal(g, "the reports for a session", a.reports("message"), 1)
+		a.must(func(ctx context.Context) error { return a.guilds.Send(ctx, "owls", gift{Name: "three"}) })
+		g.Run(0)
+		equal(g, "the reports with a document's", a.reports("message"), 2)
+
+		g.tune = func(*options) {}
+		b := g.start("B")
+		equal(g, "the letters handled", len(b.data(b.load("ada")).Effects)+len(b.read("owls").Effects), 3)
+	})
+}
+
+func TestDecodeKeepsAnAddedFieldInTheCatchAllAndRefusesARenamedOne(t *testing.T) {
+	type item struct {
+		Kind  string
+		Note  string `json:",omitempty"`
+		Tags  []string
+		Extra map[string]any `json:",embed"`
+	}
+	play(t, func(g *game) {
+		g.tune = func(o *options) {
+			o.OnMessage = func(d *bag, m keepblox.Message) error {
+				var items []item
+				err := m.Decode(&items)
+				d.Items = append(d.Items, fmt.Sprint(items))
+				return err
+			}
+		}
+		g.Plant(players, "ada", record(`{}`, `[{"Name":"sword"}]`, `[{"Kind":"axe","Glow":1}]`))
+		a := g.start("A")
+		g.list("the items", a.data(a.load("ada")).Items, "[{axe  [] map[Glow:1]}]")
+		g.Run(0)
+		if report := fmt.Sprint(a.Errors()); !strings.Contains(report, "body[0]: ") || !strings.Contains(report, "Kind") {
+			t.Errorf("the report is %s", report)
+		}
+	})
+}

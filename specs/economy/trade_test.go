@@ -609,3 +609,45 @@ func TestAPeekNeverUndoesATradeWhoseRecordWasJustDeleted(t *testing.T) {
 		equal(g, "held reads", slow.Fired(), 1)
 	})
 }
+
+func TestATradesIDIsKnownToEverySideWhateverTheirKeys(t *testing.T) {
+	play(t, func(g *game) {
+		a := g.start("A")
+		ada, bo, cy := a.load("ada"), a.load("bo"), a.load("cy")
+		once := keepblox.WithID("sale")
+		applied := func(p *profile) (yes bool) {
+			a.must(func(ctx context.Context) (err error) { yes, err = p.Applied(ctx, "sale"); return err })
+			return yes
+		}
+		equal(g, "applied before", applied(bo), false)
+		g.done(a.trade(bo, ada, "sale", once), a.trade(ada, bo, "sale", once))
+		g.refused(a.Do(func(ctx context.Context) error { return keepblox.Trade(ctx, cy, bo, swap("other"), once) }), keepblox.ErrInvalid)
+
+		a.Crash()
+		b := g.start("B")
+		for _, key := range []string{"ada", "bo"} {
+			a = b
+			p := b.load(key)
+			equal(g, "applied after", applied(p), true)
+			b.must(func(ctx context.Context) error { return p.Transfer(ctx, giveAll("again", players, "cy"), once) })
+			g.list("the effects", b.data(p).Effects, "sale")
+		}
+	})
+}
+
+func TestProfileEditWaitsOutATradeAndIsStoredOnce(t *testing.T) {
+	play(t, func(g *game) {
+		a := g.start("A")
+		ada, bo := a.load("ada"), a.load("bo")
+		journals := g.Inject(sim.Fault{Op: sim.Put, Key: "ada", Effect: sim.Watch})
+		trading := a.trade(ada, bo, "swap")
+		g.reach(journals)
+		for range 2 {
+			a.must(func(ctx context.Context) error { return ada.Edit(ctx, effect("potion"), keepblox.WithID("potion")) })
+			g.list("the stored effects", g.stored(players, "ada").Effects, "swap", "potion")
+		}
+		g.done(trading)
+		a.must(ada.Release)
+		g.refused(a.Do(func(ctx context.Context) error { return ada.Edit(ctx, effect("late")) }), keepblox.ErrReleased)
+	})
+}

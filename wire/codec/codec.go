@@ -56,6 +56,9 @@ func New[T any](o Options[T]) (*Codec[T], error) {
 	}
 	c := &Codec[T]{Options: o, plan: plan}
 	c.Template = c.Clone(o.Template)
+	if err := c.checkWaysBack(); err != nil {
+		return nil, fmt.Errorf("the template: %w", err)
+	}
 	blank, err := c.Seal(Value[T]{c.Template, new(shape.Kept)}, wire.MaxData, nil)
 	if err != nil {
 		return nil, fmt.Errorf("the template: %w", err)
@@ -64,7 +67,20 @@ func New[T any](o Options[T]) (*Codec[T], error) {
 		return nil, fmt.Errorf("the template: %w: %w", wire.ErrSchema, &blank.Repairs[0])
 	}
 	c.blank = blank.Stored
-	return c, c.checkWaysBack()
+	if o.DropsNulls {
+		err = c.checkNulls()
+	}
+	return c, err
+}
+
+// checkNulls refuses a template that would bring back what a player has given
+// up: where nulls vanish, a field that was set to nil loads as absent.
+func (c *Codec[T]) checkNulls() error {
+	if path := c.plan.Refills(c.Template); path != "" {
+		return fmt.Errorf("%w: the template sets %s, and this back end cannot tell nil there from a new field; "+
+			"leave it nil in the template, or give it a type that is never nil", wire.ErrSchema, path)
+	}
+	return nil
 }
 
 // Blank is a new player's data as stored.
@@ -99,24 +115,24 @@ func (c *Codec[T]) Open(r wire.Record) (*Image[T], error) {
 	if err != nil {
 		return nil, fmt.Errorf("%w: %w", wire.ErrSchema, err)
 	}
-	value, err := c.Decode(plain, int(version))
+	value, err := c.read(plain, int(version))
 	if err != nil {
 		return nil, err
 	}
 	return &Image[T]{Value: value, Plain: plain, Stored: r.Data}, nil
 }
 
-// Decode reads uncompressed data of the given schema version.
-func (c *Codec[T]) Decode(plain []byte, version int) (Value[T], error) {
+// read decodes and validates uncompressed data of the given schema version.
+func (c *Codec[T]) read(plain []byte, version int) (Value[T], error) {
 	value, err := c.decode(plain, version)
 	if err != nil {
 		return value, err
 	}
-	return value, c.validate(value.Data)
+	return value, c.Valid(value.Data)
 }
 
 func (c *Codec[T]) decode(plain []byte, version int) (Value[T], error) {
-	current, err := c.Steps.Up(plain, version)
+	current, err := c.Steps.upgraded(plain, version)
 	if err != nil {
 		return Value[T]{}, err
 	}
@@ -127,7 +143,8 @@ func (c *Codec[T]) decode(plain []byte, version int) (Value[T], error) {
 	return Value[T]{data, &kept}, nil
 }
 
-func (c *Codec[T]) validate(data *T) error {
+// Valid applies the game's own rules.
+func (c *Codec[T]) Valid(data *T) error {
 	if c.Validate == nil {
 		return nil
 	}
@@ -138,9 +155,19 @@ func (c *Codec[T]) validate(data *T) error {
 }
 
 // Seal checks and encodes data, which the image then owns. It refuses data
-// that takes more than limit bytes as stored.
+// that takes more than limit bytes as stored, or that a Down would damage.
 func (c *Codec[T]) Seal(v Value[T], limit int, pause func()) (*Image[T], error) {
-	if err := c.validate(v.Data); err != nil {
+	image, err := c.Salvage(v, limit, pause)
+	if err == nil && image.loss != nil {
+		return nil, fmt.Errorf("%w: %w", wire.ErrMigration, image.loss)
+	}
+	return image, err
+}
+
+// Salvage is Seal for what has been played and cannot be rolled back. What a
+// Down loses counts as a repair, so that it does not cost the rest.
+func (c *Codec[T]) Salvage(v Value[T], limit int, pause func()) (*Image[T], error) {
+	if err := c.Valid(v.Data); err != nil {
 		return nil, err
 	}
 	encoded, err := c.encode(v, pause)
@@ -149,13 +176,16 @@ func (c *Codec[T]) Seal(v Value[T], limit int, pause func()) (*Image[T], error) 
 	}
 	if len(encoded.Repairs) > 0 && c.Validate != nil {
 		// A load validates the repaired data, so that must pass too.
-		if _, err := c.Decode(encoded.JSON, len(c.Steps)); err != nil {
+		if _, err := c.read(encoded.JSON, len(c.Steps)); err != nil {
 			return nil, fmt.Errorf("after repairing %s: %w", encoded.Repairs[0].Path, err)
 		}
 	}
-	plain, err := c.Steps.Down(encoded.JSON, c.WriteVersion, pause)
+	plain, loss, err := c.downgraded(encoded.JSON, c.WriteVersion, pause)
 	if err != nil {
 		return nil, err
+	}
+	if loss != nil {
+		encoded.Repairs = append(encoded.Repairs, *loss)
 	}
 	stored := plain
 	// Data that looks like the wrapper is wrapped, or it would not load as itself.
@@ -165,7 +195,7 @@ func (c *Codec[T]) Seal(v Value[T], limit int, pause func()) (*Image[T], error) 
 	if len(stored) > limit || len(plain) > pack.MaxExpanded {
 		return nil, tooLarge(plain, stored, limit)
 	}
-	return &Image[T]{Value: v, Plain: plain, Stored: stored, Repairs: encoded.Repairs, bridged: true}, nil
+	return &Image[T]{Value: v, Plain: plain, Stored: stored, Repairs: encoded.Repairs, loss: loss, bridged: true}, nil
 }
 
 func (c *Codec[T]) encode(v Value[T], pause func()) (shape.Encoded, error) {

@@ -17,17 +17,16 @@ type Image[T any] struct {
 	Value[T]
 	Plain   []byte
 	Stored  []byte // Plain, or its compressed form
-	Repairs []shape.Problem
+	Repairs []Repair
+	loss    *Repair // the one among them that a Down caused
 
 	// A load migrates, fills and respells, so the typed value may not encode to
 	// Plain. The bridge holds the edits between the two.
 	bridge      []byte
 	bridged     bool
 	fingerprint string
+	parsed      object // Plain, while that is of an older version than the type
 }
-
-// Exact reports whether the typed value is known to encode to what is stored.
-func (i *Image[T]) Exact() bool { return i.bridged && i.bridge == nil }
 
 // Over returns an image of other stored data that uses the same typed value.
 func (i *Image[T]) Over(stored []byte) (*Image[T], error) {
@@ -36,18 +35,22 @@ func (i *Image[T]) Over(stored []byte) (*Image[T], error) {
 }
 
 // Patch returns the edits that turn the image's stored data into next. It makes
-// every check that Seal makes, so what a patch gives can be stored and loaded.
+// every check that Salvage makes, so what a patch gives can be stored and loaded.
 func (c *Codec[T]) Patch(from *Image[T], next Value[T], limit int, pause func()) (wire.Patch, []shape.Problem, error) {
 	edits, err := c.Edits(from, next, limit, pause)
 	if err == nil && from.fingerprint == "" {
-		from.fingerprint, err = delta.FingerprintSliced(from.Plain, pause)
+		from.fingerprint, err = delta.Fingerprint(from.Plain, pause)
 	}
 	return wire.Patch{Base: from.fingerprint, Edits: edits.JSON}, edits.Repairs, err
 }
 
 // Edits is Patch without the fingerprint.
 func (c *Codec[T]) Edits(from *Image[T], next Value[T], limit int, pause func()) (shape.Encoded, error) {
-	if c.WriteVersion == len(c.Steps) && from.Kept == next.Kept {
+	if c.writesOlder() {
+		if edits, ok := c.olderEdits(from, next, pause); ok && c.surelyFits(from, edits, limit) {
+			return edits, nil
+		}
+	} else if from.Kept == next.Kept {
 		if err := c.buildBridge(from, pause); err != nil {
 			return shape.Encoded{}, err
 		}
@@ -56,11 +59,11 @@ func (c *Codec[T]) Edits(from *Image[T], next Value[T], limit int, pause func())
 			return edits, err
 		}
 	}
-	sealed, err := c.Seal(next, limit, pause)
+	sealed, err := c.Salvage(next, limit, pause)
 	if err != nil {
 		return shape.Encoded{}, err
 	}
-	edits, err := shape.BetweenSliced(from.Plain, sealed.Plain, pause)
+	edits, err := shape.Between(from.Plain, sealed.Plain, pause)
 	return shape.Encoded{JSON: edits, Repairs: sealed.Repairs}, err
 }
 
@@ -70,15 +73,17 @@ func (c *Codec[T]) Admit(last *Image[T], before *T, after Value[T], limit int) e
 	edits, err := c.diff(before, after, nil)
 	if err == nil && !c.surelyFits(last, edits, limit) {
 		_, err = c.Seal(after, limit, nil)
+	} else if err == nil {
+		err = c.Reversible(after, nil)
 	}
 	return err
 }
 
 func (c *Codec[T]) diff(before *T, after Value[T], pause func()) (shape.Encoded, error) {
-	if err := c.validate(after.Data); err != nil {
+	if err := c.Valid(after.Data); err != nil {
 		return shape.Encoded{}, err
 	}
-	edits, err := c.plan.DiffKept(before, after.Data, *after.Kept, pause)
+	edits, err := c.plan.Diff(before, after.Data, *after.Kept, pause)
 	if err != nil {
 		return edits, fmt.Errorf("%w: %w", wire.ErrSchema, err)
 	}
@@ -104,7 +109,7 @@ func (c *Codec[T]) buildBridge(i *Image[T], pause func()) error {
 	}
 	encoded, err := c.encode(i.Value, pause)
 	if err == nil && !bytes.Equal(encoded.JSON, i.Plain) {
-		i.bridge, err = shape.BetweenSliced(i.Plain, encoded.JSON, pause)
+		i.bridge, err = shape.Between(i.Plain, encoded.JSON, pause)
 	}
 	i.bridged = err == nil
 	return err

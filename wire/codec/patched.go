@@ -15,22 +15,27 @@ func (c *Codec[T]) Patched(v Value[T], patch []byte, limit int) (Value[T], error
 	if err != nil {
 		return v, err
 	}
-	plain, err := c.Steps.Down(before.JSON, c.WriteVersion, nil)
+	plain, _, err := c.downgraded(before.JSON, c.WriteVersion, nil)
 	if err == nil {
 		plain, err = wire.ApplyPatch(plain, patch)
 	}
 	if err != nil {
 		return v, err
 	}
-	next, err := c.Decode(plain, c.WriteVersion)
+	next, err := c.read(plain, c.WriteVersion)
 	if err != nil {
 		return v, err
 	}
 	if c.keptBytes(next) > c.keptBytes(v) {
 		return v, fmt.Errorf("%w: the patch adds a field that the game's type lacks; check its spelling", wire.ErrSchema)
 	}
-	if _, err := c.Seal(next, limit, nil); err != nil {
+	sealed, err := c.Seal(next, limit, nil)
+	if err != nil {
 		return v, err
+	}
+	if undone, _ := shape.Between(plain, sealed.Plain, nil); undone != nil && c.writesOlder() {
+		return v, fmt.Errorf("%w: the migrations undo the patch at %s; write it for the stored form, which is at schema version %d",
+			wire.ErrSchema, shape.FirstEdited(undone), c.WriteVersion)
 	}
 	return next, nil
 }

@@ -74,12 +74,12 @@ func TestFingerprintVectors(t *testing.T) {
 		`{ "pets":["c\u0061t","owl"], "coins":5.0e0 }`: "b60123a820245d46",
 		`{"ok":true,"x":0.5}`:                          "06e21c62f444331a",
 	} {
-		if got, err := Fingerprint([]byte(data)); err != nil || got != want {
+		if got, err := Fingerprint([]byte(data), nil); err != nil || got != want {
 			t.Errorf("%s gave %s, %v", data, got, err)
 		}
 	}
 	for _, data := range []string{``, `{`, `1 2`, `{"a":1,"a":2}`, "\"\xff\""} {
-		if got, err := Fingerprint([]byte(data)); err == nil {
+		if got, err := Fingerprint([]byte(data), nil); err == nil {
 			t.Errorf("%q gave %s", data, got)
 		}
 	}
@@ -108,7 +108,7 @@ func TestFingerprintHashesTheCanonicalText(t *testing.T) {
 			word := binary.LittleEndian.Uint32([]byte(text[i:] + "\x00\x00\x00"))
 			a, b = a*31+word, (b^word)*1000003
 		}
-		if got, err := Fingerprint([]byte(data)); err != nil || got != fmt.Sprintf("%08x%08x", a, b) {
+		if got, err := Fingerprint([]byte(data), nil); err != nil || got != fmt.Sprintf("%08x%08x", a, b) {
 			t.Errorf("%s is not hashed as %q (%v)", data, text, err)
 		}
 	}
@@ -116,8 +116,8 @@ func TestFingerprintHashesTheCanonicalText(t *testing.T) {
 
 func TestFingerprintPausesInLargeData(t *testing.T) {
 	data, pauses := []byte("["+strings.Repeat(`{"b":1,"a":2},`, 20_000)+"1]"), 0
-	got, err := FingerprintSliced(data, func() { pauses++ })
-	if want, _ := Fingerprint(data); err != nil || got != want || pauses < 20 {
+	got, err := Fingerprint(data, func() { pauses++ })
+	if want, _ := Fingerprint(data, nil); err != nil || got != want || pauses < 20 {
 		t.Errorf("got %s after %d pauses (%v), want %s", got, pauses, err, want)
 	}
 }
@@ -143,7 +143,7 @@ func FuzzFingerprint(f *testing.F) {
 	}
 	f.Add([]byte(`[0.00001,1e2,-0,1.10]`))
 	f.Fuzz(func(t *testing.T, data []byte) {
-		got, err := Fingerprint(data)
+		got, err := Fingerprint(data, nil)
 		respelt := jsontext.Value(data).Clone()
 		if (err == nil) != respelt.IsValid() {
 			t.Fatalf("got %v", err)
@@ -152,7 +152,7 @@ func FuzzFingerprint(f *testing.F) {
 		if err != nil || respelt.Canonicalize() != nil || strings.Contains(string(respelt), "e+308") {
 			return
 		}
-		if want, _ := Fingerprint(respelt); got != want {
+		if want, _ := Fingerprint(respelt, nil); got != want {
 			t.Fatalf("%s and %s differ", data, respelt)
 		}
 	})

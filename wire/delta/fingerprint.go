@@ -33,12 +33,9 @@ var canons = sync.Pool{New: func() any { return new(canon) }}
 
 // Fingerprint names the meaning of data in 16 hex digits, exactly as the
 // original does. Order, spelling, null members and the kind of an empty table
-// do not count, nor do a number's digits past the 14th.
-func Fingerprint(data []byte) (string, error) { return FingerprintSliced(data, nil) }
-
-// FingerprintSliced is Fingerprint, and calls pause, which may be nil, after
-// about every 0.2 ms of work.
-func FingerprintSliced(data []byte, pause func()) (string, error) {
+// do not count, nor do a number's digits past the 14th. It calls pause, which
+// may be nil, after about every 0.2 ms of work.
+func Fingerprint(data []byte, pause func()) (string, error) {
 	c := canons.Get().(*canon)
 	c.outline.Pause = pause
 	defer func() {

@@ -11,20 +11,18 @@ import (
 // sharing that would make the tree much larger than the source.
 type copier struct {
 	walker
-	changed bool
-
 	seen           addressSet // references of open types, in both values
 	firsts, others int        // first and repeated visits in the source
 }
 
 var copiers = sync.Pool{New: func() any { return new(copier) }}
 
-func copyValue(n *node, dst, src ref) (changed bool) {
+func copyValue(n *node, dst, src ref) {
 	if dst == src {
-		return false
+		return
 	}
 	c := copiers.Get().(*copier)
-	c.changed, c.firsts, c.others = false, 0, 0
+	c.firsts, c.others = 0, 0
 	if n.open {
 		c.seen.clear()
 		c.seen.add(dst)
@@ -32,13 +30,12 @@ func copyValue(n *node, dst, src ref) (changed bool) {
 		c.above = append(c.above, rootVisit(n, src))
 	}
 	c.copy(n, dst, src)
-	if changed = c.changed || c.lost; c.lost {
+	if c.lost {
 		c.reset()
 		copyGraph(c, n, dst, src)
 	}
 	c.reset()
 	copiers.Put(c)
-	return changed
 }
 
 // enter steps through a reference of an open type. If it returns true,
@@ -64,18 +61,12 @@ func (c *copier) reusable(n *node, target ref) bool {
 func (c *copier) copy(n *node, dst, src ref) {
 	switch n.layout {
 	case bits:
-		if !sameBytes(dst, src, n.size) {
-			copy(dst.bytes(n.size), src.bytes(n.size))
-			c.changed = true
-		}
+		copy(dst.bytes(n.size), src.bytes(n.size))
 	case text:
-		// Equal strings are assigned too, so that next time their memory is equal.
-		c.changed = c.changed || *as[string](dst) != *as[string](src)
 		*as[string](dst) = *as[string](src)
 	case handle:
 		if !sameBytes(dst, src, n.size) {
 			n.value(dst).Set(n.value(src))
-			c.changed = true
 		}
 	case record:
 		c.record(n, dst, src)
@@ -105,6 +96,10 @@ func (c *copier) record(n *node, dst, src ref) {
 
 // row copies count adjacent items.
 func (c *copier) row(elem *node, dst, src ref, count int) {
+	if elem.flat {
+		copy(dst.bytes(count*elem.size), src.bytes(count*elem.size))
+		return
+	}
 	if !elem.shallow {
 		for i := 0; i < count && !c.lost; i++ {
 			c.copy(elem, dst.at(i*elem.size), src.at(i*elem.size))
@@ -119,11 +114,8 @@ func (c *copier) row(elem *node, dst, src ref, count int) {
 		if sameBytes(to, from, size) {
 			continue
 		}
-		for at := 0; at < size && (!elem.flat || !c.changed); at += elem.size {
+		for at := 0; at < size; at += elem.size {
 			c.copy(elem, to.at(at), from.at(at))
-		}
-		if elem.flat {
-			copy(to.bytes(size), from.bytes(size))
 		}
 	}
 }
@@ -133,7 +125,6 @@ func (c *copier) reference(n *node, dst, src ref) {
 	if src.target().isNil() {
 		if !dst.target().isNil() {
 			n.value(dst).SetZero()
-			c.changed = true
 		}
 		return
 	}
@@ -150,7 +141,7 @@ func (c *copier) reference(n *node, dst, src ref) {
 		c.mapping(n, dst, src, c.reusable(n, dst.target()))
 	default:
 		if !c.reusable(n, dst.target()) {
-			*as[ref](dst), c.changed = n.elem.alloc(), true
+			*as[ref](dst) = n.elem.alloc()
 		}
 		c.copy(n.elem, dst.target(), src.target())
 	}
@@ -162,10 +153,9 @@ func (c *copier) reference(n *node, dst, src ref) {
 func (c *copier) slice(n *node, dst, src ref) {
 	to, from := as[list](dst), as[list](src)
 	if to.first.isNil() || to.cap > 0 && !c.reusable(n, to.first) {
-		*to, c.changed = emptyList, true
+		*to = emptyList
 	}
 	if to.len != from.len {
-		c.changed = true
 		resize(n, dst, from.len)
 	}
 	c.row(n.elem, to.first, from.first, from.len)
@@ -186,7 +176,7 @@ func resize(n *node, r ref, length int) {
 
 func (c *copier) mapping(n *node, dst, src ref, reuse bool) {
 	if !reuse {
-		if c.changed = true; n.view.clone(n, dst, src) {
+		if n.view.clone(n, dst, src) {
 			return
 		}
 		n.value(dst).Set(reflect.MakeMapWithSize(n.typ, n.mapLen(src)))
@@ -204,7 +194,6 @@ func (c *copier) mapping(n *node, dst, src ref, reuse bool) {
 		for _, e := range entries {
 			if e.old.isNil() {
 				value.SetZero()
-				c.changed = true
 			} else {
 				value.Set(n.elem.value(e.old))
 			}
@@ -213,7 +202,6 @@ func (c *copier) mapping(n *node, dst, src ref, reuse bool) {
 		}
 	}
 	if common < before {
-		c.changed = true
 		gone, _ := c.entries(n, src, dst, addedEntry)
 		for _, e := range gone {
 			n.value(dst).SetMapIndex(n.key.value(e.key), reflect.Value{})
@@ -228,7 +216,6 @@ func (c *copier) mapping(n *node, dst, src ref, reuse bool) {
 // object is mapping for the commonest open type.
 func (c *copier) object(dst, src map[string]any) map[string]any {
 	if !c.reusable(objectNode, boxOf(dst).data) {
-		c.changed = true
 		dst = maps.Clone(src)
 		for key, v := range src {
 			if own := c.any(nil, v); boxOf(own) != boxOf(v) {
@@ -244,11 +231,9 @@ func (c *copier) object(dst, src map[string]any) map[string]any {
 		}
 		if own := c.any(old, v); !found || boxOf(own) != boxOf(old) {
 			dst[key] = own
-			c.changed = c.changed || !found
 		}
 	}
 	if len(dst) > len(src) {
-		c.changed = true
 		maps.DeleteFunc(dst, func(key string, _ any) bool { _, found := src[key]; return !found })
 	}
 	return dst
@@ -257,7 +242,6 @@ func (c *copier) object(dst, src map[string]any) map[string]any {
 // any returns a copy of src, made from dst where it can be.
 func (c *copier) any(dst, src any) any {
 	if src == nil || c.lost {
-		c.changed = c.changed || dst != nil
 		return nil
 	}
 	return c.boxed(dynamicNode(src), dst, src)
@@ -265,9 +249,7 @@ func (c *copier) any(dst, src any) any {
 
 func (c *copier) iface(n *node, dst, src ref) {
 	to, own := n.value(dst), any(nil)
-	if src.target().isNil() {
-		c.changed = c.changed || !to.IsNil()
-	} else {
+	if !src.target().isNil() {
 		own = c.boxed(n.held(src), to.Interface(), n.value(src).Interface())
 	}
 	if own == nil {
@@ -281,11 +263,10 @@ func (c *copier) iface(n *node, dst, src ref) {
 func (c *copier) boxed(n *node, dst, src any) any {
 	to, from := boxOf(dst), boxOf(src)
 	if to.typ != from.typ {
-		to, c.changed = box{typ: from.typ}, true
+		to = box{typ: from.typ}
 	}
 	switch {
 	case n.shallow: // nothing can change inside the box, so it is shared
-		c.changed = c.changed || to.data != from.data && (n.unboxed || !c.same(n, to.data, from.data))
 		return src
 	case n == objectNode && !from.data.isNil():
 		if !c.enter(visit{from.data.address(), -int(mapping), anyNode}, from.data) {
@@ -304,7 +285,7 @@ func (c *copier) boxed(n *node, dst, src any) any {
 			return nil
 		}
 		if !c.reusable(n, to.data) {
-			to.data, c.changed = n.alloc(), true
+			to.data = n.alloc()
 		}
 		c.copy(n, to.data, from.data)
 		c.above.leave()

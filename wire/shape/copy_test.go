@@ -8,7 +8,6 @@ import (
 	"reflect"
 	"runtime"
 	"slices"
-	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -27,14 +26,12 @@ func TestCopyIsFaithful(t *testing.T) {
 	plan := must(For[live]())
 	src := live{nil, []int{}, []float64{math.NaN()}, time.Now(), map[float64][]int{1: {2}}, os.Stdin, os.Stdout, make(chan int)}
 	var dst live
-	if !plan.Copy(&dst, &src) || plan.Copy(&dst, &src) {
-		t.Error("changes are misreported")
-	}
+	plan.Copy(&dst, &src)
 	if dst.Nil != nil || dst.Empty == nil || !math.IsNaN(dst.Bad[0]) || dst.At != src.At ||
 		dst.File != src.File || dst.Out != src.Out || dst.Events != src.Events {
 		t.Errorf("got %+v", dst)
 	}
-	if src.Cache[1][0]++; dst.Cache[1][0] != 2 || !plan.Copy(&dst, &src) {
+	if src.Cache[1][0]++; dst.Cache[1][0] != 2 {
 		t.Error("an unstored field is shared")
 	}
 	src.Cache[math.NaN()] = nil
@@ -57,11 +54,9 @@ func (w *wrapper) UnmarshalText([]byte) error  { return nil }
 func TestCopyReachesInsideMarshalers(t *testing.T) {
 	plan, c := must(For[[]wrapper]()), &counter{1}
 	src, dst := []wrapper{{c}}, []wrapper(nil)
-	if !plan.Copy(&dst, &src) || plan.Copy(&dst, &src) {
-		t.Error("changes are misreported")
-	}
+	plan.Copy(&dst, &src)
 	c.n++
-	if edits := must(plan.Diff(&dst, &src, nil)).JSON; string(edits) != `[{"k":[1],"v":"2"}]` {
+	if edits := must(plan.Diff(&dst, &src, Kept{}, nil)).JSON; string(edits) != `[{"k":[1],"v":"2"}]` {
 		t.Errorf("got %s", edits)
 	}
 
@@ -79,11 +74,11 @@ func TestCopyEndsOnAnyGraph(t *testing.T) {
 	for range 100 {
 		boxes = pairOf{boxes, boxes}
 	}
-	plan := must(ForValue[any]())
+	plan := &Plan[any]{root: anyNode}
 	var dst any
 	for _, src := range []any{boxes, doubled(100, 1), nested(50_000), tangle(30)} {
 		for range 2 {
-			if !plan.Copy(&dst, &src) || reflect.TypeOf(dst) != reflect.TypeOf(src) {
+			if plan.Copy(&dst, &src); reflect.TypeOf(dst) != reflect.TypeOf(src) {
 				t.Fatalf("got a %T", dst)
 			}
 		}
@@ -102,7 +97,7 @@ func TestCopyOverAGraphSeparatesWhatWasShared(t *testing.T) {
 	src["self"] = src
 	plan.Copy(&dst, &src)
 	src = map[string]any{"a": map[string]any{"list": []any{1}}, "b": map[string]any{"list": []any{2}}, "self": map[string]any{}}
-	if !plan.Copy(&dst, &src) || !reflect.DeepEqual(dst, src) {
+	if plan.Copy(&dst, &src); !reflect.DeepEqual(dst, src) {
 		t.Errorf("got %v", dst)
 	}
 }
@@ -118,7 +113,7 @@ func TestMapsOfEveryLayout(t *testing.T) {
 			elems = append(elems, reflect.Zero(reflect.ArrayOf(words, reflect.TypeFor[*string]())).Interface())
 		}
 		group.Go(func() {
-			p, plan := newPlayer(1, false), must(ForValue[any]())
+			p, plan := newPlayer(1, false), &Plan[any]{root: anyNode}
 			for _, elem := range elems {
 				m := reflect.MakeMap(reflect.MapOf(reflect.TypeOf(key), reflect.TypeOf(elem)))
 				src, dst := m.Interface(), any(nil)
@@ -128,7 +123,7 @@ func TestMapsOfEveryLayout(t *testing.T) {
 						m.SetMapIndex(reflect.ValueOf(i).Convert(m.Type().Key()), p.make(m.Type().Elem(), 1))
 					}
 					plan.Copy(&dst, &src)
-					if !reflect.DeepEqual(dst, src) || encoded(dst) != encoded(src) || plan.Copy(&dst, &src) {
+					if !reflect.DeepEqual(dst, src) || encoded(dst) != encoded(src) {
 						t.Errorf("%s of %d entries was not copied", m.Type(), size)
 					}
 				}
@@ -143,10 +138,8 @@ func TestCopyNoticesEveryChangeInALongList(t *testing.T) {
 	src, dst := holder[[]string]{slices.Repeat([]string{"ab"}, 200)}, holder[[]string]{}
 	plan.Copy(&dst, &src)
 	for i := range src.V {
-		if src.V[i] = strings.Clone("ab"); plan.Copy(&dst, &src) {
-			t.Fatalf("an equal string at %d is a change", i)
-		}
-		if src.V[i] = "c"; !plan.Copy(&dst, &src) || !slices.Equal(dst.V, src.V) {
+		src.V[i] = "c"
+		if plan.Copy(&dst, &src); !slices.Equal(dst.V, src.V) {
 			t.Fatalf("a change at %d was missed", i)
 		}
 	}

@@ -32,6 +32,7 @@ func (d *decoder) record(n *node, r ref, at slot) *kept {
 	var own kept
 	var room [64]bool
 	present := slices.Grow(room[:0], len(n.fields))[:len(n.fields)]
+	strays := false
 	for next, open := 0, d.open(n, '{'); open && d.more(); d.path.pop() {
 		name := d.content()
 		i, known := next, next < len(n.fields) && n.fields[next].name == string(name)
@@ -41,6 +42,7 @@ func (d *decoder) record(n *node, r ref, at slot) *kept {
 		if !known {
 			d.path.pushName(string(name))
 			d.unknown(n, r, at, &own)
+			strays = true
 			continue
 		}
 		f := n.fields[i]
@@ -56,6 +58,9 @@ func (d *decoder) record(n *node, r ref, at slot) *kept {
 			}
 		}
 	}
+	if d.strict && strays {
+		d.refuseRenamed(n, present)
+	}
 	if !at.template.isNil() && d.err == nil {
 		fillAbsent(n, r, at.template, present)
 	}
@@ -63,6 +68,16 @@ func (d *decoder) record(n *node, r ref, at slot) *kept {
 		return nil
 	}
 	return &kept{own.members, own.under}
+}
+
+// refuseRenamed tells another release's shape from fields that it only added,
+// both of which a catch-all would take.
+func (d *decoder) refuseRenamed(n *node, present []bool) {
+	for i, f := range n.fields {
+		if !present[i] && !f.omit && !f.node.nilable() && len(f.via) == 0 {
+			d.fail("it lacks the field %s of %s and has others instead, so it is of another release's shape", f.name, n.typ)
+		}
+	}
 }
 
 func (d *decoder) field(f *field, r ref, at slot) *kept {

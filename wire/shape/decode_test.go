@@ -12,7 +12,8 @@ import (
 
 func loads[T any](t *testing.T, text string, want T) {
 	t.Helper()
-	if got, err := must(ForValue[T]()).DecodeStrict([]byte(text)); err != nil || !reflect.DeepEqual(*got, want) {
+	var got T
+	if err := DecodeInto([]byte(text), &got); err != nil || !reflect.DeepEqual(got, want) {
 		t.Errorf("%s gave %#v, %v", text, got, err)
 	}
 }
@@ -56,8 +57,8 @@ func TestUntypedNumbersKeepEveryDigit(t *testing.T) {
 		"1e400":                  stdjson.Number("1e400"),
 		"1e-400":                 stdjson.Number("1e-400"),
 	} {
-		got, err := Parse([]byte(text))
-		if err != nil || got != want || must(Parse(must(Format(got, nil)).JSON)) != want {
+		got, err := Parse([]byte(text), nil)
+		if err != nil || got != want || must(Parse(must(Format(got, nil)).JSON, nil)) != want {
 			t.Errorf("%s gave %#v, %v", text, got, err)
 		}
 	}
@@ -97,9 +98,9 @@ func TestDataThatDoesNotFitNamesItsPath(t *testing.T) {
 		_, _, err := worlds.Decode([]byte(c[0]), nil)
 		wantProblem(t, err, c[1], c[2])
 	}
-	_, err := worlds.DecodeStrict([]byte(`{"Tree":{"age":1}}`))
+	err := DecodeInto([]byte(`{"Tree":{"age":1}}`), new(world))
 	wantProblem(t, err, "Data.Tree.age", "no such field")
-	_, err = must(For[[]says]()).DecodeStrict([]byte(`["panic"]`))
+	err = DecodeInto([]byte(`["panic"]`), new([]says))
 	wantProblem(t, err, "Data[0]", "out of light")
 }
 

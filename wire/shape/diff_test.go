@@ -12,7 +12,7 @@ import (
 )
 
 func diffOf[T any](a, b T) string {
-	return string(must(must(For[T]()).Diff(&a, &b, nil)).JSON)
+	return string(must(must(For[T]()).Diff(&a, &b, Kept{}, nil)).JSON)
 }
 
 func TestDiff(t *testing.T) {
@@ -43,7 +43,7 @@ func TestDiff(t *testing.T) {
 			t.Errorf("got %s, want %s", c[0], c[1])
 		}
 	}
-	if got := must(worlds.Diff(&world{}, &world{Name: "\xff"}, nil)); len(got.Repairs) != 1 || got.Repairs[0].Path != "Data.name" {
+	if got := must(worlds.Diff(&world{}, &world{Name: "\xff"}, Kept{}, nil)); len(got.Repairs) != 1 || got.Repairs[0].Path != "Data.name" {
 		t.Errorf("the repairs are %v", got.Repairs)
 	}
 }
@@ -86,7 +86,7 @@ func TestDataThatIsTooDeepCanBeLoadedAndFlattened(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if edits := must(worlds.Diff(base, &world{Any: []any{1}}, nil)).JSON; string(edits) != `[{"k":["Any",1],"v":1}]` {
+	if edits := must(worlds.Diff(base, &world{Any: []any{1}}, Kept{}, nil)).JSON; string(edits) != `[{"k":["Any",1],"v":1}]` {
 		t.Errorf("got %s", edits)
 	}
 }
@@ -98,11 +98,11 @@ func TestBetween(t *testing.T) {
 		{`{"a":[],"b":1}`, `{"a":{"x":1},"c":null}`, `[{"k":["b"]},{"k":["a"],"v":{"x":1}},{"k":["c"],"v":null}]`},
 		{`["a"]`, `{"1":"a"}`, `[{"k":[],"v":{"1":"a"}}]`},
 	} {
-		if got, err := Between([]byte(c[0]), []byte(c[1])); err != nil || string(got) != c[2] {
+		if got, err := Between([]byte(c[0]), []byte(c[1]), nil); err != nil || string(got) != c[2] {
 			t.Errorf("got %s, %v, want %s", got, err, c[2])
 		}
 	}
-	if _, err := Between([]byte(`{`), []byte(`{`)); err == nil {
+	if _, err := Between([]byte(`{`), []byte(`{`), nil); err == nil {
 		t.Error("invalid JSON was accepted")
 	}
 }
@@ -111,8 +111,8 @@ func TestBetweenPausesInLargeData(t *testing.T) {
 	from := []byte(encoded(make([]int, 100_000)))
 	for _, to := range [][]byte{from, []byte(encoded(make([]int, 100_001)))} {
 		pauses := 0
-		edits := must(BetweenSliced(from, to, func() { pauses++ }))
-		if pauses < 10 || string(edits) != string(must(Between(from, to))) {
+		edits := must(Between(from, to, func() { pauses++ }))
+		if pauses < 10 || string(edits) != string(must(Between(from, to, nil))) {
 			t.Errorf("%d pauses gave %s", pauses, edits)
 		}
 	}
@@ -124,7 +124,7 @@ func TestEditsAgainstLoadedDataApplyToWhatWasStored(t *testing.T) {
 	base, kept, _ := plan.Decode(text, newAccount())
 	next := newAccount()
 	next.Pet.Coins++
-	edits := delta.Join(must(Between(text, must(plan.Encode(base, kept, nil)).JSON)), must(plan.Diff(base, next, nil)).JSON)
+	edits := delta.Join(must(Between(text, must(plan.Encode(base, kept, nil)).JSON, nil)), must(plan.Diff(base, next, Kept{}, nil)).JSON)
 	if got, want := must(delta.Apply(text, edits)), must(plan.Encode(next, kept, nil)).JSON; meaning(got) != meaning(want) {
 		t.Errorf("got %s, want %s", got, want)
 	}

@@ -158,7 +158,7 @@ func TestEveryRefusalNamesItsPath(t *testing.T) {
 		w := &world{Any: c.value}
 		_, err := worlds.Encode(w, Kept{}, nil)
 		wantProblem(t, err, c.path, c.reason)
-		_, err = worlds.Diff(&world{}, w, nil)
+		_, err = worlds.Diff(&world{}, w, Kept{}, nil)
 		wantProblem(t, err, c.path, c.reason)
 	}
 }
@@ -174,7 +174,7 @@ func TestRootMustBeATable(t *testing.T) {
 	}
 	maps := must(For[map[string]any]())
 	fake := map[string]any{"__KeepBlox": "zstd1", "z": []byte{1}}
-	_, err := maps.Diff(&map[string]any{"z": []byte{1}}, &fake, nil)
+	_, err := maps.Diff(&map[string]any{"z": []byte{1}}, &fake, Kept{}, nil)
 	wantProblem(t, err, "Data", "compressed form")
 	if got := must(maps.Encode(new(map[string]any), Kept{}, nil)).JSON; string(got) != "{}" {
 		t.Errorf("a nil root is stored as %s", got)
@@ -278,7 +278,7 @@ func TestCycleIsCutAndSharedValueIsNot(t *testing.T) {
 func TestDeepestStorableDataLoadsBack(t *testing.T) {
 	w := &world{Any: nested(MaxDepth - 1)}
 	loaded, _, err := worlds.Decode(stored(w, Kept{}), nil)
-	if err != nil || must(worlds.Diff(w, loaded, nil)).JSON != nil {
+	if err != nil || must(worlds.Diff(w, loaded, Kept{}, nil)).JSON != nil {
 		t.Errorf("got %v", err)
 	}
 }
@@ -348,7 +348,7 @@ func TestPauseIsCalledWhileLargeValueIsEncoded(t *testing.T) {
 
 		w, encoding, diffing := &world{Any: v}, 0, 0
 		size := len(must(worlds.Encode(w, Kept{}, func() { encoding++ })).JSON)
-		must(worlds.Diff(&world{}, w, func() { diffing++ }))
+		must(worlds.Diff(&world{}, w, Kept{}, func() { diffing++ }))
 		if least := size / (128 << 10); encoding < least || diffing < least {
 			t.Errorf("%s: %d and %d pauses in %d bytes", name, encoding, diffing, size)
 		}

@@ -23,48 +23,62 @@ const (
 // Plan handles values of type T. It is safe for concurrent use.
 type Plan[T any] struct {
 	root  *node
-	table bool // the root must be a list or an object
 	solid bool
 }
 
 // WithoutNulls returns a plan for storage that drops nulls, as Luau does. It
 // stores a nil slice or map as an empty one wherever a template could refill it.
-func (p *Plan[T]) WithoutNulls() *Plan[T] { return &Plan[T]{root: p.root, table: p.table, solid: true} }
+func (p *Plan[T]) WithoutNulls() *Plan[T] { return &Plan[T]{root: p.root, solid: true} }
+
+// Refills returns the path of a field that the template sets and that is
+// stored as null when it is nil, or "" if there is none.
+func (p *Plan[T]) Refills(template *T) string { return refills(p.root, refTo(template), rootPath) }
+
+func refills(n *node, template ref, path string) string {
+	switch {
+	case n.form != asLayout && n.form != asBuffer:
+	case n.layout == pointer || n.layout == dynamic || n.form == asBuffer:
+		if !template.target().isNil() {
+			return path
+		}
+	case n.layout == record:
+		for _, f := range n.fields {
+			field, path := f.in(template), path+nameStep(f.name)
+			if field.isNil() {
+				continue
+			}
+			if len(f.via) > 0 {
+				return path
+			}
+			if found := refills(f.node, field, path); found != "" {
+				return found
+			}
+		}
+	}
+	return ""
+}
 
 // For returns the plan for a profile's data, which is stored as a JSON object
 // or list. The error is a *Problem that names the first part of T that would
 // not survive a round trip.
 func For[T any]() (*Plan[T], error) {
-	p, err := ForValue[T]()
-	if err != nil {
+	n := nodeFor(reflect.TypeFor[T]())
+	if err := check(n, rootPath, map[*node]bool{}); err != nil {
 		return nil, err
 	}
-	if n := p.root; n.form != asJSON && (n.form != asLayout || n.layout == pointer || n.layout == dynamic) {
+	if n.form != asJSON && (n.form != asLayout || n.layout == pointer || n.layout == dynamic) {
 		return nil, &Problem{rootPath, "the data must be a struct, a map, a slice or an array, not " + n.typ.String()}
 	}
-	p.table = true
-	return p, nil
+	return &Plan[T]{root: n}, nil
 }
 
-// ForValue is like For, and accepts any root.
-func ForValue[T any]() (*Plan[T], error) {
-	root := nodeFor(reflect.TypeFor[T]())
-	if err := check(root, rootPath, map[*node]bool{}); err != nil {
-		return nil, err
-	}
-	return &Plan[T]{root: root}, nil
-}
-
-// Copy makes *dst a deep copy of *src, reusing its memory, and reports whether
-// it differed. False is certain; data with cycles always reports true. *dst
-// must be zero or the unchanged result of earlier calls.
+// Copy makes *dst a deep copy of *src, reusing its memory. *dst must be zero or
+// the unchanged result of earlier calls.
 //
 // The copy is faithful: it keeps bad values, cycles, unstored fields, and nil
 // versus empty. It shares only what is immutable or is not data: functions,
 // channels, and objects that could never be stored, such as connections.
-func (p *Plan[T]) Copy(dst, src *T) (changed bool) {
-	return copyValue(p.root, refTo(dst), refTo(src))
-}
+func (p *Plan[T]) Copy(dst, src *T) { copyValue(p.root, refTo(dst), refTo(src)) }
 
 // Encoded is JSON, and the first MaxRepairs repairs that were made in it.
 type Encoded struct {
@@ -76,7 +90,7 @@ type Encoded struct {
 // bytes. It repairs what it can in the output, and refuses the rest with a
 // *Problem. It calls pause, which may be nil, after about every 0.2 ms of work.
 func (p *Plan[T]) Encode(v *T, kept Kept, pause func()) (Encoded, error) {
-	return encode(p.root, refTo(v), place{kept: kept.root, templated: true, solid: p.solid}, p.table, MaxDepth, pause)
+	return encode(p.root, refTo(v), place{kept: kept.root, templated: true, solid: p.solid}, true, MaxDepth, pause)
 }
 
 func encode(n *node, r ref, at place, table bool, maxDepth int, pause func()) (Encoded, error) {
@@ -120,25 +134,15 @@ func (n *node) mayLookPacked(r ref) bool {
 // template, which may be nil, fills the struct fields that are absent. The
 // error is a *Problem.
 func (p *Plan[T]) Decode(data []byte, template *T) (*T, Kept, error) {
-	return p.decode(data, template, false)
-}
-
-// DecodeStrict is Decode without a template, and refuses unknown fields.
-func (p *Plan[T]) DecodeStrict(data []byte) (*T, error) {
-	v, _, err := p.decode(data, nil, true)
-	return v, err
-}
-
-func (p *Plan[T]) decode(data []byte, template *T, strict bool) (*T, Kept, error) {
-	v, d := new(T), decoder{strict: strict}
-	k, err := d.root(data, p.root, refTo(v), refTo(template), p.table)
+	v, d := new(T), decoder{}
+	k, err := d.root(data, p.root, refTo(v), refTo(template), true)
 	if err != nil {
 		return nil, Kept{}, err
 	}
 	return v, k, nil
 }
 
-// DecodeInto is DecodeStrict for a type that is known only at run time. It
+// DecodeInto reads any value without a template, and refuses unknown fields. It
 // replaces all that the pointer v points to, or on an error nothing.
 func DecodeInto(data []byte, v any) error {
 	to := reflect.ValueOf(v)
@@ -157,31 +161,24 @@ func DecodeInto(data []byte, v any) error {
 	return nil
 }
 
-// Diff is DiffKept without the kept fields. The edits leave those as they are
-// stored, so the two differ only when a struct that had some is behind a
-// pointer that is nil in base and set in next: Diff does not bring them back.
-func (p *Plan[T]) Diff(base, next *T, pause func()) (Encoded, error) {
-	return p.DiffKept(base, next, Kept{}, pause)
-}
-
-// DiffKept returns the edits that turn Encode(base, kept) into JSON with the
+// Diff returns the edits that turn Encode(base, kept) into JSON with the
 // meaning of Encode(next, kept): nil if nothing stored differs. Given a base
 // that Encode accepts, it refuses what Encode(next) would, except for its total
 // size. Repairs covers at least the parts that changed.
-func (p *Plan[T]) DiffKept(base, next *T, kept Kept, pause func()) (Encoded, error) {
+func (p *Plan[T]) Diff(base, next *T, kept Kept, pause func()) (Encoded, error) {
 	n, a, b, at := p.root, refTo(base), refTo(next), place{kept: kept.root, templated: true, solid: p.solid}
-	if !p.table || n.isNilTable(a) == n.isNilTable(b) && !n.mayLookPacked(b) {
+	if n.isNilTable(a) == n.isNilTable(b) && !n.mayLookPacked(b) {
 		d := differ{newEncoder(pause, MaxDepth)}
 		edits, ok := d.edits(n, a, b, at)
 		if d.release(); ok {
 			return Encoded{JSON: edits}, nil
 		}
 	}
-	to, err := encode(n, b, at, p.table, MaxDepth, pause)
+	to, err := encode(n, b, at, true, MaxDepth, pause)
 	if err != nil {
 		return Encoded{}, err
 	}
-	from, err := encode(n, a, at, p.table, maxReadDepth, pause)
+	from, err := encode(n, a, at, true, maxReadDepth, pause)
 	if err != nil {
 		return Encoded{}, err
 	}

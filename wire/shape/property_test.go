@@ -50,15 +50,12 @@ func FuzzCopy(f *testing.F)                               { fuzzPlayers(f, copyP
 func copyProperty(t failer, p *player) {
 	live, shadow := p.world(), new(world)
 	for range 8 {
-		before, want := stored(shadow, Kept{}), stored(live, Kept{})
-		changed := worlds.Copy(shadow, live)
+		want := stored(live, Kept{})
+		worlds.Copy(shadow, live)
 		if got := stored(shadow, Kept{}); !bytes.Equal(got, want) || !bytes.Equal(stored(live, Kept{}), want) {
 			t.Fatalf("the copy encodes as\n%s\nwant\n%s", got, want)
 		}
-		if !changed && !bytes.Equal(before, want) {
-			t.Fatalf("a change was not reported")
-		}
-		if !p.bad && (!reflect.DeepEqual(shadow, live) || worlds.Copy(shadow, live)) {
+		if !p.bad && !reflect.DeepEqual(shadow, live) {
 			t.Fatalf("the copy differs:\n%+v\n%+v", shadow, live)
 		}
 		theirs := map[uintptr]bool{}
@@ -112,7 +109,7 @@ func diffProperty(t failer, p *player) {
 		worlds.Copy(base, live)
 		p.play(live)
 		from, to := stored(base, kept), stored(live, kept)
-		edits := must(worlds.DiffKept(base, live, kept, nil)).JSON
+		edits := must(worlds.Diff(base, live, kept, nil)).JSON
 		got, err := delta.Apply(from, edits)
 		if err != nil || meaning(got) != meaning(to) {
 			t.Fatalf("%v\nfrom  %s\nedits %s\ngot   %s\nwant  %s", err, from, edits, got, to)
@@ -120,11 +117,11 @@ func diffProperty(t failer, p *player) {
 		if len(got) > len(from)+len(edits) || !p.bad && edits != nil && bytes.Equal(from, to) {
 			t.Fatalf("needless edits %s on %s", edits, from)
 		}
-		if again := must(worlds.DiffKept(base, live, kept, nil)).JSON; !bytes.Equal(again, edits) {
+		if again := must(worlds.Diff(base, live, kept, nil)).JSON; !bytes.Equal(again, edits) {
 			t.Fatalf("the edits vary:\n%s\n%s", edits, again)
 		}
-		got = must(delta.Apply(from, must(Between(from, to))))
-		if left := must(Between(got, to)); left != nil || must(delta.Fingerprint(got)) != must(delta.Fingerprint(to)) {
+		got = must(delta.Apply(from, must(Between(from, to, nil))))
+		if left := must(Between(got, to, nil)); left != nil || must(delta.Fingerprint(got, nil)) != must(delta.Fingerprint(to, nil)) {
 			t.Fatalf("Between left %s", left)
 		}
 	}
@@ -140,7 +137,7 @@ func TestListEditsGiveNewList(t *testing.T) {
 			at := rapid.IntRange(0, len(b)).Draw(t, "at")
 			b = slices.Replace(b, at, rapid.IntRange(at, min(len(b), at+80)).Draw(t, "end"), rapid.SliceOf(items).Draw(t, "new")...)
 		}
-		edits := must(lists.Diff(&a, &b, nil)).JSON
+		edits := must(lists.Diff(&a, &b, Kept{}, nil)).JSON
 		if got := must(delta.Apply([]byte(encoded(a)), edits)); string(got) != encoded(b) {
 			t.Fatalf("%s gave %s, want %v", edits, got, b)
 		}
@@ -216,10 +213,10 @@ func FuzzDecode(f *testing.F) {
 	template := newPlayer(2, false).world()
 	f.Fuzz(func(t *testing.T, data []byte) {
 		Largest(data)
-		if v, err := Parse(data); (err == nil) != jsontext.Value(data).IsValid() {
+		if v, err := Parse(data, nil); (err == nil) != jsontext.Value(data).IsValid() {
 			t.Fatalf("Parse says %v", err)
 		} else if text, unstorable := Format(v, nil); err == nil && unstorable == nil {
-			if edits := must(Between(data, text.JSON)); edits != nil {
+			if edits := must(Between(data, text.JSON, nil)); edits != nil {
 				t.Fatalf("Parse and Format changed %s", edits)
 			}
 		}

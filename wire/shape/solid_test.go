@@ -20,7 +20,7 @@ func TestWithoutNullsAnEmptiedFieldCannotBeMistakenForAnAbsentOne(t *testing.T) 
 	if want := `{"Items":[],"Stats":{"Kills":{}}}`; err != nil || string(encoded.JSON) != want {
 		t.Errorf("got %s (%v), want %s", encoded.JSON, err, want)
 	}
-	edits, err := plan.DiffKept(&bag{Items: []string{"sword"}}, &bag{}, shape.Kept{}, nil)
+	edits, err := plan.Diff(&bag{Items: []string{"sword"}}, &bag{}, shape.Kept{}, nil)
 	if want := `[{"k":["Items"],"v":[]}]`; err != nil || string(edits.JSON) != want {
 		t.Errorf("got %s (%v), want %s", edits.JSON, err, want)
 	}

@@ -5,20 +5,43 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/go-json-experiment/json"
+
 	"github.com/keepblox-go/keepblox/wire/internal/outline"
 )
 
 // Parse reads JSON into map[string]any, []any, int64, uint64, float64, string,
 // bool and nil. A number that none of these can hold unchanged becomes an
 // encoding/json.Number. Roblox's buffers and numerics stay objects.
-func Parse(data []byte) (any, error) { return parse(data, nil) }
-
-func parse(data []byte, pause func()) (v any, err error) {
+func Parse(data []byte, pause func()) (v any, err error) {
 	d := decoder{literal: true, meter: meter{pause: pause}}
 	if err := d.read(data, func() { v = d.any() }); err != nil {
 		return nil, err
 	}
 	return v, nil
+}
+
+// CloneParsed returns a deep copy of what Parse gave.
+func CloneParsed(v any, pause func()) any { return (&meter{pause: pause}).cloneParsed(v) }
+
+func (m *meter) cloneParsed(v any) any {
+	m.spend(valueCost)
+	switch v := v.(type) {
+	case map[string]any:
+		own := make(map[string]any, len(v))
+		for name, member := range v {
+			m.spend(entryCost)
+			own[name] = m.cloneParsed(member)
+		}
+		return own
+	case []any:
+		own := make([]any, len(v))
+		for i, item := range v {
+			own[i] = m.cloneParsed(item)
+		}
+		return own
+	}
+	return v
 }
 
 // Format encodes any value as Plan.Encode does one that an any holds.
@@ -29,30 +52,22 @@ func Format(v any, pause func()) (Encoded, error) {
 // Between returns the edits that give from the meaning of to, or nil if it has
 // that already. The order of members, the spelling of numbers and the kind of an
 // empty table are not part of the meaning.
-func Between(from, to []byte) ([]byte, error) { return between(from, to, true, nil) }
-
-// BetweenSliced is Between, and calls pause as Plan.Encode does.
-func BetweenSliced(from, to []byte, pause func()) ([]byte, error) {
-	return between(from, to, true, pause)
-}
+func Between(from, to []byte, pause func()) ([]byte, error) { return between(from, to, true, pause) }
 
 func between(from, to []byte, loose bool, pause func()) ([]byte, error) {
 	if bytes.Equal(from, to) {
 		d := decoder{meter: meter{pause: pause}}
 		return nil, d.read(from, d.skip)
 	}
-	a, err := parse(from, pause)
+	a, err := Parse(from, pause)
 	if err != nil {
 		return nil, err
 	}
-	b, err := parse(to, pause)
+	b, err := Parse(to, pause)
 	if err != nil {
 		return nil, err
 	}
-	d := differ{newEncoder(pause, maxReadDepth)}
-	defer d.release()
-	d.loose, d.acyclic = loose, true
-	edits, ok := d.edits(anyNode, refTo(&a), refTo(&b), place{})
+	edits, ok := compare(a, b, loose, pause)
 	if !ok && loose {
 		return slices.Concat([]byte(`[{"k":[],"v":`), to, []byte(`}]`)), nil
 	}
@@ -60,6 +75,35 @@ func between(from, to []byte, loose bool, pause func()) ([]byte, error) {
 		return nil, &Problem{rootPath, "the changes are too large to be listed as edits"}
 	}
 	return edits, nil
+}
+
+// Compare is Between for parsed values, which a migration may have changed. It
+// reports false if to would need a repair, or differs too much for edits.
+func Compare(from, to any, pause func()) (edits []byte, ok bool) {
+	return compare(from, to, true, pause)
+}
+
+func compare(from, to any, loose bool, pause func()) (edits []byte, ok bool) {
+	d := differ{newEncoder(pause, maxReadDepth)}
+	defer d.release()
+	d.loose, d.acyclic = loose, true
+	return d.edits(anyNode, refTo(&from), refTo(&to), place{})
+}
+
+// FirstEdited is the path of the first of some edits.
+func FirstEdited(edits []byte) string {
+	var list []struct {
+		Path []any `json:"k"`
+	}
+	var path trail
+	if json.Unmarshal(edits, &list) == nil && len(list) > 0 {
+		for _, part := range list[0].Path {
+			name, _ := part.(string)
+			number, _ := part.(float64)
+			path = append(path, step{name, int(number) - 1})
+		}
+	}
+	return path.problem("").Path
 }
 
 // Largest names the part of data that makes it large, and its size in bytes.

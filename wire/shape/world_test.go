@@ -89,7 +89,7 @@ func must[T any](v T, err error) T {
 var worlds = must(For[world]())
 
 func encoded[T any](v T) string {
-	return string(must(must(ForValue[T]()).Encode(&v, Kept{}, nil)).JSON)
+	return string(must(encode(nodeFor(reflect.TypeFor[T]()), refTo(&v), place{templated: true}, false, MaxDepth, nil)).JSON)
 }
 
 // player makes random values and random changes to them.

@@ -1,0 +1,39 @@
+package keepblox
+
+import (
+	"context"
+	"slices"
+)
+
+// Edit is [Profile.Update] for a change that must not be lost or repeated, such
+// as spending coins. It takes [WithID], waits out a trade, and returns nil once
+// the change is stored.
+func (p *Profile[T]) Edit(ctx context.Context, change func(d *T) error, options ...Option) error {
+	o, err := collect(options, change != nil)
+	if err == nil {
+		err = p.handle().Commit(ctx, deed(o, change))
+	}
+	return p.fail("edit", err)
+}
+
+// Purchase grants a receipt once, however often and however late it is repeated.
+// One write stores the grant and the receipt's id. nil means that it is granted
+// and stored, now or before; only then tell the shop that it is processed.
+func (p *Profile[T]) Purchase(ctx context.Context, receiptID string, grant func(d *T) error, options ...Option) error {
+	o, err := collect(append(slices.Clip(options), AsReceipt(receiptID)), grant != nil)
+	if err == nil {
+		err = p.handle().Commit(ctx, deed(o, grant))
+	}
+	return p.fail("purchase", err)
+}
+
+// Applied reports whether an edit, a transfer or a trade with this [WithID] is
+// stored in the profile. It settles a trade that cannot be repeated because the
+// other side has left.
+func (p *Profile[T]) Applied(ctx context.Context, id string) (applied bool, err error) {
+	o, err := collect([]Option{WithID(id)}, true)
+	if err == nil {
+		applied, err = p.handle().Applied(ctx, o.listed())
+	}
+	return applied, p.fail("applied", err)
+}

@@ -1,0 +1,117 @@
+package codec
+
+import (
+	"fmt"
+
+	"github.com/keepblox-go/keepblox/wire"
+	"github.com/keepblox-go/keepblox/wire/shape"
+)
+
+// This file stores data at an older schema version, for the release before.
+
+func (c *Codec[T]) writesOlder() bool { return c.WriteVersion < len(c.Steps) }
+
+// downgraded turns data of the newest version back to the given one, and names
+// the first part of it that would not come back.
+func (c *Codec[T]) downgraded(newest []byte, to int, pause func()) (old []byte, loss *Repair, err error) {
+	if to >= len(c.Steps) {
+		return newest, nil, nil
+	}
+	data, err := parseObject(newest, pause)
+	if err != nil {
+		return nil, nil, err
+	}
+	before := shape.CloneParsed(data, pause)
+	if err = c.Steps.down(data, to); err == nil {
+		old, err = formatObject(data, pause)
+	}
+	if err != nil {
+		return nil, nil, err
+	}
+	// Most ways back are exact, which shows without a load.
+	if c.Steps.up(data, to) == nil {
+		if edits, ok := shape.Compare(before, data, pause); ok && edits == nil {
+			return old, nil, nil
+		}
+	}
+	loss, err = c.lossOnLoad(newest, old, to, pause)
+	return old, loss, err
+}
+
+// lossOnLoad compares what two forms of the data load as, so that what the
+// template puts back is no loss.
+func (c *Codec[T]) lossOnLoad(newest, old []byte, version int, pause func()) (*Repair, error) {
+	want, err := c.reloaded(newest, len(c.Steps), pause)
+	if err != nil {
+		return nil, err
+	}
+	got, err := c.reloaded(old, version, pause)
+	if err != nil {
+		return nil, fmt.Errorf("%w: a Down does not undo its Up: what it gives for version %d does not load: %w", wire.ErrMigration, version, err)
+	}
+	edits, err := shape.Between(want, got, pause)
+	if edits == nil {
+		return nil, err
+	}
+	return &Repair{Path: shape.FirstEdited(edits), Reason: fmt.Sprintf("a Down does not undo its Up here, so this is lost when stored at version %d", version)}, nil
+}
+
+func (c *Codec[T]) reloaded(plain []byte, version int, pause func()) ([]byte, error) {
+	value, err := c.decode(plain, version)
+	if err != nil {
+		return nil, err
+	}
+	encoded, err := c.encode(value, pause)
+	return encoded.JSON, err
+}
+
+// Reversible refuses data that storing it at WriteVersion would damage.
+func (c *Codec[T]) Reversible(v Value[T], pause func()) error {
+	return c.reversibleTo(c.WriteVersion, v, pause)
+}
+
+func (c *Codec[T]) reversibleTo(version int, v Value[T], pause func()) error {
+	if version >= len(c.Steps) {
+		return nil
+	}
+	encoded, err := c.encode(v, pause)
+	if err != nil {
+		return err
+	}
+	_, loss, err := c.downgraded(encoded.JSON, version, pause)
+	if loss != nil {
+		return fmt.Errorf("%w: %w", wire.ErrMigration, loss)
+	}
+	return err
+}
+
+// checkWaysBack takes the template down each step that has a way back, and up again.
+func (c *Codec[T]) checkWaysBack() error {
+	for n := len(c.Steps); n > 0 && c.Steps[n-1].Down != nil; n-- {
+		if err := c.reversibleTo(n-1, Value[T]{c.Template, new(shape.Kept)}, nil); err != nil {
+			return fmt.Errorf("migration %d: %w", n, err)
+		}
+	}
+	return nil
+}
+
+// olderEdits finds edits in the older form without writing that form out. The
+// image keeps its own parsed data for the next time.
+func (c *Codec[T]) olderEdits(from *Image[T], next Value[T], pause func()) (edits shape.Encoded, ok bool) {
+	if c.Valid(next.Data) != nil {
+		return edits, false
+	}
+	edits, err := c.encode(next, pause)
+	if err == nil && from.parsed == nil {
+		from.parsed, err = parseObject(from.Plain, pause)
+	}
+	if err != nil {
+		return edits, false
+	}
+	data, err := parseObject(edits.JSON, pause)
+	if err != nil || c.Steps.down(data, c.WriteVersion) != nil {
+		return edits, false
+	}
+	edits.JSON, ok = shape.Compare(from.parsed, data, pause)
+	return edits, ok
+}
