@@ -1,4 +1,4 @@
-.PHONY: demo test lint compat mutate torture bench bench-nakama
+.PHONY: demo test lint consumer compat mutate torture bench bench-nakama
 
 demo:
 	go run ./examples/demo
@@ -10,6 +10,9 @@ lint:
 	go vet ./...
 	golangci-lint run ./...
 	cd bench/nakama && go vet ./... && golangci-lint run --disable gocritic ./... # its rules load only in the root module
+
+consumer:
+	bash .ci/consumer
 
 # Needs Node.js. After this, `make test` runs the real ProfileStore too.
 compat:
