@@ -9,11 +9,11 @@ import (
 	"reflect"
 	"strconv"
 	"sync"
+	"time"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/keepblox-go/keepblox/wire/internal/outline"
 	"github.com/keepblox-go/keepblox/wire/pack"
 )
 
@@ -26,6 +26,11 @@ type decoder struct {
 	literal  bool // Roblox's buffers and numerics stay objects inside an any
 	expanded int  // bytes in buffers so far
 	err      *Problem
+
+	// Reading a name into its place shows most repeats, far more cheaply than the
+	// tokenizer would. Where it cannot, the text is checked again at the end.
+	mayRepeat bool
+	unquoted  []byte
 }
 
 // slot is what decoding a value depends on besides the text.
@@ -40,11 +45,15 @@ var tokenizers = sync.Pool{New: func() any { return new(jsontext.Decoder) }}
 func (d *decoder) read(data []byte, body func()) error {
 	outer := d.in
 	d.in = tokenizers.Get().(*jsontext.Decoder)
-	d.in.Reset(bytes.NewBuffer(data))
+	d.in.Reset(bytes.NewBuffer(data), jsontext.AllowDuplicateNames(true))
 	if body(); d.err == nil {
 		if _, err := d.in.ReadToken(); !errors.Is(err, io.EOF) {
 			d.fail("not valid JSON: text follows the value")
 		}
+	}
+	if d.err == nil && d.mayRepeat {
+		d.in.Reset(bytes.NewBuffer(data))
+		d.skip()
 	}
 	d.in.Reset(new(bytes.Buffer))
 	tokenizers.Put(d.in)
@@ -113,10 +122,15 @@ func (d *decoder) more() bool {
 
 // content returns the next string's content, which is valid until the next read.
 func (d *decoder) content() []byte {
-	if quoted, ok := d.raw(); ok {
-		return outline.Unquote(quoted)
+	quoted, ok := d.raw()
+	switch {
+	case !ok:
+		return nil
+	case bytes.IndexByte(quoted, '\\') < 0:
+		return quoted[1 : len(quoted)-1]
 	}
-	return nil
+	d.unquoted, _ = jsontext.AppendUnquote(d.unquoted[:0], quoted) // it was checked when it was read
+	return d.unquoted
 }
 
 var kindNames = map[jsontext.Kind]string{
@@ -150,6 +164,7 @@ func (d *decoder) skipNull(n *node) bool {
 		return false
 	}
 	d.token()
+	d.mayRepeat = true
 	return true
 }
 
@@ -196,7 +211,9 @@ func (d *decoder) scalar(n *node, r ref, kind jsontext.Kind) {
 		}
 	case n.form == asFloat && kind == '{':
 		d.numeric(n, r)
-	case (n.form == asText || n.form == asTime) && kind == '"':
+	case n.form == asTime && kind == '"':
+		d.unmarshaled(n, as[time.Time](r).UnmarshalText(d.content()))
+	case n.form == asText && kind == '"':
 		d.unmarshaled(n, unmarshalText(n.pointer(r), bytes.Clone(d.content())))
 	case n.form == asBuffer && kind == '"':
 		var err error
@@ -254,6 +271,7 @@ func (d *decoder) unmarshal(n *node, r ref) {
 	if !ok {
 		return
 	}
+	d.mayRepeat = d.mayRepeat || raw.Kind() == '{' || raw.Kind() == '['
 	err := unmarshalJSON(n.pointer(r), bytes.Clone(raw))
 	if err != nil && string(raw) == "[]" { // Roblox's spelling of an empty object
 		n.value(r).SetZero()
@@ -321,7 +339,9 @@ func (d *decoder) object() map[string]any {
 	for d.token(); d.more(); d.path.pop() {
 		name := string(d.content())
 		d.path.pushName(name)
+		before := len(object)
 		object[name] = d.any()
+		d.mayRepeat = d.mayRepeat || len(object) == before
 	}
 	return object
 }

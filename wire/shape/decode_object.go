@@ -42,12 +42,12 @@ func (d *decoder) record(n *node, r ref, at slot) *kept {
 		if !known {
 			d.path.pushName(string(name))
 			d.unknown(n, r, at, &own)
-			strays = true
+			strays, d.mayRepeat = true, true
 			continue
 		}
 		f := n.fields[i]
 		d.path.pushName(f.name)
-		next = i + 1
+		next, d.mayRepeat = i+1, d.mayRepeat || present[i]
 		if len(f.via) > 0 && d.in.PeekKind() == 'n' { // how a nil embedded pointer is stored
 			d.token()
 			present[i] = true

@@ -7,6 +7,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/go-json-experiment/json/jsontext"
+
 	"github.com/keepblox-go/keepblox/wire/pack"
 )
 
@@ -188,6 +190,31 @@ func TestLargest(t *testing.T) {
 	} {
 		if path, size := Largest([]byte(c.data)); path != c.path || size != c.size {
 			t.Errorf("got %s with %d, want %s with %d", path, size, c.path, c.size)
+		}
+	}
+}
+
+func TestDecodeRefusesARepeatedNameAnywhere(t *testing.T) {
+	type everywhere struct {
+		N     int
+		Map   map[string]int
+		Any   any
+		Bytes []byte
+		Raw   jsontext.Value
+		Items []struct {
+			Rest map[string]int `json:",embed"`
+		}
+	}
+	for _, text := range []string{
+		`{"N":1,"N":2}`, `{"N":null,"N":2}`, `{"N":1,"\u004e":2}`, `{"Any":null,"Any":1}`, `{"X":1,"X":2}`, `{"X":[{"a":1,"a":2}]}`,
+		`{"Map":{"a":1,"a":2}}`, `{"Map":{"a":null,"a":2}}`, `{"Any":[{"a":1,"a":2}]}`, `{"Raw":{"a":1,"a":2}}`, `{"Items":[{"a":1,"a":2}]}`,
+		`{"Bytes":{"t":"buffer","base64":"","x":[{"a":1,"a":2}]}}`,
+	} {
+		if _, _, err := must(For[everywhere]()).Decode([]byte(text), nil); err == nil {
+			t.Errorf("%s loaded", text)
+		}
+		if _, err := Parse([]byte(text), nil); err == nil {
+			t.Errorf("%s was parsed", text)
 		}
 	}
 }

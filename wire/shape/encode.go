@@ -134,7 +134,7 @@ func (e *encoder) value(n *node, r ref, at place) bool {
 	case asString:
 		e.string(*as[string](r))
 	case asBuffer:
-		e.buffer(*as[[]byte](r))
+		e.buffer(*as[[]byte](r), at)
 	case asNothing:
 		e.repair(n.refusal + "; it was left out")
 		return false
@@ -200,8 +200,8 @@ func runeBoundary(s string, limit int) int {
 	return limit
 }
 
-func (e *encoder) buffer(b []byte) {
-	if b == nil {
+func (e *encoder) buffer(b []byte, at place) {
+	if b == nil && !at.solid {
 		e.null()
 	} else if e.fits(len(b) / 3 * 4) {
 		e.spend(len(b))

@@ -30,7 +30,15 @@ func decimalOf(number string) decimal {
 	return d
 }
 
-func isPlainInteger(number string) bool { return !strings.ContainsAny(number, ".eE") }
+// isPlainInteger takes a valid JSON number.
+func isPlainInteger(number string) bool {
+	for i := range len(number) {
+		if number[i] == '.' || number[i] > '9' {
+			return false
+		}
+	}
+	return true
+}
 
 // plainInteger respells a number such as 1e+17 or 5.0 in digits alone. It
 // returns "" for a fraction, and for a number far beyond 64 bits.
@@ -73,7 +81,7 @@ func spells(number string, f float64, bits int) bool {
 // large integers with an exponent; floats are written here with a point alone,
 // until they are beyond 64-bit integers.
 func untypedNumber(number string) any {
-	if !strings.Contains(number, ".") || strings.ContainsAny(number, "eE") {
+	if isPlainInteger(number) || strings.ContainsAny(number, "eE") {
 		digits := plainInteger(number)
 		if i, err := strconv.ParseInt(digits, 10, 64); err == nil {
 			return i

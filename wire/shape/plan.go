@@ -36,8 +36,8 @@ func (p *Plan[T]) Refills(template *T) string { return refills(p.root, refTo(tem
 
 func refills(n *node, template ref, path string) string {
 	switch {
-	case n.form != asLayout && n.form != asBuffer:
-	case n.layout == pointer || n.layout == dynamic || n.form == asBuffer:
+	case n.form != asLayout:
+	case n.layout == pointer || n.layout == dynamic:
 		if !template.target().isNil() {
 			return path
 		}

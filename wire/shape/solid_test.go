@@ -9,6 +9,7 @@ import (
 func TestWithoutNullsAnEmptiedFieldCannotBeMistakenForAnAbsentOne(t *testing.T) {
 	type bag struct {
 		Items []string
+		Map   []byte
 		Stats struct{ Kills map[string]int }
 	}
 	plan, err := shape.For[bag]()
@@ -17,7 +18,7 @@ func TestWithoutNullsAnEmptiedFieldCannotBeMistakenForAnAbsentOne(t *testing.T) 
 	}
 	plan = plan.WithoutNulls()
 	encoded, err := plan.Encode(&bag{}, shape.Kept{}, nil)
-	if want := `{"Items":[],"Stats":{"Kills":{}}}`; err != nil || string(encoded.JSON) != want {
+	if want := `{"Items":[],"Map":{"m":null,"t":"buffer","base64":""},"Stats":{"Kills":{}}}`; err != nil || string(encoded.JSON) != want {
 		t.Errorf("got %s (%v), want %s", encoded.JSON, err, want)
 	}
 	edits, err := plan.Diff(&bag{Items: []string{"sword"}}, &bag{}, shape.Kept{}, nil)

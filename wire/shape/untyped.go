@@ -56,7 +56,7 @@ func Between(from, to []byte, pause func()) ([]byte, error) { return between(fro
 
 func between(from, to []byte, loose bool, pause func()) ([]byte, error) {
 	if bytes.Equal(from, to) {
-		d := decoder{meter: meter{pause: pause}}
+		d := decoder{meter: meter{pause: pause}, mayRepeat: true}
 		return nil, d.read(from, d.skip)
 	}
 	a, err := Parse(from, pause)
