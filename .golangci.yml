@@ -42,6 +42,9 @@ linters:
             - github.com/keepblox-go/keepblox/services$
             - github.com/keepblox-go/keepblox/actors
           deny: [{pkg: github.com/keepblox-go/keepblox, desc: actors import only services and wire}]
+        errand:
+          files: ["**/actors/errand/**"]
+          deny: [{pkg: github.com/keepblox-go/keepblox/wire/codec, desc: errands work on raw records}]
         supervisor:
           files: ["**/supervisor/**", "!$test"]
           list-mode: lax

@@ -6,26 +6,35 @@
 // A process starts one [Server] on a back end, such as services/sqlite, and
 // opens a [Store] for each kind of data. [Store.Load] locks a player's key and
 // returns a [Profile]. Only the server that holds the lock can write the key.
-// If another server has it, Load asks for it, and takes it if that server is dead.
+// If another server has it, Load asks for it, and takes it if that server is
+// dead. [Replace] is for reconnects, and [Reuse] for servers that answer requests.
 //
 // The game changes the data in memory with [Profile.Mutate] and
 // [Profile.Update]. The library makes changes crash-safe twice a second on a
-// database of your own, and stores them on [Profile.Save] and [Profile.Release].
-// Once a session ends, for any reason, its data is frozen.
+// database of your own, and stores them on [Profile.Save], [Profile.Release] and
+// [Server.Shutdown]. Once a session ends, for any reason, its data is frozen.
 //
 // # The economy
 //
-// [Profile.Purchase] grants a receipt once. [Trade] changes profiles on one
+// These calls return once their change is stored. [Profile.Edit] spends coins,
+// and [Profile.Purchase] grants a receipt once. [Trade] changes profiles on one
 // server together. [Profile.Transfer] takes from a profile and mails it to any
 // key, exactly once. [Store.Send] and [Store.Edit] reach players who are not
 // here. A [Shared] store holds documents that every server can update, and a
 // [Leaderboard] follows a store's profiles.
 //
+// # Releases
+//
+// The template fills new fields, and fields that a type lacks are kept. Any
+// other change of shape is a [Migration]. An [Importer] brings players over from
+// an older system.
+//
 // # Callbacks
 //
 // A callback that gets a *T runs while the profile is locked. It should be
 // quick, must not keep the pointer or anything reached through it, and must not
-// call the library: such a call returns [ErrReentrant].
+// call the library. Such a call returns [ErrReentrant], although a Mutate or
+// View that need not wait checks for that only in race builds and the simulator.
 //
 // # Errors
 //

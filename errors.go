@@ -19,7 +19,7 @@ var (
 	ErrOutbid = wire.ErrOutbid
 	// ErrClosing means that the store is closed or the server is shutting down.
 	ErrClosing = wire.ErrClosing
-	// ErrAlreadyOpen means that this server has the key open or loading. See [Replace].
+	// ErrAlreadyOpen means that this server has the key open or loading. See [Replace] and [Reuse].
 	ErrAlreadyOpen = wire.ErrAlreadyOpen
 	// ErrInUse means that a live server holds the key, and the call does not ask for it.
 	ErrInUse = wire.ErrInUse
@@ -32,7 +32,8 @@ var (
 	ErrSchema = wire.ErrSchema
 	// ErrNewerSchema means that a release with more migrations wrote the data.
 	ErrNewerSchema = wire.ErrNewerSchema
-	// ErrMigration means that a migration returned an error or panicked.
+	// ErrMigration means that a migration returned an error or panicked, or
+	// that its Down would damage the data.
 	ErrMigration = wire.ErrMigration
 	// ErrTooLarge means that data or a message is over its limit.
 	ErrTooLarge = wire.ErrTooLarge

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"log"
+	"sync"
 
 	"github.com/keepblox-go/keepblox"
 	"github.com/keepblox-go/keepblox/services/memory"
@@ -56,6 +57,21 @@ func openPlayers(srv *keepblox.Server) *keepblox.Store[Player] {
 	}))
 }
 
+// A session from join to leave. A real game opens services/sqlite or services/postgres.
+func Example() {
+	backend := memory.New()
+	defer backend.Close()
+	srv := must(keepblox.NewServer(backend, keepblox.ServerOptions{}))
+	players := must(keepblox.NewStore(srv, "Players", keepblox.StoreOptions[Player]{Template: Player{Coins: 100}}))
+
+	p := must(players.Load(ctx, "ada"))
+	check(p.Mutate(func(d *Player) { d.Coins += 10 }))
+	check(p.Release(ctx))
+
+	fmt.Println(must(players.Peek(ctx, "ada")).Coins)
+	// Output: 110
+}
+
 func ExampleStore_Load() {
 	backend := memory.New()
 	defer backend.Close()
@@ -81,6 +97,93 @@ func ExampleReplace() {
 	check(dropped.Release(ctx)) // the old connection's clean-up does nothing
 	fmt.Println(errors.Is(dropped.Err(), keepblox.ErrReplaced), reconnected.Err())
 	// Output: true <nil>
+}
+
+func ExampleReuse() {
+	srv, stop := start()
+	defer stop()
+	players := openPlayers(srv)
+
+	var requests sync.WaitGroup
+	for range 3 {
+		requests.Go(func() {
+			p := must(players.Load(ctx, "ada", keepblox.Reuse()))
+			check(p.Mutate(func(d *Player) { d.Coins++ }))
+		})
+	}
+	requests.Wait()
+	p, _ := players.Profile("ada")
+	fmt.Println(p.Data().Coins, p.Info().LoadCount)
+	// Output: 103 1
+}
+
+func ExampleServer_Shutdown() {
+	srv, stop := start()
+	defer stop()
+	p := must(openPlayers(srv).Load(ctx, "ada"))
+
+	disconnected := make(chan error)
+	go func() {
+		<-p.Done()
+		disconnected <- p.Err()
+	}()
+	check(srv.Shutdown(ctx))
+	fmt.Println(errors.Is(<-disconnected, keepblox.ErrShutdown))
+	// Output: true
+}
+
+func ExampleStoreOptions_validate() {
+	srv, stop := start()
+	defer stop()
+	players := must(keepblox.NewStore(srv, "Players", keepblox.StoreOptions[Player]{
+		Validate: func(d *Player) error {
+			if d.Coins < 0 {
+				return errors.New("in debt")
+			}
+			return nil
+		},
+	}))
+	p := must(players.Load(ctx, "ada"))
+
+	err := p.Update(func(d *Player) error {
+		d.Coins -= 5
+		return nil
+	})
+	fmt.Println(errors.Is(err, keepblox.ErrSchema), p.Data().Coins)
+	// Output: true 0
+}
+
+func ExampleImporter() {
+	srv, stop := start()
+	defer stop()
+	oldSaves := map[string][]byte{"ada": []byte(`{"Coins": 7}`)}
+	players := must(keepblox.NewStore(srv, "Players", keepblox.StoreOptions[Player]{
+		Template: Player{Coins: 100},
+		Import: func(_ context.Context, r keepblox.ImportRequest) (keepblox.Imported, error) {
+			return keepblox.Imported{Source: "the old saves", Data: oldSaves[r.Key]}, nil
+		},
+	}))
+	fmt.Println(must(players.Load(ctx, "ada")).Data().Coins, must(players.Load(ctx, "bo")).Data().Coins)
+	// Output: 7 100
+}
+
+func ExampleProfile_Edit() {
+	srv, stop := start()
+	defer stop()
+	p := must(openPlayers(srv).Load(ctx, "ada"))
+
+	buyPotion := func(d *Player) error {
+		if d.Coins < 3 {
+			return errors.New("not enough coins")
+		}
+		d.Coins, d.Items = d.Coins-3, append(d.Items, "potion")
+		return nil
+	}
+	for range 2 { // the client missed the answer, and asks again
+		check(p.Edit(ctx, buyPotion, keepblox.WithID("ada/request-12")))
+	}
+	fmt.Println(p.Data())
+	// Output: {97 [potion]}
 }
 
 func ExampleProfile_Update() {
@@ -222,7 +325,10 @@ func ExampleLeaderboard() {
 		check(p.Release(ctx))
 	}
 	fmt.Println(must(players.Top(ctx, "richest", 10)))
-	// Output: [{cy 20} {bo 10}]
+	fmt.Println(players.Score(ctx, "richest", "bo"))
+	// Output:
+	// [{cy 20} {bo 10}]
+	// 10 true <nil>
 }
 
 func ExampleMigration() {
@@ -236,4 +342,18 @@ func ExampleMigration() {
 	player := must(keepblox.Migrate(options, []byte(`{"Gold": 9007199254740993, "Items": ["owl"]}`), 0))
 	fmt.Println(player.Coins, string(must(keepblox.MigrateDown(options, player, 0))))
 	// Output: 9007199254740993 {"Gold":9007199254740993,"Items":["owl"]}
+}
+
+func ExampleFields_Each() {
+	type Item struct{ Kind string }
+	type Hero struct{ Items []Item }
+
+	options := keepblox.StoreOptions[Hero]{Migrations: []keepblox.Migration{{
+		Up: func(d keepblox.Fields) error {
+			return d.Each("Items", func(item keepblox.Fields) { item.Rename("Name", "Kind") })
+		},
+	}}}
+	hero := must(keepblox.Migrate(options, []byte(`{"Items": [{"Name": "owl"}]}`), 0))
+	fmt.Println(hero.Items[0].Kind)
+	// Output: owl
 }

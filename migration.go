@@ -16,7 +16,8 @@ import (
 // New fields need none: the template fills them.
 type Migration struct {
 	Up func(data Fields) error
-	// Down undoes Up. It is needed only above [StoreOptions.WriteVersion].
+	// Down undoes Up. It is needed only above [StoreOptions.WriteVersion], and
+	// must then lose nothing: Up must give back what it was given.
 	Down func(data Fields) error
 }
 

@@ -18,8 +18,10 @@ type options struct {
 
 const maxID = 255
 
-// WithID makes a repeat of the call harmless: it returns nil and does nothing.
-// The id belongs to the key and is remembered for ever. At most 255 bytes.
+// WithID makes a repeat of the call harmless: it returns nil, and its callback
+// does not run. The id belongs to the key that is written and is remembered for
+// ever, so on a key that several players write, start it with the caller's key.
+// At most 255 bytes.
 func WithID(id string) Option {
 	return func(o *options) { o.id, o.err = id, cmp.Or(o.err, wire.CheckName("id", id, maxID)) }
 }

@@ -30,7 +30,8 @@ type StoreOptions[T any] struct {
 	// 1. Never change or remove one that has shipped.
 	Migrations []Migration
 	// WriteVersion, if set, stores data at this older schema version, so that the
-	// release before can still read it. Write it as new(1).
+	// release before can still read it, during a rolling restart or after a
+	// rollback. Write it as new(1).
 	WriteVersion *int
 	// Import brings a player over from an older system on their first load.
 	Import Importer
