@@ -18,6 +18,10 @@ const (
 	ItemDuplicated Invariant = "item-duplicated"
 	// ItemInvented means that someone holds an item that was burnt or never minted.
 	ItemInvented Invariant = "item-invented"
+	// AmountLost means that the keys hold less of something than exists.
+	AmountLost Invariant = "amount-lost"
+	// AmountInvented means that they hold more.
+	AmountInvented Invariant = "amount-invented"
 	// AppliedTwice means that a message, a receipt or another call took effect again.
 	AppliedTwice Invariant = "applied-twice"
 	// PartlyApplied means that a call took effect on only some of its keys.
@@ -27,13 +31,15 @@ const (
 	FailureApplied Invariant = "failure-applied"
 )
 
-// Economy is the ledger of a game's items and of the calls that move them. The
-// game gives each item and each call a unique name, and keeps those names in its
-// data. [Economy.Audit] compares what the keys hold with what must be so.
+// Economy is the ledger of a game's items and amounts. The test tells it what
+// comes into the game and what leaves, once each request has a definite answer,
+// and [Economy.Audit] compares that with what the keys hold. Only the optional
+// [Economy.Try] needs anything added to the game's data.
 type Economy struct {
-	world *World
-	items map[string]bool
-	calls map[string]*attempts
+	world   *World
+	items   map[string]bool
+	amounts map[string]int64
+	calls   map[string]*attempts
 }
 
 // attempts are all the tries of one call.
@@ -48,13 +54,17 @@ type Holding struct {
 	Store, Key string
 	// Items are the names of the items that it holds.
 	Items []string
-	// Effects has a call's name for each time that the call changed it.
+	// Amounts is how much it holds of each kind that is counted and not named,
+	// such as coins or potions.
+	Amounts map[string]int64
+	// Effects has the name of a call under [Economy.Try] for each time that the
+	// call changed it.
 	Effects []string
 }
 
 // NewEconomy returns an empty ledger, whose breaches are the world's violations.
 func NewEconomy(w *World) *Economy {
-	return &Economy{world: w, items: map[string]bool{}, calls: map[string]*attempts{}}
+	return &Economy{world: w, items: map[string]bool{}, amounts: map[string]int64{}, calls: map[string]*attempts{}}
 }
 
 // Mint says that the items exist from now on.
@@ -71,10 +81,16 @@ func (e *Economy) Burn(items ...string) {
 	}
 }
 
+// Adjust says that n more of a kind exist from now on, or fewer if n is negative.
+// A total cannot show a payment that was made twice; a kind for each owner, such
+// as "ann's coins", can.
+func (e *Economy) Adjust(kind string, n int64) { e.amounts[kind] += n }
+
 // Try runs one try of a call that is to change the given number of keys, and
 // returns its error. Retries under one id or receipt share a name. After nil the
 // call must take effect, after a crash or keepblox.ErrUnknownOutcome it may, and
-// after any other error this try must not.
+// after any other error this try must not. The call must add its name to the data
+// that it changes, for [Holding.Effects].
 func (e *Economy) Try(name string, keys int, call func() error) error {
 	a := e.calls[name]
 	if a == nil {
@@ -110,8 +126,27 @@ func (e *Economy) Audit(all ...Holding) {
 			e.world.Violate(ItemDuplicated, at[0], "%q is held by %v", item, at)
 		}
 	}
+	e.auditAmounts(all)
 	for _, name := range namesIn(e.calls, effects) {
 		e.auditCall(name, cmp.Or(e.calls[name], &attempts{}), effects[name])
+	}
+}
+
+func (e *Economy) auditAmounts(all []Holding) {
+	held := map[string]int64{}
+	for _, h := range all {
+		for kind, n := range h.Amounts {
+			held[kind] += n
+		}
+	}
+	for _, kind := range namesIn(e.amounts, held) {
+		if got, want := held[kind], e.amounts[kind]; got != want {
+			breach := AmountLost
+			if got > want {
+				breach = AmountInvented
+			}
+			e.world.Violate(breach, services.Key{}, "the keys hold %d of %q, not %d", got, kind, want)
+		}
 	}
 }
 
@@ -139,7 +174,7 @@ func (p places) add(key services.Key, names []string) {
 	}
 }
 
-func namesIn[V any](expected map[string]V, found places) []string {
+func namesIn[E, F any](expected map[string]E, found map[string]F) []string {
 	names := slices.AppendSeq(slices.Collect(maps.Keys(expected)), maps.Keys(found))
 	slices.Sort(names)
 	return slices.Compact(names)

@@ -36,6 +36,9 @@ type Violation struct {
 }
 
 func (v Violation) Error() string {
+	if v.Key == (services.Key{}) {
+		return fmt.Sprintf("%s at %v: %s", v.Invariant, v.At, v.Detail)
+	}
 	return fmt.Sprintf("%s: %v at %v: %s", v.Invariant, v.Key, v.At, v.Detail)
 }
 

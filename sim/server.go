@@ -2,20 +2,12 @@ package sim
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"time"
 
 	"github.com/keepblox-go/keepblox"
 	"github.com/keepblox-go/keepblox/services"
 	"github.com/keepblox-go/keepblox/sim/sched"
 )
-
-// patience is how long a task may take before the world gives up on it.
-const patience = 2 * time.Hour
-
-// ErrCrashed is the result of a task whose server crashed before it returned.
-var ErrCrashed = errors.New("the server crashed")
 
 // ServerOptions describe a server.
 type ServerOptions struct {
@@ -39,6 +31,7 @@ type Server struct {
 	cutOff  bool // a partition ended the connection that held its lock
 	library *keepblox.Server
 	errors  []error
+	callers []services.Waiter // the tasks that are in Call
 }
 
 // Start starts a server, with at most one set of options.
@@ -94,6 +87,9 @@ func (s *Server) Crash() {
 	if !s.Crashed() {
 		s.Logf("CRASHES")
 	}
+	for _, caller := range s.callers {
+		caller.Wake()
+	}
 	s.process.Crash()
 }
 
@@ -141,56 +137,4 @@ func (s *Server) StepClock(d time.Duration) {
 func (s *Server) SetDrift(drift float64) {
 	s.Logf("its clock drifts by %+.2f%%", 100*drift)
 	s.process.SetDrift(drift)
-}
-
-// Task is game code that runs on a server.
-type Task struct {
-	server       *Server
-	cancel       context.CancelFunc
-	began, ended time.Duration
-	returned     bool
-	err          error
-}
-
-// Go starts fn as a task. It first runs when the world does.
-func (s *Server) Go(fn func(ctx context.Context) error) *Task {
-	ctx, cancel := context.WithCancel(context.Background())
-	t := &Task{server: s, cancel: cancel, began: s.world.Now()}
-	s.process.Go(func() {
-		t.err = fn(ctx)
-		t.returned, t.ended = true, s.world.Now()
-	})
-	return t
-}
-
-// Do is Go, then Wait.
-func (s *Server) Do(fn func(ctx context.Context) error) error { return s.Go(fn).Wait() }
-
-// Wait runs the world until the task is done, and returns its error or
-// [ErrCrashed]. It must not be called from a task. Two virtual hours of waiting
-// stop the world.
-func (t *Task) Wait() error {
-	w := t.server.world
-	switch {
-	case !t.Done() && !w.RunUntil(patience, t.Done):
-		w.fail(fmt.Errorf("a task on %s is %w after %v", t.server.Name(), sched.ErrUnfinished, patience))
-		return w.err
-	case !t.returned:
-		return ErrCrashed
-	}
-	return t.err
-}
-
-// Done reports whether the task has returned or its server has crashed.
-func (t *Task) Done() bool { return t.returned || t.server.Crashed() }
-
-// Cancel cancels the task's context.
-func (t *Task) Cancel() { t.cancel() }
-
-// Took is the time from Go until the task returned, or until now if it has not.
-func (t *Task) Took() time.Duration {
-	if !t.returned {
-		return t.server.world.Now() - t.began
-	}
-	return t.ended - t.began
 }

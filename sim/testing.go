@@ -16,8 +16,8 @@ type TB interface {
 	Output() io.Writer
 }
 
-// Test returns a world that belongs to a test. A panic, a livelock or a task
-// that never ends fails the test at once, and a violation fails it at its end.
+// Test returns a world that belongs to a test. Whatever stops the world fails the
+// test at once, and a violation fails it at its end.
 // With KEEPBLOX_TRACE=1 in the environment, the trace goes to the test's output.
 func Test(t TB, o Options) *World {
 	w := worldFor(t, o)

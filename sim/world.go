@@ -24,8 +24,8 @@ type Options struct {
 }
 
 // World is one simulation: a clock, the services and any number of servers.
-// After a panic, a livelock or a task that never ends it runs nothing more, and
-// [World.Err] says why.
+// After a panic, a livelock, or a task that blocks or never ends, it runs nothing
+// more, and [World.Err] says why.
 type World struct {
 	seed      uint64
 	model     Model
@@ -48,6 +48,8 @@ type World struct {
 	err    error
 	onFail func(error)
 	closed bool
+	// abandoned is set if a task has blocked, and closed if its step ever ends.
+	abandoned <-chan struct{}
 }
 
 // New returns a world at time zero. Close it when done. In a test, use [Test].
@@ -86,11 +88,7 @@ func (w *World) Hash() uint64 { return w.scheduler.Hash() }
 func (w *World) Usage() Usage { return w.usage }
 
 // Run lets d pass. It must not be called from a task.
-func (w *World) Run(d time.Duration) {
-	if w.err == nil {
-		w.fail(w.scheduler.Run(d))
-	}
-}
+func (w *World) Run(d time.Duration) { w.RunUntil(d, func() bool { return false }) }
 
 // RunUntil runs until done reports true, which it asks after every step, and
 // reports whether that happened within limit. done must not block.
@@ -98,7 +96,13 @@ func (w *World) RunUntil(limit time.Duration, done func() bool) bool {
 	if w.err != nil {
 		return false
 	}
-	err := w.scheduler.RunUntil(limit, done)
+	var err error
+	w.watch(func(dog *watchdog) {
+		err = w.scheduler.RunUntil(limit, func() bool { return !dog.stepped() || done() })
+	})
+	if w.abandoned != nil {
+		return false
+	}
 	w.fail(w.scheduler.Err())
 	return err == nil
 }
@@ -123,14 +127,16 @@ func (w *World) fail(err error) {
 		return
 	}
 	w.err = err
-	w.Logf("STOPPED: %v", err)
+	if w.abandoned == nil { // or else the clock is the blocked task's
+		w.Logf("STOPPED: %v", err)
+	}
 	if w.onFail != nil {
 		w.onFail(err)
 	}
 }
 
-// Stopped reports whether a panic, a livelock or a task that never ends has
-// stopped the world.
+// Stopped reports whether a panic, a livelock, or a task that blocks or never
+// ends has stopped the world.
 func (w *World) Stopped() bool { return w.err != nil }
 
 // Err joins what stopped the world, if anything did, and the ledger's violations.
@@ -145,11 +151,21 @@ func (w *World) Err() error {
 	return nil
 }
 
-// Close ends every task, leaves no goroutine, and returns [World.Err].
+// Close ends every task, leaves no goroutine, and returns [World.Err]. After
+// [ErrBlocked] the tasks stay for as long as the blocked one does.
 func (w *World) Close() error {
-	if !w.closed {
+	switch {
+	case w.closed:
+	case w.abandoned != nil:
+		w.closed = true
+		go func() {
+			<-w.abandoned
+			w.trace = nil
+			w.scheduler.Close()
+		}()
+	default:
 		w.closed, w.trace = true, nil
-		w.scheduler.Close()
+		w.watch(func(*watchdog) { w.scheduler.Close() }) // a deferred call may block
 	}
 	return w.Err()
 }
