@@ -1,0 +1,101 @@
+// Package bazaar is a game about owning things, on servers that answer requests:
+// a shop, gifts, trades, a guild bank and a leaderboard. It has no clock, goroutine
+// or socket, so an HTTP handler and the simulator run the same code.
+//
+// This is the game's second release. Its tests keep the first, and replace one
+// with the other while clients play and servers crash.
+package bazaar
+
+import (
+	"context"
+	"errors"
+	"sync"
+
+	"github.com/keepblox-go/keepblox"
+)
+
+// ErrRefused is the answer of the game's rules.
+var ErrRefused = errors.New("refused")
+
+// Final reports whether err settles a request. Until then the client repeats it,
+// ID and all, on any server: the try before may have taken effect.
+func Final(err error) bool {
+	return err == nil || errors.Is(err, ErrRefused) || errors.Is(err, keepblox.ErrInvalid)
+}
+
+// Request is one command from a client.
+type Request struct {
+	ID    string // the client makes a new one for each command
+	Verb  string
+	To    string // the other player
+	Give  Lot
+	Price int64
+	Offer string
+}
+
+// Reply is what the client then sees.
+type Reply struct {
+	Player Player
+	Top    []keepblox.Score
+	Score  int64 // the player's own, which like Top is some seconds old
+}
+
+// Server is the game on one server. It is safe for concurrent use.
+type Server struct {
+	players *keepblox.Store[Player]
+	guilds  *keepblox.Shared[Guild]
+	active  sync.Map // the players seen since the last ReleaseIdle
+}
+
+// Open starts the game. A rolling restart takes two passes: one with mixed set,
+// which stores what the first release can read, and one without once that is gone.
+func Open(srv *keepblox.Server, mixed bool) (*Server, error) {
+	o := keepblox.StoreOptions[Player]{
+		Template:     Player{Coins: startCoins},
+		Migrations:   migrations,
+		OnMessage:    playerMail,
+		Leaderboards: []keepblox.Leaderboard[Player]{{Name: "richest", Score: wealth}},
+	}
+	if mixed {
+		o.WriteVersion = new(0)
+	}
+	players, err := keepblox.NewStore(srv, "Players", o)
+	if err != nil {
+		return nil, err
+	}
+	guilds, err := keepblox.NewShared(srv, "Guilds", keepblox.SharedOptions[Guild]{OnMessage: guildMail})
+	if err != nil {
+		return nil, err
+	}
+	return &Server{players: players, guilds: guilds}, nil
+}
+
+func wealth(d *Player, _ int64) (int64, bool) { return d.Coins, true }
+
+// Do answers a request from a player whom the caller has authenticated.
+func (s *Server) Do(ctx context.Context, player string, r Request) (reply Reply, err error) {
+	s.active.Store(player, true)
+	p, err := s.players.Load(ctx, player, keepblox.Reuse())
+	if err != nil {
+		return reply, err
+	}
+	if r.Verb != "look" {
+		err = s.change(ctx, p, r)
+	} else if reply.Top, err = s.players.Top(ctx, "richest", 10); err == nil {
+		reply.Score, _, err = s.players.Score(ctx, "richest", player)
+	}
+	reply.Player = p.Data()
+	return reply, err
+}
+
+// ReleaseIdle releases the players who have made no request since its last call.
+// Call it about once a minute. A request that it cuts short fails, and is repeated.
+func (s *Server) ReleaseIdle(ctx context.Context) (err error) {
+	for key, p := range s.players.Profiles() {
+		if _, active := s.active.Load(key); !active {
+			err = errors.Join(err, p.Release(ctx))
+		}
+	}
+	s.active.Clear()
+	return err
+}
