@@ -13,16 +13,16 @@ import (
 // Options.Store is the name that the game gave it, or the master key of Combine,
 // and the old key is the player's user id. It has no lock, so every old server
 // must be gone first.
-func DataStore2(o Options) keepblox.Importer { return dataStore2(o, newestBackup) }
+func DataStore2(o Options) keepblox.Importer { return dataStore2(o, true, newestBackup) }
 
 // DataStore2Standard is [DataStore2] for a game that chose the Standard method.
 func DataStore2Standard(o Options) keepblox.Importer {
-	return dataStore2(o, func(ctx context.Context, from *services.Backend, key services.Key) (services.Entry, error) {
+	return dataStore2(o, false, func(ctx context.Context, from *services.Backend, key services.Key) (services.Entry, error) {
 		return from.Data.Get(ctx, key)
 	})
 }
 
-func dataStore2(o Options, method func(context.Context, *services.Backend, services.Key) (services.Entry, error)) keepblox.Importer {
+func dataStore2(o Options, storePerPlayer bool, method func(context.Context, *services.Backend, services.Key) (services.Entry, error)) keepblox.Importer {
 	fetch := func(ctx context.Context, from *services.Backend, key services.Key) (services.Entry, error) {
 		if o.Scope != "" {
 			return services.Entry{}, misuse("Options.Scope is set, but DataStore2 uses no scope")
@@ -33,7 +33,7 @@ func dataStore2(o Options, method func(context.Context, *services.Backend, servi
 		}
 		return method(ctx, from, key)
 	}
-	return library{name: "DataStore2", fetch: fetch, unwrap: plain}.importer(o)
+	return library{name: "DataStore2", fetch: fetch, storePerPlayer: storePerPlayer, unwrap: plain}.importer(o)
 }
 
 // newestBackup reads the stores "name/userId": the ordered one numbers the saves

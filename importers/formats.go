@@ -1,6 +1,7 @@
 package importers
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"math"
@@ -57,8 +58,8 @@ func lapis(entry services.Entry, _ time.Time) (contents, error) {
 	return contents{data: document.Data, locked: present(document.Lock), lockAge: entry.Age}, nil
 }
 
-// DataKeep imports its keeps, but not their queues of global updates. A lock
-// holds for 10 minutes.
+// DataKeep imports its keeps. A lock holds for 10 minutes. Global updates cannot
+// be imported; see Options.DropUpdates.
 func DataKeep(o Options) keepblox.Importer {
 	return library{name: "DataKeep", lockAge: 10 * time.Minute, unwrap: dataKeep}.importer(o)
 }
@@ -68,6 +69,10 @@ func dataKeep(entry services.Entry, now time.Time) (contents, error) {
 		Data     jsontext.Value `json:"Data"`
 		Metadata jsontext.Value `json:"Metadata"`
 		UserIDs  []float64      `json:"UserIds"`
+		Queue    jsontext.Value `json:"GlobalUpdates"`
+	}
+	var queue struct {
+		Updates jsontext.Value `json:"Updates"`
 	}
 	var lock struct {
 		Session jsontext.Value `json:"ActiveSession"`
@@ -77,6 +82,9 @@ func dataKeep(entry services.Entry, now time.Time) (contents, error) {
 	if err == nil && keep.Metadata.Kind() == '{' {
 		err = json.Unmarshal(keep.Metadata, &lock)
 	}
+	if err == nil && keep.Queue.Kind() == '{' {
+		err = json.Unmarshal(keep.Queue, &queue)
+	}
 	if err != nil {
 		return contents{}, err
 	}
@@ -84,6 +92,7 @@ func dataKeep(entry services.Entry, now time.Time) (contents, error) {
 		return contents{}, errors.New("it lacks Data or Metadata")
 	}
 	old := contents{data: keep.Data, locked: present(lock.Session), lockAge: since(lock.Updated, now)}
+	old.updates = present(queue.Updates) && len(bytes.Trim(queue.Updates, "[]{} \t\r\n")) > 0
 	for _, id := range keep.UserIDs {
 		old.userIDs = append(old.userIDs, int64(id))
 	}

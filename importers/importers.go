@@ -9,9 +9,12 @@
 package importers
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -39,6 +42,12 @@ type Options struct {
 	// LockAge is the age at which an old lock counts as abandoned. The default is
 	// the old library's own.
 	LockAge time.Duration
+	// AllowEmpty accepts an old store that holds no key at all. Without it the
+	// load fails, as a mistyped store or scope would make every player a new one.
+	AllowEmpty bool
+	// DropUpdates lets DataKeep import a player without the global updates that
+	// wait for them. Without it that player's load fails.
+	DropUpdates bool
 }
 
 // library is one old library's way of keeping a player.
@@ -47,6 +56,8 @@ type library struct {
 	lockAge time.Duration
 	// fetch finds the entry for an old key. The default reads that key.
 	fetch func(ctx context.Context, from *services.Backend, key services.Key) (services.Entry, error)
+	// storePerPlayer means that Options.Store itself holds nothing.
+	storePerPlayer bool
 	// unwrap returns an error for a value that is not this library's.
 	unwrap func(entry services.Entry, now time.Time) (contents, error)
 }
@@ -54,6 +65,7 @@ type library struct {
 type contents struct {
 	data    jsontext.Value
 	userIDs []int64
+	updates bool // some wait for the player
 	locked  bool
 	lockAge time.Duration
 }
@@ -62,12 +74,17 @@ func (l library) importer(o Options) keepblox.Importer {
 	if o.LockAge != 0 {
 		l.lockAge = o.LockAge
 	}
+	var vetted atomic.Bool
+	vetted.Store(o.AllowEmpty || o.Store == "" || l.storePerPlayer)
 	return func(ctx context.Context, r keepblox.ImportRequest) (keepblox.Imported, error) {
 		entry, err := l.find(ctx, o, r)
+		if err == nil && entry.Version == "" && !vetted.Load() {
+			err = o.vet(ctx, r)
+		}
 		if err != nil {
 			return keepblox.Imported{}, fmt.Errorf("%s: %w", l.name, err)
 		}
-		if entry.Version == "" {
+		if vetted.Store(true); entry.Version == "" {
 			return keepblox.Imported{}, nil
 		}
 		imported, err := l.open(o, entry, r.Now)
@@ -92,10 +109,7 @@ func (l library) find(ctx context.Context, o Options, r keepblox.ImportRequest) 
 	case o.Store == "":
 		return r.Here, nil
 	}
-	from, key := r.Backend, services.Key{Store: o.Store, Name: r.Key}
-	if o.Backend != nil {
-		from = o.Backend
-	}
+	key := services.Key{Store: o.Store, Name: r.Key}
 	if o.Key != nil {
 		var ok bool
 		if key.Name, ok = o.Key(r.Key); !ok {
@@ -103,16 +117,45 @@ func (l library) find(ctx context.Context, o Options, r keepblox.ImportRequest) 
 		}
 	}
 	if l.fetch != nil {
-		return l.fetch(ctx, from, key)
+		return l.fetch(ctx, cmp.Or(o.Backend, r.Backend), key)
 	}
+	data, err := o.data(r)
+	if err != nil {
+		return services.Entry{}, err
+	}
+	return data.Get(ctx, key)
+}
+
+func (o Options) data(r keepblox.ImportRequest) (services.DataStore, error) {
+	data := cmp.Or(o.Backend, r.Backend).Data
 	if o.Scope == "" {
-		return from.Data.Get(ctx, key)
+		return data, nil
 	}
-	data, ok := from.Data.(scoped)
+	scopes, ok := data.(scoped)
 	if !ok {
-		return services.Entry{}, misuse("Options.Scope is %q, but the old store's back end has no scopes", o.Scope)
+		return nil, misuse("Options.Scope is %q, but the old store's back end has no scopes", o.Scope)
 	}
-	return data.InScope(o.Scope).Get(ctx, key)
+	return scopes.InScope(o.Scope), nil
+}
+
+// vet looks for any key in the old store.
+func (o Options) vet(ctx context.Context, r keepblox.ImportRequest) error {
+	data, err := o.data(r)
+	if err != nil {
+		return err
+	}
+	for listing := (services.Listing{Store: o.Store, Limit: 1}); ; {
+		page, err := data.List(ctx, listing)
+		switch {
+		case err != nil:
+			return fmt.Errorf("listing the old store, which Options.AllowEmpty skips: %w", err)
+		case len(page.Items) > 0:
+			return nil
+		case page.Next == "":
+			return misuse("the old store %q holds no key; check Options.Store, Scope and Backend, or set AllowEmpty", o.Store)
+		}
+		listing.Cursor = page.Next
+	}
 }
 
 func (l library) open(o Options, entry services.Entry, now time.Time) (keepblox.Imported, error) {
@@ -122,6 +165,9 @@ func (l library) open(o Options, entry services.Entry, now time.Time) (keepblox.
 	}
 	if old.locked && old.lockAge < l.lockAge {
 		return keepblox.Imported{Source: l.name, Locked: true}, nil
+	}
+	if old.updates && !o.DropUpdates {
+		return keepblox.Imported{}, errors.New("global updates wait for the player and would be lost; let an old server apply them, or set Options.DropUpdates")
 	}
 	if o.Convert != nil {
 		if old.data, err = o.Convert(old.data.Clone()); err != nil {

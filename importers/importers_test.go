@@ -185,6 +185,11 @@ func TestOldDataIsImportedOnceAndItsStoreIsNeverWritten(t *testing.T) {
 func TestAPlayerWhomTheOldLibraryNeverSawIsNew(t *testing.T) {
 	each(t, formats, func(t *testing.T, f format) {
 		g := importing(t, f.importer(inOld))
+		if !f.backups {
+			g.refuses(keepblox.ErrInvalid, "holds no key") // as when its name is mistyped
+			importing(t, f.importer(options{Store: "Old", AllowEmpty: true})).loads(template)
+			g.Plant("Old", "8", f.value(70, 0))
+		}
 		if g.loads(template); strings.Contains(g.Stored("Players", "7").Raw, "importedFrom") {
 			t.Error("a new player is marked as imported")
 		}
@@ -213,6 +218,16 @@ func TestImportedDataRunsEveryMigrationAndKeepsItsUserIDs(t *testing.T) {
 	if ids := g.loads(template); !slices.Equal(ids, []int64{7654321098, 7}) {
 		t.Errorf("the user ids of the keep and its key are %v", ids)
 	}
+}
+
+func TestDataKeepsWaitingUpdatesAreDroppedOnlyOnRequest(t *testing.T) {
+	waiting := strings.Replace(dataKeep.value(70, 0), `"Updates":[]`, `"Updates":[{"Id":1,"Locked":false,"Data":{"gift":5}}]`, 1)
+	g := importing(t, importers.DataKeep(inOld))
+	g.plant(dataKeep, "Old", waiting)
+	g.refuses(keepblox.ErrForeign, "DropUpdates")
+	g = importing(t, importers.DataKeep(options{Store: "Old", DropUpdates: true}))
+	g.plant(dataKeep, "Old", waiting)
+	g.loads(Player{70, 1})
 }
 
 func TestAnOldValueAtTheSameKeyIsReplacedByTheClaim(t *testing.T) {
