@@ -60,6 +60,12 @@ type Client struct {
 
 const maxOperator = 40
 
+// How many calls an operation makes at a time. Wide is enough to fill a group commit.
+const (
+	narrow = 32
+	wide   = 256
+)
+
 // New starts a client. It makes no call to the back end.
 func New(backend *services.Backend, o Options) (*Client, error) {
 	if backend == nil {
@@ -150,8 +156,16 @@ func call[R any](ctx context.Context, c *Client, cost services.Cost, do func(con
 	return result, err
 }
 
-func (c *Client) page(ctx context.Context, l services.Listing) (services.Page, error) {
-	return call(ctx, c, services.DataList, func(ctx context.Context) (services.Page, error) { return c.desk.Backend.Data.List(ctx, l) })
+func list(e *actors.Errand, l services.Listing) (services.Page, error) {
+	return actors.Insist(e, services.DataList, func(ctx context.Context) (services.Page, error) { return e.Backend.Data.List(ctx, l) })
+}
+
+func (c *Client) page(ctx context.Context, l services.Listing) (page services.Page, err error) {
+	err = c.errand(ctx, func(e *actors.Errand) (err error) {
+		page, err = list(e, l)
+		return err
+	})
+	return page, err
 }
 
 // scan visits a listing of any length: each page has its own deadline.
@@ -166,46 +180,4 @@ func (c *Client) scan(ctx context.Context, l services.Listing, visit func(servic
 		}
 		l.Cursor = page.Next
 	}
-}
-
-// amend changes a profile that nobody is playing. A dead holder's unsaved play
-// is stored by a write of its own first, so that the history has what the change replaced.
-func amend(e *actors.Errand, key services.Key, a actors.Amendment) (wire.Record, error) {
-	unrescued, change := errors.New("unsaved play comes first"), a.Change
-	a.Change = func(r wire.Record) (wire.Record, error) {
-		next, err := change(r)
-		if _, unsaved := r.Unsaved(); unsaved && err == nil {
-			return r, unrescued
-		}
-		if err == nil && r.Exists() {
-			err = keep(e, key, r.Encode)
-		}
-		return next, err
-	}
-	for {
-		record, err := e.Amend(key, a)
-		if err == nil {
-			e.Announce(key, record)
-		}
-		if !errors.Is(err, unrescued) {
-			return record, err
-		}
-		if _, err := rescue(e, key); err != nil {
-			return record, err
-		}
-	}
-}
-
-// rescue frees a key whose holder is dead, or returns ErrInUse.
-func rescue(e *actors.Errand, key services.Key) (wire.Record, error) {
-	return e.Amend(key, actors.Amendment{Cause: "rescue", Change: func(r wire.Record) (wire.Record, error) {
-		return r, mustExist(r)
-	}})
-}
-
-func mustExist(r wire.Record) error {
-	if !r.Exists() {
-		return wire.ErrNotFound
-	}
-	return nil
 }

@@ -1,14 +1,9 @@
 package admin_test
 
 import (
-	"bytes"
 	"context"
-	"encoding/base64"
 	"errors"
 	"fmt"
-	"io/fs"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -16,7 +11,6 @@ import (
 	"testing/synctest"
 	"time"
 
-	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/keepblox-go/keepblox"
@@ -88,6 +82,8 @@ func TestAnOfflineEditChecksWhatItCan(t *testing.T) {
 		_, err := s.edit(patch)
 		wantError(t, err, want)
 	}
+	_, err = s.edit(`[{"op":"Replace","path":"/Coins","value":1}]`)
+	wantError(t, err, keepblox.ErrInvalid, "Replace")
 	equal(t, "a preview", len(must(s.PreviewEdit(t.Context(), store, "ann", addItem("bow"), admin.EditOptions{}))), 1)
 	equal(t, "versions after refusals", len(s.versions()), 1)
 	equal(t, "online", must(s.edit(string(addItem("bow")))).Online, false)
@@ -245,73 +241,15 @@ func TestHistoryIsPagedAndOrderedByWriteWhateverTheClock(t *testing.T) {
 	equal(t, "load counts", counts, []int64{5, 4, 3, 2, 1})
 }
 
-func (s *site) filesHolding(marker string) (names []string) {
-	check(s.t, filepath.WalkDir(s.dir, func(path string, entry fs.DirEntry, err error) error {
-		// Closing the other files would drop this process's locks on them.
-		if err == nil && (entry.Name() == "game.db" || entry.Name() == "game.db-wal") && bytes.Contains(must(os.ReadFile(path)), []byte(marker)) {
-			names = append(names, entry.Name())
-		}
-		return err
-	}))
-	return names
-}
-
-func TestEraseRemovesWhatTheExportShowsFromTheFiles(t *testing.T) {
+func TestAPlayersEventsAreOnTheFirstPageHoweverOldTheyAre(t *testing.T) {
 	s, ctx := newSite(t), t.Context()
-	const key = "key-SECRET"
-	s.plant(`{"key":"` + key + `","value":{"Data":{"Note":"old-SECRET"},"MetaData":{"SessionLoadCount":1,"KeepBlox":{"archived":1}},"GlobalUpdates":[0,[]]},"archive":{"receipts":["archived-SECRET"]}}`)
-	s.plant(line("bob", record(`{"Note":"bystander"}`, 1)))
-	s.put(store+wire.QuarantineSuffix, key, string(wire.Quarantined([]byte(`"quarantined-SECRET"`), "why", "A", 1)))
-	parties := []wire.Address{{Store: "Guilds", Key: "g"}, {Store: store, Key: key}}
-	s.put("Guilds"+wire.TradesSuffix, "t1", string(wire.Trade{State: wire.TradeDone, Parties: parties}.Encode()))
-	s.put("Guilds"+wire.TradesSuffix, "t2", string(wire.Trade{State: wire.TradeOpen, Parties: parties}.Encode()))
-	must(s.backend.Beats.Beat(ctx, services.Beat{Server: "earlier", Seq: 1, Interval: time.Millisecond, TTL: time.Hour,
-		Put: []services.Snapshot{{Key: services.Key{Store: store, Name: key}, Body: []byte(`{"d":"snapshot-SECRET"}`)}}}))
-	check(t, s.Send(ctx, store, key, []byte(`{"Unknown":"mail-SECRET"}`), admin.SendOptions{ID: "id-SECRET"}))
-	check(t, s.backend.Ordered.SetScore(ctx, services.Key{Store: store + "__weekly_7", Name: key}, 4))
-	o := boarded()
-	o.Config.Heartbeat = 50 * time.Millisecond
-	p := must(game(s, o).Load(ctx, key))
-	check(t, p.Purchase(ctx, "receipt-SECRET", func(*player) error { return nil }))
-	must(s.Edit(ctx, store, key, []byte(`[{"op":"replace","path":"/Note","value":"new-SECRET"}]`), admin.EditOptions{}))
-
-	var export bytes.Buffer
-	check(t, s.ExportPlayer(ctx, store, key, &export))
-	check(t, json.Unmarshal(export.Bytes(), new(map[string]jsontext.Value)))
-	for _, part := range []string{"old-", "new-", "archived-", "quarantined-", "snapshot-", "mail-", "receipt-", "weekly_7", `"t1"`, `"action":"edit"`} {
-		if !strings.Contains(export.String(), part) {
-			t.Errorf("the export lacks %s", part)
-		}
+	for _, key := range []string{"ann", "ann", "bob", "cy", "di"} {
+		check(t, s.Send(ctx, store, key, []byte(`{}`), admin.SendOptions{}))
 	}
-	if len(s.filesHolding("SECRET")) == 0 {
-		t.Fatal("the search finds nothing before the erase")
+	page := must(s.Audit(ctx, admin.AuditQuery{Store: store, Key: "ann", Limit: 2}))
+	if len(page.Items) != 2 || page.Items[1].Key != "ann" || page.Items[0].Player != page.Items[1].Player {
+		t.Errorf("the page is %+v", page)
 	}
-	erased := must(s.Erase(ctx, store, key))
-	equal(t, "record, archived ids and trades", fmt.Sprint(erased.Record, erased.Archived, erased.Trades), "true 1 2")
-	wantError(t, p.Err(), keepblox.ErrEnded)
-	wantError(t, s.ExportPlayer(ctx, store, key, &export), keepblox.ErrNotFound)
-	_, err := s.Restore(ctx, store, key, "1")
-	wantError(t, err, admin.ErrNoVersion)
-	equal(t, "files with the player's bytes", s.filesHolding("SECRET"), nil)
-	equal(t, "files with the key as a notice would spell it", s.filesHolding(base64.StdEncoding.EncodeToString([]byte(key))), nil)
-	equal(t, "a second erase", must(s.Erase(ctx, store, key)), admin.Erased{})
-	sameJSON(t, "the bystander", must(s.Get(ctx, store, "bob")).Data, `{"Note":"bystander"}`)
-	sameJSON(t, "the other party's trade", s.raw("Guilds"+wire.TradesSuffix, "t1").Value, `{"state":"done","parties":[{"store":"Guilds","key":"g"}]}`)
-
-	var log []string
-	for _, e := range must(s.Audit(ctx, admin.AuditQuery{Store: store, Key: key})).Items {
-		log = append(log, fmt.Sprint(e.Operator, " ", e.Action, " ", e.Outcome, e.Key))
-	}
-	equal(t, "the audit log", log, []string{"ada erase done", "ada restore failed", "ada erase done", "ada edit done", "ada send done"})
-}
-
-func TestEraseDeliversWhatThePlayerPaidForAndSparesOtherStores(t *testing.T) {
-	s, ctx := newSite(t), t.Context()
-	s.plant(line("ann", `{"Data":{},"MetaData":{"SessionLoadCount":1,"KeepBlox":{"outbox":[{"id":"p","to":{"store":"Players","key":"bob"},"body":{"Coins":8}}]}},"GlobalUpdates":[0,[]]}`))
-	s.put(store+"__test", "ann", record(`{}`, 1))
-	check(t, s.backend.Ordered.SetScore(ctx, services.Key{Store: store + "__test__rich", Name: "ann"}, 4))
-	equal(t, "erased", must(s.Erase(ctx, store, "ann")), admin.Erased{Record: true})
-	equal(t, "bob's coins", must(game(s, gameOptions()).Load(ctx, "bob")).Data().Coins, 8)
 }
 
 func TestNoChangeIsMadeWithoutItsAuditEntry(t *testing.T) {
@@ -349,7 +287,7 @@ func TestWhereHistoryIsHourlyAReplacedValueIsCopied(t *testing.T) {
 	must(s.edit(`[{"op":"remove","path":"/Items/0"}]`))
 	must(s.edit(string(addItem("bow"))))
 	copies := slices.DeleteFunc(s.versions(), func(r admin.Revision) bool { return r.Cause != "kept" })
-	equal(t, "copies", len(copies), 2)
+	equal(t, "copies of the first value and of what each edit stored", len(copies), 3)
 	for _, r := range copies {
 		if must(s.Version(ctx, store, "ann", r.Version)).LoadCount == 1 {
 			must(s.Restore(ctx, store, "ann", r.Version))
@@ -365,23 +303,4 @@ type hourly struct{ services.DataStore }
 func (h hourly) Put(ctx context.Context, w services.Write) (services.Version, error) {
 	w.KeepPrevious = false
 	return h.DataStore.Put(ctx, w)
-}
-
-func TestCompare(t *testing.T) {
-	for _, c := range []struct{ before, after, want string }{
-		{`{"a":1e2,"b":[],"c":"\u0041"}`, `{"c":"A","b":{},"a":100}`, ``},
-		{`{"n":9007199254740993}`, `{"n":9007199254740992}`, `/n:9007199254740993>9007199254740992 `},
-		{`{"a/b":{"~":1},"gone":null}`, `{"a/b":{"~":2},"new":[]}`, `/a~1b/~0:1>2 /gone:null> /new:>[] `},
-		{`["a","b","a","c"]`, `["a","b","c"]`, `/2:"a"> `},
-		{`[{"n":1},{"n":2}]`, `[{"n":1},{"n":3}]`, `/1/n:2>3 `},
-		{`[]`, `[1]`, `/0:>1 `},
-		{`{"a":[1]}`, `{"a":{"0":1}}`, `/a:[1]>{"0":1} `},
-		{`[1e999999999]`, `[1]`, `/0:1e999999999>1 `},
-	} {
-		var got string
-		for _, change := range admin.Compare([]byte(c.before), []byte(c.after)) {
-			got += fmt.Sprintf("%s:%s>%s ", change.Path, []byte(change.Before), []byte(change.After))
-		}
-		equal(t, c.before, got, c.want)
-	}
 }

@@ -37,11 +37,8 @@ type Job struct {
 	Watcher
 }
 
-const (
-	jobWidth = 32
-	// jobTries stays well under the number of answers that a record remembers.
-	jobTries = 5
-)
+// jobTries stays well under the number of answers that a record remembers.
+const jobTries = 5
 
 // EditAll runs a job on online and offline profiles alike, as [Client.Edit] does on one.
 func (c *Client) EditAll(ctx context.Context, store string, job Job) (Tally, error) {
@@ -82,7 +79,7 @@ func (c *Client) editPage(ctx context.Context, store string, job Job, items []se
 		}
 	}
 	pacer := pacer{next: c.desk.Runtime.Elapsed(), gap: gap}
-	return lines, c.desk.Errand(ctx, actors.Spare).Parallel(len(due), jobWidth, func(e *actors.Errand, i int) error {
+	return lines, c.desk.Errand(ctx, actors.Spare).Parallel(len(due), narrow, func(e *actors.Errand, i int) error {
 		if err := e.Pause(pacer.wait(e.Runtime.Elapsed())); err != nil {
 			return err
 		}

@@ -2,29 +2,27 @@ package admin
 
 import (
 	"context"
-	"crypto/sha256"
 	"errors"
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 	"time"
-
-	"github.com/go-json-experiment/json"
 
 	"github.com/keepblox-go/keepblox/actors"
 	"github.com/keepblox-go/keepblox/services"
 	"github.com/keepblox-go/keepblox/wire"
 )
 
-// The log names a player only by a digest. One entry beside it maps the digest
-// to the key, and an erase removes that entry and never touches the log.
 const (
 	auditStore  = "keepblox__audit"
 	eventPrefix = "log/"
-	aliasPrefix = "key/"
 	eraseAction = "erase"
 	sendAction  = "send"
 )
+
+// indexPrefix starts the empty entries that list one player's events.
+func indexPrefix(pseudonym string) string { return "of/" + pseudonym + "/" }
 
 // Outcome is how a change ended.
 type Outcome string
@@ -44,24 +42,12 @@ type Event struct {
 	Writer string `json:"writer"`
 	Action string `json:"action"`
 	Store  string `json:"store,omitzero"`
-	// Player is a digest of the store and the key. Key is empty if the player is
-	// erased or never existed.
+	// Player is a random pseudonym. Key is empty if the player is erased or never
+	// existed, and nothing then leads from the one to the other.
 	Player  string  `json:"player,omitzero"`
 	Key     string  `json:"key,omitzero"`
 	Detail  string  `json:"detail,omitzero"`
 	Outcome Outcome `json:"outcome"`
-}
-
-func playerDigest(key services.Key) string {
-	if key.Name == "" {
-		return ""
-	}
-	sum := sha256.Sum256([]byte(key.Store + "\x00" + key.Name))
-	return fmt.Sprintf("%x", sum[:12])
-}
-
-func aliasKey(digest string) services.Key {
-	return services.Key{Store: auditStore, Name: aliasPrefix + digest}
 }
 
 // audited logs a change before it makes it, so that none goes unlogged.
@@ -69,12 +55,18 @@ func (c *Client) audited(ctx context.Context, action string, key services.Key, d
 	now := c.desk.Runtime.Now()
 	event := Event{
 		At: now.UTC().Truncate(time.Millisecond), Operator: c.operator, Writer: c.desk.Server,
-		Action: action, Store: key.Store, Player: playerDigest(key), Detail: detail, Outcome: Started,
+		Action: action, Store: key.Store, Detail: detail, Outcome: Started,
 	}
 	// Names fall as time passes, so a listing starts with the newest.
-	place := services.Key{Store: auditStore, Name: fmt.Sprintf("%s%016x-%s", eventPrefix, math.MaxInt64-now.UnixMicro(), shortID(c.desk.Runtime))}
-	err := c.errand(ctx, func(e *actors.Errand) error {
-		if err := keepAlias(e, action, key); err != nil {
+	stamp := fmt.Sprintf("%016x-%s", math.MaxInt64-now.UnixMicro(), shortID(c.desk.Runtime))
+	place := services.Key{Store: auditStore, Name: eventPrefix + stamp}
+	err := c.errand(ctx, func(e *actors.Errand) (err error) {
+		if key.Name != "" {
+			if event.Player, err = pseudonymFor(e, action, key); err == nil {
+				err = e.Create(services.Key{Store: auditStore, Name: indexPrefix(event.Player) + stamp}, []byte(`{}`), "audit")
+			}
+		}
+		if err != nil {
 			return err
 		}
 		return e.Create(place, encode(event), "audit")
@@ -92,17 +84,6 @@ func (c *Client) audited(ctx context.Context, action string, key services.Key, d
 	}
 	c.conclude(ctx, place, event)
 	return err
-}
-
-// keepAlias leaves out a key that is not there, or a failed try would bring back an erased player's name.
-func keepAlias(e *actors.Errand, action string, key services.Key) error {
-	if key.Name == "" || action == eraseAction {
-		return nil
-	}
-	if entry, err := e.Get(key); err != nil || entry.Version == "" && action != sendAction {
-		return err
-	}
-	return e.Create(aliasKey(playerDigest(key)), encode([]string{key.Name}), "audit")
 }
 
 func (c *Client) conclude(ctx context.Context, place services.Key, event Event) {
@@ -133,42 +114,63 @@ func change[R any](ctx context.Context, c *Client, action, store, name, detail s
 
 // AuditQuery asks for a page of the audit log.
 type AuditQuery struct {
-	// Store, or Store and Key, narrow the page after it is read.
+	// Store and Key ask for one player's events. Store alone narrows the page after it is read.
 	Store, Key string
 	Cursor     string
 	Limit      int
 }
 
 // Audit returns a page of the audit log, the newest first by its writers' clocks.
-func (c *Client) Audit(ctx context.Context, q AuditQuery) (Page[Event], error) {
-	page, err := c.page(ctx, services.Listing{Store: auditStore, Prefix: eventPrefix, Cursor: q.Cursor, Limit: q.Limit, Values: true})
-	events, player := Page[Event]{Next: page.Next}, playerDigest(services.Key{Store: q.Store, Name: q.Key})
-	for _, item := range page.Items {
-		var event Event
-		if decode(item.Entry.Value, &event) != nil {
-			event = Event{Action: "unreadable", Detail: item.Name}
+func (c *Client) Audit(ctx context.Context, q AuditQuery) (events Page[Event], err error) {
+	err = c.errand(ctx, func(e *actors.Errand) error {
+		page, err := q.read(e)
+		if err != nil {
+			return err
 		}
-		if (q.Store == "" || q.Store == event.Store) && (player == "" || player == event.Player) {
-			events.Items = append(events.Items, event)
+		for _, item := range page.Items {
+			var event Event
+			if item.Entry.Version == "" {
+				continue // its writer died between the index and the log
+			} else if decode(item.Entry.Value, &event) != nil {
+				event = Event{Action: "unreadable", Detail: item.Name}
+			}
+			if event.Key = q.Key; q.Store == "" || q.Store == event.Store {
+				events.Items = append(events.Items, event)
+			}
 		}
-	}
-	slices.SortStableFunc(events.Items, func(a, b Event) int { return b.At.Compare(a.At) })
-	if err == nil {
-		err = c.errand(ctx, func(e *actors.Errand) error {
-			return e.Parallel(len(events.Items), width, func(e *actors.Errand, i int) error { return events.Items[i].name(e) })
+		events.Next = page.Next
+		slices.SortStableFunc(events.Items, func(a, b Event) int { return b.At.Compare(a.At) })
+		return e.Parallel(len(events.Items), narrow, func(e *actors.Errand, i int) (err error) {
+			if event := &events.Items[i]; event.Player != "" && event.Key == "" {
+				event.Key, err = follow(e, nameKey(event.Player))
+			}
+			return err
 		})
-	}
+	})
 	return events, fail("audit", services.Key{Store: q.Store, Name: q.Key}, err)
 }
 
-func (event *Event) name(e *actors.Errand) error {
-	if event.Player == "" {
-		return nil
+func (q AuditQuery) read(e *actors.Errand) (services.Page, error) {
+	listing := services.Listing{Store: auditStore, Prefix: eventPrefix, Cursor: q.Cursor, Limit: q.Limit, Values: true}
+	if q.Key == "" {
+		return list(e, listing)
 	}
-	alias, err := e.Get(aliasKey(event.Player))
-	var name [1]string
-	if json.Unmarshal(alias.Value, &name) == nil {
-		event.Key = name[0]
+	if q.Store == "" {
+		return services.Page{}, invalid("a key needs its store")
 	}
-	return err
+	pseudonym, err := follow(e, pseudonymKey(services.Key{Store: q.Store, Name: q.Key}))
+	if err != nil || pseudonym == "" {
+		return services.Page{}, err
+	}
+	listing.Prefix, listing.Values = indexPrefix(pseudonym), false
+	page, err := list(e, listing)
+	if err != nil {
+		return page, err
+	}
+	page.Items = slices.Clone(page.Items)
+	return page, e.Parallel(len(page.Items), narrow, func(e *actors.Errand, i int) (err error) {
+		item := &page.Items[i]
+		item.Entry, err = e.Get(services.Key{Store: auditStore, Name: eventPrefix + strings.TrimPrefix(item.Name, listing.Prefix)})
+		return err
+	})
 }

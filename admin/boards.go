@@ -50,7 +50,7 @@ func scoresOf(e *actors.Errand, key services.Key) ([]score, error) {
 		return nil, err
 	}
 	scores := make([]score, len(boards))
-	err = e.Parallel(len(boards), jobWidth, func(e *actors.Errand, i int) (err error) {
+	err = e.Parallel(len(boards), narrow, func(e *actors.Errand, i int) (err error) {
 		scores[i], err = actors.Insist(e, services.OrderedRead, func(ctx context.Context) (score, error) {
 			value, found, err := e.Backend.Ordered.Score(ctx, services.Key{Store: boards[i].name, Name: key.Name})
 			if !found {

@@ -54,7 +54,7 @@ type copier struct {
 func (c copier) run(ctx context.Context) error {
 	err := c.from.gather(ctx, c.store, "", func(lines []line) error {
 		for i := range lines {
-			lines[i].skipped = cmp.Or(lines[i].skipped, lines[i].fits(c.to.traits()))
+			lines[i].skipped = cmp.Or(lines[i].skipped, lines[i].fits(c.to.limits()))
 		}
 		return c.to.place(ctx, c.store, lines, c.ImportOptions, true)
 	}, func(lines []line) error {
@@ -87,7 +87,7 @@ func (c copier) run(ctx context.Context) error {
 // each works in the destination on those of n names that fit there.
 func (c copier) each(ctx context.Context, n int, name func(int) string, fn func(*actors.Errand, int) error) error {
 	return c.to.errand(ctx, func(e *actors.Errand) error {
-		return e.Parallel(n, width, func(e *actors.Errand, i int) error {
+		return e.Parallel(n, wide, func(e *actors.Errand, i int) error {
 			if len(name(i)) > c.to.traits().KeyBytes {
 				return nil // its record was reported
 			}

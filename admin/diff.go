@@ -2,39 +2,13 @@ package admin
 
 import (
 	"bytes"
-	"fmt"
-	"maps"
 	"math/big"
-	"slices"
 	"strconv"
 
-	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/keepblox-go/keepblox/admin/internal/parts"
 )
-
-// tolerant takes what the library takes from a back end.
-var tolerant = json.JoinOptions(jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
-
-func decode[T any](text []byte, into *T) error { return json.Unmarshal(text, into, tolerant) }
-
-// encode is for this package's own types, which always encode.
-func encode[T any](v T) []byte {
-	text, err := json.Marshal(v, tolerant)
-	if err != nil {
-		panic(fmt.Errorf("admin: encoding %T: %w", v, err))
-	}
-	return text
-}
-
-func members(object jsontext.Value) (all map[string]jsontext.Value) {
-	_ = decode(object, &all) // what is not an object has no members
-	return all
-}
-
-func elements(list jsontext.Value) (all []jsontext.Value) {
-	_ = decode(list, &all) // what is not a list has no elements
-	return all
-}
 
 // Change is one difference between two values. Before is nil for something
 // added, and After for something removed.
@@ -47,46 +21,60 @@ type Change struct {
 
 // Compare lists the differences in meaning between two JSON values. Order of
 // members, spelling and the kind of an empty table do not count; every digit does.
+// The changes share memory with the values.
 func Compare(before, after jsontext.Value) []Change {
 	if bytes.Equal(before, after) {
 		return nil
 	}
+	old, next := parts.Of(before), parts.Of(after)
+	if old.Kind() == 0 || next.Kind() == 0 {
+		return []Change{{Before: before, After: after}}
+	}
 	var d differ
-	d.values("", normal(before), normal(after), 0)
+	d.values("", old, next)
 	return d
 }
 
-func normal(v jsontext.Value) jsontext.Value {
-	if v = v.Clone(); len(v) > 0 {
-		_ = v.Format(tolerant, jsontext.ReorderRawObjects(true)) // what is not JSON is compared as bytes
-	}
-	return v
-}
+func sameMeaning(a, b jsontext.Value) bool { return len(Compare(a, b)) == 0 }
 
 type differ []Change
 
-// Each level parses its part again, so below this depth a part is compared whole.
-const diffDepth = 32
-
-func (d *differ) values(path jsontext.Pointer, before, after jsontext.Value, depth int) {
+func (d *differ) values(path jsontext.Pointer, before, after parts.Part) {
 	switch kind := before.Kind(); {
-	case bytes.Equal(before, after):
-	case depth < diffDepth && isObject(before) && isObject(after):
-		old, next := members(before), members(after)
-		names := slices.AppendSeq(slices.Collect(maps.Keys(old)), maps.Keys(next))
-		slices.Sort(names)
-		for _, name := range slices.Compact(names) {
-			d.values(path.AppendToken(name), old[name], next[name], depth+1)
+	case parts.Same(before, after):
+	case isObject(before) && isObject(after):
+		for _, pair := range changedMembers(before, after) {
+			d.values(path.AppendToken(string(pair.name())), pair.before, pair.after)
 		}
-	case depth < diffDepth && kind == '[' && after.Kind() == '[':
-		d.lists(path, elements(before), elements(after), depth)
-	case kind != '0' || after.Kind() != '0' || number(before).Cmp(number(after)) != 0:
-		*d = append(*d, Change{string(path), before, after})
+	case kind == '[' && after.Kind() == '[':
+		for _, pair := range changedItems(before, after) {
+			d.values(path.AppendToken(strconv.Itoa(pair.index)), pair.before, pair.after)
+		}
+	case kind == '"' && after.Kind() == '"' && bytes.Equal(before.Content(), after.Content()):
+	case kind == '0' && after.Kind() == '0' && sameNumber(before.Text(), after.Text()):
+	default:
+		*d = append(*d, Change{string(path), parts.OneLine(before.Text()), parts.OneLine(after.Text())})
 	}
 }
 
 // isObject includes the empty list, which is how Roblox spells an empty map.
-func isObject(v jsontext.Value) bool { return v.Kind() == '{' || string(v) == "[]" }
+func isObject(p parts.Part) bool { return p.Kind() == '{' || p.Kind() == '[' && isEmpty(p) }
+
+func isEmpty(table parts.Part) bool {
+	for range table.All() {
+		return false
+	}
+	return true
+}
+
+func sameNumber(a, b jsontext.Value) bool {
+	return rough(a) == rough(b) && number(a).Cmp(number(b)) == 0
+}
+
+func rough(text jsontext.Value) float64 {
+	f, _ := strconv.ParseFloat(string(text), 64) // one out of range is infinite
+	return f
+}
 
 func number(text jsontext.Value) *big.Float {
 	n, _, err := big.ParseFloat(string(text), 10, 512, big.ToNearestEven)
@@ -94,36 +82,4 @@ func number(text jsontext.Value) *big.Float {
 		return new(big.Float).SetInf(text[0] == '-')
 	}
 	return n
-}
-
-// lists shows what left and what came when the length changed, so that one
-// vanished item does not show as a change of all that follow it.
-func (d *differ) lists(path jsontext.Pointer, before, after []jsontext.Value, depth int) {
-	at := func(i int) jsontext.Pointer { return path.AppendToken(strconv.Itoa(i)) }
-	if len(before) == len(after) {
-		for i := range before {
-			d.values(at(i), before[i], after[i], depth+1)
-		}
-		return
-	}
-	for _, i := range unmatched(before, after) {
-		*d = append(*d, Change{Path: string(at(i)), Before: before[i]})
-	}
-	for _, i := range unmatched(after, before) {
-		*d = append(*d, Change{Path: string(at(i)), After: after[i]})
-	}
-}
-
-// unmatched returns the indices of the elements that others has no copy left of.
-func unmatched(list, others []jsontext.Value) (indices []int) {
-	spare := map[string]int{}
-	for _, other := range others {
-		spare[string(other)]++
-	}
-	for i, element := range list {
-		if spare[string(element)]--; spare[string(element)] < 0 {
-			indices = append(indices, i)
-		}
-	}
-	return indices
 }

@@ -21,8 +21,9 @@ type EditOptions struct {
 	// ID makes a repeat harmless: an edit with this id is applied once, ever. The
 	// default is a new id, which an error of unknown outcome names.
 	ID string
-	// Force lets an offline edit change the kind of a value, such as a number
-	// into a string. No game is there to check it, and the profile may not load.
+	// Force lets an offline edit store what is unlike the old data: a new field,
+	// another kind of value, a null, or a number that the old one's type may not
+	// hold. No game is there to check it, and the profile may not load.
 	Force bool
 }
 
@@ -37,22 +38,15 @@ type Edited struct {
 
 const maxID = 255
 
-func checkJSON(what string, text jsontext.Value) error {
-	if err := wire.CheckLetter(text); err != nil {
-		return err
-	}
-	if checked := text.Clone(); !checked.IsValid() {
-		return invalid("the %s is not valid JSON: %v", what, cmp.Or(checked.Format(), errors.New("it is empty")))
-	}
-	return nil
-}
-
 func checkPatch(patch jsontext.Value) error {
 	if err := checkJSON("patch", patch); err != nil {
 		return err
 	}
-	if _, err := wire.ApplyPatch([]byte(`{}`), patch); patch.Kind() != '[' || errors.Is(err, wire.ErrInvalid) {
+	if patch.Kind() != '[' {
 		return invalid(`the patch must be a list of RFC 6902 operations, such as [{"op":"replace","path":"/Coins","value":5}]`)
+	}
+	if _, err := wire.ApplyPatch([]byte(`{}`), patch); errors.Is(err, wire.ErrInvalid) {
+		return err
 	}
 	return nil
 }
@@ -73,7 +67,8 @@ func (c *Client) Edit(ctx context.Context, store, key string, patch jsontext.Val
 }
 
 // PreviewEdit tells what [Client.Edit] would change in the newest crash-safe
-// data, and changes nothing. A game server may yet refuse it.
+// data, and changes nothing. An id that is used up gives no changes. A game server
+// may yet refuse the edit.
 func (c *Client) PreviewEdit(ctx context.Context, store, key string, patch jsontext.Value, o EditOptions) ([]Change, error) {
 	return onKey(ctx, c, "edit", store, key, func(e *actors.Errand, key services.Key) ([]Change, error) {
 		if err := checkPatch(patch); err != nil {
@@ -87,6 +82,14 @@ func (c *Client) PreviewEdit(ctx context.Context, store, key string, patch jsont
 		if err != nil {
 			return nil, err
 		}
+		if o.ID != "" {
+			d := &edit{e: e, key: key, EditOptions: o}
+			if err := cmp.Or(d.unless(found.Record, wire.ReceiptShelf, errNoPatch), d.unless(found.Record, wire.MailShelf, errNoPatch)); errors.Is(err, errNoPatch) {
+				return nil, nil
+			} else if err != nil {
+				return nil, err
+			}
+		}
 		after, err := patched(before, patch, o.Force || found.Native())
 		if err != nil {
 			return nil, err
@@ -94,27 +97,6 @@ func (c *Client) PreviewEdit(ctx context.Context, store, key string, patch jsont
 		return Compare(before, after), nil
 	})
 }
-
-// patched stands in for the game's type as far as it can: the old data shows what kind each value has.
-func patched(data []byte, patch jsontext.Value, force bool) ([]byte, error) {
-	after, err := wire.ApplyPatch(data, patch)
-	if err != nil {
-		return nil, fmt.Errorf("%w: %w", ErrRefused, err)
-	}
-	if force {
-		return after, nil
-	}
-	for _, c := range Compare(data, after) {
-		if was, is := kindOf(c.Before), kindOf(c.After); was != is && was != "" && is != "" {
-			return nil, fmt.Errorf("%w: %.200q would change from %s to %s, which the game may be unable to load; if that is meant, force it", ErrRefused, c.Path, was, is)
-		}
-	}
-	return after, nil
-}
-
-var kinds = map[jsontext.Kind]string{'0': "a number", '"': "a string", 't': "a boolean", 'f': "a boolean", '{': "an object", '[': "a list"}
-
-func kindOf(v jsontext.Value) string { return kinds[v.Kind()] }
 
 // edit is one patch on its way to one key. Written offline, its id joins the
 // receipts; sent to an owner, it joins the mail's ids. Either marks it for ever.
@@ -239,6 +221,9 @@ func (d *edit) await() (online bool, err error) {
 		}})
 		stored := err == nil || errors.Is(err, errNoPatch) || errors.Is(err, wire.ErrInUse)
 		if _, queued := d.letter(record); stored && !queued && record.Exists() {
+			if err != nil && d.verdict(record) == nil { // amend has kept what it stored itself
+				keepStored(e, d.key, record)
+			}
 			return !here || err != nil, d.verdict(record)
 		}
 		if errors.Is(err, wire.ErrNotFound) {
@@ -287,31 +272,3 @@ func (d *edit) verdict(r wire.Record) error {
 }
 
 var errAnswerGone = errors.New("a session took the patch, and its answer is no longer in the record")
-
-// SendOptions qualify a message.
-type SendOptions struct {
-	// ID makes a repeat harmless, as keepblox.WithID does. The default is a new
-	// id, which an error of unknown outcome names.
-	ID string
-}
-
-// Send queues a message of at most 64 KB for the game's OnMessage, for a player
-// who is online, offline or has never played.
-func (c *Client) Send(ctx context.Context, store, key string, body jsontext.Value, o SendOptions) error {
-	err := checkJSON("message", body)
-	if err == nil && body.Kind() == 'n' {
-		err = invalid("the message is null")
-	}
-	o.ID = cmp.Or(o.ID, shortID(c.desk.Runtime))
-	if err = cmp.Or(err, wire.CheckName("id", o.ID, maxID)); err != nil {
-		return fail("send", services.Key{Store: store, Name: key}, err)
-	}
-	_, err = change(ctx, c, sendAction, store, key, fmt.Sprintf("a message of %d bytes", len(body)), func(e *actors.Errand, key services.Key) (struct{}, error) {
-		err := e.Send(key, wire.CallID(o.ID), wire.Label{ID: o.ID}, bytes.TrimSpace(body))
-		if errors.Is(err, wire.ErrUnknownOutcome) {
-			err = fmt.Errorf("%w; send it again with the id %q, which queues it once at most", err, o.ID)
-		}
-		return struct{}{}, err
-	})
-	return err
-}

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/keepblox-go/keepblox/actors"
@@ -31,9 +30,10 @@ const purgePatience = 10 * time.Minute
 
 // Erase ends a player's session and removes the record with its mail and
 // receipts, the history, snapshots, archived ids, scores, quarantine copies and
-// the key's name from trades and the audit log. Transfers that the player has
-// paid for are delivered first. On SQLite the bytes are gone from the files when
-// it returns. It succeeds for a key that is already gone, so after any error, run it again.
+// the key's name from trades. The audit log's events stay, and nothing ties them
+// to the key any more. Transfers that the player has paid for are delivered first.
+// On SQLite the bytes are gone from the files when it returns. It succeeds for a
+// key that is already gone, so after any error, run it again.
 func (c *Client) Erase(ctx context.Context, store, key string) (Erased, error) {
 	x := erasure{key: services.Key{Store: store, Name: key}}
 	if err := c.checkKey(x.key); err != nil {
@@ -119,7 +119,7 @@ func (x *erasure) snapshots(e *actors.Errand) error {
 		return err
 	}
 	forgotten := make([]int, len(pulses))
-	err = e.Parallel(len(pulses), jobWidth, func(e *actors.Errand, i int) (err error) {
+	err = e.Parallel(len(pulses), narrow, func(e *actors.Errand, i int) (err error) {
 		forgotten[i], err = x.forget(e, pulses[i].Server)
 		return err
 	})
@@ -167,7 +167,7 @@ func (x *erasure) scores(e *actors.Errand) error {
 		return err
 	}
 	x.Scores = len(scores)
-	return e.Parallel(len(scores), jobWidth, func(e *actors.Errand, i int) error {
+	return e.Parallel(len(scores), narrow, func(e *actors.Errand, i int) error {
 		return e.Must(services.OrderedWrite, func(ctx context.Context) error {
 			return e.Backend.Ordered.RemoveScore(ctx, services.Key{Store: scores[i].Board, Name: x.key.Name})
 		})
@@ -181,11 +181,13 @@ func (x *erasure) traces(e *actors.Errand) error {
 		return err
 	}
 	x.Trades = len(trades)
-	purged := []services.Key{x.key, quarantineKey(e, x.key), aliasKey(playerDigest(x.key))}
-	for _, key := range purged[1:] {
-		if err := replace(e, key, nil); err != nil {
-			return err
-		}
+	pseudonym, err := follow(e, pseudonymKey(x.key))
+	if err != nil {
+		return err
+	}
+	purged, name := []services.Key{x.key, pseudonymKey(x.key)}, nameKey(pseudonym)
+	if err := remove(e, quarantineKey(e, x.key), name); err != nil {
+		return err
 	}
 	for _, trade := range trades {
 		if err := replace(e, trade.key, x.withoutParty); err != nil {
@@ -197,10 +199,28 @@ func (x *erasure) traces(e *actors.Errand) error {
 	if err != nil {
 		return err
 	}
-	if err := x.purge(e, append(purged, archived...)); err != nil {
+	if err := x.purge(e, slices.Concat(purged, archived, []services.Key{quarantineKey(e, x.key), name})); err != nil {
 		return err
 	}
-	return e.Parallel(len(archived), width, func(e *actors.Errand, i int) error { return replace(e, archived[i], nil) })
+	// These led to what is purged, so they go last. Their names are hashes of the key.
+	leads := archived
+	if pseudonym != "" {
+		leads = append(leads, pseudonymKey(x.key))
+	}
+	if len(leads) == 0 {
+		return nil
+	}
+	if err := remove(e, leads...); err != nil {
+		return err
+	}
+	if err := remove(e, name); err != nil { // an operator may have tied it again meanwhile
+		return err
+	}
+	return x.purge(e, append(leads, name))
+}
+
+func remove(e *actors.Errand, keys ...services.Key) error {
+	return e.Parallel(len(keys), wide, func(e *actors.Errand, i int) error { return replace(e, keys[i], nil) })
 }
 
 // blankArchive keeps the keys, which are digests, until their history is purged:
@@ -216,7 +236,7 @@ func (x *erasure) blankArchive(e *actors.Errand) (keys []services.Key, err error
 	if x.Archived = len(keys); err != nil {
 		return nil, err
 	}
-	return keys, e.Parallel(len(keys), width, func(e *actors.Errand, i int) error {
+	return keys, e.Parallel(len(keys), wide, func(e *actors.Errand, i int) error {
 		return replace(e, keys[i], func([]byte) []byte { return []byte(`{}`) })
 	})
 }
@@ -236,11 +256,11 @@ func (x *erasure) withoutParty(value []byte) []byte {
 func (x *erasure) purge(e *actors.Errand, keys []services.Key) error {
 	err := errNoHistory
 	if history := e.Backend.History; history != nil {
-		err = e.Parallel(len(keys), 2*width, func(e *actors.Errand, i int) error {
+		err = e.Parallel(len(keys), 2*wide, func(e *actors.Errand, i int) error {
 			return e.Must(services.DataRemove, func(ctx context.Context) error { return history.Purge(ctx, keys[i]) })
 		})
 		if errors.Is(err, errors.ErrUnsupported) {
-			x.Remains = append(x.Remains, "earlier versions: this back end cannot purge them, and drops them after 30 days")
+			x.Remains = slices.Compact(append(x.Remains, "earlier versions: this back end cannot purge them, and drops them after 30 days"))
 		}
 	}
 	if errors.Is(err, errors.ErrUnsupported) {
@@ -269,30 +289,4 @@ func replace(e *actors.Errand, key services.Key, next func([]byte) []byte) error
 			return err
 		}
 	}
-}
-
-func addressOf(key services.Key) wire.Address { return wire.Address{Store: key.Store, Key: key.Name} }
-
-type tradeRecord struct {
-	key services.Key
-	wire.Trade
-}
-
-// tradesOf looks beside every store, as a trade is kept with one of its parties only.
-func tradesOf(e *actors.Errand, key services.Key) (trades []tradeRecord, err error) {
-	stores, err := actors.Insist(e, services.DataList, e.Backend.Data.Stores)
-	for _, store := range stores {
-		if err != nil || !strings.HasSuffix(store, wire.TradesSuffix) {
-			continue
-		}
-		err = e.Each(services.Listing{Store: store, Values: true}, func(items []services.Item) error {
-			for _, item := range items {
-				if trade, err := wire.ParseTrade(item.Entry.Value); err == nil && slices.Contains(trade.Parties, addressOf(key)) {
-					trades = append(trades, tradeRecord{services.Key{Store: store, Name: item.Name}, trade})
-				}
-			}
-			return nil
-		})
-	}
-	return trades, err
 }

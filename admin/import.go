@@ -9,14 +9,11 @@ import (
 	"fmt"
 	"hash/maphash"
 	"io"
-	"math"
 	"slices"
 
-	"github.com/go-json-experiment/json"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
-	"github.com/keepblox-go/keepblox/actors"
 	"github.com/keepblox-go/keepblox/services"
 	"github.com/keepblox-go/keepblox/wire"
 )
@@ -37,13 +34,11 @@ type ImportOptions struct {
 // Run it again to finish one that was interrupted.
 func (c *Client) Import(ctx context.Context, store string, file io.ReadSeeker, o ImportOptions) (Tally, error) {
 	where, tally := services.Key{Store: store}, ledger{Watcher: o.Watcher}
-	if err := c.checkStore(store); err != nil {
-		return Tally{}, fail("import", where, err)
-	}
-	total, err := c.checkFile(ctx, file)
+	checked, err := c.CheckImport(ctx, store, file)
 	if err != nil {
-		return Tally{}, fail("import", where, fmt.Errorf("%w; nothing was imported", err))
+		return Tally{}, err
 	}
+	total := checked.Records
 	run := func() error {
 		return fail("import", where, c.readFile(ctx, file,
 			func(lines []line) error { return c.place(ctx, store, lines, o, false) },
@@ -58,6 +53,29 @@ func (c *Client) Import(ctx context.Context, store string, file io.ReadSeeker, o
 		err = c.audited(ctx, "import", where, fmt.Sprintf("%d records, overwrite %t", total, o.Overwrite), run)
 	}
 	return tally.Tally, err
+}
+
+// CheckedFile is a file that [Client.Import] need not check again.
+type CheckedFile struct {
+	io.ReadSeeker
+	Records int
+	limits  sizeLimits
+}
+
+// CheckImport checks a file as [Client.Import] does, and makes no call to the back end.
+func (c *Client) CheckImport(ctx context.Context, store string, file io.ReadSeeker) (CheckedFile, error) {
+	where, limits := services.Key{Store: store}, c.limits()
+	if err := c.checkStore(store); err != nil {
+		return CheckedFile{}, fail("import", where, err)
+	}
+	if checked, ok := file.(CheckedFile); ok && checked.limits == limits {
+		return checked, nil
+	}
+	total, err := c.checkFile(ctx, file)
+	if err != nil {
+		return CheckedFile{}, fail("import", where, fmt.Errorf("%w; nothing was imported", err))
+	}
+	return CheckedFile{file, total, limits}, nil
 }
 
 // checkFile keeps eight bytes for each key, and reads again only if two of those match.
@@ -106,7 +124,7 @@ func (c *Client) readFile(ctx context.Context, file io.ReadSeeker, work func([]l
 		return err
 	}
 	scanner := bufio.NewScanner(transform.NewReader(bufio.NewReaderSize(file, 1<<18), unicode.BOMOverride(transform.Nop)))
-	scanner.Buffer(make([]byte, 1<<16), MaxLine+len("\r\n"))
+	scanner.Buffer(make([]byte, 1<<16), maxLine+len("\r\n"))
 	scanner.Split(scanLines())
 	pipe, number := pipeline{desk: c.desk}, 0
 	for more := true; more && ctx.Err() == nil; {
@@ -123,7 +141,7 @@ func (c *Client) readFile(ctx context.Context, file io.ReadSeeker, work func([]l
 		lines := make([]line, len(texts))
 		err := pipe.push(func() error {
 			for i, text := range texts {
-				if err := lines[i].parse(text, c.traits()); err != nil {
+				if err := lines[i].parse(text, c.limits()); err != nil {
 					return fmt.Errorf("line %d: %w", numbers[i], err)
 				}
 			}
@@ -135,7 +153,7 @@ func (c *Client) readFile(ctx context.Context, file io.ReadSeeker, work func([]l
 	}
 	err := cmp.Or(pipe.drain(nil), context.Cause(ctx), scanner.Err())
 	if errors.Is(err, bufio.ErrTooLong) {
-		return fmt.Errorf("line %d: %w: it is over the limit of %d bytes", number+1, wire.ErrTooLarge, MaxLine)
+		return fmt.Errorf("line %d: %w: it is over the limit of %d bytes", number+1, wire.ErrTooLarge, maxLine)
 	}
 	return err
 }
@@ -151,80 +169,4 @@ func scanLines() bufio.SplitFunc {
 		searched = 0
 		return bufio.ScanLines(data, atEOF)
 	}
-}
-
-const lineForm = `each line must be {"key": "NAME", "value": RECORD}`
-
-func (l *line) parse(text []byte, limits services.Traits) error {
-	if err := json.Unmarshal(text, l, json.RejectUnknownMembers(true)); err != nil {
-		return invalid("%s (%.300s)", lineForm, err.Error())
-	}
-	if l.Key == "" || l.Value == nil {
-		return invalid("it has no key or no value; %s", lineForm)
-	}
-	record, err := wire.Parse(l.Value)
-	if err != nil && !l.Foreign {
-		return fmt.Errorf("%w; the value must be the whole record, with Data, MetaData and GlobalUpdates", err)
-	}
-	l.record, l.Foreign = record, err != nil
-	return l.fits(limits)
-}
-
-func (l *line) fits(limits services.Traits) error {
-	r := l.record
-	for _, size := range []struct {
-		what        string
-		size, limit int
-	}{
-		{"bytes of Data", len(r.Data), wire.MaxData},
-		{"bytes", len(l.Value), limits.ValueBytes},
-		{"user ids", len(r.UserIDs), limits.UserIDs},
-		{"bytes of RobloxMetaData", len(r.KeyAttributes()), limits.AttributeBytes},
-	} {
-		if size.limit > 0 && size.size > size.limit {
-			return fmt.Errorf("%w: the record has %d %s, over the limit of %d", wire.ErrTooLarge, size.size, size.what, size.limit)
-		}
-	}
-	if r.Meta.Count < 0 || r.Meta.Count > math.MaxInt64/2 {
-		return invalid("SessionLoadCount is %d", r.Meta.Count)
-	}
-	return wire.CheckName("key", l.Key, limits.KeyBytes)
-}
-
-// place stores lines, and marks those that it leaves. With verify it reads each back.
-func (c *Client) place(ctx context.Context, store string, lines []line, o ImportOptions, verify bool) error {
-	// Where calls are rationed, a whole batch would outlast one deadline.
-	size := batchLines
-	if c.desk.Backend.Budget != nil {
-		size = 16
-	}
-	for lines := range slices.Chunk(lines, size) {
-		err := c.errand(ctx, func(e *actors.Errand) error {
-			return e.Parallel(len(lines), width, func(e *actors.Errand, i int) error {
-				l := &lines[i]
-				if l.skipped != nil {
-					return nil
-				}
-				return l.settle(placement{e, l, services.Key{Store: store, Name: l.Key}, o, verify}.run())
-			})
-		})
-		if err != nil {
-			return fmt.Errorf("%w; some keys are stored, so run it again to finish: %w", err, wire.ErrUnknownOutcome)
-		}
-	}
-	return nil
-}
-
-// settle keeps an error that is about this key alone, and returns any other.
-func (l *line) settle(err error) error {
-	for _, own := range []error{ErrExists, ErrRefused, wire.ErrInUse, wire.ErrFull, wire.ErrSchema, wire.ErrNotFound, wire.ErrForeign, services.ErrRefused} {
-		if errors.Is(err, own) && !errors.Is(err, wire.ErrUnknownOutcome) {
-			l.skipped = err
-			return nil
-		}
-	}
-	if err != nil {
-		return fmt.Errorf("key %q: %w", l.Key, err)
-	}
-	return nil
 }

@@ -14,7 +14,7 @@ import (
 )
 
 // Roblox keeps one version an hour whatever a write asks for, so there a value
-// that an operator replaces is copied first. The copies stand among the key's
+// that an operator replaces or stores is copied. The copies stand among the key's
 // archived ids, where an erase finds them, and show in its history.
 
 const keptMark = "kept-"
@@ -38,7 +38,7 @@ func keep(e *actors.Errand, key services.Key, value func() []byte) error {
 	copied := kept{e.Runtime.Now().UTC(), e.Server, value()}
 	sum := sha256.Sum256(copied.Value)
 	if err := e.Create(keptKey(e, key, fmt.Sprintf("%s%x", keptMark, sum[:8])), encode(copied), "keep"); err != nil {
-		return fmt.Errorf("keeping a copy of the value to be replaced: %w", err)
+		return fmt.Errorf("keeping a copy of the value for the history: %w", err)
 	}
 	return nil
 }
@@ -68,4 +68,11 @@ func keptRevisions(e *actors.Errand, key services.Key) (all []Revision, err erro
 		return nil
 	})
 	return all, err
+}
+
+// keepStored copies what an operator has stored. The change stands if that fails.
+func keepStored(e *actors.Errand, key services.Key, r wire.Record) {
+	if err := keep(e, key, r.Encode); err != nil {
+		e.Report("keep", key, err)
+	}
 }

@@ -122,7 +122,7 @@ func TestABadFileNamesItsLineAndChangesNothing(t *testing.T) {
 		"load count":    {line("x", record(`{}`, -1)), keepblox.ErrInvalid, "SessionLoadCount"},
 		"deep nesting":  {line("x", record(strings.Repeat("[", 20000)+strings.Repeat("]", 20000), 1)), keepblox.ErrInvalid, "each line"},
 		"data too big":  {line("x", record(`["`+strings.Repeat("x", wire.MaxData)+`"]`, 1)), keepblox.ErrTooLarge, "Data"},
-		"line too long": {strings.Repeat("x", admin.MaxLine+3), keepblox.ErrTooLarge, "limit"},
+		"line too long": {strings.Repeat("x", 32<<20+3), keepblox.ErrTooLarge, "limit"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			_, _, err := s.load(good.String()+"\n"+c.line, admin.ImportOptions{})

@@ -1,7 +1,7 @@
 package admin
 
 import (
-	"bytes"
+	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -40,7 +40,7 @@ func (p placement) decide() error {
 	if err != nil && !foreign {
 		return err
 	}
-	p.unchanged = found.Version != "" && len(Compare(found.Entry.Value, p.Value)) == 0
+	p.unchanged = found.Version != "" && sameMeaning(found.Entry.Value, p.Value)
 	if found.Version != "" && !p.unchanged {
 		if err := p.mayReplace(found.Record, foreign); err != nil {
 			return err
@@ -72,7 +72,7 @@ func (p placement) decide() error {
 	}
 	// A later session may have changed it by now, which raises the count.
 	found, err = p.e.Read(p.key)
-	if err == nil && found.Meta.Count <= written.Meta.Count && len(Compare(found.Data, written.Data)) > 0 {
+	if err == nil && found.Meta.Count <= written.Meta.Count && !sameMeaning(found.Data, written.Data) {
 		return errReadBack
 	}
 	return err
@@ -107,7 +107,7 @@ func (p placement) put(over services.Version) error {
 		return err
 	}
 	entry, err := p.e.Get(p.key)
-	if err == nil && (entry.Version == "" || entry.Version == version && len(Compare(entry.Value, p.Value)) > 0) {
+	if err == nil && (entry.Version == "" || entry.Version == version && !sameMeaning(entry.Value, p.Value)) {
 		return errReadBack
 	}
 	return err
@@ -147,5 +147,43 @@ func sameLetter(a, b wire.Letter) bool {
 	if a.Label.ID != "" || b.Label.ID != "" {
 		return a.Label.ID == b.Label.ID && a.Label.Returned == b.Label.Returned
 	}
-	return a.Index == b.Index && bytes.Equal(normal(a.Body), normal(b.Body))
+	return a.Index == b.Index && sameMeaning(a.Body, b.Body)
+}
+
+// place stores lines, and marks those that it leaves. With verify it reads each back.
+func (c *Client) place(ctx context.Context, store string, lines []line, o ImportOptions, verify bool) error {
+	// Where calls are rationed, a whole batch would outlast one deadline.
+	size := batchLines
+	if c.desk.Backend.Budget != nil {
+		size = 16
+	}
+	for lines := range slices.Chunk(lines, size) {
+		err := c.errand(ctx, func(e *actors.Errand) error {
+			return e.Parallel(len(lines), wide, func(e *actors.Errand, i int) error {
+				l := &lines[i]
+				if l.skipped != nil {
+					return nil
+				}
+				return l.settle(placement{e, l, services.Key{Store: store, Name: l.Key}, o, verify}.run())
+			})
+		})
+		if err != nil {
+			return fmt.Errorf("%w; some keys are stored, so run it again to finish: %w", err, wire.ErrUnknownOutcome)
+		}
+	}
+	return nil
+}
+
+// settle keeps an error that is about this key alone, and returns any other.
+func (l *line) settle(err error) error {
+	for _, own := range []error{ErrExists, ErrRefused, wire.ErrInUse, wire.ErrFull, wire.ErrSchema, wire.ErrNotFound, wire.ErrForeign, services.ErrRefused} {
+		if errors.Is(err, own) && !errors.Is(err, wire.ErrUnknownOutcome) {
+			l.skipped = err
+			return nil
+		}
+	}
+	if err != nil {
+		return fmt.Errorf("key %q: %w", l.Key, err)
+	}
+	return nil
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/keepblox-go/keepblox/actors"
+	"github.com/keepblox-go/keepblox/admin/internal/parts"
 	"github.com/keepblox-go/keepblox/services"
 	"github.com/keepblox-go/keepblox/wire"
 )
@@ -55,18 +56,12 @@ type snapshot struct {
 	Body   jsontext.Value `json:"body"`
 }
 
-func quarantineKey(e *actors.Errand, key services.Key) services.Key {
-	return e.Beside(key.Store, wire.QuarantineSuffix, key.Name)
-}
-
 func (d *dossier) gather(e *actors.Errand, key services.Key) error {
-	found, err := e.Peek(key)
-	profile, err := describe(key, found, err)
-	if err != nil {
-		return err
-	}
-	if found.Version != "" {
+	found, err := readVersion(e, key, Current)
+	if profile, err := describe(key, found, err); err == nil {
 		d.Record, d.Data = asJSON(profile.Record), profile.Data
+	} else if !errors.Is(err, wire.ErrNotFound) {
+		return err
 	}
 	if d.Archive, err = readArchive(e, key); err != nil {
 		return err
@@ -132,23 +127,14 @@ func allRevisions(e *actors.Errand, key services.Key) (all []Revision, err error
 	}
 }
 
-// asJSON turns bytes that are not JSON into a base64 string.
-func asJSON(value jsontext.Value) jsontext.Value {
-	if value.IsValid(jsontext.AllowDuplicateNames(true)) {
-		return value
-	}
-	return encode([]byte(value))
-}
-
 // write holds one version at a time, as a month of them may not fit in memory.
 func (d *dossier) write(e *actors.Errand, key services.Key, to io.Writer) (err error) {
-	put := func(parts ...[]byte) {
+	put := func(pieces ...[]byte) {
 		if err == nil {
-			_, err = to.Write(slices.Concat(parts...))
+			_, err = to.Write(slices.Concat(pieces...))
 		}
 	}
-	head := encode(d)
-	put(head[:len(head)-1])
+	put(unclosed(d))
 	for i, place := range []services.Key{key, quarantineKey(e, key)} {
 		put([]byte(`,"` + [...]string{"history", "quarantine"}[i] + `":[`))
 		separator := "\n"
@@ -157,20 +143,23 @@ func (d *dossier) write(e *actors.Errand, key services.Key, to io.Writer) (err e
 			if e.Backend.History == nil {
 				version = Current
 			}
-			found, readErr := readVersion(e, place, version)
+			entry, readErr := readEntry(e, place, version)
 			if errors.Is(readErr, ErrNoVersion) {
 				continue // replaced within its hour since it was listed
-			} else if readErr != nil && !errors.Is(readErr, wire.ErrForeign) {
+			} else if readErr != nil {
 				return readErr
 			}
-			put([]byte(separator), encode(struct {
-				Revision
-				Value jsontext.Value `json:"value"`
-			}{revision, asJSON(found.Entry.Value)}))
+			put([]byte(separator), unclosed(revision), []byte(`,"value":`), parts.OneLine(asJSON(entry.Value)), []byte("}"))
 			separator = ",\n"
 		}
 		put([]byte("]"))
 	}
 	put([]byte("}\n"))
 	return err
+}
+
+// unclosed encodes a struct without its last brace, so that members can be spliced in.
+func unclosed[T any](v T) []byte {
+	text := encode(v)
+	return text[:len(text)-1]
 }

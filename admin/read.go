@@ -1,7 +1,6 @@
 package admin
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -12,6 +11,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/keepblox-go/keepblox/actors"
+	"github.com/keepblox-go/keepblox/admin/internal/parts"
 	"github.com/keepblox-go/keepblox/services"
 	"github.com/keepblox-go/keepblox/wire"
 	"github.com/keepblox-go/keepblox/wire/pack"
@@ -68,13 +68,15 @@ type Parcel struct {
 // Get returns the newest crash-safe state of a key, and changes nothing. A value
 // that is not a profile is returned with its Problem.
 func (c *Client) Get(ctx context.Context, store, key string) (Profile, error) {
+	return c.Version(ctx, store, key, Current)
+}
+
+// Version returns one version of a key as it was stored, or [Current].
+func (c *Client) Version(ctx context.Context, store, key, version string) (Profile, error) {
 	return onKey(ctx, c, "get", store, key, func(e *actors.Errand, key services.Key) (Profile, error) {
-		found, err := e.Peek(key)
-		if err == nil && found.Version == "" {
-			err = wire.ErrNotFound
-		}
+		found, err := readVersion(e, key, version)
 		p, err := describe(key, found, err)
-		if p.Lock != nil {
+		if p.Lock != nil && version == Current {
 			p.Lock.judge(e)
 		}
 		return p, err
@@ -82,8 +84,8 @@ func (c *Client) Get(ctx context.Context, store, key string) (Profile, error) {
 }
 
 // describe takes the result of a read.
-func describe(key services.Key, found actors.Found, err error) (Profile, error) {
-	p := Profile{Store: key.Store, Key: key.Name, Version: string(found.Version), Record: found.Entry.Value}
+func describe(key services.Key, found view, err error) (Profile, error) {
+	p := Profile{Store: key.Store, Key: key.Name, Version: string(found.Version), Record: found.value, Unsaved: found.unsaved}
 	if errors.Is(err, wire.ErrForeign) {
 		p.Problem = err.Error()
 		return p, nil
@@ -92,11 +94,8 @@ func describe(key services.Key, found actors.Found, err error) (Profile, error) 
 		return Profile{}, err
 	}
 	meta := found.Meta
-	p.Record, p.Bytes, p.Lock, p.UserIDs = valueOf(found), len(found.Data), lockOf(key, found.Record), found.UserIDs
+	p.Bytes, p.Lock, p.UserIDs = len(found.Data), lockOf(key, found.Record), found.UserIDs
 	p.SchemaVersion, p.LoadCount, p.Created, p.Updated = meta.Own.Version, meta.Count, unix(meta.Created), unix(meta.Updated)
-	if stored, err := wire.Parse(found.Entry.Value); err == nil {
-		p.Unsaved = meta.Own.Snap > stored.Meta.Own.Snap
-	}
 	if p.Data, err = pack.Expand(found.Data); err != nil {
 		p.Problem = err.Error()
 	}
@@ -110,15 +109,6 @@ func describe(key services.Key, found actors.Found, err error) (Profile, error) 
 	}
 	p.Receipts = purchases(meta.Own.Receipts)
 	return p, nil
-}
-
-// valueOf keeps the stored spelling unless something was added to the record.
-func valueOf(found actors.Found) []byte {
-	encoded := found.Encode()
-	if stored, err := wire.Parse(found.Entry.Value); err == nil && bytes.Equal(stored.Encode(), encoded) {
-		return found.Entry.Value
-	}
-	return encoded
 }
 
 func address(a *wire.Address) string {
@@ -158,91 +148,20 @@ func plain(r wire.Record) ([]byte, error) {
 	return data, nil
 }
 
-// Stores names the stores of profiles, without those that the library keeps beside them.
-func (c *Client) Stores(ctx context.Context) ([]string, error) {
-	stores, err := call(ctx, c, services.DataList, c.desk.Backend.Data.Stores)
-	stores = slices.DeleteFunc(slices.Clone(stores), func(store string) bool { return c.checkStore(store) != nil })
-	return stores, fail("list", services.Key{}, err)
-}
-
-// Query asks for one page.
-type Query struct {
-	Prefix string
-	// Cursor is the Next of the page before.
-	Cursor string
-	// Limit is the most items wanted; zero is the back end's largest page.
-	Limit int
-}
-
-func (q Query) listing(store string, values bool) services.Listing {
-	return services.Listing{Store: store, Prefix: q.Prefix, Cursor: q.Cursor, Limit: q.Limit, Values: values}
-}
-
-// Page is part of a list. It may be short or empty: only an empty Next ends the list.
-type Page[T any] struct {
-	Items []T    `json:"items"`
-	Next  string `json:"next,omitzero"`
-}
-
-// List returns a page of a store's keys.
-func (c *Client) List(ctx context.Context, store string, q Query) (Page[string], error) {
-	if err := c.checkStore(store); err != nil {
-		return Page[string]{}, fail("list", services.Key{Store: store}, err)
-	}
-	page, err := c.page(ctx, q.listing(store, false))
-	keys := Page[string]{Next: page.Next}
-	for _, item := range page.Items {
-		keys.Items = append(keys.Items, item.Name)
-	}
-	return keys, fail("list", services.Key{Store: store}, err)
-}
-
 // Field is one member of an object.
 type Field struct {
-	Name  string         `json:"name"`
-	Bytes int            `json:"bytes"`
-	Value jsontext.Value `json:"-"`
+	Name  string `json:"name"`
+	Bytes int    `json:"bytes"`
 }
 
 // Fields lists an object's members, the largest first. Anything else has none.
 func Fields(object jsontext.Value) (fields []Field) {
-	for name, value := range members(object) {
-		fields = append(fields, Field{name, len(value), value})
+	if object.Kind() != '{' {
+		return nil
+	}
+	for member := range parts.Of(object).All() {
+		fields = append(fields, Field{string(member.Name().Content()), len(member.Text())})
 	}
 	slices.SortFunc(fields, func(a, b Field) int { return cmp.Or(b.Bytes-a.Bytes, cmp.Compare(a.Name, b.Name)) })
 	return fields
-}
-
-// Quarantined is a value or a snapshot that a server could not use.
-type Quarantined struct {
-	Key    string    `json:"key"`
-	Why    string    `json:"why"`
-	At     time.Time `json:"at,omitzero"`
-	Server string    `json:"server"`
-	// Value is the copy, or Bytes if that is not JSON.
-	Value jsontext.Value `json:"value,omitzero"`
-	Bytes []byte         `json:"bytes,omitzero"`
-}
-
-// Quarantine returns a page of a store's quarantine: the latest copy of each key.
-func (c *Client) Quarantine(ctx context.Context, store string, q Query) (Page[Quarantined], error) {
-	if err := c.checkStore(store); err != nil {
-		return Page[Quarantined]{}, fail("quarantine", services.Key{Store: store}, err)
-	}
-	page, err := c.page(ctx, q.listing(c.desk.Beside(store, wire.QuarantineSuffix, "").Store, true))
-	copies := Page[Quarantined]{Next: page.Next}
-	for _, item := range page.Items {
-		var kept struct {
-			Value  jsontext.Value `json:"value"`
-			Bytes  []byte         `json:"bytes"`
-			Why    string         `json:"why"`
-			At     int64          `json:"at"`
-			Server string         `json:"jobId"`
-		}
-		if decode(item.Entry.Value, &kept) != nil {
-			kept.Value = item.Entry.Value
-		}
-		copies.Items = append(copies.Items, Quarantined{item.Name, kept.Why, unix(kept.At), kept.Server, kept.Value, kept.Bytes})
-	}
-	return copies, fail("quarantine", services.Key{Store: store}, err)
 }

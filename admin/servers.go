@@ -2,9 +2,6 @@ package admin
 
 import (
 	"context"
-	"errors"
-	"slices"
-	"sync/atomic"
 	"time"
 
 	"github.com/keepblox-go/keepblox/actors"
@@ -154,47 +151,4 @@ func (c *Client) scanRecords(ctx context.Context, op, store string, visit func(*
 		})
 	}
 	return fail(op, services.Key{Store: store}, err)
-}
-
-// Rescued counts what [Client.Rescue] did.
-type Rescued struct {
-	Freed     int `json:"freed"`
-	Delivered int `json:"delivered"`
-	// Alive counts keys that were left to holders that may be alive.
-	Alive int `json:"alive"`
-}
-
-// Rescue frees a store's keys whose holders are dead, with their unsaved play,
-// and delivers outgoing mail. Running servers do this for each other; it is
-// needed where no beat names the keys, as after an import or a copy.
-func (c *Client) Rescue(ctx context.Context, store string) (Rescued, error) {
-	var freed, delivered, alive atomic.Int64
-	one := func(e *actors.Errand, r listedRecord) (err error) {
-		if r.Meta.Holder != nil {
-			switch r.Record, err = rescue(e, r.key); {
-			case errors.Is(err, wire.ErrInUse):
-				alive.Add(1)
-				return nil
-			case errors.Is(err, wire.ErrNotFound):
-				return nil
-			case err != nil:
-				return err
-			}
-			freed.Add(1)
-		}
-		if err = e.Flush(r.key, r.Meta.Own.Outbox); err == nil {
-			delivered.Add(int64(len(r.Meta.Own.Outbox)))
-		}
-		return err
-	}
-	if err := c.checkStore(store); err != nil {
-		return Rescued{}, fail("rescue", services.Key{Store: store}, err)
-	}
-	err := c.audited(ctx, "rescue", services.Key{Store: store}, "", func() error {
-		return c.scanRecords(ctx, "rescue", store, func(e *actors.Errand, records []listedRecord) error {
-			records = slices.DeleteFunc(records, func(r listedRecord) bool { return r.Meta.Holder == nil && len(r.Meta.Own.Outbox) == 0 })
-			return e.Parallel(len(records), width, func(e *actors.Errand, i int) error { return one(e, records[i]) })
-		})
-	})
-	return Rescued{int(freed.Load()), int(delivered.Load()), int(alive.Load())}, err
 }

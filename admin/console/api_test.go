@@ -11,6 +11,7 @@ import (
 
 	"github.com/keepblox-go/keepblox"
 	"github.com/keepblox-go/keepblox/admin"
+	"github.com/keepblox-go/keepblox/admin/internal/parts"
 )
 
 const ok = http.StatusOK
@@ -48,7 +49,7 @@ func TestLongAnswersAreCutAndCounted(t *testing.T) {
 		members = append(members, fmt.Sprintf(`"f%d":1`, i))
 	}
 	object := []byte("{" + strings.Join(members, ",") + "}")
-	if s := sizesOf(object); len(s.Fields) != mostFields || s.Others != len(members)-mostFields {
+	if s := sizesOf(parts.Of(object)); len(s.Fields) != mostFields || s.Others != len(members)-mostFields {
 		t.Errorf("%d fields and %d others", len(s.Fields), s.Others)
 	}
 	if d := diffOf(admin.Compare([]byte(`{}`), object)); len(d.Changes) != mostChanges || d.Total != len(members) {
@@ -70,14 +71,14 @@ func TestEditIsPreviewedGuardedAndAppliedOnce(t *testing.T) {
 	s := newSite(t, Options{})
 	s.plant("ann", record(`{"Coins":9007199254740993}`))
 	patch := func(was string) string {
-		return `[{"op":"test","path":"/Coins","value":` + was + `},{"op":"replace","path":"/Coins","value":18446744073709551615}]`
+		return `[{"op":"test","path":"/Coins","value":` + was + `},{"op":"replace","path":"/Coins","value":9223372036854775807}]`
 	}
 	s.post("edit", []string{"patch", patch("9007199254740992")}, http.StatusUnprocessableEntity, "test failed")
 	edit := []string{"patch", patch("9007199254740993"), "id", "one"}
-	s.post("edit/preview", edit, ok, `"before":9007199254740993,"after":18446744073709551615`)
+	s.post("edit/preview", edit, ok, `"before":9007199254740993,"after":9223372036854775807`)
 	s.post("edit", edit, ok, `"repeat":false`)
 	s.post("edit", edit, ok, `"repeat":true`)
-	if got := s.data("ann"); got != `{"Coins":18446744073709551615}` {
+	if got := s.data("ann"); got != `{"Coins":9223372036854775807}` {
 		t.Error(got)
 	}
 	const retype = `{"store":"Players","key":"ann","patch":"[{\"op\":\"replace\",\"path\":\"/Coins\",\"value\":true}]","force":%t}`

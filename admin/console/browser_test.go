@@ -7,6 +7,9 @@ import (
 	"net/http/httptest"
 	"strings"
 	"testing"
+
+	"github.com/keepblox-go/keepblox/admin"
+	"github.com/keepblox-go/keepblox/admin/internal/browser"
 )
 
 func TestInABrowserTextStaysTextAndNumbersStayExact(t *testing.T) {
@@ -15,7 +18,7 @@ func TestInABrowserTextStaysTextAndNumbersStayExact(t *testing.T) {
 	s := newSite(t, Options{Label: markup})
 	server := httptest.NewServer(s)
 	t.Cleanup(server.Close)
-	b := openTab(t)
+	b := browser.Open(t)
 	data := func(id string) string {
 		return `{"` + markup + `":"` + markup + `\u202e","Items":[{"__proto__":-9223372036854775807,"a/b~":` + id + `}]}`
 	}
@@ -23,79 +26,106 @@ func TestInABrowserTextStaysTextAndNumbersStayExact(t *testing.T) {
 	s.beat(markup, 0)
 	asText := func(selector string) {
 		t.Helper()
-		b.see(selector, markup)
-		if n := b.eval(`document.body.querySelectorAll("script, img:not(.brand img)").length`); n != "0" {
+		b.See(selector, markup)
+		if n := b.Eval(`document.body.querySelectorAll("script, img:not(.brand img)").length`); n != "0" {
 			t.Fatalf("%s: a player's text made %s elements", selector, n)
 		}
 	}
 
-	b.call("Page.enable", `{}`)
-	b.call("Page.navigate", fmt.Sprintf(`{"url":"%s/#token=%s"}`, server.URL, s.Token()))
+	b.Visit(server.URL + "/#token=" + s.Token())
 	asText(".keys a")
-	if address := b.eval("location.href"); strings.Contains(address, s.Token()) {
+	if address := b.Eval("location.href"); strings.Contains(address, s.Token()) {
 		t.Errorf("the token is still in %s", address)
 	}
-	if got := b.eval(`Promise.try(() => document.createElement("p").innerHTML = "x").catch((e) => e.name)`); got != `"TypeError"` {
+	if got := b.Eval(`Promise.try(() => document.createElement("p").innerHTML = "x").catch((e) => e.name)`); got != `"TypeError"` {
 		t.Errorf("the policy lets the page write markup: %s", got)
 	}
-	b.click(".keys a", key)
+	b.Click(".keys a", key)
 	for _, place := range []string{"h1", ".name", ".value", ".sizes"} {
 		asText(place)
 	}
-	b.see(".value", `\u202e`)
-	b.click(".toggle", "Items")
-	b.click(".inside .toggle", "")
-	b.see(".value", "-9223372036854775807")
+	b.See(".value", `\u202e`)
+	b.Click(".toggle", "Items")
+	b.Click(".inside .toggle", "")
+	b.See(".value", "-9223372036854775807")
 
 	// The guard tests the whole item, so the edit lands only if all its digits came back.
 	edit := func(from, to string) {
 		t.Helper()
-		b.with(".leaf", from, `e.querySelector(".actions button").click()`)
-		b.enter(to)
-		b.click("dialog[open] button", "Apply")
+		b.With(".leaf", from, `e.querySelector(".actions button").click()`)
+		b.Enter(to)
+		b.Click("dialog[open] button", "Apply")
 	}
-	edit("9007199254740993", "18446744073709551615")
-	b.see(".leaf", "18446744073709551615")
-	if got := s.data(key); !strings.Contains(got, `{"__proto__":-9223372036854775807,"a/b~":18446744073709551615}`) {
+	edit("9007199254740993", "9223372036854775807")
+	b.See(".leaf", "~9223372036854775807")
+	if got := s.data(key); !strings.Contains(got, `{"__proto__":-9223372036854775807,"a/b~":9223372036854775807}`) {
 		t.Fatalf("the edit stored %s", got)
 	}
 
 	// A change in the last digit of another field of the item makes the view stale.
 	s.post("edit", []string{"key", key, "patch", `[{"op":"replace","path":"/Items/0/__proto__","value":-9223372036854775806}]`}, ok)
-	edit("18446744073709551615", "1")
-	b.see("dialog[open] footer", "has changed since this page read it")
-	b.click("dialog[open] button", "Cancel")
+	edit("~9223372036854775807", "1")
+	b.See("dialog[open] footer", "has changed since this page read it")
+	b.Click("dialog[open] button", "Cancel")
 
-	b.click(".title button", "Send mail")
-	b.enter(`["` + markup + `", 9007199254740995]`)
-	b.click("dialog[open] button", "Send")
-	b.see(".tabs .badge", "1")
-	b.click(".tabs a", "Mail")
+	b.Click(".title button", "Send mail")
+	b.Enter(`["` + markup + `", 9007199254740995]`)
+	b.Click("dialog[open] button", "Send")
+	b.See(".tabs .badge", "1")
+	b.Click(".tabs a", "Mail")
 	asText("td")
-	b.see("td", "9007199254740995")
+	b.See("td", "9007199254740995")
 
-	b.click(".tabs a", "History")
-	b.click(".timeline li:last-child [name=from]", "")
-	b.see(".before", "9007199254740993")
-	b.see(".after", "18446744073709551615")
-	b.see(".gap", "+18,437,736,874,454,810,622")
-	b.click(".ends button", "Restore A")
-	b.click("dialog[open] .primary", "Restore")
-	b.click("dialog[open] button", "Close")
+	b.Click(".tabs a", "History")
+	b.Click(".timeline li:last-child [name=from]", "")
+	b.See(".before", "9007199254740993")
+	b.See(".after", "9223372036854775807")
+	b.See(".gap", "+9,214,364,837,600,034,814")
+	b.Click(".ends button", "Restore A")
+	b.Click("dialog[open] .primary", "Restore")
+	b.Click("dialog[open] button", "Close")
 	if got := s.data(key); got != data("9007199254740993") {
 		t.Fatalf("the restore stored %s", got)
 	}
 
-	b.click("#top a", "Servers")
+	b.Click("#top a", "Servers")
 	asText("td:has(+ td .badge) a")
-	b.click("#top a", "Audit log")
-	b.see("td", "restore")
+	b.Click("#top a", "Audit log")
+	b.See("td", "restore")
 	asText("td a")
-	b.click("td a", key)
-	b.click(".title button", "Erase")
-	b.enter(markup)
-	b.see("dialog[open] .danger:disabled", "")
-	b.enter(key)
-	b.click("dialog[open] .danger", "")
-	b.see(".detail", "Nothing is stored")
+	b.Click("td a", key)
+	b.Click(".title button", "Erase")
+	b.Enter(markup)
+	b.See("dialog[open] .danger:disabled", "")
+	b.Enter(key)
+	b.Click("dialog[open] .danger", "")
+	b.See(".detail", "Nothing is stored")
+}
+
+func TestInABrowserAFoldedProfileIsWholeAndItsLargeItemsAreGuarded(t *testing.T) {
+	s := newSite(t, Options{})
+	server := httptest.NewServer(s)
+	t.Cleanup(server.Close)
+	var members []string
+	for i := range 250 {
+		members = append(members, fmt.Sprintf(`"long name %03d":%d`, i*7%250, 1<<53+1+2*i))
+	}
+	large := `"Log":[` + strings.Repeat("1234567,\n", 3000) + `0]`
+	data := `{"Map":{"__proto__":1,` + strings.Join(members, ",") + `},"Pets":[{"Id":"cat",` + large + `},{"Id":"dog",` + large + `}]}`
+	s.plant("ann", record(data))
+	b := browser.Open(t)
+	b.Visit(server.URL + "/#token=" + s.Token())
+	b.Click(".keys a", "ann")
+	whole := decoded[string](b.Eval(`import("./api.js").then((api) => api.get("profile", {store: "Players", key: "ann"})).then((p) => JSON.stringify(p.data))`))
+	if changes := admin.Compare([]byte(data), []byte(whole)); len(changes) > 0 {
+		t.Errorf("the page has other data: %.300s", changes)
+	}
+	b.Click(".toggle", "251 fields")
+	b.Click(".toggle", "long name 099 … long name 198")
+	b.See(".leaf", fmt.Sprint("long name 105", 1<<53+1+2*15))
+
+	b.Click(".toggle", "Pets")
+	s.post("edit", []string{"patch", `[{"op":"remove","path":"/Pets/0"}]`}, ok)
+	b.With(".inside .line", "cat", `e.querySelector(".actions button:last-child").click()`)
+	b.See("dialog[open] .preview", "has changed since this page read it")
 }

@@ -7,10 +7,10 @@ import (
 	"mime"
 	"net/http"
 	"net/url"
+	"strconv"
 	"time"
 
 	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/keepblox-go/keepblox"
 	"github.com/keepblox-go/keepblox/admin"
@@ -30,7 +30,7 @@ func route[R any](c *Console, pattern string, do func(*http.Request) (R, error))
 			refuse(w, errCrowded)
 			return
 		}
-		// The call has a deadline of its own, and the answer's starts after it.
+		// The client gives the call a deadline, and the answer's starts after it.
 		_ = http.NewResponseController(w).SetWriteDeadline(time.Time{})
 		if result, err := do(r); err != nil {
 			refuse(w, err)
@@ -43,14 +43,12 @@ func route[R any](c *Console, pattern string, do func(*http.Request) (R, error))
 // get routes a call that takes its arguments from the query.
 func get[R any](c *Console, name string, do func(context.Context, url.Values) (R, error)) {
 	route(c, "GET /api/"+name, func(r *http.Request) (R, error) {
-		ctx, cancel := context.WithTimeout(r.Context(), readTime)
-		defer cancel()
-		return do(ctx, r.URL.Query())
+		return do(r.Context(), r.URL.Query())
 	})
 }
 
 // post routes a call that belongs to a change. Closing the page does not cut it short.
-func post[Q, R any](c *Console, name string, limit time.Duration, do func(context.Context, Q) (R, error)) {
+func post[Q, R any](c *Console, name string, do func(context.Context, Q) (R, error)) {
 	route(c, "POST /api/"+name, func(r *http.Request) (none R, err error) {
 		if c.options.ReadOnly {
 			return none, errReadOnly
@@ -69,9 +67,7 @@ func post[Q, R any](c *Console, name string, limit time.Duration, do func(contex
 		} else if err != nil {
 			return none, invalid("the request cannot be read: %v", err)
 		}
-		ctx, cancel := context.WithTimeout(context.WithoutCancel(r.Context()), limit)
-		defer cancel()
-		return do(ctx, request)
+		return do(context.WithoutCancel(r.Context()), request)
 	})
 }
 
@@ -124,14 +120,15 @@ func refuse(w http.ResponseWriter, err error) {
 }
 
 func answer[R any](w http.ResponseWriter, status int, result R) {
-	// A damaged value is what an operator most needs to see.
-	text, err := json.Marshal(result, jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+	text, err := folded(result)
 	if err != nil {
 		refuse(w, err)
 		return
 	}
 	_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(transferTime)) // not every writer has one
 	w.Header().Set("Content-Type", "application/json")
+	w.Header().Set("Content-Length", strconv.Itoa(len(text)))
+	w.Header().Set("Fold-Mark", foldMark)
 	w.WriteHeader(status)
 	_, _ = w.Write(text) // the browser has gone
 }

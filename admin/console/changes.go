@@ -48,23 +48,23 @@ func restoredOf(r admin.Restored, err error) (restored, error) {
 }
 
 func (c *Console) routeChanges() {
-	post(c, "edit/preview", readTime, func(ctx context.Context, r editRequest) (diff, error) {
+	post(c, "edit/preview", func(ctx context.Context, r editRequest) (diff, error) {
 		changes, err := c.client.PreviewEdit(ctx, r.Store, r.Key, jsontext.Value(r.Patch), admin.EditOptions{Force: r.Force})
 		return diffOf(changes), err
 	})
-	post(c, "edit", changeTime, func(ctx context.Context, r editRequest) (admin.Edited, error) {
+	post(c, "edit", func(ctx context.Context, r editRequest) (admin.Edited, error) {
 		return c.client.Edit(ctx, r.Store, r.Key, jsontext.Value(r.Patch), admin.EditOptions{ID: r.ID, Force: r.Force})
 	})
-	post(c, "send", changeTime, func(ctx context.Context, r sendRequest) (struct{}, error) {
+	post(c, "send", func(ctx context.Context, r sendRequest) (struct{}, error) {
 		return struct{}{}, c.client.Send(ctx, r.Store, r.Key, jsontext.Value(r.Body), admin.SendOptions{ID: r.ID})
 	})
-	post(c, "restore/preview", readTime, func(ctx context.Context, r restoreRequest) (restored, error) {
+	post(c, "restore/preview", func(ctx context.Context, r restoreRequest) (restored, error) {
 		return restoredOf(c.client.PreviewRestore(ctx, r.Store, r.Key, r.Version))
 	})
-	post(c, "restore", changeTime, func(ctx context.Context, r restoreRequest) (restored, error) {
+	post(c, "restore", func(ctx context.Context, r restoreRequest) (restored, error) {
 		return restoredOf(c.client.Restore(ctx, r.Store, r.Key, r.Version))
 	})
-	post(c, "erase", eraseTime, func(ctx context.Context, r eraseRequest) (admin.Erased, error) {
+	post(c, "erase", func(ctx context.Context, r eraseRequest) (admin.Erased, error) {
 		if r.Confirm != r.Key {
 			return admin.Erased{}, invalid("nothing was erased: type the player's key to confirm")
 		}

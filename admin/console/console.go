@@ -27,8 +27,6 @@ var web embed.FS
 type Options struct {
 	// Token is what a browser must present: 16 to 256 letters, digits or -._~+/=.
 	Token string
-	// NoToken lets in every user and program on this machine.
-	NoToken bool
 	// ReadOnly refuses edit, send, restore and erase.
 	ReadOnly bool
 	// Label names the back end at the top of the page. It must hold no password.
@@ -49,9 +47,6 @@ const (
 	maxBody      = 256 << 10 // a patch of 64 KB, quoted
 	maxHeader    = 16 << 10
 	transferTime = 30 * time.Second // to receive a request, and again to send its answer
-	readTime     = 30 * time.Second
-	changeTime   = 2 * time.Minute
-	eraseTime    = 30 * time.Minute // on SQLite it reads the whole file
 	drainTime    = 30 * time.Second
 )
 
@@ -62,9 +57,6 @@ func New(client *admin.Client, o Options) (*Console, error) {
 	switch {
 	case client == nil:
 		return nil, invalid("the console's client is nil")
-	case o.NoToken && o.Token != "":
-		return nil, invalid("the console was given a token and told to need none")
-	case o.NoToken:
 	case o.Token == "":
 		o.Token = rand.Text()
 	case !tokenShape.MatchString(o.Token):
@@ -78,8 +70,8 @@ func New(client *admin.Client, o Options) (*Console, error) {
 	return c, nil
 }
 
-// Token is the token that the console needs, or "" if it needs none. The page
-// takes it from a link that ends in "#token=…", which browsers never send.
+// Token is the token that the console needs. The page takes it from a link
+// that ends in "#token=…", which browsers never send.
 func (c *Console) Token() string { return c.options.Token }
 
 func serveFile(w http.ResponseWriter, r *http.Request) {

@@ -62,7 +62,7 @@ func (c *Console) admit(r *http.Request) error {
 	// A header, unlike a cookie, is never sent to this host's other ports.
 	token, _ := strings.CutPrefix(r.Header.Get("Authorization"), "Bearer ")
 	digest := sha256.Sum256([]byte(token))
-	if !c.options.NoToken && subtle.ConstantTimeCompare(digest[:], c.digest[:]) != 1 {
+	if subtle.ConstantTimeCompare(digest[:], c.digest[:]) != 1 {
 		return errToken
 	}
 	return nil

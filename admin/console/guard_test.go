@@ -19,7 +19,7 @@ import (
 )
 
 var (
-	reads   = []string{"settings", "servers", "open", "stores", "keys", "profile", "sizes", "history", "diff", "audit", "quarantine"}
+	reads   = []string{"settings", "servers", "open", "stores", "keys", "profile", "summary", "sizes", "history", "diff", "audit", "quarantine"}
 	changes = map[string]string{
 		"edit":            `"patch":"[{\"op\":\"remove\",\"path\":\"/Coins\"}]"`,
 		"edit/preview":    `"patch":"[]"`,
@@ -77,19 +77,16 @@ func TestEveryCallNeedsTheToken(t *testing.T) {
 }
 
 func TestTokenOptions(t *testing.T) {
-	s := newSite(t, Options{NoToken: true})
-	r := s.request("/api/stores", "")
-	r.Header.Del("Authorization")
-	s.expect(r, http.StatusOK)
-	for _, o := range []Options{{Token: "tooshort"}, {Token: "sixteen bytes and spaces"}, {Token: "0123456789abcdef", NoToken: true}} {
+	s := newSite(t, Options{})
+	for _, o := range []Options{{Token: "tooshort"}, {Token: "sixteen bytes and spaces"}} {
 		if _, err := New(s.client, o); !errors.Is(err, keepblox.ErrInvalid) || strings.Contains(err.Error(), o.Token) {
 			t.Errorf("%+v: %v", o, err)
 		}
 	}
 }
 
-func TestCrossSiteCallsAreRefusedEvenWithoutAToken(t *testing.T) {
-	s := guarded(t, Options{NoToken: true})
+func TestCrossSiteCallsAreRefusedEvenWithTheToken(t *testing.T) {
+	s := guarded(t, Options{})
 	for _, from := range [][2]string{{"cross-site", ""}, {"same-site", "http://127.0.0.1:8080"}, {"", "http://other.test"}, {"", "null"}} {
 		for _, r := range s.everyCall() {
 			r.Header.Set("Sec-Fetch-Site", from[0])
@@ -98,7 +95,7 @@ func TestCrossSiteCallsAreRefusedEvenWithoutAToken(t *testing.T) {
 		}
 	}
 	for _, r := range s.everyChange() {
-		r.Header = http.Header{"Content-Type": {"text/plain"}}
+		r.Header = http.Header{"Content-Type": {"text/plain"}, "Authorization": r.Header["Authorization"]}
 		s.expect(r, http.StatusUnsupportedMediaType)
 	}
 	for name := range changes {
@@ -227,10 +224,11 @@ func (l oneConnection) Close() error {
 }
 
 func TestARequestThatStallsIsDropped(t *testing.T) {
-	const head = "POST /api/send HTTP/1.1\r\nHost: localhost\r\nContent-Type: application/json\r\nContent-Length: 9\r\n"
+	const token = "0123456789abcdef"
+	const head = "POST /api/send HTTP/1.1\r\nHost: localhost\r\nContent-Type: application/json\r\nContent-Length: 9\r\nAuthorization: Bearer " + token + "\r\n"
 	for _, start := range []string{head, head + "\r\n{"} {
 		synctest.Test(t, func(t *testing.T) {
-			s := guarded(t, Options{NoToken: true})
+			s := guarded(t, Options{Token: token})
 			browser, conn := net.Pipe()
 			listener := oneConnection{conn: make(chan net.Conn, 1)}
 			listener.conn <- conn

@@ -1,17 +1,25 @@
 package main
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"strings"
 
 	"github.com/spf13/cobra"
 
+	"github.com/keepblox-go/keepblox"
 	"github.com/keepblox-go/keepblox/admin"
 )
 
 const dryRunHelp = "show what would happen, and change nothing"
+
+func askingFlags(verb *cobra.Command, yes, dryRun *bool) {
+	verb.Flags().BoolVarP(yes, "yes", "y", false, "do not ask")
+	verb.Flags().BoolVar(dryRun, "dry-run", false, dryRunHelp)
+}
 
 func editVerb(a *app) *cobra.Command {
 	var text string
@@ -53,7 +61,7 @@ Start the patch with a "test" to have it refused if the data has changed since y
 	}
 	verb.Flags().StringVar(&text, "patch", "", "the patch: `JSON`, @FILE, or - for standard input")
 	verb.Flags().StringVar(&o.ID, "id", "", "apply an edit with this `ID` once, however often it is given")
-	verb.Flags().BoolVar(&o.Force, "force", false, "let an offline edit change the kind of a value")
+	verb.Flags().BoolVar(&o.Force, "force", false, "let an offline edit store what is unlike the old data, which the game may be unable to load")
 	verb.Flags().BoolVar(&dryRun, "dry-run", false, dryRunHelp)
 	_ = verb.MarkFlagRequired("patch") // it exists
 	return verb
@@ -61,15 +69,19 @@ Start the patch with a "test" to have it refused if the data has changed since y
 
 func sendVerb(a *app) *cobra.Command {
 	var o admin.SendOptions
+	var create bool
 	verb := &cobra.Command{
 		Use:   "send STORE KEY JSON",
 		Short: "Queue a message for the game's OnMessage",
-		Long:  "Queue a message for a player who is online, offline or has never played. It is JSON, @FILE, or - for standard input.",
+		Long:  "Queue a message for a player who is online or offline. It is JSON, @FILE, or - for standard input.",
 		Example: `  keepblox send Players user_42 '{"Coins":500}'
   keepblox send Players user_42 @gift.json --id ticket-1234`,
 		Args: cobra.ExactArgs(3), ValidArgsFunction: a.completeNames,
 		RunE: a.action(func(ctx context.Context, c *admin.Client, args []string) error {
 			body, err := a.argument(ctx, args[2])
+			if err == nil && !create {
+				err = mustHave(ctx, c, args[0], args[1])
+			}
 			if err == nil {
 				err = c.Send(ctx, args[0], args[1], body, o)
 			}
@@ -80,7 +92,17 @@ func sendVerb(a *app) *cobra.Command {
 		}),
 	}
 	verb.Flags().StringVar(&o.ID, "id", "", "queue a message with this `ID` once, however often it is given")
+	verb.Flags().BoolVar(&create, "create", false, "send to a key that holds nothing, such as a player who has never played")
 	return verb
+}
+
+// mustHave keeps a message from going to a mistyped key, where nobody would read it.
+func mustHave(ctx context.Context, c *admin.Client, store, key string) error {
+	_, err := c.Get(ctx, store, key)
+	if errors.Is(err, keepblox.ErrNotFound) {
+		return fmt.Errorf("%w; check the spelling, or pass --create for a player who has never played", err)
+	}
+	return err
 }
 
 func restoreVerb(a *app) *cobra.Command {
@@ -117,8 +139,7 @@ because their goods are gone and they will not be granted again.`,
 			return err
 		}),
 	}
-	verb.Flags().BoolVarP(&yes, "yes", "y", false, "do not ask")
-	verb.Flags().BoolVar(&dryRun, "dry-run", false, dryRunHelp)
+	askingFlags(verb, &yes, &dryRun)
 	return verb
 }
 
@@ -169,16 +190,16 @@ quarantine copies. It cannot be undone. --dry-run prints all of that, as "export
 			for _, remains := range erased.Remains {
 				fmt.Fprintln(a.stderr, "warning: not removed:", remains)
 			}
-			what := "Erased the record"
+			what, missing := "the record and the history", error(nil)
 			if !erased.Record {
-				what = "There was no such record; check the spelling unless it was erased before. Removed any leftovers"
+				what = "any leftovers"
+				missing = fmt.Errorf("%w: there was no such record; check the spelling, unless an earlier run erased it", keepblox.ErrNotFound)
 			}
-			return report(a, erased, "%s and the history; snapshots: %d, archived ids: %d, scores: %d, trades: %d.",
-				what, erased.Snapshots, erased.Archived, erased.Scores, erased.Trades)
+			return cmp.Or(report(a, erased, "Erased %s; snapshots: %d, archived ids: %d, scores: %d, trades: %d.",
+				what, erased.Snapshots, erased.Archived, erased.Scores, erased.Trades), missing)
 		}),
 	}
-	verb.Flags().BoolVarP(&yes, "yes", "y", false, "do not ask")
-	verb.Flags().BoolVar(&dryRun, "dry-run", false, dryRunHelp)
+	askingFlags(verb, &yes, &dryRun)
 	return verb
 }
 

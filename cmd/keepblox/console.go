@@ -30,7 +30,6 @@ Its token is new on each run, unless $KEEPBLOX_CONSOLE_TOKEN sets one, which is 
 	}
 	verb.Flags().StringVar(&address, "listen", "127.0.0.1:7480", "a loopback `HOST:PORT`; port 0 picks a free one")
 	verb.Flags().BoolVar(&options.ReadOnly, "read-only", false, "refuse edit, send, restore and erase")
-	verb.Flags().BoolVar(&options.NoToken, "no-token", false, "let in every user and program on this machine")
 	return verb
 }
 

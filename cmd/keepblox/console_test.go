@@ -55,7 +55,6 @@ func TestConsolePrintsALinkWithANewToken(t *testing.T) {
 	address, token, _ := strings.Cut(startConsole(t, "--read-only"), "#token=")
 	expectSettings(t, address, "", http.StatusUnauthorized, "token")
 	expectSettings(t, address, token, http.StatusOK, `{"label":"memory:","readOnly":true}`)
-	expectSettings(t, startConsole(t, "--no-token"), "", http.StatusOK, `"readOnly":false`)
 }
 
 func TestConsoleNeverPrintsAGivenToken(t *testing.T) {

@@ -4,7 +4,9 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/spf13/cobra"
@@ -42,7 +44,7 @@ func getVerb(a *app) *cobra.Command {
 			case sizes:
 				return table(a, "FIELD\tBYTES", func(f admin.Field) []string { return []string{f.Name, strconv.Itoa(f.Bytes)} },
 					func(add func(...admin.Field) error) error { return add(admin.Fields(value)...) })
-			case !value.IsValid(lenient):
+			case p.Problem != "" && !value.IsValid(lenient):
 				_, err = fmt.Fprintf(a.stdout, "%q\n", []byte(value))
 				return err
 			case a.json:
@@ -74,6 +76,7 @@ func listVerb(a *app) *cobra.Command {
 			if len(args) == 0 {
 				member, read = "store", func(string) (admin.Page[string], error) {
 					stores, err := c.Stores(ctx)
+					stores = slices.DeleteFunc(stores, func(store string) bool { return !strings.HasPrefix(store, prefix) })
 					return admin.Page[string]{Items: stores}, err
 				}
 			}
@@ -91,7 +94,7 @@ func listVerb(a *app) *cobra.Command {
 			})
 		}),
 	}
-	verb.Flags().StringVar(&prefix, "prefix", "", "only keys that start with `TEXT`")
+	verb.Flags().StringVar(&prefix, "prefix", "", "only names that start with `TEXT`")
 	verb.Flags().UintVar(&limit, "limit", 0, "at most `N` lines")
 	return verb
 }
@@ -231,7 +234,11 @@ func auditVerb(a *app) *cobra.Command {
 			}
 			return table(a, "TIME\tOPERATOR\tACTION\tSTORE\tKEY\tOUTCOME\tDETAIL", cells, func(add func(...admin.Event) error) error {
 				return pages(int(limit), add, func(cursor string) (admin.Page[admin.Event], error) {
-					return c.Audit(ctx, admin.AuditQuery{Store: args[0], Key: args[1], Cursor: cursor})
+					q := admin.AuditQuery{Store: args[0], Key: args[1], Cursor: cursor, Limit: int(limit)}
+					if q.Store != "" && q.Key == "" {
+						q.Limit = 0 // the page is narrowed after it is read
+					}
+					return c.Audit(ctx, q)
 				})
 			})
 		}),

@@ -80,7 +80,7 @@ func exitCode(err error) int {
 		return exitUnknown
 	case is(keepblox.ErrNotFound, admin.ErrNoVersion):
 		return exitNotFound
-	case is(admin.ErrRefused, keepblox.ErrInUse, keepblox.ErrFull, errSkipped, errUnconfirmed):
+	case is(admin.ErrRefused, keepblox.ErrInUse, keepblox.ErrFull, errSkipped, errUnconfirmed, errLive):
 		return exitRefused
 	case is(keepblox.ErrInvalid, keepblox.ErrTooLarge, keepblox.ErrForeign):
 		return exitUsage
@@ -101,7 +101,7 @@ Exit codes: 0 done, 1 failed, 2 bad usage or input, 3 not found,
   keepblox history Players user_42`,
 		Version: version(), SilenceErrors: true, SilenceUsage: true,
 		PersistentPreRunE: func(verb *cobra.Command, _ []string) error {
-			err := errors.Join(verb.ValidateRequiredFlags(), verb.ValidateFlagGroups())
+			err := errors.Join(verb.ValidateRequiredFlags(), verb.ValidateFlagGroups(), checkFlags(verb))
 			a.started = err == nil
 			return err
 		},
@@ -120,9 +120,11 @@ Exit codes: 0 done, 1 failed, 2 bad usage or input, 3 not found,
 		for _, verb := range group.verbs {
 			command := verb(a)
 			command.GroupID = group.title
+			refuseRepeats(command.Flags())
 			root.AddCommand(command)
 		}
 	}
+	refuseRepeats(flags)
 	return root
 }
 

@@ -133,7 +133,6 @@ func TestMovingAStore(t *testing.T) {
 	s.run(exitOK, "export", "Players", "--backend", "sqlite:new.db").prints(annLine)
 	s.given(other).run(exitOK, "import", "Players", "-", "--overwrite")
 	s.run(exitRefused, "copy", "--to", "sqlite:new.db", "--dry-run").says("skipped: 1")
-	s.run(exitOK, "export", "Nothing").says("no keys").prints("")
 }
 
 func TestAnOperatorsNight(t *testing.T) {
@@ -160,6 +159,8 @@ func TestAnOperatorsNight(t *testing.T) {
 
 	s.run(exitOK, "servers").says("SERVER", "eu1-")
 	s.run(exitOK, "locks", "Players").says("ann", "eu1-")
+	s.run(exitRefused, "copy", "--to", "memory:").says("eu1-", "--live")
+	s.run(exitOK, "copy", "--to", "memory:", "--live")
 	s.run(exitOK, "get", "Players", "ann").says(`"Coins": 9007199254740993`, "ActiveSession")
 	s.run(exitOK, "get", "Players", "ann", "--sizes").says("Coins  16")
 	s.run(exitNotFound, "get", "Players", "bob")
@@ -246,4 +247,51 @@ func TestSimAndCheck(t *testing.T) {
 	s.run(exitOK, "check", "--only", "history").says("ok ")
 	s.run(exitOK, "list").prints("")
 	s.run(exitFailed, "check", "--only", "nope")
+}
+
+func TestAFailedImportOrCopyCreatesNoDatabase(t *testing.T) {
+	s := newShell(t)
+	s.given(annLine+"{oops\n").run(exitUsage, "import", "Players", "-").says("line 2:")
+	s.given(annLine+annLine).run(exitUsage, "import", "Players", "-").says("duplicate")
+	s.given("\n").run(exitUsage, "import", "Players", "-").says("no records")
+	s.given(annLine).run(exitUsage, "import", "Players__trades", "-")
+	s.given(annLine).run(exitUsage, "import", "Players", "-", "--operator", strings.Repeat("x", 41))
+	s.given(annLine).run(exitOK, "import", "Players", "-", "--backend", "sqlite:source.db")
+	s.run(exitNotFound, "copy", "Playerz", "--backend", "sqlite:source.db", "--to", "sqlite:keepblox.db").says("Playerz")
+	if files, _ := filepath.Glob("keepblox*"); len(files) > 0 {
+		t.Errorf("these were created: %v", files)
+	}
+}
+
+func TestNoFlagIsIgnored(t *testing.T) {
+	s := newShell(t)
+	s.given(annLine).run(exitOK, "import", "Players", "-")
+	s.given(annLine).run(exitOK, "import", "Guilds", "-")
+	s.run(exitOK, "list", "--prefix", "P").prints("Players\n")
+	for args, flag := range map[string]string{
+		"export Players ann --prefix b":          "--prefix",
+		"sim --backend sqlite:game.db":           "--backend",
+		"sim --timeout 1s":                       "--timeout",
+		"completion bash --json":                 "--json",
+		"get Players ann --operator sam":         "--operator",
+		"list --backend=":                        "--backend",
+		"send Players ann {} --id=":              "--id",
+		"list --timeout 0":                       "--timeout",
+		"edit Players ann --patch [] --patch @f": "--patch",
+	} {
+		s.run(exitUsage, strings.Fields(args)...).says(flag, "Usage:")
+	}
+	edit := []string{"edit", "Players", "ann", "--id", "one", "--patch", `[{"op":"add","path":"/Items/-","value":"bow"}]`}
+	s.run(exitOK, edit...)
+	s.run(exitOK, append(edit, "--dry-run")...).prints("No difference.\n")
+}
+
+func TestAMistypedNameIsNoSuccess(t *testing.T) {
+	s := newShell(t)
+	s.given(annLine).run(exitOK, "import", "Players", "-")
+	s.run(exitNotFound, "export", "Playerz").says("no keys").prints("")
+	s.run(exitNotFound, "erase", "Players", "anne", "--yes").says("spelling")
+	s.run(exitNotFound, "send", "Players", "anne", "{}").says("--create")
+	s.run(exitOK, "list", "Players").prints("ann\n")
+	s.run(exitOK, "send", "Players", "anne", "{}", "--create")
 }

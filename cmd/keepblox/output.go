@@ -5,61 +5,16 @@ import (
 	"cmp"
 	"fmt"
 	"io"
-	"os"
 	"strconv"
 	"strings"
-	"sync"
 	"text/tabwriter"
 	"time"
-	"unicode"
-	"unicode/utf8"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
-	"github.com/mattn/go-isatty"
 
 	"github.com/keepblox-go/keepblox/admin"
 )
-
-// screen writes control characters as \uXXXX, which inside a JSON string means
-// the same. Each Write must hold whole characters.
-type screen struct {
-	mu sync.Mutex
-	to io.Writer
-}
-
-func (s *screen) Write(text []byte) (int, error) {
-	var escaped []byte
-	start := 0
-	for i := 0; i < len(text); {
-		if b := text[i]; b-' ' < 0x7f-' ' || b == '\n' || b == '\t' {
-			i++
-			continue
-		}
-		r, size := utf8.DecodeRune(text[i:])
-		if i += size; controls(r) || r == utf8.RuneError && size == 1 {
-			escaped, start = fmt.Appendf(append(escaped, text[start:i-size]...), `\u%04x`, r), i
-		}
-	}
-	if start > 0 {
-		return len(text), s.raw(append(escaped, text[start:]...))
-	}
-	return len(text), s.raw(text)
-}
-
-func (s *screen) raw(text []byte) error {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	_, err := s.to.Write(text)
-	return err
-}
-
-func controls(r rune) bool { return unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r) }
-
-func isTerminal[S any](stream S) bool {
-	file, ok := any(stream).(*os.File)
-	return ok && (isatty.IsTerminal(file.Fd()) || isatty.IsCygwinTerminal(file.Fd()))
-}
 
 // buffered runs fn on a buffered standard output.
 func (a *app) buffered(fn func(io.Writer) error) error {
@@ -172,40 +127,4 @@ func (a *app) printChanges(changes []admin.Change) error {
 	}
 	_, err := io.WriteString(a.stdout, text.String())
 	return err
-}
-
-// watcher shows progress on standard error, and names the first keys that are skipped.
-func (a *app) watcher() admin.Watcher {
-	const named = 1000
-	skipped, every, terminal := 0, 10*time.Second, isTerminal(a.stderr.to)
-	if terminal {
-		every = time.Second / 4
-	}
-	return admin.Watcher{
-		Progress: func(t admin.Tally) {
-			if time.Since(a.progressAt) < every {
-				return
-			}
-			a.progressAt, a.progressed = time.Now(), terminal
-			text := fmt.Sprintf("%d keys so far", t.Done+t.Unchanged+t.Skipped)
-			if terminal {
-				_ = a.stderr.raw([]byte("\r" + text))
-			} else {
-				fmt.Fprintln(a.stderr, text)
-			}
-		},
-		Skipped: func(store, key string, why error) {
-			if skipped++; skipped <= named {
-				a.endProgress()
-				fmt.Fprintf(a.stderr, "skipped %q in %q: %v\n", key, store, why)
-			}
-		},
-	}
-}
-
-func (a *app) endProgress() {
-	if a.progressed {
-		a.progressed = false
-		fmt.Fprintln(a.stderr)
-	}
 }

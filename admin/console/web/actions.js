@@ -1,9 +1,10 @@
 // The dialogs for send, restore and erase.
 
-import { approx, once, post } from "./api.js";
+import { once, post } from "./api.js";
 import { dialog } from "./dialog.js";
 import { code, count, field, h, muted, note, slot, toast, utc, visible } from "./dom.js";
 import { changes } from "./tree.js";
+import { approx } from "./value.js";
 
 export function send({ player, reload }) {
   const input = h("textarea.mono", { rows: 6, required: true, spellcheck: false, placeholder: '{"Coins": 500}' });
@@ -58,7 +59,7 @@ export function erase({ player, reload }) {
       reload();
       dispatchEvent(new Event("erased"));
       return [
-        note("good", "Erased.", erased.holder && [" The session on ", code(erased.holder), " was ended."]),
+        note(erased.record ? "good" : "warn", erased.record ? "Erased." : "There was no such record. Any leftovers are removed.", erased.holder && [" The session on ", code(erased.holder), " was ended."]),
         erased.remains?.map((what) => note("warn", `Not removed: ${what}.`)),
       ];
     },

@@ -1,13 +1,8 @@
-// Calls to the console's server. Every number in an answer is a JSON.rawJSON of
-// its digits, which JSON.stringify writes back unchanged.
+// Calls to the console's server.
+
+import { unfold } from "./value.js";
 
 export const supported = "rawJSON" in JSON && "try" in Promise;
-
-export const parse = (text) =>
-  JSON.parse(text, (_, value, { source }) => (typeof value === "number" ? JSON.rawJSON(source) : value));
-
-// approx is for sizes and ages, never for a player's numbers.
-export const approx = (number) => Number(number.rawJSON);
 
 export const settings = { label: "", readOnly: true };
 
@@ -25,7 +20,7 @@ async function call(path, options) {
   let response, answer;
   try {
     response = await fetch(`api/${path}`, { ...options, headers });
-    answer = parse(await response.text());
+    answer = unfold(await response.text(), response.headers.get("Fold-Mark"));
   } catch {
     throw new Failure("No answer from the console. Is it still running?", 0, true);
   }

@@ -1,6 +1,6 @@
 // The page's building blocks. Text reaches the document only through fill.
 
-import { approx } from "./api.js";
+import { approx } from "./value.js";
 
 // visible spells out characters that would hide text or reorder what is around it.
 export const visible = (text) =>

@@ -1,21 +1,39 @@
 // The edit dialog: it writes the patch for one change to the tree, with its guard.
 
-import { once, parse, post } from "./api.js";
+import { once, post } from "./api.js";
 import { dialog } from "./dialog.js";
 import { check, code, debounced, field, h, muted, slot, toast } from "./dom.js";
-import { changes, kindOf, pointer } from "./tree.js";
+import { changes, pointer } from "./tree.js";
+import { child, childrenOf, isBranch, kindOf, parse, textLength } from "./value.js";
 
 const guardLength = 12_000; // in UTF-8 it still leaves room in a patch of 64 KB
 
-const valueAt = (data, path) => path.reduce((value, name) => value[name], data);
+const valueAt = (data, path) => path.reduce(child, data);
 
-// guardOf tests the whole list item around a path where it can, because an index
-// may since have come to mean another item that has the same value in one field.
+// testsOf tests a value whole if it fits the room, and else those of its first parts that do.
+function testsOf(path, value, room) {
+  const test = { op: "test", path: pointer(path), value };
+  const length = textLength(value) + test.path.length + '{"op":"test","path":"","value":},'.length;
+  if (length <= room.left) {
+    room.left -= length;
+    return [test];
+  }
+  if (!isBranch(value)) return [];
+  const children = childrenOf(value);
+  const first = Array.from({ length: Math.min(children.length, 20) }, (_, i) => i);
+  const smallest = first.sort((a, b) => textLength(children.value(a)) - textLength(children.value(b)));
+  return smallest.flatMap((i) => (room.left > 100 ? testsOf([...path, children.name(i)], children.value(i), room) : []));
+}
+
+// guardOf tests the list item around a path too, because an index may since have
+// come to mean another item that has the same value in one field.
 function guardOf(data, path, op) {
   const places = path.flatMap((name, i) => (typeof name === "number" ? [path.slice(0, i + 1)] : []));
   if (op !== "add") places.push(path);
-  const place = places.find((p) => JSON.stringify(valueAt(data, p)).length <= guardLength);
-  return place && { op: "test", path: pointer(place), value: valueAt(data, place) };
+  const whole = places.findIndex((p) => textLength(valueAt(data, p)) <= guardLength / 2);
+  const needed = whole < 0 ? places : places.slice(0, whole + 1);
+  const room = { left: guardLength };
+  return { place: places[0], partial: whole !== 0, tests: needed.toReversed().flatMap((p) => testsOf(p, valueAt(data, p), room)) };
 }
 
 const textArea = (value, rows) => h("textarea.mono", { value, rows, spellcheck: false });
@@ -48,10 +66,10 @@ function formOf(data, path, op) {
   const old = valueAt(data, path);
   if (op === "remove") return { inputs: [], operation: () => ({ op, path: pointer(path) }) };
   const { label, input, read } = valueInput(op === "add" ? undefined : old);
-  const name = op === "add" && !Array.isArray(old) && h("input.mono");
+  const name = op === "add" && kindOf(old) !== "list" && h("input.mono");
   const operation = () => {
     if (name && !name.value) throw new Error("Give the field a name.");
-    if (name && Object.hasOwn(old, name.value)) throw new Error("That field exists. Edit it instead.");
+    if (name && child(old, name.value) !== undefined) throw new Error("That field exists. Edit it instead.");
     return { op, path: pointer(op === "add" ? [...path, name ? name.value : "-"] : path), value: read() };
   };
   return { inputs: [name && field("Name", name), field(label, input)], operation };
@@ -73,7 +91,7 @@ function patchDialog({ profile, reload }, title, inputs, readPatch) {
   const edit = once("edit");
   const body = h(".stack", { oninput: debounced(look) },
     inputs,
-    !profile.lock && check(force, "Allow a value to change its kind, such as a number into text"),
+    !profile.lock && check(force, "Allow what is unlike the old data, such as a new field or a fraction. A mistake locks the player out."),
     preview,
     muted(profile.lock ? "The player's server checks and applies it. The session goes on." : "The player is offline, so the game's own rules do not check it."));
   const submit = async () => {
@@ -87,12 +105,12 @@ function patchDialog({ profile, reload }, title, inputs, readPatch) {
 
 export function editAt(view, path, op) {
   const { inputs, operation } = formOf(view.profile.data, path, op);
-  const test = guardOf(view.profile.data, path, op);
+  const { place, partial, tests } = guardOf(view.profile.data, path, op);
   const guarded = h("input", { type: "checkbox", checked: true });
-  const guard = test
-    ? check(guarded, "Only if ", code(test.path), " is still as this page shows it")
+  const guard = tests.length > 0
+    ? check(guarded, "Only if ", code(pointer(place)), " is still as this page shows it", partial && ", judged by its first parts")
     : op !== "add" && muted("This value is too large to guard: the change applies whatever it holds by then.");
-  const readPatch = () => JSON.stringify(test && guarded.checked ? [test, operation()] : [operation()]);
+  const readPatch = () => JSON.stringify([...(guarded.checked ? tests : []), operation()]);
   const title = `${{ replace: "Edit", remove: "Remove", add: "Add to" }[op]} ${pointer(path) || "the data"}`;
   const look = patchDialog(view, title, [inputs, guard], readPatch);
   if (op === "remove") look();

@@ -1,9 +1,10 @@
 // A player's timeline, and the differences between any two points on it.
 
 import { restore } from "./actions.js";
-import { approx, get, settings } from "./api.js";
+import { get, settings } from "./api.js";
 import { badge, button, bytes, card, count, fill, h, muted, note, pager, slot, utc } from "./dom.js";
 import { changes, tree } from "./tree.js";
+import { approx } from "./value.js";
 
 const operators = ["patch", "restore", "import"];
 

@@ -1,12 +1,13 @@
 // One player: the owner, and the tabs.
 
 import { erase, send } from "./actions.js";
-import { approx, get, settings } from "./api.js";
+import { get, settings } from "./api.js";
 import { badge, button, bytes, card, code, count, empty, h, href, muted, note, pager, row, slices, slot, stateBadge, table, time, toast } from "./dom.js";
 import { editAt, editByPatch } from "./edit.js";
 import { historyTab } from "./history.js";
 import { auditTable } from "./logs.js";
-import { brief, kindOf, tree } from "./tree.js";
+import { brief, tree } from "./tree.js";
+import { approx, isBranch } from "./value.js";
 
 const dataLimit = 4 << 20;
 
@@ -49,11 +50,11 @@ function sizesCard({ player, profile }) {
 
 function dataTab(view) {
   const { profile, opened } = view;
-  if (profile.problem) return card("Stored value", null, note("bad", profile.problem), h("pre.pad", {}, profile.stored.slice(0, 100_000)));
+  if (profile.problem) return card("Stored value", null, note("bad", profile.problem), h("pre.pad", {}, profile.stored));
   if (profile.data === undefined) return empty("No data yet", "This player has mail, but has never played.");
   const tools = (path, value) => !settings.readOnly && [
     button("Edit", () => editAt(view, path, "replace"), ".link"),
-    ["object", "list"].includes(kindOf(value)) && button("Add", () => editAt(view, path, "add"), ".link"),
+    isBranch(value) && button("Add", () => editAt(view, path, "add"), ".link"),
     button("Remove", () => editAt(view, path, "remove"), ".link"),
   ];
   const copy = () => navigator.clipboard.writeText(JSON.stringify(profile.data, null, 2)).then(() => toast("Copied."), (failure) => toast(failure.message));
@@ -67,7 +68,7 @@ function dataTab(view) {
 async function listCard(title, heads, items, render, none) {
   if (items.length === 0) return card(title, null, h("p.pad.muted", {}, none));
   const body = h("tbody");
-  return card(title, null, table(heads, body), await pager(body, slices(items, 100), render));
+  return card(title, null, table(heads, body), await pager(body, slices(items, 50), render));
 }
 
 async function mailTab({ profile }) {
@@ -95,7 +96,8 @@ function absent(failure) {
 
 // playerView shows a player. opened is the tree's set of open branches.
 export async function playerView(player, tab, opened, reload) {
-  const profile = await get("profile", player).catch(absent);
+  const withData = !Object.hasOwn(tabs, tab) || tab === "data";
+  const profile = await get(withData ? "profile" : "summary", player).catch(absent);
   const view = { player, profile, opened, reload };
   // The history and the log may outlive the record.
   const offered = profile ? Object.keys(tabs) : ["data", "history", "audit"];

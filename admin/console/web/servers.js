@@ -1,7 +1,8 @@
 // The servers page, which follows their beats.
 
-import { approx, get } from "./api.js";
+import { get } from "./api.js";
 import { card, count, empty, failed, fill, h, href, muted, pager, playerLink, row, slices, slot, stateBadge, table } from "./dom.js";
+import { approx } from "./value.js";
 
 const samples = 30;
 

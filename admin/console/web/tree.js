@@ -1,36 +1,33 @@
 // Values as a collapsible tree, and differences between them. A branch builds its
 // rows when it is opened, a hundred at most, so size does not slow it.
 
-import { approx } from "./api.js";
 import { button, count, fill, h, muted, pager, slices } from "./dom.js";
+import { approx, childrenOf, isBranch, kindOf } from "./value.js";
 
 const fanOut = 100;
 const shortText = 300;
-
-export function kindOf(value) {
-  if (value === null) return "null";
-  if (JSON.isRawJSON(value)) return "number";
-  return Array.isArray(value) ? "list" : typeof value;
-}
-
-const isBranch = (value) => ["object", "list"].includes(kindOf(value));
+const moreText = 3000;
 
 export const pointer = (path) => path.map((name) => `/${String(name).replaceAll("~", "~0").replaceAll("/", "~1")}`).join("");
 
+// excerpt quotes no more of a string than is shown.
+const excerpt = (value, length) =>
+  typeof value === "string" && value.length > length ? JSON.stringify(value.slice(0, length)).slice(0, -1) : JSON.stringify(value);
+
 function scalar(value) {
-  const text = JSON.stringify(value);
-  const element = h(`span.value.${kindOf(value)}`, {}, text.slice(0, shortText));
-  if (text.length > shortText) element.append(button(`… ${count(text.length - shortText, "more character")}`, () => fill(element, text), ".link"));
-  return element;
+  const element = h(`span.value.${kindOf(value)}`);
+  const show = (length) => fill(element, excerpt(value, length),
+    value?.length > length && button(`… ${count(value.length - length, "more character")}`, () => show(Math.max(2 * length, moreText)), ".link"));
+  return show(shortText);
 }
 
-function glimpse(value, names) {
-  const list = Array.isArray(value);
-  const brief = (item) => (isBranch(item) ? (Array.isArray(item) ? "[…]" : "{…}") : JSON.stringify(item));
-  const parts = names.slice(0, 5).map((name) => (list ? "" : `${name}: `) + brief(value[name]));
-  const text = parts.join(", ");
-  const inside = text.length > 200 ? "…" : text + (names.length > 5 ? ", …" : "");
-  return [h("span.size", {}, count(names.length, list ? "item" : "field")), h("span.glimpse", {}, list ? `[${inside}]` : `{${inside}}`)];
+function glimpse(value, children) {
+  const list = kindOf(value) === "list";
+  const brief = (item) => (isBranch(item) ? (kindOf(item) === "list" ? "[…]" : "{…}") : excerpt(item, 200));
+  const part = (_, i) => (list ? "" : `${children.name(i)}: `) + brief(children.value(i));
+  const text = Array.from({ length: Math.min(children.length, 5) }, part).join(", ");
+  const inside = text.length > 200 ? "…" : text + (children.length > 5 ? ", …" : "");
+  return [h("span.size", {}, count(children.length, list ? "item" : "field")), h("span.glimpse", {}, list ? `[${inside}]` : `{${inside}}`)];
 }
 
 // tree shows a value. The options are tools(path, value), which makes a row's
@@ -52,30 +49,24 @@ export function tree(root, { tools = () => null, opened = new Set(), collapsed =
     const name = path.length > 0 && h("span.name", {}, String(path.at(-1)) || '""');
     const buttons = h("span.actions", {}, tools(path, value));
     if (!isBranch(value)) return h(".line.leaf", {}, name, scalar(value), buttons);
-    const names = namesOf(value);
-    return fold(JSON.stringify(path), [name, glimpse(value, names)], buttons, () => rows(path, value, names));
+    const children = childrenOf(value);
+    return fold(JSON.stringify(path), [name, glimpse(value, children)], buttons, () => rows(path, children));
   }
 
-  function rows(path, value, names) {
-    if (names.length <= fanOut) return names.map((name) => node([...path, name], value[name]));
-    let step = fanOut;
-    while (step * fanOut < names.length) step *= fanOut;
-    return Array.from({ length: Math.ceil(names.length / step) }, (_, i) => {
-      const part = names.slice(i * step, (i + 1) * step);
-      const head = h("span.glimpse.range", {}, `${part[0]} … ${part.at(-1)}`);
-      return fold(JSON.stringify([path, step, part[0]]), head, null, () => rows(path, value, part));
+  function rows(path, children, from = 0, to = children.length) {
+    let step = 1;
+    while (step * fanOut < to - from) step *= fanOut;
+    return Array.from({ length: Math.ceil((to - from) / step) }, (_, i) => {
+      const [first, end] = [from + i * step, Math.min(from + (i + 1) * step, to)];
+      if (step === 1) return node([...path, children.name(first)], children.value(first));
+      const head = h("span.glimpse.range", {}, `${children.name(first)} … ${children.name(end - 1)}`);
+      return fold(JSON.stringify([path, step, children.name(first)]), head, null, () => rows(path, children, first, end));
     });
   }
 
   if (!isBranch(root)) return h(".tree", {}, scalar(root));
-  const names = namesOf(root);
-  return h(".tree", {}, collapsed || names.length === 0 ? node([], root) : rows([], root, names));
-}
-
-function namesOf(value) {
-  if (Array.isArray(value)) return value.map((_, i) => i);
-  const names = Object.keys(value);
-  return names.length > fanOut ? names.sort() : names; // ranges need an order
+  const children = childrenOf(root);
+  return h(".tree", {}, collapsed || children.length === 0 ? node([], root) : rows([], children));
 }
 
 export const brief = (value) => tree(value, { collapsed: true });

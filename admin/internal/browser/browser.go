@@ -1,6 +1,7 @@
 //go:build unix
 
-package console
+// Package browser lets tests and benchmarks use the console in headless Chromium.
+package browser
 
 import (
 	"bufio"
@@ -16,23 +17,27 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 )
 
-// tab drives headless Chromium through the DevTools protocol on a pipe.
-type tab struct {
-	t       *testing.T
+// Tab is driven through the DevTools protocol on a pipe. Its methods fail T.
+type Tab struct {
+	T       testing.TB
 	to      *os.File
 	from    *bufio.Reader
 	sent    int
 	session string
 }
 
-func openTab(t *testing.T) *tab {
+// Open starts a browser that lasts as long as the test.
+func Open(t testing.TB) *Tab {
 	program, err := exec.LookPath("chromium")
 	if err != nil && os.Getenv("CI") == "true" {
 		t.Fatal(err)
 	} else if err != nil {
 		t.Skip("skipped: put chromium on PATH to run this test (apt-get install chromium)")
 	}
-	folder := must(os.MkdirTemp("", "chromium"))
+	folder, err := os.MkdirTemp("", "chromium")
+	if err != nil {
+		t.Fatal(err)
+	}
 	browser := exec.Command(program, "--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking",
 		"--disable-component-update", "--disable-sync", "--remote-debugging-pipe", "--user-data-dir="+folder)
 	if os.Geteuid() == 0 {
@@ -56,8 +61,8 @@ func openTab(t *testing.T) *tab {
 		from.Close()
 		os.RemoveAll(folder)
 	})
-	_ = from.SetReadDeadline(time.Now().Add(4 * time.Minute)) // only so that a hang ends
-	b := &tab{t: t, to: to, from: bufio.NewReader(from)}
+	_ = from.SetReadDeadline(time.Now().Add(20 * time.Minute)) // only so that a hang ends
+	b := &Tab{T: t, to: to, from: bufio.NewReader(from)}
 	target := b.call("Target.createTarget", `{"url":"about:blank"}`).TargetID
 	b.session = b.call("Target.attachToTarget", fmt.Sprintf(`{"targetId":%q,"flatten":true}`, target)).SessionID
 	return b
@@ -81,36 +86,56 @@ type message struct {
 	Error   jsontext.Value `json:"error,omitzero"`
 }
 
-func (b *tab) call(method, params string) result {
-	b.t.Helper()
+func (b *Tab) call(method, params string) result {
+	b.T.Helper()
 	b.sent++
-	must(b.to.Write(append(must(json.Marshal(message{ID: b.sent, Session: b.session, Method: method, Params: []byte(params)})), 0)))
+	command, err := json.Marshal(message{ID: b.sent, Session: b.session, Method: method, Params: []byte(params)})
+	if err == nil {
+		_, err = b.to.Write(append(command, 0))
+	}
+	if err != nil {
+		b.T.Fatalf("%s: %v", method, err)
+	}
 	for {
+		var m message
 		text, err := b.from.ReadBytes(0)
-		if err != nil {
-			b.t.Fatalf("%s: %v", method, err)
+		if err == nil {
+			err = json.Unmarshal(bytes.TrimSuffix(text, []byte{0}), &m)
 		}
-		if m := decoded[message](string(bytes.TrimSuffix(text, []byte{0}))); m.ID == b.sent {
+		if err != nil {
+			b.T.Fatalf("%s: %v", method, err)
+		}
+		if m.ID == b.sent {
 			if m.Error != nil || m.Result.Exception != nil {
-				b.t.Fatalf("%s: %s%s", method, m.Error, m.Result.Exception)
+				b.T.Fatalf("%s: %s%s", method, m.Error, m.Result.Exception)
 			}
 			return m.Result
 		}
 	}
 }
 
-func quoted(text string) []byte { return must(json.Marshal(text)) }
+func quoted(text string) []byte {
+	literal, _ := jsontext.AppendQuote(nil, text) // what is not UTF-8 is replaced
+	return literal
+}
 
-// eval returns the value of an expression, as JSON.
-func (b *tab) eval(expression string) string {
-	b.t.Helper()
+// Visit goes to an address.
+func (b *Tab) Visit(address string) {
+	b.T.Helper()
+	b.call("Page.enable", `{}`)
+	b.call("Page.navigate", fmt.Sprintf(`{"url":%s}`, quoted(address)))
+}
+
+// Eval returns the value of an expression, as JSON.
+func (b *Tab) Eval(expression string) string {
+	b.T.Helper()
 	return string(b.call("Runtime.evaluate", fmt.Sprintf(`{"expression":%s,"awaitPromise":true,"returnByValue":true}`, quoted(expression))).Result.Value)
 }
 
-// with waits for an element that holds the text, and runs a statement with it as e.
-func (b *tab) with(selector, text, statement string) {
-	b.t.Helper()
-	b.eval(fmt.Sprintf(`(async (selector, text) => {
+// With waits for an element that holds the text, and runs a statement with it as e.
+func (b *Tab) With(selector, text, statement string) {
+	b.T.Helper()
+	b.Eval(fmt.Sprintf(`(async (selector, text) => {
 		for (let tries = 0; tries < 3000; tries++) {
 			const e = !document.querySelector("[aria-busy=true]") && [...document.querySelectorAll(selector)].find((e) => e.textContent.includes(text));
 			if (e) { %s; return; }
@@ -120,10 +145,14 @@ func (b *tab) with(selector, text, statement string) {
 	})(%s, %s)`, statement, quoted(selector), quoted(text)))
 }
 
-func (b *tab) see(selector, text string)   { b.t.Helper(); b.with(selector, text, "") }
-func (b *tab) click(selector, text string) { b.t.Helper(); b.with(selector, text, "e.click()") }
+// See waits for an element that holds the text.
+func (b *Tab) See(selector, text string) { b.T.Helper(); b.With(selector, text, "") }
 
-func (b *tab) enter(text string) {
-	b.t.Helper()
-	b.with("dialog[open] .field :is(input, textarea)", "", fmt.Sprintf(`e.value = %s; e.dispatchEvent(new Event("input", {bubbles: true}))`, quoted(text)))
+// Click waits for an element that holds the text, and clicks it.
+func (b *Tab) Click(selector, text string) { b.T.Helper(); b.With(selector, text, "e.click()") }
+
+// Enter fills in the open dialog's first field.
+func (b *Tab) Enter(text string) {
+	b.T.Helper()
+	b.With("dialog[open] .field :is(input, textarea)", "", fmt.Sprintf(`e.value = %s; e.dispatchEvent(new Event("input", {bubbles: true}))`, quoted(text)))
 }

@@ -1,0 +1,106 @@
+package console
+
+import (
+	"bytes"
+	"cmp"
+	"crypto/rand"
+	"encoding/binary"
+	"fmt"
+	"slices"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/keepblox-go/keepblox/admin/internal/parts"
+	"github.com/keepblox-go/keepblox/wire"
+)
+
+// A browser takes about a second to parse 4 MB without rounding a number. So an
+// answer's first line holds a stub for each large list or object of a player's,
+// whose contents follow on further lines, and the page parses those that it shows.
+// web/value.js is the other half.
+const (
+	foldAbove = 512 // bytes; less than any object that the page must show in ranges
+	lineItems = 20
+)
+
+// foldMark is a member's name that no player's data has.
+var foldMark = rand.Text()
+
+// folder holds an answer's lines after the first.
+type folder struct{ lines [][]byte }
+
+func folded[R any](result R) ([]byte, error) {
+	var f folder
+	first, err := json.Marshal(result, parts.Tolerant, json.WithMarshalers(json.JoinMarshalers(
+		json.MarshalFunc(func(p parts.Part) ([]byte, error) { return f.append(nil, p), nil }),
+		json.MarshalFunc(func(text jsontext.Value) ([]byte, error) {
+			if len(text) <= foldAbove {
+				return text, nil
+			}
+			return f.append(nil, parts.Of(text)), nil
+		}),
+	)))
+	return bytes.Join(append([][]byte{first}, f.lines...), []byte("\n")), err
+}
+
+// append writes a value, or its stub. Each run of a stub's children takes two
+// lines: a list of their values, and for an object a list of their names.
+func (f *folder) append(text []byte, p parts.Part) []byte {
+	if len(p.Text()) <= foldAbove || !wire.IsTable(p.Text()) {
+		return append(text, parts.OneLine(p.Text())...)
+	}
+	children, list, line := p.Children(), p.Kind() == '[', len(f.lines)
+	if !list {
+		sortByName(children)
+	}
+	text = fmt.Appendf(text, `{%q:{"list":%t,"length":%d,"bytes":%d,"line":%d}}`, foldMark, list, len(children), len(p.Text()), line+1)
+	f.lines = append(f.lines, make([][]byte, 2*((len(children)+lineItems-1)/lineItems))...)
+	var values, names []byte
+	for run := range slices.Chunk(children, lineItems) {
+		values, names = values[:0], names[:0]
+		for _, child := range run {
+			if values = f.append(append(values, ','), child); !list {
+				names = append(append(names, ','), child.Name().Text()...)
+			}
+		}
+		f.lines[line], f.lines[line+1] = bracketed(values), bracketed(names)
+		line += 2
+	}
+	return text
+}
+
+// bracketed makes a list of items that each follow a comma.
+func bracketed(items []byte) []byte {
+	if len(items) == 0 {
+		return nil
+	}
+	return slices.Concat([]byte("["), items[1:], []byte("]"))
+}
+
+// sortByName compares integers where it can: a map may have 300,000 names.
+func sortByName(members []parts.Part) {
+	byName := func(a, b parts.Part) int { return bytes.Compare(a.Name().Content(), b.Name().Content()) }
+	if slices.IsSortedFunc(members, byName) {
+		return
+	}
+	type rank struct {
+		start uint64
+		index int
+	}
+	ranks, unsorted := make([]rank, len(members)), slices.Clone(members)
+	for i, member := range members {
+		var start [8]byte
+		copy(start[:], member.Name().Content())
+		ranks[i] = rank{binary.BigEndian.Uint64(start[:]), i}
+	}
+	slices.SortFunc(ranks, func(a, b rank) int {
+		if a.start != b.start {
+			return cmp.Compare(a.start, b.start)
+		}
+		return byName(unsorted[a.index], unsorted[b.index])
+	})
+	for i, r := range ranks {
+		members[i] = unsorted[r.index]
+	}
+}

@@ -1,0 +1,226 @@
+package admin
+
+import (
+	"bytes"
+	"fmt"
+	"math"
+	"math/big"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/keepblox-go/keepblox/admin/internal/parts"
+	"github.com/keepblox-go/keepblox/wire"
+	"github.com/keepblox-go/keepblox/wire/shape"
+)
+
+// No game checks an offline edit, so the old data stands in for the game's type:
+// a new value must be like its examples, which are the value that it replaces and
+// those at the same place in the other items of a list or map.
+
+// mostExamples keeps the check linear in the size of the data.
+const mostExamples = 100
+
+func patched(data []byte, patch jsontext.Value, force bool) ([]byte, error) {
+	after, err := wire.ApplyPatch(data, patch)
+	if err != nil {
+		return nil, fmt.Errorf("%w: %w", ErrRefused, err)
+	}
+	next := parts.Of(after)
+	if !wire.IsTable(after) || next.Kind() == 0 || deeperThan(next, shape.MaxDepth) {
+		return nil, fmt.Errorf("%w: the data must be an object or a list, at most %d levels deep", ErrRefused, shape.MaxDepth)
+	}
+	if force {
+		return after, nil
+	}
+	if doubt := (place{before: parts.Of(data), after: next, record: true}).doubt(); doubt != "" {
+		return nil, fmt.Errorf("%w: %s, so the game may be unable to load the player; if the game's type allows it, force the edit", ErrRefused, doubt)
+	}
+	return after, nil
+}
+
+func deeperThan(p parts.Part, levels int) bool {
+	if len(p.Text()) <= 2*levels || !wire.IsTable(p.Text()) {
+		return false
+	}
+	for child := range p.All() {
+		if deeperThan(child, levels-1) {
+			return true
+		}
+	}
+	return levels == 0
+}
+
+// place is one value after the edit, and what the old data tells about it.
+type place struct {
+	path          jsontext.Pointer
+	before, after parts.Part
+	peers         []parts.Part
+	// record says that an object here is a struct, as the root and a list's items nearly always are.
+	record bool
+}
+
+var kinds = map[jsontext.Kind]string{'0': "a number", '"': "a string", 't': "a boolean", 'f': "a boolean", '{': "an object", '[': "a list", 'n': "null"}
+
+func kindOf(p parts.Part) string { return kinds[p.Kind()] }
+
+// doubt says why the value may not load, or returns "".
+func (p place) doubt() string {
+	if p.after.Kind() == 0 || parts.Same(p.before, p.after) {
+		return ""
+	}
+	examples := append([]parts.Part{p.before}, p.peers...)
+	examples = slices.DeleteFunc(examples, func(e parts.Part) bool { return e.Kind() == 0 })
+	typed := slices.DeleteFunc(slices.Clone(examples), func(e parts.Part) bool { return e.Kind() == 'n' })
+	alike := slices.DeleteFunc(slices.Clone(typed), func(e parts.Part) bool { return kindOf(e) != kindOf(p.after) })
+	var why string
+	switch kind := p.after.Kind(); {
+	case kind == 'n' && len(typed) == len(examples):
+		why = "would be null, which it is nowhere now"
+	case kind == 'n' || len(examples) == 0:
+	case len(typed) == 0:
+		why = "is null now, which does not show its type"
+	case len(alike) == 0 && isObject(typed[0]) && wire.IsTable(p.after.Text()) && isEmpty(p.after):
+	case len(alike) == 0:
+		why = fmt.Sprintf("would be %s where the data has %s", kindOf(p.after), kindOf(typed[0]))
+	case kind == '0':
+		why = numberDoubt(p.after, alike)
+	case kind == '"' && !isTime(p.after) && !slices.ContainsFunc(alike, func(e parts.Part) bool { return !isTime(e) }):
+		why = "would not be a time such as 2030-01-02T15:04:05Z, which it is now"
+	case kind == '[':
+		return p.itemDoubt(alike)
+	case kind == '{':
+		return p.memberDoubt(alike)
+	}
+	if why == "" {
+		return ""
+	}
+	return fmt.Sprintf("%.200q %s", p.path, why)
+}
+
+func isTime(text parts.Part) bool { return new(time.Time).UnmarshalText(text.Content()) == nil }
+
+// numberDoubt takes a whole number for an integer of 32 or 64 bits, signed or
+// not. The new one must fit every such type that the examples fit.
+func numberDoubt(p parts.Part, examples []parts.Part) string {
+	n := number(p.Text())
+	var old []*big.Float
+	for _, example := range examples {
+		old = append(old, number(example.Text()))
+	}
+	within := func(least, most float64) func(*big.Float) bool {
+		return func(n *big.Float) bool { return n.Cmp(big.NewFloat(least)) >= 0 && n.Cmp(big.NewFloat(most)) < 0 }
+	}
+	for _, rule := range []struct {
+		fits    func(*big.Float) bool
+		integer bool
+		why     string
+	}{
+		{within(-math.MaxFloat32, math.MaxFloat32), false, "would be too large for a 32-bit float"},
+		{(*big.Float).IsInt, true, "would be a fraction where the data has a whole number"},
+		{within(0, math.Inf(1)), true, "would be negative, and may be unsigned"},
+		{within(-1<<63, 1<<64), true, "would not fit 64 bits"},
+		{within(-1<<63, 1<<63), true, "would not fit a signed 64-bit integer"},
+		{within(-1<<31, 1<<32), true, "would not fit 32 bits, which it does now"},
+		{within(-1<<31, 1<<31), true, "would not fit a signed 32-bit integer, which it does now"},
+	} {
+		disproves := func(e *big.Float) bool { return !rule.fits(e) || rule.integer && !e.IsInt() }
+		if !rule.fits(n) && !slices.ContainsFunc(old, disproves) {
+			return rule.why
+		}
+	}
+	return ""
+}
+
+// childrenOf returns the first items or members of some tables.
+func childrenOf(tables []parts.Part) (children []parts.Part) {
+	for _, table := range tables {
+		for child := range table.All() {
+			if children = append(children, child); len(children) == mostExamples {
+				return children
+			}
+		}
+	}
+	return children
+}
+
+func (p place) old() parts.Part {
+	if p.before.Kind() != p.after.Kind() {
+		return parts.Part{}
+	}
+	return p.before
+}
+
+func (p place) itemDoubt(lists []parts.Part) string {
+	peers := childrenOf(lists)
+	for _, item := range changedItems(p.old(), p.after) {
+		if doubt := (place{p.path.AppendToken(strconv.Itoa(item.index)), item.before, item.after, peers, true}).doubt(); doubt != "" {
+			return doubt
+		}
+	}
+	return ""
+}
+
+func (p place) memberDoubt(objects []parts.Part) string {
+	members := childrenOf(objects)
+	mapLike := p.mapLike(objects, members)
+	for _, member := range changedMembers(p.old(), p.after) {
+		inner := place{path: p.path.AppendToken(string(member.name())), before: member.before, after: member.after}
+		switch {
+		case member.after.Kind() == 0:
+			continue
+		case mapLike && (member.before.Kind() == 0 || wire.IsTable(member.after.Text())):
+			inner.peers = members
+		default:
+			inner.peers = membersNamed(p.peers, member.name())
+		}
+		if member.before.Kind() == 0 && !mapLike && len(inner.peers) == 0 {
+			return fmt.Sprintf("%.200q is a new field, which may be misspelled or of the wrong type", inner.path)
+		}
+		if member.before.Kind() == 0 && len(members) > 0 && !hasIntegerName(member.after) && !slices.ContainsFunc(members, func(m parts.Part) bool { return !hasIntegerName(m) }) {
+			return fmt.Sprintf("%.200q would be the first name there that is not an integer", inner.path)
+		}
+		if doubt := inner.doubt(); doubt != "" {
+			return doubt
+		}
+	}
+	return ""
+}
+
+// mapLike reports whether the objects may be maps, which take any name. A struct
+// shows itself by members of several kinds, or by the same names in several objects.
+func (p place) mapLike(objects, members []parts.Part) bool {
+	if len(members) == 0 {
+		return !p.record
+	}
+	if slices.ContainsFunc(members, func(m parts.Part) bool { return kindOf(m) != kindOf(members[0]) }) {
+		return false
+	}
+	distinct := map[parts.Part]bool{}
+	for _, object := range objects {
+		distinct[object] = true
+	}
+	name := members[0].Name().Content()
+	return !p.record && (len(distinct) == 1 || len(membersNamed(objects, name)) < len(objects))
+}
+
+// membersNamed looks only among each object's first members.
+func membersNamed(objects []parts.Part, name []byte) (found []parts.Part) {
+	for _, object := range objects {
+		if object.Kind() != '{' {
+			continue
+		}
+		members := childrenOf([]parts.Part{object})
+		if i := slices.IndexFunc(members, func(m parts.Part) bool { return bytes.Equal(m.Name().Content(), name) }); i >= 0 {
+			found = append(found, members[i])
+		}
+	}
+	return found
+}
+
+func hasIntegerName(member parts.Part) bool {
+	_, err := strconv.ParseInt(string(member.Name().Content()), 10, 64)
+	return err == nil
+}

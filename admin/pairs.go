@@ -1,0 +1,172 @@
+package admin
+
+import (
+	"bytes"
+	"cmp"
+	"hash/maphash"
+	"slices"
+
+	"github.com/keepblox-go/keepblox/admin/internal/parts"
+)
+
+// pair is one member or item on both sides, either of which may lack it.
+type pair struct {
+	before, after parts.Part
+	index         int
+}
+
+func (p pair) name() []byte { return cmp.Or(p.after, p.before).Name().Content() }
+
+func respelled(pairs []pair, p pair) []pair {
+	if parts.Same(p.before, p.after) {
+		return pairs
+	}
+	return append(pairs, p)
+}
+
+// sharedEnds counts how many parts match at the start of two lists, and how many of the others at the end.
+func sharedEnds(a, b []parts.Part, match func(a, b parts.Part) bool) (head, tail int) {
+	most := min(len(a), len(b))
+	for head < most && match(a[head], b[head]) {
+		head++
+	}
+	for head+tail < most && match(a[len(a)-1-tail], b[len(b)-1-tail]) {
+		tail++
+	}
+	return head, tail
+}
+
+// changedMembers pairs members by name, and keeps in order of name those that are spelled differently.
+func changedMembers(before, after parts.Part) (pairs []pair) {
+	old, next := before.Children(), after.Children()
+	head, tail := sharedEnds(old, next, func(a, b parts.Part) bool { return parts.Same(a.Name(), b.Name()) })
+	for i := range head {
+		pairs = respelled(pairs, pair{before: old[i], after: next[i]})
+	}
+	for i := 1; i <= tail; i++ {
+		pairs = respelled(pairs, pair{before: old[len(old)-i], after: next[len(next)-i]})
+	}
+	left := make(map[string]parts.Part, len(old)-head-tail)
+	for _, member := range old[head : len(old)-tail] {
+		left[string(member.Name().Content())] = member
+	}
+	for _, member := range next[head : len(next)-tail] {
+		name := member.Name().Content()
+		pairs = respelled(pairs, pair{before: left[string(name)], after: member})
+		delete(left, string(name))
+	}
+	for _, member := range left {
+		pairs = append(pairs, pair{before: member})
+	}
+	slices.SortStableFunc(pairs, func(a, b pair) int { return bytes.Compare(a.name(), b.name()) })
+	return pairs
+}
+
+// changedItems pairs items by position or by content, whichever gives fewer
+// changes, so that one new item does not show as a change of all that follow it.
+func changedItems(before, after parts.Part) []pair {
+	old, next := before.Children(), after.Children()
+	head, tail := sharedEnds(old, next, parts.Same)
+	old, next = old[head:len(old)-tail], next[head:len(next)-tail]
+	var inPlace []pair
+	for i := range max(len(old), len(next)) {
+		inPlace = respelled(inPlace, pair{itemAt(old, i), itemAt(next, i), head + i})
+	}
+	if len(old) == 0 || len(next) == 0 || len(inPlace) <= 2 && len(old) == len(next) {
+		return inPlace
+	}
+	if shifted := align(old, next, head); len(shifted) < len(inPlace) || len(shifted) == len(inPlace) && len(old) != len(next) {
+		return shifted
+	}
+	return inPlace
+}
+
+func itemAt(list []parts.Part, i int) parts.Part {
+	if i >= len(list) {
+		return parts.Part{}
+	}
+	return list[i]
+}
+
+// align goes through both lists. Where they differ, it waits for the item that comes up sooner on the other side.
+func align(old, next []parts.Part, first int) (pairs []pair) {
+	a, b := queueOf(old), queueOf(next)
+	for a.at < len(old) || b.at < len(next) {
+		p := pair{itemAt(old, a.at), itemAt(next, b.at), first + b.at}
+		switch untilOld, untilNext := b.until(a), a.until(b); {
+		case p.after.Kind() == 0 || p.before.Kind() != 0 && untilNext <= untilOld && untilNext != 0 && untilNext != never:
+			p.after, p.index = parts.Part{}, first+a.at
+			a.pop()
+		case p.before.Kind() == 0 || untilOld < untilNext:
+			p.before = parts.Part{}
+			b.pop()
+		default:
+			a.pop()
+			b.pop()
+		}
+		pairs = respelled(pairs, p)
+	}
+	return pairs
+}
+
+// queue is the rest of a list, and where each meaning next comes up in it.
+type queue struct {
+	at       int
+	meanings []uint64
+	again    []int32 // where the same meaning follows
+	soonest  map[uint64]int32
+}
+
+const never = 1<<31 - 1
+
+func queueOf(list []parts.Part) *queue {
+	q := &queue{meanings: make([]uint64, len(list)), again: make([]int32, len(list)), soonest: map[uint64]int32{}}
+	for i, item := range slices.Backward(list) {
+		q.meanings[i] = meaning(item)
+		q.again[i] = q.find(q.meanings[i])
+		q.soonest[q.meanings[i]] = int32(i)
+	}
+	return q
+}
+
+func (q *queue) find(meaning uint64) int32 {
+	if i, found := q.soonest[meaning]; found {
+		return i
+	}
+	return never
+}
+
+// until counts the items before one that is like the first of the other queue.
+func (q *queue) until(other *queue) int {
+	if other.at == len(other.meanings) {
+		return never
+	}
+	if i := q.find(other.meanings[other.at]); i != never {
+		return int(i) - q.at
+	}
+	return never
+}
+
+func (q *queue) pop() {
+	q.soonest[q.meanings[q.at]] = q.again[q.at]
+	q.at++
+}
+
+var meaningSeed = maphash.MakeSeed()
+
+// meaning is a hash that ignores the order of members. It only guides the pairing.
+func meaning(p parts.Part) (sum uint64) {
+	switch p.Kind() {
+	case '{':
+		for member := range p.All() {
+			sum += maphash.Comparable(meaningSeed, [2]uint64{meaning(member.Name()), meaning(member)})
+		}
+	case '[':
+		for item := range p.All() {
+			sum = maphash.Comparable(meaningSeed, [2]uint64{sum, meaning(item)})
+		}
+	default:
+		sum = maphash.Bytes(meaningSeed, p.Text())
+	}
+	return sum
+}

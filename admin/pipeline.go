@@ -1,0 +1,49 @@
+package admin
+
+import (
+	"context"
+	"slices"
+
+	"github.com/keepblox-go/keepblox/actors"
+)
+
+// pipeline works on two batches while its caller reads the next, and finishes them in order.
+type pipeline struct {
+	desk    actors.Desk
+	pending []stage
+}
+
+type stage struct {
+	worked *actors.Outcome
+	finish func() error
+}
+
+func (p *pipeline) push(work, finish func() error) error {
+	worked := new(actors.Outcome)
+	p.desk.Runtime.Go(func() { worked.Settle(work()) })
+	if p.pending = append(p.pending, stage{worked, finish}); len(p.pending) < 2 {
+		return nil
+	}
+	return p.pop(nil)
+}
+
+func (p *pipeline) pop(failed error) error {
+	first := p.pending[0]
+	p.pending = slices.Delete(p.pending, 0, 1)
+	_, err := first.worked.Wait(context.Background(), p.desk.Runtime) // the work honours its own context
+	switch {
+	case failed != nil:
+		return failed
+	case err != nil:
+		return err
+	}
+	return first.finish()
+}
+
+// drain waits for all work. After an error it finishes no more of it.
+func (p *pipeline) drain(err error) error {
+	for len(p.pending) > 0 {
+		err = p.pop(err)
+	}
+	return err
+}

@@ -1,0 +1,75 @@
+package admin
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"encoding/base32"
+	"fmt"
+
+	"github.com/keepblox-go/keepblox/actors"
+	"github.com/keepblox-go/keepblox/services"
+)
+
+// The audit log names a player only by a random pseudonym. Two entries beside it
+// tie that to the key, one each way. An erase removes both and never touches the log.
+
+func pseudonymKey(player services.Key) services.Key {
+	sum := sha256.Sum256([]byte(player.Store + "\x00" + player.Name))
+	return services.Key{Store: auditStore, Name: fmt.Sprintf("player/%x", sum[:16])}
+}
+
+func nameKey(pseudonym string) services.Key {
+	return services.Key{Store: auditStore, Name: "key/" + pseudonym}
+}
+
+func newPseudonym(rt services.Runtime) string {
+	var random [8]byte
+	_, _ = rt.Read(random[:]) // it never fails
+	return base32.StdEncoding.WithPadding(base32.NoPadding).EncodeToString(random[:])
+}
+
+// follow returns what one of the two entries holds, or "".
+func follow(e *actors.Errand, tie services.Key) (string, error) {
+	entry, err := e.Get(tie)
+	var text [1]string
+	_ = decode(entry.Value, &text) // a missing entry holds nothing
+	return text[0], err
+}
+
+// tie returns a player's pseudonym, and makes one if there is none.
+func tie(e *actors.Errand, player services.Key) (string, error) {
+	if err := e.Create(pseudonymKey(player), encode([]string{newPseudonym(e.Runtime)}), "audit"); err != nil {
+		return "", err
+	}
+	pseudonym, err := follow(e, pseudonymKey(player))
+	if err == nil && pseudonym != "" {
+		err = e.Create(nameKey(pseudonym), encode([]string{player.Name}), "audit")
+	}
+	if err != nil {
+		return "", err
+	}
+	if now, err := follow(e, pseudonymKey(player)); err != nil || now == pseudonym {
+		return pseudonym, err
+	}
+	// An erase came between, and no later one could find this name.
+	return pseudonym, replace(e, nameKey(pseudonym), nil)
+}
+
+// pseudonymFor ties no key that is not there, or a failed try would bring back an
+// erased player's name. Such a key gets a pseudonym that nothing leads to.
+func pseudonymFor(e *actors.Errand, action string, player services.Key) (string, error) {
+	pseudonym, err := follow(e, pseudonymKey(player))
+	name, wanted := "", action == sendAction
+	if err == nil && pseudonym != "" {
+		name, err = follow(e, nameKey(pseudonym))
+	}
+	if err == nil && name == "" && action != sendAction && action != eraseAction {
+		var entry services.Entry
+		entry, err = e.Get(player)
+		wanted = entry.Version != ""
+	}
+	if err == nil && name == "" && wanted {
+		pseudonym, err = tie(e, player)
+	}
+	return cmp.Or(pseudonym, newPseudonym(e.Runtime)), err
+}

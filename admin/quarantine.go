@@ -1,0 +1,50 @@
+package admin
+
+import (
+	"context"
+	"time"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/keepblox-go/keepblox/actors"
+	"github.com/keepblox-go/keepblox/services"
+	"github.com/keepblox-go/keepblox/wire"
+)
+
+// Quarantined is a value or a snapshot that a server could not use.
+type Quarantined struct {
+	Key    string    `json:"key"`
+	Why    string    `json:"why"`
+	At     time.Time `json:"at,omitzero"`
+	Server string    `json:"server"`
+	// Value is the copy, or Bytes if that is not JSON.
+	Value jsontext.Value `json:"value,omitzero"`
+	Bytes []byte         `json:"bytes,omitzero"`
+}
+
+// Quarantine returns a page of a store's quarantine: the latest copy of each key.
+func (c *Client) Quarantine(ctx context.Context, store string, q Query) (Page[Quarantined], error) {
+	if err := c.checkStore(store); err != nil {
+		return Page[Quarantined]{}, fail("quarantine", services.Key{Store: store}, err)
+	}
+	page, err := c.page(ctx, q.listing(c.desk.Beside(store, wire.QuarantineSuffix, "").Store, true))
+	copies := Page[Quarantined]{Next: page.Next}
+	for _, item := range page.Items {
+		var kept struct {
+			Value  jsontext.Value `json:"value"`
+			Bytes  []byte         `json:"bytes"`
+			Why    string         `json:"why"`
+			At     int64          `json:"at"`
+			Server string         `json:"jobId"`
+		}
+		if decode(item.Entry.Value, &kept) != nil {
+			kept.Value = item.Entry.Value
+		}
+		copies.Items = append(copies.Items, Quarantined{item.Name, kept.Why, unix(kept.At), kept.Server, kept.Value, kept.Bytes})
+	}
+	return copies, fail("quarantine", services.Key{Store: store}, err)
+}
+
+func quarantineKey(e *actors.Errand, key services.Key) services.Key {
+	return e.Beside(key.Store, wire.QuarantineSuffix, key.Name)
+}

@@ -1,0 +1,113 @@
+package admin
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/keepblox-go/keepblox/actors"
+	"github.com/keepblox-go/keepblox/services"
+	"github.com/keepblox-go/keepblox/wire"
+)
+
+// Restored describes a restore.
+type Restored struct {
+	// Changes lead from the replaced data to the restored data.
+	Changes []Change `json:"changes"`
+	// PurchasesSince are receipts that were granted after the restored version.
+	// Their goods are gone from the data and they will not be granted again, so
+	// the player is owed them.
+	PurchasesSince []string `json:"purchasesSince"`
+	// Holder is the server whose session the restore ends, if any.
+	Holder string `json:"holder,omitzero"`
+}
+
+// PreviewRestore tells what [Client.Restore] would do, and changes nothing.
+func (c *Client) PreviewRestore(ctx context.Context, store, key, version string) (Restored, error) {
+	return onKey(ctx, c, "restore", store, key, func(e *actors.Errand, key services.Key) (Restored, error) {
+		old, err := restorable(e, key, version)
+		if err != nil {
+			return Restored{}, err
+		}
+		now, err := e.Peek(key)
+		if err != nil {
+			return Restored{}, err
+		}
+		return compareRestore(e, key, now.Record, old)
+	})
+}
+
+// Restore brings back a version's data and schema version. The load count, mail
+// and receipts stay current. A live session is asked to hand over first, and
+// the history keeps its last state.
+func (c *Client) Restore(ctx context.Context, store, key, version string) (Restored, error) {
+	return change(ctx, c, "restore", store, key, fmt.Sprintf("version %.80s", version), func(e *actors.Errand, key services.Key) (result Restored, err error) {
+		old, err := restorable(e, key, version)
+		if err != nil {
+			return result, err
+		}
+		before, err := e.Read(key)
+		if err != nil {
+			return result, err
+		}
+		restore := func(r wire.Record) (_ wire.Record, err error) {
+			if result, err = compareRestore(e, key, r, old); err != nil {
+				return r, err
+			}
+			return restored(r, old, version, e.Runtime.Now().Unix()), nil
+		}
+		err = e.Evict(key, func() error {
+			_, err := amend(e, key, actors.Amendment{Cause: "restore", Change: restore})
+			return err
+		})
+		holder, _ := before.Holder()
+		result.Holder = holder.Server
+		return result, err
+	})
+}
+
+func restorable(e *actors.Errand, key services.Key, version string) (wire.Record, error) {
+	if version == Current {
+		return wire.Record{}, invalid("restore needs a version from the history")
+	}
+	old, err := readVersion(e, key, version)
+	switch {
+	case err != nil:
+	case !old.Exists():
+		err = fmt.Errorf("%w: that version holds only mail", wire.ErrNotFound)
+	case old.Meta.Own.Journal != nil:
+		err = invalid("that version was written in the middle of a trade that may not have happened; choose the one before or after it")
+	}
+	return old.Record, err
+}
+
+func restored(r, old wire.Record, version string, now int64) wire.Record {
+	if !r.Exists() { // it was deleted by other means than an erase
+		r = r.Created(old.Data, 0, now).WithReceipts(old.Books().Receipts).Tagged(old.UserIDs, old.KeyAttributes())
+		r.Meta.Count = old.Meta.Count
+	}
+	r = r.Holding(old.Data, int(old.Meta.Own.Version), r.Books())
+	r.Meta.Own.Restored = &wire.Restore{From: version, At: now}
+	return r
+}
+
+func compareRestore(e *actors.Errand, key services.Key, now, old wire.Record) (Restored, error) {
+	after, err := plain(old)
+	if err != nil {
+		return Restored{}, err
+	}
+	before, _ := plain(now) // data that cannot be read is what a restore is for
+	then, since := old.Books().Receipts, now.Books().Receipts
+	if since.Archived > then.Archived {
+		archived, err := readArchive(e, key)
+		if err != nil {
+			return Restored{}, err
+		}
+		// The oldest in the archive are those that had left the old version's list.
+		later := wire.IDs{Recent: archived.Receipts}.Since(then)
+		later = later[min(int(max(then.Archived, 0)), len(later)):]
+		since.Recent = slices.Concat(wire.IDs{Recent: later}.Since(since), since.Recent)
+	}
+	holder, _ := now.Holder()
+	return Restored{Compare(before, after), purchases(since.Since(then)), holder.Server}, nil
+}

@@ -1,0 +1,43 @@
+package admin
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/keepblox-go/keepblox/actors"
+	"github.com/keepblox-go/keepblox/services"
+	"github.com/keepblox-go/keepblox/wire"
+)
+
+// SendOptions qualify a message.
+type SendOptions struct {
+	// ID makes a repeat harmless, as keepblox.WithID does. The default is a new
+	// id, which an error of unknown outcome names.
+	ID string
+}
+
+// Send queues a message of at most 64 KB for the game's OnMessage, for a player
+// who is online, offline or has never played.
+func (c *Client) Send(ctx context.Context, store, key string, body jsontext.Value, o SendOptions) error {
+	err := checkJSON("message", body)
+	if err == nil && body.Kind() == 'n' {
+		err = invalid("the message is null")
+	}
+	o.ID = cmp.Or(o.ID, shortID(c.desk.Runtime))
+	if err = cmp.Or(err, wire.CheckName("id", o.ID, maxID)); err != nil {
+		return fail("send", services.Key{Store: store, Name: key}, err)
+	}
+	_, err = change(ctx, c, sendAction, store, key, fmt.Sprintf("a message of %d bytes", len(body)), func(e *actors.Errand, key services.Key) (struct{}, error) {
+		err := e.Send(key, wire.CallID(o.ID), wire.Label{ID: o.ID}, bytes.TrimSpace(body))
+		if errors.Is(err, wire.ErrUnknownOutcome) {
+			err = fmt.Errorf("%w; send it again with the id %q, which queues it once at most", err, o.ID)
+		}
+		return struct{}{}, err
+	})
+	return err
+}

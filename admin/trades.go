@@ -1,0 +1,36 @@
+package admin
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/keepblox-go/keepblox/actors"
+	"github.com/keepblox-go/keepblox/services"
+	"github.com/keepblox-go/keepblox/wire"
+)
+
+func addressOf(key services.Key) wire.Address { return wire.Address{Store: key.Store, Key: key.Name} }
+
+type tradeRecord struct {
+	key services.Key
+	wire.Trade
+}
+
+// tradesOf looks beside every store, as a trade is kept with one of its parties only.
+func tradesOf(e *actors.Errand, key services.Key) (trades []tradeRecord, err error) {
+	stores, err := actors.Insist(e, services.DataList, e.Backend.Data.Stores)
+	for _, store := range stores {
+		if err != nil || !strings.HasSuffix(store, wire.TradesSuffix) {
+			continue
+		}
+		err = e.Each(services.Listing{Store: store, Values: true}, func(items []services.Item) error {
+			for _, item := range items {
+				if trade, err := wire.ParseTrade(item.Entry.Value); err == nil && slices.Contains(trade.Parties, addressOf(key)) {
+					trades = append(trades, tradeRecord{services.Key{Store: store, Name: item.Name}, trade})
+				}
+			}
+			return nil
+		})
+	}
+	return trades, err
+}

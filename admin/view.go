@@ -1,0 +1,51 @@
+package admin
+
+import (
+	"bytes"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/keepblox-go/keepblox/actors"
+	"github.com/keepblox-go/keepblox/services"
+	"github.com/keepblox-go/keepblox/wire"
+)
+
+// view is a record as a reader sees it.
+type view struct {
+	actors.Found
+	value   jsontext.Value // as it is stored, unless something was added
+	unsaved bool
+}
+
+// viewOf parses an entry once, as that is most of the cost of reading it.
+func viewOf(entry services.Entry) (view, error) {
+	if entry.Version == "" {
+		return view{}, nil
+	}
+	stored, err := wire.Parse(entry.Value)
+	v := view{value: entry.Value}
+	v.Record, v.Version, v.Entry = stored.Tagged(entry.UserIDs, entry.Attributes), entry.Version, entry
+	if err == nil && v.Exists() && (len(v.UserIDs) != len(stored.UserIDs) || !bytes.Equal(v.Attributes, stored.Attributes)) {
+		v.value = v.Encode()
+	}
+	return v, err
+}
+
+// currentView adds the unsaved play and settles the trade.
+func currentView(e *actors.Errand, key services.Key, entry services.Entry) (view, error) {
+	stored, err := viewOf(entry)
+	if err != nil {
+		return stored, err
+	}
+	found, err := e.Current(key, stored.Found)
+	if err == nil && found.Version != stored.Version {
+		stored, err = viewOf(found.Entry)
+	}
+	v := view{found, stored.value, found.Meta.Own.Snap > stored.Meta.Own.Snap}
+	if err != nil {
+		v.value = found.Entry.Value
+	} else if v.unsaved || stored.Meta.Own.Journal != nil {
+		v.value = found.Encode()
+	}
+	return v, err
+}

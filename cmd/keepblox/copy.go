@@ -1,0 +1,73 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/keepblox-go/keepblox"
+	"github.com/keepblox-go/keepblox/admin"
+)
+
+func copyVerb(a *app) *cobra.Command {
+	var o admin.ImportOptions
+	var target string
+	var live bool
+	verb := &cobra.Command{
+		Use:   "copy [STORE...] --to URL",
+		Short: "Copy stores to another back end, and verify them",
+		Long: `Copy stores, or all of them, from --backend to another back end, with unsaved play, archived
+receipts, scores and quarantine copies. Each record is read back. Run it again to finish a copy
+that was interrupted; --dry-run compares the two sides. The history stays behind.`,
+		Example: `  keepblox copy --backend sqlite:game.db --to postgres://game@db.example/game
+  keepblox copy Players --to sqlite:staging.db --overwrite`,
+		RunE: a.action(func(ctx context.Context, from *admin.Client, stores []string) error {
+			vet := func(*admin.Client) error { return vetSource(ctx, from, stores, live || o.DryRun) }
+			return a.withTarget(ctx, target, o.DryRun, vet, func(to *admin.Client) error {
+				o.Watcher = a.watcher()
+				tally, err := from.Copy(ctx, to, stores, o)
+				return a.placed("Copied and verified", o, tally, err)
+			})
+		}),
+	}
+	verb.Flags().StringVar(&target, "to", "", "the destination's `URL`")
+	verb.Flags().BoolVar(&live, "live", false, "copy though the game is running: later play stays behind, and a trade may arrive on one side only")
+	_ = verb.MarkFlagRequired("to") // it exists
+	placingFlags(verb, &o)
+	return verb
+}
+
+func vetSource(ctx context.Context, from *admin.Client, stores []string, live bool) error {
+	if len(stores) == 0 {
+		if all, err := from.Stores(ctx); err != nil || len(all) == 0 {
+			return cmp.Or(err, fmt.Errorf("%w: the source holds no stores", keepblox.ErrNotFound))
+		}
+	}
+	for _, store := range stores {
+		found := false
+		err := pages(1, func(keys ...string) error {
+			found = len(keys) > 0
+			return nil
+		}, func(cursor string) (admin.Page[string], error) {
+			return from.List(ctx, store, admin.Query{Cursor: cursor, Limit: 1})
+		})
+		if err != nil || !found {
+			return cmp.Or(err, noKeys(store))
+		}
+	}
+	if live {
+		return nil
+	}
+	servers, err := from.Servers(ctx)
+	if i := slices.IndexFunc(servers, func(s admin.Server) bool { return s.State == admin.Alive }); i >= 0 {
+		return fmt.Errorf("%w (%q), so the copy would miss later play and could hold one side of a trade; stop the servers, or pass --live", errLive, servers[i].ID)
+	}
+	if errors.Is(err, errors.ErrUnsupported) {
+		return nil
+	}
+	return err
+}
