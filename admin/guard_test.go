@@ -71,7 +71,7 @@ func TestAnOfflineEditIsRefusedIfItMayLockThePlayerOut(t *testing.T) {
 		{"replace", "/Pets", `["a"]`, locksOut},
 		{"add", "/Later", `"5"`, locksOut},
 		{"add", "/Pets/-", `"cat"`, locksOut},
-		{"add", "/Pets/-", `{"Nmae":"c"}`, locksOut},
+		{"add", "/Pets/-", `{"Title":"c"}`, locksOut},
 		{"add", "/Pets/-", `{"Name":"c","Age":1.5}`, locksOut},
 		{"add", "/Spots/0/Z", "1", locksOut},
 		{"add", "/Stable/a/Colour", `"red"`, locksOut},

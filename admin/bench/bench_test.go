@@ -6,11 +6,17 @@ import (
 	"flag"
 	"fmt"
 	"testing"
+	"time"
+
+	"github.com/keepblox-go/keepblox"
+	"github.com/keepblox-go/keepblox/admin"
 )
 
 var profiles = flag.Int("profiles", 10_000, "how many profiles of 2 KB the smaller store has")
 
 const few = 3
+
+var sizes = []int{30, 300, 3000} // in KB
 
 // BenchmarkStore has, at 1x: 10,000 profiles, 1,000 audit entries, 100 values in
 // quarantine, 10 servers, and a player with 30 versions and 100 letters.
@@ -83,13 +89,41 @@ func (s *site) pages(b *testing.B) {
 func BenchmarkProfile(b *testing.B) {
 	onBackEnds(b, func(b *testing.B, open func(*testing.B) *site) {
 		s := open(b)
+		for _, kilobytes := range sizes {
+			key := fmt.Sprintf("online-%dKB", kilobytes)
+			b.Run(key, func(b *testing.B) { s.online(b, key, kilobytes<<10) })
+		}
 		for _, of := range shapes {
-			for _, kilobytes := range []int{30, 300, 3000} {
+			for _, kilobytes := range sizes {
 				key := fmt.Sprintf("%s-%dKB", of.name, kilobytes)
 				b.Run(key, func(b *testing.B) { s.profile(b, key, of, s.plantShape(key, of, kilobytes<<10)) })
 			}
 		}
 	})
+}
+
+// online has a game hold the profile, with play that only its beats have.
+func (s *site) online(b *testing.B, key string, size int) {
+	type player struct {
+		Coins int
+		Big   []struct {
+			ID        int64 `json:"Id"`
+			Name, Tag string
+			Count     int
+		}
+	}
+	s.plantShape(key, shapes[0], size)
+	server := must(keepblox.NewServer(s.backend, keepblox.ServerOptions{}))
+	defer func() { check(server.Shutdown(s.ctx)) }()
+	players := must(keepblox.NewStore(server, store, keepblox.StoreOptions[player]{}))
+	check(must(players.Load(s.ctx, key)).Mutate(func(d *player) { d.Coins = 6 }))
+	for client := must(admin.New(s.backend, admin.Options{})); !must(client.Get(s.ctx, store, key)).Unsaved; {
+		time.Sleep(100 * time.Millisecond)
+	}
+	s.page(b, "player", "players?store=Players&key="+key, ".sizes li")
+	s.page(b, "history", "players?store=Players&tab=history&key="+key, ".history .ends")
+	s.verb(b, "get", few, "get Players "+key)
+	s.verb(b, "edit", 1, "edit Players "+key+" --patch "+shapes[0].patch(1))
 }
 
 func (s *site) profile(b *testing.B, key string, of shape, old string) {

@@ -2,7 +2,6 @@ package console
 
 import (
 	"bytes"
-	"cmp"
 	"crypto/rand"
 	"encoding/binary"
 	"fmt"
@@ -78,29 +77,34 @@ func bracketed(items []byte) []byte {
 	return slices.Concat([]byte("["), items[1:], []byte("]"))
 }
 
-// sortByName compares integers where it can: a map may have 300,000 names.
+// sortByName sorts integers first, as a map may have 300,000 names. Each holds five
+// bytes from where the names start to differ, and then the member's position.
 func sortByName(members []parts.Part) {
 	byName := func(a, b parts.Part) int { return bytes.Compare(a.Name().Content(), b.Name().Content()) }
 	if slices.IsSortedFunc(members, byName) {
 		return
 	}
-	type rank struct {
-		start uint64
-		index int
+	shared := members[0].Name().Content()
+	for _, member := range members {
+		name, n := member.Name().Content(), 0
+		for n < min(len(name), len(shared)) && name[n] == shared[n] {
+			n++
+		}
+		shared = shared[:n]
 	}
-	ranks, unsorted := make([]rank, len(members)), slices.Clone(members)
+	const positions = 1 << 24 // more than fit in a profile
+	ranks, unsorted := make([]uint64, len(members)), slices.Clone(members)
 	for i, member := range members {
 		var start [8]byte
-		copy(start[:], member.Name().Content())
-		ranks[i] = rank{binary.BigEndian.Uint64(start[:]), i}
+		copy(start[:5], member.Name().Content()[len(shared):])
+		ranks[i] = binary.BigEndian.Uint64(start[:]) + uint64(i)
 	}
-	slices.SortFunc(ranks, func(a, b rank) int {
-		if a.start != b.start {
-			return cmp.Compare(a.start, b.start)
+	slices.Sort(ranks)
+	tied := 0
+	for i, rank := range ranks {
+		if members[i] = unsorted[rank%positions]; i+1 == len(ranks) || ranks[i+1]/positions != rank/positions {
+			slices.SortFunc(members[tied:i+1], byName)
+			tied = i + 1
 		}
-		return byName(unsorted[a.index], unsorted[b.index])
-	})
-	for i, r := range ranks {
-		members[i] = unsorted[r.index]
 	}
 }
