@@ -7,9 +7,10 @@ import { editAt, editByPatch } from "./edit.js";
 import { historyTab } from "./history.js";
 import { auditTable } from "./logs.js";
 import { brief, tree } from "./tree.js";
-import { approx, isBranch } from "./value.js";
+import { approx, isBranch, textLength } from "./value.js";
 
 const dataLimit = 4 << 20;
+const patchLimit = 64 << 10;
 
 function meter(share, look = "") {
   const bar = h(`span${look}`);
@@ -53,7 +54,7 @@ function dataTab(view) {
   if (profile.problem) return card("Stored value", null, note("bad", profile.problem), h("pre.pad", {}, profile.stored));
   if (profile.data === undefined) return empty("No data yet", "This player has mail, but has never played.");
   const tools = (path, value) => !settings.readOnly && [
-    button("Edit", () => editAt(view, path, "replace"), ".link"),
+    textLength(value) < patchLimit && button("Edit", () => editAt(view, path, "replace"), ".link"),
     isBranch(value) && button("Add", () => editAt(view, path, "add"), ".link"),
     button("Remove", () => editAt(view, path, "remove"), ".link"),
   ];
