@@ -124,6 +124,7 @@ func (p *Profile[T]) claim(mode errand.Mode) (h *Handle[T], err error) {
 	if err != nil {
 		return nil, err
 	}
+	p.scores.offer(opener.image.Data, false)
 	return p.open(stored, opener.image, searchMail(p.load.ctx, s.Desk, p.key, stored.Record), c.LastSaved())
 }
 

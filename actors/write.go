@@ -19,10 +19,11 @@ type writes[T any] struct {
 	storedFrom time.Duration // when the stored data was captured
 
 	// What is wanted next.
-	waiters *task.Outcome // shared by all who wait for the next write
-	urgent  bool
-	recheck bool
-	patched bool // the next data to be stored has an operator's edit in it
+	waiters  *task.Outcome // shared by all who wait for the next write
+	urgent   bool
+	recheck  bool
+	patched  bool // the next data to be stored has an operator's edit in it
+	keepNext bool // the stored data has, so it stays in the history
 
 	journaled *Side[T] // the trade whose journal is in the record
 	torn      error    // a Mutate panicked, so the live data must not be stored
@@ -121,6 +122,7 @@ func (p *Profile[T]) startWrite(w *write[T], withData bool) {
 	}
 	lane.stamp += 2 // the odd stamp after it marks the same write without its data
 	w.stamp, w.started = lane.stamp, p.store.Runtime.Elapsed()
+	w.keep = lane.keepNext
 	if lane.patched && (withData || w.side != nil) {
 		w.cause, w.keep, lane.patched = "patch", true, false
 	}
@@ -150,6 +152,7 @@ func (p *Profile[T]) written(w *write[T], stored errand.Stored, wrote bool, err 
 	}
 	p.refused(w.refusal, w.value.Data != nil || w.side != nil)
 	if wrote {
+		p.writes.keepNext = w.cause == "patch"
 		p.schedule.wrote(p.store.Desk, w.image != nil, len(stored.Data))
 		p.adopt(stored)
 		p.journalsWritten(w)

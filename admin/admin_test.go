@@ -13,6 +13,8 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/go-json-experiment/json"
+
 	"github.com/keepblox-go/keepblox"
 	"github.com/keepblox-go/keepblox/admin"
 	"github.com/keepblox-go/keepblox/services"
@@ -303,4 +305,39 @@ type hourly struct{ services.DataStore }
 func (h hourly) Put(ctx context.Context, w services.Write) (services.Version, error) {
 	w.KeepPrevious = false
 	return h.DataStore.Put(ctx, w)
+}
+
+func TestTheHistoryKeepsWhatAnOperatorStored(t *testing.T) {
+	s, ctx := newSite(t), t.Context()
+	s.plant(line("ann", record(`{"Items":[]}`, 1)))
+	must(s.edit(string(addItem("offline"))))
+	players := game(s, gameOptions())
+	p := must(players.Load(ctx, "ann"))
+	must(s.edit(string(addItem("online"))))
+	check(t, p.Mutate(func(d *player) { d.Items = nil }))
+	check(t, p.Release(ctx))
+	var stored []string
+	for _, r := range s.versions() {
+		var d player
+		if check(t, json.Unmarshal(must(s.Version(ctx, store, "ann", r.Version)).Data, &d)); r.Cause == "patch" {
+			stored = append(stored, fmt.Sprint(d.Items))
+		}
+	}
+	equal(t, "the patches' versions", stored, []string{"[offline online]", "[offline]"})
+}
+
+func TestAPatchThatTheMigrationsWouldUndoIsRefused(t *testing.T) {
+	s, o := newSite(t), gameOptions()
+	s.plant(line("ann", record(`{"Gold":5,"Items":[]}`, 1)))
+	o.WriteVersion, o.Migrations = new(0), []keepblox.Migration{{
+		Up:   func(d keepblox.Fields) error { d.Rename("Gold", "Coins"); return nil },
+		Down: func(d keepblox.Fields) error { d.Rename("Coins", "Gold"); return nil },
+	}}
+	p := must(game(s, o).Load(t.Context(), "ann"))
+	_, err := s.Edit(t.Context(), store, "ann", []byte(`[{"op":"add","path":"/Coins","value":9}]`), admin.EditOptions{Force: true})
+	if err == nil || !strings.Contains(err.Error(), "the migrations undo the patch at Data.Coins") {
+		t.Errorf("got %v", err)
+	}
+	must(s.edit(`[{"op":"replace","path":"/Gold","value":9}]`))
+	equal(t, "the coins", p.Data().Coins, 9)
 }

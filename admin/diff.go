@@ -8,6 +8,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/keepblox-go/keepblox/admin/internal/parts"
+	"github.com/keepblox-go/keepblox/wire/outline"
 )
 
 // Change is one difference between two values. Before is nil for something
@@ -39,7 +40,7 @@ func sameMeaning(a, b jsontext.Value) bool { return len(Compare(a, b)) == 0 }
 
 type differ []Change
 
-func (d *differ) values(path jsontext.Pointer, before, after parts.Part) {
+func (d *differ) values(path jsontext.Pointer, before, after outline.Value) {
 	switch kind := before.Kind(); {
 	case parts.Same(before, after):
 	case isObject(before) && isObject(after):
@@ -50,7 +51,7 @@ func (d *differ) values(path jsontext.Pointer, before, after parts.Part) {
 		for _, pair := range changedItems(before, after) {
 			d.values(path.AppendToken(strconv.Itoa(pair.index)), pair.before, pair.after)
 		}
-	case kind == '"' && after.Kind() == '"' && bytes.Equal(before.Content(), after.Content()):
+	case kind == '"' && after.Kind() == '"' && bytes.Equal(before.Unquoted(), after.Unquoted()):
 	case kind == '0' && after.Kind() == '0' && sameNumber(before.Text(), after.Text()):
 	default:
 		*d = append(*d, Change{string(path), parts.OneLine(before.Text()), parts.OneLine(after.Text())})
@@ -58,9 +59,9 @@ func (d *differ) values(path jsontext.Pointer, before, after parts.Part) {
 }
 
 // isObject includes the empty list, which is how Roblox spells an empty map.
-func isObject(p parts.Part) bool { return p.Kind() == '{' || p.Kind() == '[' && isEmpty(p) }
+func isObject(p outline.Value) bool { return p.Kind() == '{' || p.Kind() == '[' && isEmpty(p) }
 
-func isEmpty(table parts.Part) bool {
+func isEmpty(table outline.Value) bool {
 	for range table.All() {
 		return false
 	}

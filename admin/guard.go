@@ -13,6 +13,7 @@ import (
 
 	"github.com/keepblox-go/keepblox/admin/internal/parts"
 	"github.com/keepblox-go/keepblox/wire"
+	"github.com/keepblox-go/keepblox/wire/outline"
 	"github.com/keepblox-go/keepblox/wire/shape"
 )
 
@@ -41,7 +42,7 @@ func patched(data []byte, patch jsontext.Value, force bool) ([]byte, error) {
 	return after, nil
 }
 
-func deeperThan(p parts.Part, levels int) bool {
+func deeperThan(p outline.Value, levels int) bool {
 	if len(p.Text()) <= 2*levels || !wire.IsTable(p.Text()) {
 		return false
 	}
@@ -56,25 +57,25 @@ func deeperThan(p parts.Part, levels int) bool {
 // place is one value after the edit, and what the old data tells about it.
 type place struct {
 	path          jsontext.Pointer
-	before, after parts.Part
-	peers         []parts.Part
+	before, after outline.Value
+	peers         []outline.Value
 	// record says that an object here is a struct, as the root and a list's items nearly always are.
 	record bool
 }
 
 var kinds = map[jsontext.Kind]string{'0': "a number", '"': "a string", 't': "a boolean", 'f': "a boolean", '{': "an object", '[': "a list", 'n': "null"}
 
-func kindOf(p parts.Part) string { return kinds[p.Kind()] }
+func kindOf(p outline.Value) string { return kinds[p.Kind()] }
 
 // doubt says why the value may not load, or returns "".
 func (p place) doubt() string {
 	if p.after.Kind() == 0 || parts.Same(p.before, p.after) {
 		return ""
 	}
-	examples := append([]parts.Part{p.before}, p.peers...)
-	examples = slices.DeleteFunc(examples, func(e parts.Part) bool { return e.Kind() == 0 })
-	typed := slices.DeleteFunc(slices.Clone(examples), func(e parts.Part) bool { return e.Kind() == 'n' })
-	alike := slices.DeleteFunc(slices.Clone(typed), func(e parts.Part) bool { return kindOf(e) != kindOf(p.after) })
+	examples := append([]outline.Value{p.before}, p.peers...)
+	examples = slices.DeleteFunc(examples, func(e outline.Value) bool { return e.Kind() == 0 })
+	typed := slices.DeleteFunc(slices.Clone(examples), func(e outline.Value) bool { return e.Kind() == 'n' })
+	alike := slices.DeleteFunc(slices.Clone(typed), func(e outline.Value) bool { return kindOf(e) != kindOf(p.after) })
 	var why string
 	switch kind := p.after.Kind(); {
 	case kind == 'n' && len(typed) == len(examples):
@@ -87,7 +88,7 @@ func (p place) doubt() string {
 		why = fmt.Sprintf("would be %s where the data has %s", kindOf(p.after), kindOf(typed[0]))
 	case kind == '0':
 		why = numberDoubt(p.after, alike)
-	case kind == '"' && !isTime(p.after) && !slices.ContainsFunc(alike, func(e parts.Part) bool { return !isTime(e) }):
+	case kind == '"' && !isTime(p.after) && !slices.ContainsFunc(alike, func(e outline.Value) bool { return !isTime(e) }):
 		why = "would not be a time such as 2030-01-02T15:04:05Z, which it is now"
 	case kind == '[':
 		return p.itemDoubt(alike)
@@ -100,11 +101,11 @@ func (p place) doubt() string {
 	return fmt.Sprintf("%.200q %s", p.path, why)
 }
 
-func isTime(text parts.Part) bool { return new(time.Time).UnmarshalText(text.Content()) == nil }
+func isTime(text outline.Value) bool { return new(time.Time).UnmarshalText(text.Unquoted()) == nil }
 
 // numberDoubt takes a whole number for an integer of 32 or 64 bits, signed or
 // not. The new one must fit every such type that the examples fit.
-func numberDoubt(p parts.Part, examples []parts.Part) string {
+func numberDoubt(p outline.Value, examples []outline.Value) string {
 	n := number(p.Text())
 	var old []*big.Float
 	for _, example := range examples {
@@ -135,7 +136,7 @@ func numberDoubt(p parts.Part, examples []parts.Part) string {
 }
 
 // childrenOf returns the first items or members of some tables.
-func childrenOf(tables []parts.Part) (children []parts.Part) {
+func childrenOf(tables []outline.Value) (children []outline.Value) {
 	for _, table := range tables {
 		for child := range table.All() {
 			if children = append(children, child); len(children) == mostExamples {
@@ -146,14 +147,14 @@ func childrenOf(tables []parts.Part) (children []parts.Part) {
 	return children
 }
 
-func (p place) old() parts.Part {
+func (p place) old() outline.Value {
 	if p.before.Kind() != p.after.Kind() {
-		return parts.Part{}
+		return outline.Value{}
 	}
 	return p.before
 }
 
-func (p place) itemDoubt(lists []parts.Part) string {
+func (p place) itemDoubt(lists []outline.Value) string {
 	peers := childrenOf(lists)
 	for _, item := range changedItems(p.old(), p.after) {
 		if doubt := (place{p.path.AppendToken(strconv.Itoa(item.index)), item.before, item.after, peers, true}).doubt(); doubt != "" {
@@ -163,7 +164,7 @@ func (p place) itemDoubt(lists []parts.Part) string {
 	return ""
 }
 
-func (p place) memberDoubt(objects []parts.Part) string {
+func (p place) memberDoubt(objects []outline.Value) string {
 	members := childrenOf(objects)
 	mapLike := p.mapLike(objects, members)
 	for _, member := range changedMembers(p.old(), p.after) {
@@ -179,7 +180,7 @@ func (p place) memberDoubt(objects []parts.Part) string {
 		if member.before.Kind() == 0 && !mapLike && len(inner.peers) == 0 {
 			return fmt.Sprintf("%.200q is a new field, which may be misspelled or of the wrong type", inner.path)
 		}
-		if member.before.Kind() == 0 && len(members) > 0 && !hasIntegerName(member.after) && !slices.ContainsFunc(members, func(m parts.Part) bool { return !hasIntegerName(m) }) {
+		if member.before.Kind() == 0 && len(members) > 0 && !hasIntegerName(member.after) && !slices.ContainsFunc(members, func(m outline.Value) bool { return !hasIntegerName(m) }) {
 			return fmt.Sprintf("%.200q would be the first name there that is not an integer", inner.path)
 		}
 		if doubt := inner.doubt(); doubt != "" {
@@ -191,36 +192,36 @@ func (p place) memberDoubt(objects []parts.Part) string {
 
 // mapLike reports whether the objects may be maps, which take any name. A struct
 // shows itself by members of several kinds, or by the same names in several objects.
-func (p place) mapLike(objects, members []parts.Part) bool {
+func (p place) mapLike(objects, members []outline.Value) bool {
 	if len(members) == 0 {
 		return !p.record
 	}
-	if slices.ContainsFunc(members, func(m parts.Part) bool { return kindOf(m) != kindOf(members[0]) }) {
+	if slices.ContainsFunc(members, func(m outline.Value) bool { return kindOf(m) != kindOf(members[0]) }) {
 		return false
 	}
-	distinct := map[parts.Part]bool{}
+	distinct := map[outline.Value]bool{}
 	for _, object := range objects {
 		distinct[object] = true
 	}
-	name := members[0].Name().Content()
+	name := members[0].Name().Unquoted()
 	return !p.record && (len(distinct) == 1 || len(membersNamed(objects, name)) < len(objects))
 }
 
 // membersNamed looks only among each object's first members.
-func membersNamed(objects []parts.Part, name []byte) (found []parts.Part) {
+func membersNamed(objects []outline.Value, name []byte) (found []outline.Value) {
 	for _, object := range objects {
 		if object.Kind() != '{' {
 			continue
 		}
-		members := childrenOf([]parts.Part{object})
-		if i := slices.IndexFunc(members, func(m parts.Part) bool { return bytes.Equal(m.Name().Content(), name) }); i >= 0 {
+		members := childrenOf([]outline.Value{object})
+		if i := slices.IndexFunc(members, func(m outline.Value) bool { return bytes.Equal(m.Name().Unquoted(), name) }); i >= 0 {
 			found = append(found, members[i])
 		}
 	}
 	return found
 }
 
-func hasIntegerName(member parts.Part) bool {
-	_, err := strconv.ParseInt(string(member.Name().Content()), 10, 64)
+func hasIntegerName(member outline.Value) bool {
+	_, err := strconv.ParseInt(string(member.Name().Unquoted()), 10, 64)
 	return err == nil
 }

@@ -7,15 +7,16 @@ import (
 	"slices"
 
 	"github.com/keepblox-go/keepblox/admin/internal/parts"
+	"github.com/keepblox-go/keepblox/wire/outline"
 )
 
 // pair is one member or item on both sides, either of which may lack it.
 type pair struct {
-	before, after parts.Part
+	before, after outline.Value
 	index         int
 }
 
-func (p pair) name() []byte { return cmp.Or(p.after, p.before).Name().Content() }
+func (p pair) name() []byte { return cmp.Or(p.after, p.before).Name().Unquoted() }
 
 func respelled(pairs []pair, p pair) []pair {
 	if parts.Same(p.before, p.after) {
@@ -25,7 +26,7 @@ func respelled(pairs []pair, p pair) []pair {
 }
 
 // sharedEnds counts how many parts match at the start of two lists, and how many of the others at the end.
-func sharedEnds(a, b []parts.Part, match func(a, b parts.Part) bool) (head, tail int) {
+func sharedEnds(a, b []outline.Value, match func(a, b outline.Value) bool) (head, tail int) {
 	most := min(len(a), len(b))
 	for head < most && match(a[head], b[head]) {
 		head++
@@ -37,21 +38,21 @@ func sharedEnds(a, b []parts.Part, match func(a, b parts.Part) bool) (head, tail
 }
 
 // changedMembers pairs members by name, and keeps in order of name those that are spelled differently.
-func changedMembers(before, after parts.Part) (pairs []pair) {
+func changedMembers(before, after outline.Value) (pairs []pair) {
 	old, next := before.Children(), after.Children()
-	head, tail := sharedEnds(old, next, func(a, b parts.Part) bool { return parts.Same(a.Name(), b.Name()) })
+	head, tail := sharedEnds(old, next, func(a, b outline.Value) bool { return parts.Same(a.Name(), b.Name()) })
 	for i := range head {
 		pairs = respelled(pairs, pair{before: old[i], after: next[i]})
 	}
 	for i := 1; i <= tail; i++ {
 		pairs = respelled(pairs, pair{before: old[len(old)-i], after: next[len(next)-i]})
 	}
-	left := make(map[string]parts.Part, len(old)-head-tail)
+	left := make(map[string]outline.Value, len(old)-head-tail)
 	for _, member := range old[head : len(old)-tail] {
-		left[string(member.Name().Content())] = member
+		left[string(member.Name().Unquoted())] = member
 	}
 	for _, member := range next[head : len(next)-tail] {
-		name := member.Name().Content()
+		name := member.Name().Unquoted()
 		pairs = respelled(pairs, pair{before: left[string(name)], after: member})
 		delete(left, string(name))
 	}
@@ -64,7 +65,7 @@ func changedMembers(before, after parts.Part) (pairs []pair) {
 
 // changedItems pairs items by position or by content, whichever gives fewer
 // changes, so that one new item does not show as a change of all that follow it.
-func changedItems(before, after parts.Part) []pair {
+func changedItems(before, after outline.Value) []pair {
 	old, next := before.Children(), after.Children()
 	head, tail := sharedEnds(old, next, parts.Same)
 	old, next = old[head:len(old)-tail], next[head:len(next)-tail]
@@ -81,24 +82,24 @@ func changedItems(before, after parts.Part) []pair {
 	return inPlace
 }
 
-func itemAt(list []parts.Part, i int) parts.Part {
+func itemAt(list []outline.Value, i int) outline.Value {
 	if i >= len(list) {
-		return parts.Part{}
+		return outline.Value{}
 	}
 	return list[i]
 }
 
 // align goes through both lists. Where they differ, it waits for the item that comes up sooner on the other side.
-func align(old, next []parts.Part, first int) (pairs []pair) {
+func align(old, next []outline.Value, first int) (pairs []pair) {
 	a, b := queueOf(old), queueOf(next)
 	for a.at < len(old) || b.at < len(next) {
 		p := pair{itemAt(old, a.at), itemAt(next, b.at), first + b.at}
 		switch untilOld, untilNext := b.until(a), a.until(b); {
 		case p.after.Kind() == 0 || p.before.Kind() != 0 && untilNext <= untilOld && untilNext != 0 && untilNext != never:
-			p.after, p.index = parts.Part{}, first+a.at
+			p.after, p.index = outline.Value{}, first+a.at
 			a.pop()
 		case p.before.Kind() == 0 || untilOld < untilNext:
-			p.before = parts.Part{}
+			p.before = outline.Value{}
 			b.pop()
 		default:
 			a.pop()
@@ -119,7 +120,7 @@ type queue struct {
 
 const never = 1<<31 - 1
 
-func queueOf(list []parts.Part) *queue {
+func queueOf(list []outline.Value) *queue {
 	q := &queue{meanings: make([]uint64, len(list)), again: make([]int32, len(list)), soonest: map[uint64]int32{}}
 	for i, item := range slices.Backward(list) {
 		q.meanings[i] = meaning(item)
@@ -155,7 +156,7 @@ func (q *queue) pop() {
 var meaningSeed = maphash.MakeSeed()
 
 // meaning is a hash that ignores the order of members. It only guides the pairing.
-func meaning(p parts.Part) (sum uint64) {
+func meaning(p outline.Value) (sum uint64) {
 	switch p.Kind() {
 	case '{':
 		for member := range p.All() {

@@ -160,7 +160,7 @@ func Fields(object jsontext.Value) (fields []Field) {
 		return nil
 	}
 	for member := range parts.Of(object).All() {
-		fields = append(fields, Field{string(member.Name().Content()), len(member.Text())})
+		fields = append(fields, Field{string(member.Name().Unquoted()), len(member.Text())})
 	}
 	slices.SortFunc(fields, func(a, b Field) int { return cmp.Or(b.Bytes-a.Bytes, cmp.Compare(a.Name, b.Name)) })
 	return fields

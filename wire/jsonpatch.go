@@ -1,10 +1,16 @@
 package wire
 
 import (
+	stdjson "encoding/json"
 	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
 
 	jsonpatch "github.com/evanphx/json-patch/v5"
 
+	"github.com/keepblox-go/keepblox/wire/outline"
 	"github.com/keepblox-go/keepblox/wire/pack"
 )
 
@@ -14,9 +20,85 @@ func ApplyPatch(data, patch []byte) ([]byte, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%w: the patch is not a list of RFC 6902 operations: %w", ErrInvalid, err)
 	}
-	patched, err := operations.ApplyWithOptions(data, &jsonpatch.ApplyOptions{AccumulatedCopySizeLimit: pack.MaxExpanded})
+	for _, operation := range operations {
+		for _, path := range pathsOf(operation) {
+			// The library takes an empty name for the object that holds it.
+			if strings.Contains(path+"/", "//") {
+				return nil, fmt.Errorf("%w: the patch's path %.200q has an empty name; replace the object that holds it", ErrInvalid, path)
+			}
+		}
+	}
+	if patched, ok := applyWithin(data, operations); ok {
+		return patched, nil
+	}
+	patched, err := apply(data, operations)
 	if err != nil {
 		return nil, fmt.Errorf("the patch does not apply: %w", err)
 	}
 	return patched, nil
+}
+
+func pathsOf(operation jsonpatch.Operation) map[string]string {
+	paths := map[string]string{}
+	for _, name := range []string{"path", "from"} {
+		if operation[name] != nil {
+			paths[name], _ = parse[string](*operation[name]) // what is no text fails when it is applied
+		}
+	}
+	return paths
+}
+
+func apply(data []byte, operations jsonpatch.Patch) ([]byte, error) {
+	return operations.ApplyWithOptions(data, &jsonpatch.ApplyOptions{AccumulatedCopySizeLimit: pack.MaxExpanded})
+}
+
+// applyWithin gives the library only the smallest part that holds all of the
+// patch's paths, as it parses its input again at each level. On any failure the
+// whole is tried, so that the error has whole paths.
+func applyWithin(data []byte, operations jsonpatch.Patch) (patched []byte, ok bool) {
+	part, err := new(outline.Outline).Read(data)
+	if err != nil || len(operations) == 0 {
+		return nil, false
+	}
+	for {
+		step, inner := descend(operations)
+		next := child(part, step)
+		if inner == nil || !IsTable(next.Text()) {
+			break
+		}
+		part, operations = next, inner
+	}
+	changed, err := apply(part.Text(), operations)
+	start, end := part.Span()
+	return slices.Concat(data[:start], changed, data[end:]), err == nil
+}
+
+// descend returns the first step of all paths, and the operations without it.
+// They are nil unless every path starts with that step and goes on.
+func descend(operations jsonpatch.Patch) (step string, inner jsonpatch.Patch) {
+	for _, operation := range operations {
+		operation = maps.Clone(operation)
+		for name, path := range pathsOf(operation) {
+			steps := strings.SplitN(path, "/", 3)
+			if len(steps) < 3 || steps[0] != "" || step != "" && steps[1] != step {
+				return "", nil
+			}
+			step, operation[name] = steps[1], new(stdjson.RawMessage(marshal("/"+steps[2])))
+		}
+		inner = append(inner, operation)
+	}
+	return step, inner
+}
+
+var pointerEscapes = strings.NewReplacer("~1", "/", "~0", "~")
+
+func child(parent outline.Value, step string) outline.Value {
+	if parent.Kind() == '[' {
+		for i, item := range parent.Items() {
+			if strconv.Itoa(i) == step {
+				return item
+			}
+		}
+	}
+	return parent.Member([]byte(pointerEscapes.Replace(step)))
 }

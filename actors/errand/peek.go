@@ -37,9 +37,13 @@ func (e *Errand) Current(key services.Key, found Found) (Found, error) {
 			return found, err
 		}
 		// A write since the read may have retired the snapshot or the trade.
-		later, err := e.Read(key)
-		if err != nil || later.Version == found.Version {
+		entry, err := e.Get(key)
+		if err != nil || entry.Version == found.Version {
 			found.Record = current.Record
+			return found, err
+		}
+		later, err := Parse(entry)
+		if err != nil {
 			return found, err
 		}
 		if later.Meta.Count == found.Meta.Count && later.Meta.Own.Journal == nil {

@@ -12,6 +12,7 @@ import (
 
 	"github.com/keepblox-go/keepblox/admin/internal/parts"
 	"github.com/keepblox-go/keepblox/wire"
+	"github.com/keepblox-go/keepblox/wire/outline"
 )
 
 // A browser takes about a second to parse 4 MB without rounding a number. So an
@@ -32,7 +33,7 @@ type folder struct{ lines [][]byte }
 func folded[R any](result R) ([]byte, error) {
 	var f folder
 	first, err := json.Marshal(result, parts.Tolerant, json.WithMarshalers(json.JoinMarshalers(
-		json.MarshalFunc(func(p parts.Part) ([]byte, error) { return f.append(nil, p), nil }),
+		json.MarshalFunc(func(p outline.Value) ([]byte, error) { return f.append(nil, p), nil }),
 		json.MarshalFunc(func(text jsontext.Value) ([]byte, error) {
 			if len(text) <= foldAbove {
 				return text, nil
@@ -45,7 +46,7 @@ func folded[R any](result R) ([]byte, error) {
 
 // append writes a value, or its stub. Each run of a stub's children takes two
 // lines: a list of their values, and for an object a list of their names.
-func (f *folder) append(text []byte, p parts.Part) []byte {
+func (f *folder) append(text []byte, p outline.Value) []byte {
 	if len(p.Text()) <= foldAbove || !wire.IsTable(p.Text()) {
 		return append(text, parts.OneLine(p.Text())...)
 	}
@@ -79,14 +80,14 @@ func bracketed(items []byte) []byte {
 
 // sortByName sorts integers first, as a map may have 300,000 names. Each holds five
 // bytes from where the names start to differ, and then the member's position.
-func sortByName(members []parts.Part) {
-	byName := func(a, b parts.Part) int { return bytes.Compare(a.Name().Content(), b.Name().Content()) }
+func sortByName(members []outline.Value) {
+	byName := func(a, b outline.Value) int { return bytes.Compare(a.Name().Unquoted(), b.Name().Unquoted()) }
 	if slices.IsSortedFunc(members, byName) {
 		return
 	}
-	shared := members[0].Name().Content()
+	shared := members[0].Name().Unquoted()
 	for _, member := range members {
-		name, n := member.Name().Content(), 0
+		name, n := member.Name().Unquoted(), 0
 		for n < min(len(name), len(shared)) && name[n] == shared[n] {
 			n++
 		}
@@ -96,7 +97,7 @@ func sortByName(members []parts.Part) {
 	ranks, unsorted := make([]uint64, len(members)), slices.Clone(members)
 	for i, member := range members {
 		var start [8]byte
-		copy(start[:5], member.Name().Content()[len(shared):])
+		copy(start[:5], member.Name().Unquoted()[len(shared):])
 		ranks[i] = binary.BigEndian.Uint64(start[:]) + uint64(i)
 	}
 	slices.Sort(ranks)

@@ -10,6 +10,7 @@ import (
 	"github.com/keepblox-go/keepblox"
 	"github.com/keepblox-go/keepblox/admin"
 	"github.com/keepblox-go/keepblox/admin/internal/parts"
+	"github.com/keepblox-go/keepblox/wire/outline"
 )
 
 const (
@@ -19,8 +20,8 @@ const (
 
 type profile struct {
 	admin.Profile
-	Data  parts.Part `json:"data,omitzero"`
-	Sizes sizes      `json:"sizes"`
+	Data  outline.Value `json:"data,omitzero"`
+	Sizes sizes         `json:"sizes"`
 	// Stored is the start of the value as text, when it cannot be read as a profile.
 	Stored string `json:"stored,omitzero"`
 }
@@ -47,7 +48,7 @@ type field struct {
 	Object bool `json:"object"`
 }
 
-func sizesOf(object parts.Part) sizes {
+func sizesOf(object outline.Value) sizes {
 	s := sizes{Bytes: len(object.Text())}
 	if object.Kind() != '{' {
 		return s
@@ -58,7 +59,7 @@ func sizesOf(object parts.Part) sizes {
 			place--
 		}
 		if place < mostFields {
-			s.Fields = slices.Insert(s.Fields, place, field{admin.Field{Name: string(member.Name().Content()), Bytes: bytes}, member.Kind() == '{'})
+			s.Fields = slices.Insert(s.Fields, place, field{admin.Field{Name: string(member.Name().Unquoted()), Bytes: bytes}, member.Kind() == '{'})
 			s.Fields = s.Fields[:min(len(s.Fields), mostFields)]
 		}
 		s.Others++

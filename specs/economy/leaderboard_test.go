@@ -323,7 +323,7 @@ func TestARescueBringsTheScoreUpToDate(t *testing.T) {
 			a.earn(ada, coins+1)
 			g.Run(2 * g.beat)
 		}
-		equal(g, "the board before the crash", g.board("rich"), "[{ada 1}]")
+		equal(g, "the board before the crash", g.board("rich"), "[]")
 		a.Crash()
 		g.until("the board had the last score", func() bool { return g.board("rich") == "[{ada 3}]" })
 		b.must(func(ctx context.Context) error {
@@ -332,5 +332,15 @@ func TestARescueBringsTheScoreUpToDate(t *testing.T) {
 			equal(g, "the scores", fmt.Sprint(value, ranked, stranger), "3 true false")
 			return errors.Join(err, err2)
 		})
+	})
+}
+
+func TestAPlayerWhoChangesNothingIsRankedOnJoining(t *testing.T) {
+	play(t, func(g *game) {
+		g.rank(richest)
+		g.Plant(players, "ada", record(`{"Coins":5}`))
+		g.start("A").load("ada")
+		g.Run(g.soon)
+		equal(g, "the board", g.board("rich"), "[{ada 5}]")
 	})
 }

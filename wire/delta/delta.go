@@ -17,7 +17,7 @@ import (
 	"math"
 	"strconv"
 
-	"github.com/keepblox-go/keepblox/wire/internal/outline"
+	"github.com/keepblox-go/keepblox/wire/outline"
 )
 
 // Join returns the edits of a followed by those of b. Nil means none.

@@ -13,7 +13,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/keepblox-go/keepblox/wire/internal/outline"
+	"github.com/keepblox-go/keepblox/wire/outline"
 )
 
 // canon builds the canonical text that is hashed.

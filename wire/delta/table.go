@@ -4,7 +4,7 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/keepblox-go/keepblox/wire/internal/outline"
+	"github.com/keepblox-go/keepblox/wire/outline"
 )
 
 // maxDepth is the nesting that the JSON library reads.

@@ -10,7 +10,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/keepblox-go/keepblox/wire/internal/outline"
+	"github.com/keepblox-go/keepblox/wire/outline"
 )
 
 // guarded runs the game's code, and turns its panic into an error.

@@ -7,7 +7,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 
-	"github.com/keepblox-go/keepblox/wire/internal/outline"
+	"github.com/keepblox-go/keepblox/wire/outline"
 )
 
 // Parse reads JSON into map[string]any, []any, int64, uint64, float64, string,

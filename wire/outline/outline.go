@@ -1,5 +1,5 @@
 // Package outline indexes a JSON text in one pass, so that its parts can be
-// visited in any order and copied as they are.
+// visited in any order and copied as they are. It is not promised API.
 package outline
 
 import (
@@ -94,25 +94,21 @@ func (o *Outline) Forget() { o.text, o.Pause = nil, nil }
 // Exists is false for the zero Value.
 func (v Value) Exists() bool { return v.o != nil }
 
-// Text is the value as it was written.
-func (v Value) Text() []byte {
+// Text is the value as it was written, or nil for the zero Value.
+func (v Value) Text() jsontext.Value {
+	if v.o == nil {
+		return nil
+	}
 	s := v.o.spans[v.at]
-	return v.o.text[s.start:s.end]
+	return v.o.text[s.start:s.end:s.end]
 }
 
-// Kind is the value's first byte, or 0 for the zero Value.
-func (v Value) Kind() byte {
-	if v.o == nil {
-		return 0
-	}
-	return v.o.text[v.o.spans[v.at].start]
-}
+// Kind is 0 for the zero Value.
+func (v Value) Kind() jsontext.Kind { return v.Text().Kind() }
 
 // Unquoted is a string's content. It may share memory with the text.
-func (v Value) Unquoted() []byte { return Unquote(v.Text()) }
-
-// Unquote returns the content of a valid JSON string. It may share memory with quoted.
-func Unquote(quoted []byte) []byte {
+func (v Value) Unquoted() []byte {
+	quoted := v.Text()
 	if bytes.IndexByte(quoted, '\\') < 0 {
 		return quoted[1 : len(quoted)-1]
 	}
@@ -140,13 +136,60 @@ func (v Value) Members() iter.Seq2[Value, Value] {
 	}
 }
 
+// All visits a list's items or the values of an object's members. Anything else has none.
+func (v Value) All() iter.Seq[Value] {
+	return func(yield func(Value) bool) {
+		if v.o == nil {
+			return
+		}
+		var name int32
+		if v.Kind() == '{' {
+			name = 1
+		}
+		for at := v.at + 1 + name; at < v.o.spans[v.at].next && yield(Value{v.o, at}); {
+			at = v.o.spans[at].next + name
+		}
+	}
+}
+
+// Name is the name of the member whose value this is.
+func (v Value) Name() Value { return Value{v.o, v.at - 1} }
+
+// Span is where the value lies in the text.
+func (v Value) Span() (start, end int) { return int(v.o.spans[v.at].start), int(v.o.spans[v.at].end) }
+
+// Children is what All visits.
+func (v Value) Children() []Value {
+	n := 0
+	for range v.All() {
+		n++
+	}
+	children := make([]Value, 0, n)
+	for child := range v.All() {
+		children = append(children, child)
+	}
+	return children
+}
+
+// Member returns an object's member of that name, if any.
+func (v Value) Member(name []byte) Value {
+	if v.Kind() == '{' {
+		for member := range v.All() {
+			if bytes.Equal(member.Name().Unquoted(), name) {
+				return member
+			}
+		}
+	}
+	return Value{}
+}
+
 // Depth is how deeply lists and objects nest in the value: 0 for a scalar.
 func (v Value) Depth() int {
 	if v.Kind() != '{' && v.Kind() != '[' {
 		return 0
 	}
 	deepest := 0
-	for _, child := range v.Items() {
+	for child := range v.All() {
 		deepest = max(deepest, child.Depth())
 	}
 	return deepest + 1
