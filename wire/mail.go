@@ -11,7 +11,7 @@ import (
 // The limits on mail.
 const (
 	MaxLetters     = 1000
-	MaxLetterBytes = 64 << 10
+	maxLetterBytes = 64 << 10
 	MaxQueueBytes  = 1 << 20
 )
 
@@ -98,8 +98,8 @@ func parseLetter(entry jsontext.Value) Letter {
 
 // CheckLetter refuses a body that is over the limit.
 func CheckLetter(body []byte) error {
-	if len(body) > MaxLetterBytes {
-		return fmt.Errorf("%w: the message is %d bytes, over the limit of %d", ErrTooLarge, len(body), MaxLetterBytes)
+	if len(body) > maxLetterBytes {
+		return fmt.Errorf("%w: the message is %d bytes, over the limit of %d", ErrTooLarge, len(body), maxLetterBytes)
 	}
 	return nil
 }

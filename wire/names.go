@@ -66,14 +66,14 @@ func CheckName(what, name string, limit int) error {
 
 // CheckStore also refuses the names of the stores that stand beside another.
 func CheckStore(name string, limit int) error {
-	if IsBeside(name) {
+	if isBeside(name) {
 		return fmt.Errorf("%w: the store's name ends like those that the library keeps beside a store", ErrInvalid)
 	}
 	return CheckName("store's name", name, limit)
 }
 
-// IsBeside reports whether a store belongs to another.
-func IsBeside(store string) bool {
+// isBeside reports whether a store belongs to another.
+func isBeside(store string) bool {
 	return strings.HasSuffix(store, QuarantineSuffix) || strings.HasSuffix(store, TradesSuffix) || strings.HasSuffix(store, ArchiveSuffix)
 }
 

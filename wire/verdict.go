@@ -2,9 +2,9 @@ package wire
 
 import "time"
 
-// RescueSilence is how long a server must be silent before anyone but its own
+// rescueSilence is how long a server must be silent before anyone but its own
 // players may take its keys.
-const RescueSilence = time.Minute
+const rescueSilence = time.Minute
 
 // Verdict is what a newcomer concludes about a key's holder. It decides only
 // how soon a key moves: the compare-and-swap keeps a wrong verdict safe.
@@ -52,12 +52,12 @@ func JudgeServer(b Beat, f Footing, strict bool) (Verdict, time.Duration) {
 	}
 	if strict {
 		if f.Break > 0 {
-			chance = max(chance, RescueSilence-f.Sound)
+			chance = max(chance, rescueSilence-f.Sound)
 		}
-		if b.Locked || b.Silence < RescueSilence && !b.Undated {
-			return Alive, RescueSilence
+		if b.Locked || b.Silence < rescueSilence && !b.Undated {
+			return Alive, rescueSilence
 		}
-		return deadAfter(max(chance, RescueSilence-b.Silence))
+		return deadAfter(max(chance, rescueSilence-b.Silence))
 	}
 	if b.Unlocked && (f.Break == 0 || chance <= 0) {
 		return Dead, 0

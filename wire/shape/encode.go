@@ -90,7 +90,7 @@ func (e *encoder) repair(reason string) {
 	// What is left out takes no room, so the size limit alone would not end a
 	// walk through a tangle of cycles.
 	const maxFaults = 1_000_000
-	if e.faults++; e.faults <= MaxRepairs {
+	if e.faults++; e.faults <= maxRepairs {
 		e.repairs = append(e.repairs, *e.path.problem(reason))
 	} else if e.faults > maxFaults {
 		e.refuse(fmt.Sprintf("more than %d values need repair, such as this: %s", maxFaults, reason))

@@ -244,7 +244,7 @@ func TestRepairs(t *testing.T) {
 			t.Errorf("got %s with %v, want %s with %s", got.JSON, got.Repairs, c.want, c.paths)
 		}
 	}
-	if got := must(Format(slices.Repeat([]float64{nan}, 500), nil)); len(got.Repairs) != MaxRepairs {
+	if got := must(Format(slices.Repeat([]float64{nan}, 500), nil)); len(got.Repairs) != maxRepairs {
 		t.Errorf("%d repairs are listed", len(got.Repairs))
 	}
 }

@@ -12,8 +12,8 @@ import (
 const (
 	// MaxDepth is how deeply lists and objects may nest in what is stored.
 	MaxDepth = 256
-	// MaxRepairs is the most repairs that one result lists.
-	MaxRepairs = 100
+	// maxRepairs is the most repairs that one result lists.
+	maxRepairs = 100
 
 	// maxReadDepth is the JSON library's limit. Data between the two limits
 	// can be loaded and flattened.
@@ -80,7 +80,7 @@ func For[T any]() (*Plan[T], error) {
 // channels, and objects that could never be stored, such as connections.
 func (p *Plan[T]) Copy(dst, src *T) { copyValue(p.root, refTo(dst), refTo(src)) }
 
-// Encoded is JSON, and the first MaxRepairs repairs that were made in it.
+// Encoded is JSON, and the first maxRepairs repairs that were made in it.
 type Encoded struct {
 	JSON    []byte
 	Repairs []Problem
