@@ -17,7 +17,7 @@ import (
 // Option changes how [Open] works.
 type Option func(*options)
 
-type options struct{ mustExist bool }
+type options struct{ mustExist, forRedis bool }
 
 // MustExist makes [Open] fail where it would have created a database. It has
 // no effect on "memory:".
@@ -30,7 +30,7 @@ var schemeAndSlashes = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9+.-]{0,31}://`)
 
 // Open opens a back end. ctx bounds the opening only.
 //
-//	sqlite:PATH        a SQLite file; the path is taken as written, with no escapes
+//	sqlite:PATH        a SQLite file; the path is taken as written, with no escapes and no "?"
 //	postgres://…       a PostgreSQL database; see [postgres.Open]
 //	roblox://UNIVERSE  a live Roblox game, with the key in $ROBLOX_API_KEY; it takes ?scope= and ?rate=
 //	memory:            a new, empty back end in this process
@@ -73,8 +73,19 @@ func openSQLite(ctx context.Context, path string, o options) (*services.Backend,
 		}
 		path = rest
 	}
-	if o.mustExist {
-		return sqlite.Open(ctx, path, sqlite.MustExist())
+	if strings.Contains(path, "?") { // what follows may hold a password
+		return nil, errors.New(`connect: the only parameter of a SQLite URL is redis; for a path with a "?", call sqlite.Open`)
 	}
-	return sqlite.Open(ctx, path)
+	return sqlite.Open(ctx, path, chosen(o, sqlite.MustExist(), sqlite.ForRedis())...)
+}
+
+// chosen gives the options in a database's own terms.
+func chosen[O any](o options, mustExist, forRedis O) (opts []O) {
+	if o.mustExist {
+		opts = append(opts, mustExist)
+	}
+	if o.forRedis {
+		opts = append(opts, forRedis)
+	}
+	return opts
 }

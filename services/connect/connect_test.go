@@ -21,7 +21,7 @@ func TestOpensWhatTheURLNames(t *testing.T) {
 	for url, file := range map[string]string{
 		"memory:":                     "",
 		"sqlite:a.db":                 "a.db",
-		"SQLite:b?c=%20#.db":          "b?c=%20#.db",
+		"SQLite:b=%20#.db":            "b=%20#.db",
 		"sqlite:" + dir + "/d.db":     "d.db",
 		"sqlite://" + dir + "/e/f.db": "e/f.db",
 	} {
@@ -48,13 +48,19 @@ func TestBadURLGetsAnErrorWithoutItsPassword(t *testing.T) {
 		"password=hunter2 host=::1":     "known scheme",
 		"mysql://me:hunter2@localhost/": `"mysql://"`,
 		"sqlite://me:hunter2@here/a.db": "no host",
-		"sqlite:":                       "path is empty",
-		"sqlite::memory:":               "needs a file",
-		"memory:hunter2":                "nothing may follow",
+		"sqlite:a.db?valkey=redis://:hunter2@cache": "only parameter",
+		"sqlite:a.db?_pragma=key(hunter2)":          "only parameter",
+		"sqlite:a.db;redis=redis://:hunter2@cache":  "URL",
+		"sqlite:":         "path is empty",
+		"sqlite::memory:": "needs a file",
+		"memory:hunter2":  "nothing may follow",
 	} {
 		_, err := connect.Open(t.Context(), url)
 		if err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "hunter2") {
 			t.Errorf("%q: %v", url, err)
 		}
+	}
+	if files, err := os.ReadDir("."); len(files) > 0 || err != nil {
+		t.Errorf("they left %v: %v", files, err)
 	}
 }

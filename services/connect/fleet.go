@@ -13,10 +13,7 @@ import (
 )
 
 func openPostgres(ctx context.Context, url string, o options) (*services.Backend, error) {
-	if o.mustExist {
-		return postgres.Open(ctx, url, postgres.MustExist())
-	}
-	return postgres.Open(ctx, url)
+	return postgres.Open(ctx, url, chosen(o, postgres.MustExist(), postgres.ForRedis())...)
 }
 
 var redisParameter = regexp.MustCompile(`([?&])redis=([^&]*)(&?)`)
@@ -29,8 +26,9 @@ func withRedis(ctx context.Context, url string, o options, open opener) (*servic
 	if err != nil {
 		return nil, err
 	}
+	o.forRedis = database != url
 	primary, err := open(ctx, database, o)
-	if err != nil || database == url {
+	if err != nil || !o.forRedis {
 		return primary, err
 	}
 	backend, err := redis.Open(ctx, redisURL, primary)
@@ -52,8 +50,8 @@ func splitRedis(url string) (database, redisURL string, err error) {
 	if !strings.Contains(redisURL, "://") {
 		redisURL, err = neturl.QueryUnescape(redisURL)
 	}
-	// What follows an "&" would become part of a SQLite file's name, and may be half a password.
-	if err != nil || match[3] != "" && !strings.HasPrefix(url, "postgres:") {
+	// What follows an "&" may be the rest of that URL, or of its password.
+	if err != nil || match[3] != "" && (strings.Contains(match[2], "?") || !strings.HasPrefix(url, "postgres:")) {
 		return "", "", errors.New("connect: the parameter redis is malformed; percent-encode its URL")
 	}
 	return database, redisURL, nil

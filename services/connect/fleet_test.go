@@ -2,12 +2,15 @@ package connect_test
 
 import (
 	"errors"
+	"fmt"
 	"io/fs"
 	"net/url"
 	"strings"
 	"testing"
 
+	"github.com/keepblox-go/keepblox/services"
 	"github.com/keepblox-go/keepblox/services/connect"
+	"github.com/keepblox-go/keepblox/services/internal/fleettest"
 	"github.com/keepblox-go/keepblox/services/testservers"
 )
 
@@ -38,6 +41,7 @@ func TestOpensPostgresAndRedis(t *testing.T) {
 		}
 	}
 	for bad, want := range map[string]string{
+		database + "&redis=redis://" + address + "?password=a&hunter2=b": "percent-encode",
 		database + "&redis=":                                 "redis://",
 		database + "&redis=hunter2%":                         "percent-encode",
 		database + "&redis=redis://:hunter2@" + address:      "WRONGPASS",
@@ -47,5 +51,45 @@ func TestOpensPostgresAndRedis(t *testing.T) {
 		if _, err := connect.Open(t.Context(), bad); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "hunter2") {
 			t.Errorf("%s: %v; want %q", bad, err, want)
 		}
+	}
+}
+
+func TestFleetKeepsItsBeatsInOnePlace(t *testing.T) {
+	t.Parallel()
+	postgres := testservers.StartPostgres(t, "fsync=off")
+	for name, database := range map[string]string{"sqlite": "sqlite:" + t.TempDir() + "/game.db?", "postgres": postgres.URL() + "&"} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			first, second := testservers.StartValkey(t).URL(), testservers.StartValkey(t).URL()
+			urls := []string{database[:len(database)-1], database + "redis=" + first, database + "redis=" + second, database + "redis=" + second + "/1"}
+			var early []*services.Backend // opened while there was no fleet
+			for _, url := range urls {
+				backend, err := connect.Open(t.Context(), url)
+				fleettest.Must(t, err)
+				defer backend.Close()
+				early = append(early, backend)
+			}
+			for i, backend := range early {
+				ctx, server := t.Context(), fleettest.NewBeater(t, backend)
+				server.Beat()
+				fleettest.Must(t, backend.Beats.Leave(ctx, server.Name)) // with a snapshot to recover
+				for j, url := range urls {
+					late, opening := connect.Open(ctx, url)
+					if opening == nil {
+						fleettest.Must(t, late.Close())
+					}
+					_, _, looking := early[j].Beats.Look(ctx, server.Name, services.Key{})
+					_, listing := early[j].Beats.Servers(ctx)
+					_, beating := early[j].Beats.Beat(ctx, services.Beat{Server: fmt.Sprint(i, j), Seq: 1})
+					fleettest.Must(t, errors.Join(early[j].Beats.Leave(ctx, fmt.Sprint(i, j)), early[j].Beats.Retire(ctx, fmt.Sprint(i, j), 1)))
+					for call, err := range []error{opening, looking, listing, beating} {
+						if (err == nil) != (i == j) || err != nil && !strings.Contains(err.Error(), "keep their beats in") {
+							t.Errorf("call %d on %s, in a fleet on %s: %v", call, url, urls[i], err)
+						}
+					}
+				}
+				fleettest.Must(t, backend.Beats.Retire(ctx, server.Name, server.Seq))
+			}
+		})
 	}
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/keepblox-go/keepblox/services"
 	"github.com/keepblox-go/keepblox/services/internal/batch"
+	"github.com/keepblox-go/keepblox/services/internal/beatstore"
 	"github.com/keepblox-go/keepblox/services/internal/pages"
 	"github.com/keepblox-go/keepblox/services/internal/rules"
 )
@@ -17,6 +18,7 @@ import (
 type beats struct {
 	shared, own *database
 	session     *session
+	choice      *beatstore.Choice
 	mirror      pages.Mirror
 	looks       *batch.Queue[look, sighting]
 	notices     *batch.Queue[notice, struct{}]
@@ -30,16 +32,27 @@ type notice struct {
 	body   []byte
 }
 
-func newBeats(shared, own *database, s *session) *beats {
-	b := &beats{shared: shared, own: own, session: s, told: map[string]uint64{}}
+func newBeats(shared, own *database, s *session, choice *beatstore.Choice) *beats {
+	b := &beats{shared: shared, own: own, session: s, choice: choice, told: map[string]uint64{}}
 	b.looks = batch.New(batch.Config[look, sighting]{Workers: 1, Items: 256, Bytes: 1, Queue: 4096, Commit: b.lookAtAll})
 	b.notices = batch.New(batch.Config[notice, struct{}]{Workers: 1, Items: 512, Bytes: 1, Queue: 4096, Commit: b.notifyAll})
 	return b
 }
 
-// Interruptions rises whenever this back end's lock is lost or taken again.
-// Package redis, which sends few beats here, reads it to know when one is due.
+func (b *beats) Choice() *beatstore.Choice { return b.choice }
+
+func (b *beats) place() string { return string(b.choice.Place()) }
+
 func (b *beats) Interruptions() uint64 { return b.session.witness.changes.Load() }
+
+// CheckLock asks on another connection: the lock's own would not answer if it was lost silently.
+func (b *beats) CheckLock(ctx context.Context) {
+	if term := b.session.witness.current.Load(); term != nil {
+		if held, err := first(query(ctx, b.own, pgx.RowTo[bool], "SELECT keepblox.held($1) WHERE keepblox.writable()", b.session.key)); !held && err == nil {
+			b.session.witness.end(term)
+		}
+	}
+}
 
 func (b *beats) Beat(ctx context.Context, beat services.Beat) (services.Echo, error) {
 	before := b.Interruptions()
@@ -60,12 +73,12 @@ func (b *beats) Leave(ctx context.Context, server string) error {
 	b.mu.Lock()
 	delete(b.told, server)
 	b.mu.Unlock()
-	return failure(query(ctx, b.own, ignore, "SELECT keepblox.leave($1)", []byte(server)))
+	return b.own.commit(ctx, "SELECT keepblox.leave($1)", []any{[]byte(server)})
 }
 
 func (b *beats) Retire(ctx context.Context, server string, seq uint64) error {
 	b.mirror.Drop(server)
-	return failure(inTurn(ctx, b.shared, ignore, "SELECT keepblox.retire($1, $2)", []byte(server), seq))
+	return b.shared.commitInTurn(ctx, "SELECT keepblox.retire($1, $2)", []any{[]byte(server), seq})
 }
 
 func (b *beats) Snapshots(ctx context.Context, server string) ([]services.Snapshot, error) {
@@ -84,9 +97,10 @@ func (b *beats) Notify(ctx context.Context, server string, body []byte) error {
 }
 
 func (b *beats) notifyAll(ctx context.Context, calls []*batch.Call[notice, struct{}]) error {
-	return failure(query(ctx, b.shared, ignore, "SELECT keepblox.notify($1, $2, $3)",
+	return b.shared.commit(ctx, "SELECT keepblox.notify($1, $2, $3)", []any{
 		texts(calls, func(n *notice) string { return n.server }),
-		column(calls, func(n *notice) []byte { return n.body }), rules.WaitingNotices))
+		column(calls, func(n *notice) []byte { return n.body }), int32(rules.WaitingNotices),
+	})
 }
 
 func (b *beats) Forget(ctx context.Context, server string, key services.Key) error {
@@ -99,8 +113,9 @@ func (b *beats) Forget(ctx context.Context, server string, key services.Key) err
 		if !found || err != nil {
 			return err
 		}
-		replaced, err := first(inTurn(ctx, b.shared, pgx.RowTo[bool], "SELECT keepblox.replace_page($1, $2, $3, $4, $5)",
-			[]byte(server), seen.stamp, pages.NewStamp(), page.ID, page.Data))
+		var replaced bool
+		err = b.shared.commitInTurn(ctx, "SELECT keepblox.replace_page($1, $2, $3, $4, $5)",
+			[]any{[]byte(server), seen.stamp, pages.NewStamp(), page.ID, page.Data}, &replaced)
 		if replaced || err != nil {
 			return err
 		}
@@ -117,10 +132,9 @@ func (p pageStore) Write(ctx context.Context, u *pages.Update) (found pages.Head
 	}
 	var left, locked bool
 	term := p.session.witness.current.Load()
-	_, err = query(ctx, p.own, func(row pgx.CollectableRow) (struct{}, error) {
-		return struct{}{}, row.Scan(&found.Seq, &found.Stamp, &left, &locked, &echo.Notices)
-	}, "SELECT * FROM keepblox.beat($1, $2, $3, $4, $5, $6, $7, $8, $9)",
-		[]byte(u.Beat.Server), u.Beat.Seq, u.Beat.Base == 0, u.On, u.Stamp, int64(u.Beat.Interval), p.session.key, ids, data)
+	err = p.own.commit(ctx, "SELECT * FROM keepblox.beat(keepblox.admit($1, $2), $3, $4, $5, $6, $7, $8, $9, $10)", []any{
+		[]byte(u.Beat.Server), p.place(), u.Beat.Seq, u.Beat.Base == 0, u.On, u.Stamp, int64(u.Beat.Interval), p.session.key, ids, data,
+	}, &found.Seq, &found.Stamp, &left, &locked, &echo.Notices)
 	switch {
 	case err != nil:
 		return pages.Head{}, services.Echo{}, err

@@ -42,17 +42,28 @@ func savers(b *testing.B, n int, save func(saver int) error) {
 
 func BenchmarkSaves(b *testing.B) {
 	server := benchServer(b)
-	for _, c := range []struct{ savers, size int }{{1, 2000}, {64, 2000}, {1000, 2000}, {1000, 30_000}} {
-		value := inventory(c.size)
-		b.Run(fmt.Sprintf("Put/savers=%d/bytes=%d", c.savers, c.size), func(b *testing.B) {
-			data, versions := open(b, server.NewDatabase(b)).Data, make([]services.Version, c.savers)
+	for _, c := range []struct {
+		savers, size int
+		added        time.Duration
+	}{{1, 2000, 0}, {64, 2000, 0}, {64, 2000, 2 * time.Millisecond}, {1000, 2000, 0}, {1000, 30_000, 0}} {
+		value, name := inventory(c.size), fmt.Sprintf("savers=%d/bytes=%d/added=%v", c.savers, c.size, c.added)
+		connect := func(b *testing.B) *services.Backend {
+			if c.added == 0 {
+				return open(b, server.NewDatabase(b))
+			}
+			network := testservers.StartProxy(b, server.NewDatabase(b))
+			network.Delay(c.added)
+			return open(b, network.URL())
+		}
+		b.Run("Put/"+name, func(b *testing.B) {
+			data, versions := connect(b).Data, make([]services.Version, c.savers)
 			savers(b, c.savers, func(i int) (err error) {
 				versions[i], err = data.Put(b.Context(), services.Write{Key: services.Key{Store: "s", Name: fmt.Sprint(i)}, If: versions[i], Value: value})
 				return err
 			})
 		})
-		b.Run(fmt.Sprintf("Save/savers=%d/bytes=%d", c.savers, c.size), func(b *testing.B) {
-			profiles, name := fleettest.NewGame(b, open(b, server.NewDatabase(b))).Join(c.savers), string(value)
+		b.Run("Save/"+name, func(b *testing.B) {
+			profiles, name := fleettest.NewGame(b, connect(b)).Join(c.savers), string(value)
 			savers(b, c.savers, func(i int) error {
 				if err := profiles[i].Mutate(func(d *fleettest.Player) { d.Name, d.Coins = name, d.Coins+1 }); err != nil {
 					return err

@@ -94,7 +94,8 @@ func (d *dataStore) store(ctx context.Context, calls []*batch.Call[save, service
 		values.Write(s.Value)
 		return int32(values.Len())
 	})
-	versions, err := first(query(ctx, d.db, pgx.RowTo[[]int64], "SELECT keepblox.save($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11)",
+	var versions []int64
+	err := d.db.commit(ctx, "SELECT keepblox.save($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11)", []any{
 		texts(calls, func(s *save) string { return s.Key.Store }),
 		texts(calls, func(s *save) string { return s.Key.Name }),
 		column(calls, func(s *save) int64 { return rules.Serial(s.If) }),
@@ -104,7 +105,8 @@ func (d *dataStore) store(ctx context.Context, calls []*batch.Call[save, service
 		texts(calls, func(s *save) string { return s.Writer }),
 		column(calls, func(s *save) []byte { return s.ids }),
 		column(calls, func(s *save) []byte { return s.Attributes }),
-		ends, values.Bytes()))
+		ends, values.Bytes(),
+	}, &versions)
 	for i, version := range versions {
 		if version == 0 {
 			calls[i].Err = services.ErrConflict

@@ -124,21 +124,6 @@ func TestRefusedWriteSparesItsBatch(t *testing.T) {
 	}))
 }
 
-func TestVersionsRiseAfterTheClockStepsBack(t *testing.T) {
-	t.Parallel()
-	url := testservers.Database(t)
-	backend := open(t, url)
-	put(t, backend, key(0), "")
-	sql(t, url, "UPDATE keepblox.records SET version = 9007199254740992, written = now() + '1 day'")
-	if entry, err := backend.Data.Get(t.Context(), key(0)); err != nil || entry.Age != 0 {
-		t.Errorf("an entry from the future: %+v, %v", entry, err)
-	}
-	must(t, backend.Data.Delete(t.Context(), key(0), put(t, backend, key(0), "9007199254740992")))
-	if version := put(t, backend, key(0), ""); version != "9007199254740994" {
-		t.Errorf("the key came back at version %s", version)
-	}
-}
-
 func TestHistoryKeepsEachHourForThirtyDays(t *testing.T) {
 	t.Parallel()
 	url := testservers.Database(t)

@@ -12,6 +12,7 @@ import (
 
 	"github.com/keepblox-go/keepblox/services"
 	"github.com/keepblox-go/keepblox/services/internal/batch"
+	"github.com/keepblox-go/keepblox/services/internal/beatstore"
 )
 
 // unprepared names no statement, which a pooler would lose.
@@ -22,6 +23,7 @@ const (
 	readOnlyCode      = "25006"
 	serializationCode = "40001"
 	deadlockCode      = "40P01"
+	elsewhereCode     = "KB001" // from keepblox.beats_are_in
 	badDataClass      = "22"
 	overLimitClass    = "54"
 )
@@ -48,67 +50,76 @@ func code(err error) string {
 	return ""
 }
 
-// unreplicated marks a connection whose last commit was cancelled while it waited
-// for the standby. PostgreSQL reports such a commit as a success, with a warning.
-const unreplicated = "keepblox.unreplicated"
-
-var errUnreplicated = errors.New("the wait for the synchronous standby was cancelled, so a failover could undo this write")
-
-func noteUnreplicated(conn *pgconn.PgConn, notice *pgconn.Notice) {
-	if notice.Routine == "SyncRepWaitForLSN" { // the text may be translated, and the code is that of any warning
-		conn.CustomData()[unreplicated] = true
-	}
-}
-
-// query runs one statement, and returns its rows once it has committed. It
-// repeats the statement only if the database says that it was rolled back: a
-// write that had landed would meet itself as a conflict.
-func query[T any](ctx context.Context, db *database, scan pgx.RowToFunc[T], sql string, args ...any) ([]T, error) {
+// run lends a connection for one statement. It repeats the statement only if the
+// database says that it was rolled back: a write that had landed would meet itself
+// as a conflict.
+func (db *database) run(ctx context.Context, statement func(context.Context, *pgx.Conn) error) error {
 	const attempts = 16
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	defer context.AfterFunc(db.life, cancel)() // or closing the pool would wait for the statement
 	for attempt := 1; ; attempt++ {
 		if db.life.Err() != nil {
-			return nil, batch.ErrClosed
+			return batch.ErrClosed
 		}
-		var found []T
 		var lost bool
-		err := db.pool.AcquireFunc(ctx, func(conn *pgxpool.Conn) (err error) {
-			notes := conn.Conn().PgConn().CustomData()
-			delete(notes, unreplicated)
-			rows, _ := conn.Query(ctx, sql, append([]any{unprepared}, args...)...) // the rows carry the error
-			found, err = pgx.CollectRows(rows, scan)
-			if lost = conn.Conn().IsClosed(); err == nil && notes[unreplicated] != nil {
-				return errUnreplicated
-			}
+		err := db.pool.AcquireFunc(ctx, func(conn *pgxpool.Conn) error {
+			err := statement(ctx, conn.Conn())
+			lost = conn.Conn().IsClosed()
 			return err
 		})
 		switch state := code(err); {
 		case err == nil:
-			return found, nil
+			return nil
 		case db.life.Err() != nil:
-			return nil, batch.ErrClosed
+			return batch.ErrClosed
 		case ctx.Err() != nil:
-			return nil, ctx.Err()
+			return ctx.Err()
 		case lost || state == readOnlyCode:
 			db.pool.Reset() // the idle connections lead to the same place
 		case (state == serializationCode || state == deadlockCode) && attempt < attempts:
 			continue
+		case state == elsewhereCode:
+			answer, _ := errors.AsType[*pgconn.PgError](err)
+			return &beatstore.MismatchError{Fleet: beatstore.Place(answer.Detail)}
 		}
-		return nil, fmt.Errorf("postgres: %w", err)
+		return fmt.Errorf("postgres: %w", err)
+	}
+}
+
+// query returns the rows of a statement that need not be durable.
+func query[T any](ctx context.Context, db *database, scan pgx.RowToFunc[T], sql string, args ...any) ([]T, error) {
+	var found []T
+	err := db.run(ctx, func(ctx context.Context, conn *pgx.Conn) (err error) {
+		rows, _ := conn.Query(ctx, sql, append([]any{unprepared}, args...)...) // the rows carry the error
+		found, err = pgx.CollectRows(rows, scan)
+		return err
+	})
+	return found, err
+}
+
+func (db *database) takeTurn(ctx context.Context, statement func() error) error {
+	select {
+	case db.turns <- struct{}{}:
+		defer func() { <-db.turns }()
+		return statement()
+	case <-ctx.Done():
+		return ctx.Err()
 	}
 }
 
 // inTurn is query for a statement that is not part of a batch.
-func inTurn[T any](ctx context.Context, db *database, scan pgx.RowToFunc[T], sql string, args ...any) ([]T, error) {
-	select {
-	case db.turns <- struct{}{}:
-		defer func() { <-db.turns }()
-	case <-ctx.Done():
-		return nil, ctx.Err()
-	}
-	return query(ctx, db, scan, sql, args...)
+func inTurn[T any](ctx context.Context, db *database, scan pgx.RowToFunc[T], sql string, args ...any) (found []T, err error) {
+	err = db.takeTurn(ctx, func() (err error) {
+		found, err = query(ctx, db, scan, sql, args...)
+		return err
+	})
+	return found, err
+}
+
+// commitInTurn is commit for a statement that is not part of a batch.
+func (db *database) commitInTurn(ctx context.Context, sql string, args []any, into ...any) error {
+	return db.takeTurn(ctx, func() error { return db.commit(ctx, sql, args, into...) })
 }
 
 func ignore(pgx.CollectableRow) (struct{}, error) { return struct{}{}, nil }

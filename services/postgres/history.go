@@ -39,7 +39,6 @@ func (h history) Revision(ctx context.Context, key services.Key, version service
 }
 
 func (h history) Purge(ctx context.Context, key services.Key) error {
-	return failure(inTurn(ctx, h.db, ignore,
-		"WITH purged AS (DELETE FROM keepblox.history WHERE store = $1 AND name = $2) SELECT keepblox.durable()",
-		[]byte(key.Store), []byte(key.Name)))
+	return h.db.commitInTurn(ctx, "WITH purged AS (DELETE FROM keepblox.history WHERE store = $1 AND name = $2) SELECT keepblox.barrier()",
+		[]any{[]byte(key.Store), []byte(key.Name)})
 }

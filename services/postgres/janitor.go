@@ -21,6 +21,7 @@ var chores = []struct {
 	{"departed", "since < $1 AND NOT EXISTS (SELECT FROM keepblox.servers s WHERE s.name = t.name)", rules.Retention},
 	// Left for a server while it was being retired.
 	{"notices", "$1 <= now() AND NOT EXISTS (SELECT FROM keepblox.servers s WHERE s.id = t.server)", 0},
+	{"deleted", "$1 <= now() AND version < (SELECT max(version) FROM keepblox.deleted)", 0},
 	{"history", "replaced < $1", rules.Retention},
 }
 

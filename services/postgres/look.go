@@ -52,8 +52,8 @@ func (b *beats) lookAtAll(ctx context.Context, calls []*batch.Call[look, sightin
 		three := pages.IDs(call.In.key)
 		ids = append(ids, three[:]...)
 	}
-	seen, err := query(ctx, b.shared, b.sight(), "SELECT * FROM keepblox.look($1, $2, $3)",
-		texts(calls, func(l *look) string { return l.server }), ids, b.session.key)
+	seen, err := query(ctx, b.shared, b.sight(), "SELECT * FROM keepblox.look($1, $2, $3) WHERE keepblox.beats_are_in($4)",
+		texts(calls, func(l *look) string { return l.server }), ids, b.session.key, b.place())
 	for i, s := range seen {
 		for j := range s.pages {
 			s.pages[j].ID = ids[i*len(s.pages)+j]
@@ -78,9 +78,17 @@ func (b *beats) Look(ctx context.Context, server string, key services.Key) (serv
 	return seen.pulse, bytes.Clone(body), err // or it would keep its whole page in memory
 }
 
-func (b *beats) Servers(ctx context.Context) (pulses []services.Pulse, err error) {
-	seen, err := inTurn(ctx, b.shared, b.sight(),
-		"SELECT * FROM keepblox.look(ARRAY(SELECT name FROM keepblox.servers ORDER BY name), NULL, $1) WHERE seq > 0", b.session.key)
+const allServers = "SELECT * FROM keepblox.look(ARRAY(SELECT name FROM keepblox.servers ORDER BY name), NULL, $1) WHERE seq > 0"
+
+func (b *beats) Servers(ctx context.Context) ([]services.Pulse, error) {
+	return pulsesOf(inTurn(ctx, b.shared, b.sight(), allServers+" AND keepblox.beats_are_in($2)", b.session.key, b.place()))
+}
+
+func (b *beats) Pulses(ctx context.Context) ([]services.Pulse, error) {
+	return pulsesOf(inTurn(ctx, b.shared, b.sight(), allServers, b.session.key))
+}
+
+func pulsesOf(seen []sighting, err error) (pulses []services.Pulse, _ error) {
 	for _, s := range seen {
 		pulses = append(pulses, s.pulse)
 	}

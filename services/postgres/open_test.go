@@ -37,6 +37,10 @@ func TestOpenNamesTheCauseAndHidesThePassword(t *testing.T) {
 		as("postgres:hun@ter2", url):                                        "percent-encode",
 		as("postgres:hun/ter2", url):                                        "percent-encode",
 		as("postgres:hunter2%", url):                                        "percent-encode",
+		url + "&password=hun&ter2=x":                                        "percent-encode",
+		url + "&password=hun&ter2":                                          "not valid",
+		url + "&sslpassword=hun&ter2=x":                                     "percent-encode",
+		url + "&valkey=redis://cache":                                       `"valkey"`,
 		"postgres://me:hunter2/game":                                        "port",
 		"password=hunter2":                                                  "postgres://",
 	} {
@@ -108,4 +112,25 @@ func TestBeatsDoNotWaitForTheGamesPool(t *testing.T) {
 	fleettest.NewGame(t, backend).Join(3)
 	must(t, backend.Close())
 	must(t, pool.Ping(t.Context()))
+}
+
+func TestServerThatAPowerCutWouldDamageIsRefused(t *testing.T) {
+	t.Parallel()
+	url := testservers.StartPostgres(t).URL()
+	for _, setting := range []string{"fsync", "full_page_writes"} {
+		sql(t, url, "ALTER SYSTEM RESET ALL")
+		sql(t, url, "ALTER SYSTEM SET "+setting+" = off")
+		sql(t, url, "SELECT pg_reload_conf()")
+		eventually(t, "the setting changes", func() bool {
+			return count(t, url, "pg_settings WHERE name = '"+setting+"' AND setting = 'off'") == 1
+		})
+		backend, err := postgres.Open(t.Context(), url)
+		if err == nil {
+			must(t, backend.Close())
+		}
+		if err == nil || !strings.Contains(err.Error(), setting) {
+			t.Errorf("with %s off: %v", setting, err)
+		}
+		open(t, url+"&password=x&application_name=game&sslmode=disable&options=-c%20keepblox.assume_durable%3Don")
+	}
 }

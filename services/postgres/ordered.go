@@ -37,10 +37,14 @@ func (o *orderedStore) RemoveScore(ctx context.Context, key services.Key) error 
 
 func (o *orderedStore) store(ctx context.Context, calls []*batch.Call[scoreChange, struct{}]) error {
 	slices.SortStableFunc(calls, func(a, b *batch.Call[scoreChange, struct{}]) int { return rules.CompareKeys(a.In.key, b.In.key) })
-	return refusal(failure(query(ctx, o.db, ignore, "SELECT keepblox.set_scores($1, $2, $3)",
+	sql, values := "SELECT keepblox.set_scores($1, $2, $3)", column(calls, func(c *scoreChange) *int64 { return c.value })
+	if slices.Contains(values, nil) {
+		sql += ", keepblox.barrier()"
+	}
+	return refusal(o.db.commit(ctx, sql, []any{
 		texts(calls, func(c *scoreChange) string { return c.key.Store }),
-		texts(calls, func(c *scoreChange) string { return c.key.Name }),
-		column(calls, func(c *scoreChange) *int64 { return c.value }))))
+		texts(calls, func(c *scoreChange) string { return c.key.Name }), values,
+	}))
 }
 
 const boardScores = " FROM keepblox.scores WHERE keepblox.writable() AND board = $1"

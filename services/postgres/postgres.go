@@ -8,7 +8,9 @@ package postgres
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"slices"
 	"sync"
 	"time"
 
@@ -16,17 +18,25 @@ import (
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	"github.com/keepblox-go/keepblox/services"
+	"github.com/keepblox-go/keepblox/services/internal/beatstore"
 	"github.com/keepblox-go/keepblox/services/internal/secret"
 )
 
 // Option changes how [Open] and [OpenPool] work.
 type Option func(*options)
 
-type options struct{ mustExist bool }
+type options struct {
+	mustExist bool
+	choice    *beatstore.Choice
+}
 
 // MustExist makes opening fail, with an error that matches [io/fs.ErrNotExist],
 // where it would have created KeepBlox's tables.
 func MustExist() Option { return func(o *options) { o.mustExist = true } }
+
+// ForRedis opens a back end to be handed to redis.Open. Without it, a database
+// whose servers keep their beats in Redis is refused.
+func ForRedis() Option { return func(o *options) { o.choice = new(beatstore.Choice) } }
 
 const connectTimeout = 5 * time.Second
 
@@ -43,13 +53,19 @@ func Open(ctx context.Context, url string, opts ...Option) (*services.Backend, e
 	if err != nil {
 		return nil, fmt.Errorf("postgres: %w", secret.Unquoted(err))
 	}
+	// The server would be sent such a name as a setting, and would repeat it in its refusal.
+	if slices.ContainsFunc(secret.AfterPassword(url), func(name string) bool {
+		_, setting := config.ConnConfig.RuntimeParams[name]
+		return setting && name != "application_name" && name != "options"
+	}) {
+		return nil, errors.New("postgres: an unknown parameter follows the password; percent-encode each & in it, or put it last")
+	}
 	seekPrimary(config)
-	config.ConnConfig.OnNotice = noteUnreplicated
-	pool, err := pgxpool.NewWithConfig(context.WithoutCancel(ctx), config)
+	pool, closePool, err := newPool(config)
 	if err != nil {
 		return nil, fmt.Errorf("postgres: %w", err)
 	}
-	return open(ctx, pool, pool.Close, opts)
+	return open(ctx, pool, closePool, opts)
 }
 
 // OpenPool is [Open] on the game's own pool, which it never closes. Close the
@@ -100,19 +116,24 @@ func open(ctx context.Context, pool *pgxpool.Pool, closePool func(), opts []Opti
 	if err := pool.AcquireFunc(ctx, func(c *pgxpool.Conn) error { return migrate(ctx, c.Conn(), o) }); err != nil {
 		return nil, err
 	}
-	ownPool, err := pgxpool.NewWithConfig(life, ownConfig(pool.Config()))
+	ownPool, closeOwn, err := newPool(ownConfig(pool.Config()))
 	if err != nil {
 		return nil, err
 	}
-	closers = append(closers, ownPool.Close)
+	closers = append(closers, closeOwn)
 	shared, own := newDatabase(life, pool), newDatabase(life, ownPool)
+	if o.choice == nil {
+		if _, err := query(ctx, shared, ignore, "SELECT keepblox.beats_are_in($1)", string(beatstore.Database)); err != nil {
+			return nil, err
+		}
+	}
 	session := newSession(life, ownPool)
 	first, err := session.connect(ctx)
 	if err != nil {
 		return nil, err
 	}
 	data, ordered := newDataStore(shared), newOrderedStore(shared)
-	beats, messages := newBeats(shared, own, session), newMessaging(shared, session.roster)
+	beats, messages := newBeats(shared, own, session, o.choice), newMessaging(shared, session.roster)
 	closers = append(closers, data.reads.Close, data.saves.Close, ordered.changes.Close, beats.looks.Close, beats.notices.Close, messages.outbox.Close)
 	tasks.Go(func() { session.run(life, first) })
 	tasks.Go(func() { session.witness.run(life, own) })

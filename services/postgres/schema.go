@@ -10,11 +10,15 @@ import (
 	"github.com/jackc/pgx/v5"
 )
 
-//go:embed schema1.sql
-var schema1 string
+var (
+	//go:embed schema1.sql
+	schema1 string
+	//go:embed schema2.sql
+	schema2 string
 
-// migrations[n] takes the schema from version n to n+1.
-var migrations = []string{schema1}
+	// migrations[n] takes the schema from version n to n+1.
+	migrations = []string{schema1, schema2}
+)
 
 const oldestServer = 15
 
@@ -60,8 +64,12 @@ func migrate(ctx context.Context, conn *pgx.Conn, o options) error {
 func schemaVersion(ctx context.Context, conn *pgx.Conn) (version int, err error) {
 	var server int
 	var readOnly, exists bool
+	var unsafe string
 	err = conn.QueryRow(ctx, `SELECT current_setting('server_version_num')::int / 10000, current_setting('transaction_read_only')::boolean,
-		EXISTS (SELECT FROM pg_tables WHERE schemaname = 'keepblox' AND tablename = 'migrations')`, unprepared).Scan(&server, &readOnly, &exists)
+		EXISTS (SELECT FROM pg_tables WHERE schemaname = 'keepblox' AND tablename = 'migrations'),
+		(SELECT coalesce(string_agg(name, ' and '), '') FROM unnest('{fsync,full_page_writes}'::text[]) name WHERE NOT current_setting(name)::boolean
+			AND nullif(current_setting('keepblox.assume_durable', true), '')::boolean IS NOT TRUE)`,
+		unprepared).Scan(&server, &readOnly, &exists, &unsafe)
 	switch {
 	case err != nil:
 		return 0, err
@@ -69,6 +77,9 @@ func schemaVersion(ctx context.Context, conn *pgx.Conn) (version int, err error)
 		return 0, fmt.Errorf("the server is PostgreSQL %d, and KeepBlox needs %d or later", server, oldestServer)
 	case readOnly:
 		return 0, errors.New("the database is read-only; connect to the primary")
+	case unsafe != "":
+		return 0, fmt.Errorf("the server has %s off, so a power cut can lose acknowledged saves; turn that on, or, for test data "+
+			"or storage that is safe without it, run ALTER DATABASE NAME SET keepblox.assume_durable = on", unsafe)
 	case !exists:
 		return 0, nil
 	}

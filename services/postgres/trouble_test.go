@@ -3,7 +3,6 @@ package postgres_test
 import (
 	"context"
 	"errors"
-	"strings"
 	"testing"
 	"time"
 
@@ -11,6 +10,7 @@ import (
 
 	"github.com/keepblox-go/keepblox/services"
 	"github.com/keepblox-go/keepblox/services/internal/batch"
+	"github.com/keepblox-go/keepblox/services/internal/fleettest"
 	"github.com/keepblox-go/keepblox/services/testservers"
 )
 
@@ -22,25 +22,63 @@ func patient(t *testing.T) context.Context {
 	return ctx
 }
 
-func TestSaveThatStoppedWaitingForTheStandbyIsNotAcknowledged(t *testing.T) {
+// The last two change nothing, as when they repeat a call whose commit only the primary has.
+func TestWriteThatStoppedWaitingForTheStandbyIsNotAcknowledged(t *testing.T) {
 	t.Parallel()
 	server := testservers.StartPostgres(t, "fsync=off")
-	standby, backend := server.StartStandby(t), open(t, server.URL()+"&pool_max_conns=1")
+	standby, url := server.StartStandby(t), server.URL()+"&pool_max_conns=1"
+	onGamesPool, _ := openPool(t, url, nil)
+	backends := []*services.Backend{open(t, url), open(t, url+"&client_min_messages=error"), onGamesPool}
 	must(t, standby.Stop())
-	result := make(chan error, 1)
-	go func() {
-		_, err := backend.Data.Put(t.Context(), services.Write{Key: key(0)})
-		result <- err
-	}()
-	const waiting = "pg_stat_activity WHERE wait_event = 'SyncRep' AND query LIKE '%keepblox.save%'"
-	eventually(t, "the write waits for the standby", func() bool { return count(t, server.URL(), waiting) == 1 })
-	sql(t, server.URL(), "SELECT pg_cancel_backend(pid) FROM "+waiting)
-	if err := <-result; err == nil || !strings.Contains(err.Error(), "standby") ||
-		errors.Is(err, services.ErrConflict) || errors.Is(err, services.ErrRefused) {
-		t.Errorf("a write that only the primary has: %v", err)
+	const waiting = "pg_stat_activity WHERE wait_event = 'SyncRep' AND query LIKE '%keepblox.%'"
+	for i, backend := range backends {
+		ctx, k := t.Context(), key(i)
+		for name, write := range map[string]func() error{
+			"Put":         func() error { _, err := backend.Data.Put(ctx, services.Write{Key: k}); return err },
+			"Beat":        func() error { _, err := backend.Beats.Beat(ctx, services.Beat{Server: k.Name, Seq: 1}); return err },
+			"SetScore":    func() error { return backend.Ordered.SetScore(ctx, k, 1) },
+			"RemoveScore": func() error { return backend.Ordered.RemoveScore(ctx, key(-1)) },
+			"Purge":       func() error { return backend.History.Purge(ctx, k) },
+		} {
+			result := make(chan error, 1)
+			go func() { result <- write() }()
+			eventually(t, "the write ends", func() bool {
+				sql(t, server.URL(), "SELECT pg_cancel_backend(pid) FROM "+waiting)
+				return len(result) > 0
+			})
+			if err := <-result; err == nil || errors.Is(err, services.ErrConflict) || errors.Is(err, services.ErrRefused) {
+				t.Errorf("%s on back end %d, which only the primary has: %v", name, i, err)
+			}
+		}
+		if entry, err := backend.Data.Get(ctx, k); err != nil || entry.Version == "" {
+			t.Errorf("the connection's next call: %+v, %v", entry, err)
+		}
 	}
-	if entry, err := backend.Data.Get(t.Context(), key(0)); err != nil || entry.Version == "" {
-		t.Errorf("the connection's next call: %+v, %v", entry, err)
+}
+
+// The driver would wait 15 s for each connection that it has given up on.
+func TestCloseDoesNotWaitForASilentHost(t *testing.T) {
+	t.Parallel()
+	network := testservers.StartProxy(t, testservers.Database(t))
+	backend := open(t, network.URL())
+	put(t, backend, key(0), "")
+	fleettest.NewBeater(t, backend).Beat()
+	network.Stall()
+	ctx, cancel := context.WithTimeout(t.Context(), 100*time.Millisecond)
+	defer cancel()
+	_ = fleettest.All(2, func(i int) (err error) {
+		if i == 0 {
+			return backend.Data.Delete(ctx, key(0), "1")
+		}
+		return backend.Beats.Leave(ctx, "s")
+	})
+	closed := make(chan error, 1)
+	go func() { closed <- backend.Close() }()
+	select {
+	case err := <-closed:
+		must(t, err)
+	case <-time.After(12 * time.Second):
+		t.Error("Close waits for the host")
 	}
 }
 

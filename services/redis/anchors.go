@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/keepblox-go/keepblox/services"
+	"github.com/keepblox-go/keepblox/services/internal/beatstore"
 )
 
 const anchorEvery = 5 * time.Second
@@ -14,14 +15,14 @@ const anchorEvery = 5 * time.Second
 // it on the list of servers, and show it alive to a rescuer whatever has
 // happened to Redis.
 type anchors struct {
-	life    context.Context
-	primary services.Beats
-	// interruptions rises whenever the database may have shown our locks as freed.
-	interruptions func() uint64
+	life  context.Context
+	place place
+	lock  beatstore.Fragile
 
-	mu      sync.Mutex
-	servers map[string]*anchor
-	tasks   sync.WaitGroup
+	mu       sync.Mutex
+	servers  map[string]*anchor
+	checking bool // the lock
+	tasks    sync.WaitGroup
 }
 
 type anchor struct {
@@ -31,23 +32,50 @@ type anchor struct {
 	told     uint64 // and those that the server knows of
 }
 
-func newAnchors(life context.Context, primary services.Beats) *anchors {
-	a := &anchors{life: life, primary: primary, interruptions: func() uint64 { return 0 }, servers: map[string]*anchor{}}
-	if counter, ok := primary.(interface{ Interruptions() uint64 }); ok {
-		a.interruptions = counter.Interruptions
+// sturdy is a lock that lasts as long as its process.
+type sturdy struct{}
+
+func (sturdy) Interruptions() uint64     { return 0 }
+func (sturdy) CheckLock(context.Context) {}
+
+func newAnchors(life context.Context, p place) *anchors {
+	lock, ok := p.primary.(beatstore.Fragile)
+	if !ok {
+		lock = sturdy{}
 	}
-	return a
+	return &anchors{life: life, place: p, lock: lock, servers: map[string]*anchor{}}
 }
 
 func (a *anchors) send(ctx context.Context, b services.Beat) error {
-	_, err := a.primary.Beat(ctx, services.Beat{Server: b.Server, Seq: b.Seq, Interval: b.Interval, TTL: b.TTL})
-	return err
+	return a.place.follow(ctx, func() error {
+		_, err := a.place.primary.Beat(ctx, services.Beat{Server: b.Server, Seq: b.Seq, Interval: b.Interval, TTL: b.TTL})
+		return err
+	})
+}
+
+// checkLock goes with every beat, in the background. Others take a lost lock for a
+// death, so its loss must not wait for the next anchor.
+func (a *anchors) checkLock(interval time.Duration) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if a.checking || a.life.Err() != nil {
+		return
+	}
+	a.checking = true
+	a.tasks.Go(func() {
+		ctx, cancel := context.WithTimeout(a.life, max(2*interval, time.Second))
+		defer cancel()
+		a.lock.CheckLock(ctx)
+		a.mu.Lock()
+		defer a.mu.Unlock()
+		a.checking = false
+	})
 }
 
 // confirm follows a beat that landed in Redis. It waits only for a server's first
 // anchor, so beats go on while the database is away.
 func (a *anchors) confirm(ctx context.Context, b services.Beat) (interrupted bool, err error) {
-	count := a.interruptions()
+	count := a.lock.Interruptions()
 	a.mu.Lock()
 	known := a.servers[b.Server]
 	if known != nil {
@@ -57,6 +85,9 @@ func (a *anchors) confirm(ctx context.Context, b services.Beat) (interrupted boo
 	if known != nil {
 		a.renew(b)
 		return interrupted, nil
+	}
+	if err := a.place.mark(ctx); err != nil {
+		return false, err
 	}
 	if err := a.send(ctx, b); err != nil {
 		return false, err
@@ -69,7 +100,7 @@ func (a *anchors) confirm(ctx context.Context, b services.Beat) (interrupted boo
 
 // renew sends an anchor in the background, if one is due.
 func (a *anchors) renew(b services.Beat) {
-	count, now := a.interruptions(), time.Now()
+	count, now := a.lock.Interruptions(), time.Now()
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	known := a.servers[b.Server]
@@ -82,10 +113,11 @@ func (a *anchors) renew(b services.Beat) {
 		defer cancel()
 		err := a.send(ctx, b)
 		a.mu.Lock()
-		defer a.mu.Unlock()
 		if known.sending = false; err == nil {
 			known.sent, known.anchored = now, count
 		}
+		a.mu.Unlock()
+		_ = a.place.mark(ctx) // a Cluster can lose the mark and keep our beat; the next anchor tries again
 	})
 }
 

@@ -19,11 +19,13 @@ import (
 // beats keeps snapshots until they are retired, whatever a beat's TTL says.
 type beats struct {
 	shared, own lane
+	place       place
 	anchors     *anchors
 	mirror      pages.Mirror
 }
 
 func (b *beats) Beat(ctx context.Context, beat services.Beat) (services.Echo, error) {
+	b.anchors.checkLock(beat.Interval)
 	store := &pageStore{lane: b.own}
 	echo, err := b.mirror.Beat(ctx, store, beat)
 	switch {
@@ -44,7 +46,7 @@ func (b *beats) Beat(ctx context.Context, beat services.Beat) (services.Echo, er
 func (b *beats) Leave(ctx context.Context, server string) error {
 	b.mirror.Drop(server)
 	b.anchors.drop(server)
-	if err := b.anchors.primary.Leave(ctx, server); err != nil {
+	if err := b.place.primary.Leave(ctx, server); err != nil {
 		return err
 	}
 	_, err := b.own.run(ctx, leaveScript, server)
@@ -102,7 +104,11 @@ func (s sighting) with(anchor services.Pulse) services.Pulse {
 
 // Look asks the database first, so that with a freed lock comes the last beat.
 func (b *beats) Look(ctx context.Context, server string, key services.Key) (services.Pulse, []byte, error) {
-	anchor, _, err := b.anchors.primary.Look(ctx, server, key)
+	var anchor services.Pulse
+	err := b.place.follow(ctx, func() (err error) {
+		anchor, _, err = b.place.primary.Look(ctx, server, key)
+		return err
+	})
 	if err != nil {
 		return services.Pulse{}, nil, err
 	}
@@ -116,7 +122,7 @@ func (b *beats) Look(ctx context.Context, server string, key services.Key) (serv
 
 // Servers lists a server whose beat Redis has lost too, so that it is retired in the end.
 func (b *beats) Servers(ctx context.Context) ([]services.Pulse, error) {
-	pulses, err := b.anchors.primary.Servers(ctx)
+	pulses, err := b.place.servers(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -175,7 +181,7 @@ func (b *beats) Retire(ctx context.Context, server string, seq uint64) error {
 		return err
 	}
 	b.mirror.Drop(server)
-	return b.anchors.primary.Retire(ctx, server, seq)
+	return b.place.primary.Retire(ctx, server, seq)
 }
 
 // pageStore is the mirror's way to Redis, for one beat.

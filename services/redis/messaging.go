@@ -3,7 +3,6 @@ package redis
 import (
 	"context"
 	"errors"
-	"fmt"
 	"sync"
 	"time"
 
@@ -28,13 +27,7 @@ func (m *messaging) Publish(ctx context.Context, topic string, payload []byte) e
 	if err := rules.CheckMessage(topic, payload); err != nil {
 		return err
 	}
-	answer, err := m.lane.Do(ctx, func(ctx context.Context, p goredis.Pipeliner) *goredis.Cmd {
-		return p.Do(ctx, "publish", channelPrefix+topic, payload)
-	})
-	if err == nil && answer.Err() != nil {
-		return fmt.Errorf("redis: %w", answer.Err())
-	}
-	return err
+	return m.lane.send(ctx, goredis.NewCmd(ctx, "publish", channelPrefix+topic, payload))
 }
 
 func (m *messaging) Subscribe(ctx context.Context, topic string, deliver func([]byte)) (func(), error) {

@@ -7,33 +7,30 @@
 package redis
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"strings"
 	"sync"
-	"time"
-
-	goredis "github.com/redis/go-redis/v9"
 
 	"github.com/keepblox-go/keepblox/services"
+	"github.com/keepblox-go/keepblox/services/internal/beatstore"
 	"github.com/keepblox-go/keepblox/services/internal/roster"
-	"github.com/keepblox-go/keepblox/services/internal/secret"
 )
 
 // Open returns a back end that is primary with its beats and messages in Redis.
-// Closing it closes primary; if Open fails, primary is left open. All processes
-// on one database must name the same Redis.
+// primary is from postgres.Open or sqlite.Open with the option ForRedis. Closing the
+// result closes primary; if Open fails, primary is left open. It fails if the
+// database's servers keep their beats anywhere else.
 //
 // The URL is redis://[USER:PASSWORD@]HOST[:PORT][/DB], or rediss:// for TLS, with
-// the parameters of [goredis.ParseURL]. For a Cluster it names any node, and
+// the parameters of go-redis's ParseURL. For a Cluster it names any node, and
 // addr=HOST:PORT adds others. ctx bounds the opening only. No error shows a password.
 func Open(ctx context.Context, url string, primary *services.Backend) (*services.Backend, error) {
-	if primary.Traits.BeatsApart {
-		return nil, errors.New("redis: this back end already keeps its beats apart; use SQLite or PostgreSQL")
+	database, ok := primary.Beats.(beatstore.Primary)
+	if !ok || database.Choice() == nil {
+		return nil, errors.New("redis: open the database with postgres.ForRedis or sqlite.ForRedis")
 	}
-	client, err := dial(ctx, url)
+	client, address, err := dial(ctx, url)
 	if err != nil {
 		return nil, fmt.Errorf("redis: cannot open: %w", err)
 	}
@@ -41,7 +38,8 @@ func Open(ctx context.Context, url string, primary *services.Backend) (*services
 	var tasks sync.WaitGroup
 	// Beats have a lane to themselves, so they never wait behind loads.
 	shared, own := newLane(client, 2, 256), newLane(client, 4, 1)
-	beats := &beats{shared: shared, own: own, anchors: newAnchors(life, primary.Beats)}
+	place := place{primary: database, lane: shared, address: address}
+	beats := &beats{shared: shared, own: own, place: place, anchors: newAnchors(life, place)}
 	messages := &messaging{client: client, lane: shared, roster: roster.New(life)}
 	disconnect := func() error {
 		stop()
@@ -53,8 +51,13 @@ func Open(ctx context.Context, url string, primary *services.Backend) (*services
 		return err
 	}
 	// The script shows that the server can be written, and is new enough.
-	if _, err := beats.look(ctx, "", nil); err != nil {
-		return nil, errors.Join(fmt.Errorf("redis: cannot open; KeepBlox needs scripts and INFO on a primary of version 7 or later: %w", err), disconnect())
+	if _, err = beats.look(ctx, "", nil); err != nil {
+		err = fmt.Errorf("KeepBlox needs scripts and INFO on a primary of version 7 or later: %w", err)
+	} else if err = checkEviction(ctx, client); err == nil {
+		err = place.join(ctx)
+	}
+	if err != nil {
+		return nil, errors.Join(fmt.Errorf("redis: cannot open: %w", err), disconnect())
 	}
 	tasks.Go(func() { messages.listen(life) })
 
@@ -65,44 +68,4 @@ func Open(ctx context.Context, url string, primary *services.Backend) (*services
 		Beats: beats, Messaging: messages, Traits: traits,
 		Disconnect: func() error { return errors.Join(disconnect(), primary.Close()) },
 	}, nil
-}
-
-const callTimeout = 5 * time.Second
-
-// dial asks the server whether it is part of a Cluster.
-func dial(ctx context.Context, url string) (goredis.UniversalClient, error) {
-	if err := secret.CheckURL(url, "redis", "rediss"); err != nil {
-		return nil, err
-	}
-	if strings.Contains(url, "?addr=") || strings.Contains(url, "&addr=") {
-		return dialCluster(url)
-	}
-	o, err := goredis.ParseURL(url)
-	if err != nil {
-		return nil, secret.Unquoted(err)
-	}
-	// The library repeats calls itself, and knows which it may.
-	o.MaxRetries, o.DialerRetries, o.ContextTimeoutEnabled = cmp.Or(o.MaxRetries, -1), cmp.Or(o.DialerRetries, 1), true
-	o.Protocol, o.ReadTimeout = cmp.Or(o.Protocol, 2), cmp.Or(o.ReadTimeout, callTimeout)
-	client := goredis.NewClient(o)
-	defer context.AfterFunc(ctx, func() { _ = client.Close() })()
-	info, err := client.Info(ctx, "cluster").Result()
-	if err == nil && !strings.Contains(info, "cluster_enabled:1") {
-		return client, nil
-	}
-	_ = client.Close()
-	if err != nil {
-		return nil, cmp.Or(ctx.Err(), err)
-	}
-	return dialCluster(url)
-}
-
-func dialCluster(url string) (goredis.UniversalClient, error) {
-	o, err := goredis.ParseClusterURL(url)
-	if err != nil {
-		return nil, secret.Unquoted(err)
-	}
-	o.DialerRetries, o.ContextTimeoutEnabled = cmp.Or(o.DialerRetries, 1), true
-	o.Protocol, o.ReadTimeout = cmp.Or(o.Protocol, 2), cmp.Or(o.ReadTimeout, callTimeout)
-	return goredis.NewClusterClient(o), nil
 }

@@ -3,6 +3,7 @@ package redis_test
 import (
 	"context"
 	"errors"
+	"fmt"
 	"math"
 	"path/filepath"
 	"strings"
@@ -10,10 +11,12 @@ import (
 	"testing"
 	"time"
 
+	goredis "github.com/redis/go-redis/v9"
 	"go.uber.org/goleak"
 
 	"github.com/keepblox-go/keepblox/services"
 	"github.com/keepblox-go/keepblox/services/conformance/conformancetest"
+	"github.com/keepblox-go/keepblox/services/internal/beatstore"
 	"github.com/keepblox-go/keepblox/services/internal/fleettest"
 	"github.com/keepblox-go/keepblox/services/memory"
 	"github.com/keepblox-go/keepblox/services/postgres"
@@ -23,8 +26,15 @@ import (
 )
 
 func TestMain(m *testing.M) {
-	// After an outage the client library sleeps for a second before it sees that it was closed.
-	goleak.VerifyTestMain(testservers.Main(m), goleak.IgnoreAnyFunction("github.com/redis/go-redis/v9/internal/pool.(*ConnPool).tryDial"))
+	goredis.SetLogger(forbidden{})
+	goleak.VerifyTestMain(testservers.Main(m))
+}
+
+// forbidden stands for the client library's logger, which writes to the game's standard error.
+type forbidden struct{}
+
+func (forbidden) Printf(_ context.Context, format string, args ...any) {
+	panic("the client library logged: " + fmt.Sprintf(format, args...))
 }
 
 var must, eventually = fleettest.Must, fleettest.Eventually
@@ -32,18 +42,23 @@ var must, eventually = fleettest.Must, fleettest.Eventually
 // open opens Redis on a database, which is a PostgreSQL URL or a SQLite path.
 func open(t *testing.T, url, database string) *services.Backend {
 	t.Helper()
-	var primary *services.Backend
-	var err error
-	if filepath.IsAbs(database) {
-		primary, err = sqlite.Open(t.Context(), database)
-	} else {
-		primary, err = postgres.Open(t.Context(), database)
-	}
-	must(t, err)
-	backend, err := redis.Open(t.Context(), url, primary)
+	backend, err := redis.Open(t.Context(), url, openPrimary(t, database))
 	must(t, err)
 	t.Cleanup(func() { must(t, backend.Close()) })
 	return backend
+}
+
+func openPrimary(t *testing.T, database string) (primary *services.Backend) {
+	t.Helper()
+	var err error
+	if filepath.IsAbs(database) {
+		primary, err = sqlite.Open(t.Context(), database, sqlite.ForRedis())
+	} else {
+		primary, err = postgres.Open(t.Context(), database, postgres.ForRedis())
+	}
+	must(t, err)
+	t.Cleanup(func() { must(t, primary.Close()) })
+	return primary
 }
 
 func file(t *testing.T) string { return filepath.Join(t.TempDir(), "game.db") }
@@ -59,14 +74,14 @@ func TestConformanceOnPostgres(t *testing.T) {
 	t.Parallel()
 	server, database := testservers.StartValkey(t), testservers.Database(t)
 	conformancetest.Run(t, open(t, server.URL(), database), open(t, server.URL(), database))
-	if left := do(t, server, "KEYS", "*[^t]") + do(t, server, "KEYS", "*:beat"); left != "[][]" {
+	if left := do(t, server, "KEYS", "*}*[^t]") + do(t, server, "KEYS", "*:beat"); left != "[][]" {
 		t.Errorf("retired servers left the keys %s", left)
 	}
 }
 
 func TestConformanceOfClusterOnSQLite(t *testing.T) {
 	t.Parallel()
-	nodes, database := testservers.StartValkeyCluster(t), file(t)
+	nodes, database := testservers.StartValkeyCluster(t, 3), file(t)
 	conformancetest.Run(t, open(t, nodes[0].URL(), database), open(t, nodes[1].URL()+"?addr="+nodes[2].Addr(), database))
 }
 
@@ -76,20 +91,25 @@ func TestOpenNamesTheCauseAndHidesThePassword(t *testing.T) {
 	replica, guarded, stopped := server.StartReplica(t), testservers.StartValkey(t, "--requirepass", "right"), testservers.StartValkey(t)
 	must(t, stopped.Stop())
 	for url, want := range map[string]string{
-		"redis://:hunter2@" + guarded.Addr():                    "WRONGPASS",
-		"redis://:hunter2@" + stopped.Addr():                    "refused",
-		"redis://:hunter2@" + server.Addr() + "?colour=red":     "colour",
-		"redis://:hun/ter2@" + server.Addr():                    "percent-encode",
-		"redis://:hunter2%zz@" + server.Addr():                  "percent-encode",
-		"redis://me:hunter2":                                    "port",
-		"http://:hunter2@" + server.Addr():                      "redis://",
-		"redis://:hunter2@" + server.Addr() + "?addr=no-a-port": "addr",
+		"redis://:hunter2@" + guarded.Addr():                                                        "WRONGPASS",
+		"redis://:hunter2@" + stopped.Addr():                                                        "refused",
+		"redis://:hunter2@" + server.Addr() + "?colour=red":                                         "colour",
+		"redis://:hun/ter2@" + server.Addr():                                                        "percent-encode",
+		"redis://:hunter2%zz@" + server.Addr():                                                      "percent-encode",
+		"redis://me:hunter2":                                                                        "port",
+		"http://:hunter2@" + server.Addr():                                                          "redis://",
+		"redis://:hunter2@" + server.Addr() + "?addr=no-a-port":                                     "addr",
+		"redis://" + server.Addr() + "?password=hun&ter2=x":                                         "before the host",
+		testservers.StartValkey(t, "--maxmemory", "1gb", "--maxmemory-policy", "allkeys-lru").URL(): "maxmemory-policy",
 		replica.URL(): "READONLY",
 	} {
-		_, err := redis.Open(t.Context(), url, memory.New())
+		_, err := redis.Open(t.Context(), url, openPrimary(t, file(t)))
 		if err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "ter2") {
 			t.Errorf("%s: %v; want %q", url, err, want)
 		}
+	}
+	if _, err := redis.Open(t.Context(), server.URL(), memory.New()); err == nil || !strings.Contains(err.Error(), "ForRedis") {
+		t.Errorf("on a back end that was not opened for it: %v", err)
 	}
 	open(t, "redis://:right@"+guarded.Addr()+"/3", file(t))
 }
@@ -132,7 +152,7 @@ func TestOldBeatOnPromotedReplicaIsNotSilence(t *testing.T) {
 	backend := open(t, network.URL(), database)
 	owner := fleettest.NewBeater(t, backend)
 	owner.Beat()
-	eventually(t, "the replica has the beat", func() bool { return do(t, replica, "DBSIZE") == "1" })
+	eventually(t, "the replica has the mark and the beat", func() bool { return do(t, replica, "DBSIZE") == "2" })
 	must(t, replica.Promote())
 	owner.Beat()
 	time.Sleep(50 * time.Millisecond)
@@ -202,7 +222,7 @@ func TestPlayGoesOnThroughRedisTrouble(t *testing.T) {
 		fleettest.SetCoins(t, profiles, coins)
 	}
 	play()
-	eventually(t, "the replica has both servers", func() bool { return do(t, stale, "DBSIZE") == "2" })
+	eventually(t, "the replica has the mark and both servers", func() bool { return do(t, stale, "DBSIZE") == "3" })
 	must(t, stale.Promote())
 
 	for _, trouble := range []func(){
@@ -237,20 +257,20 @@ func TestCrashedOwnersPlayIsRecoveredFromRedis(t *testing.T) {
 
 // countedBeats counts the beats that reach a database, and their snapshots.
 type countedBeats struct {
-	services.Beats
+	beatstore.Primary
 	beats, snapshots atomic.Int64
 }
 
 func (c *countedBeats) Beat(ctx context.Context, b services.Beat) (services.Echo, error) {
 	c.beats.Add(1)
 	c.snapshots.Add(int64(len(b.Put)))
-	return c.Beats.Beat(ctx, b)
+	return c.Primary.Beat(ctx, b)
 }
 
 func TestFewBeatsAndNoSnapshotsReachTheDatabase(t *testing.T) {
 	t.Parallel()
-	primary := memory.New()
-	counted := &countedBeats{Beats: primary.Beats}
+	primary := openPrimary(t, file(t))
+	counted := &countedBeats{Primary: primary.Beats.(beatstore.Primary)}
 	primary.Beats = counted
 	backend, err := redis.Open(t.Context(), testservers.StartValkey(t).URL(), primary)
 	must(t, err)

@@ -5,13 +5,16 @@ import (
 	"net/url"
 )
 
-// keys names a server's hash, its list of notices and the mark that it has left.
+// keys names a server's hash, its list of notices and the sign that it has left.
 // The braces keep them on one node of a Cluster. The hash has the head's fields
 // and a field for each page, named by its number, so an eviction takes all or none.
-func keys(server string) []string {
+func keys(server string) []any {
 	stem := "keepblox:{s" + url.QueryEscape(server) + "}:"
-	return []string{stem + "beat", stem + "notices", stem + "left"}
+	return []any{stem + "beat", stem + "notices", stem + "left"}
 }
+
+// marksKey names the set of marks by which databases know this Redis.
+var marksKey = []any{"keepblox:marks"}
 
 // digits spells a Seq so that scripts can compare it as text. Their numbers are floats.
 func digits(seq uint64) string { return fmt.Sprintf("%020d", seq) }
@@ -69,8 +72,15 @@ return {'landed'}`
 if redis.call('EXISTS', KEYS[1]) == 1 and redis.call('LLEN', KEYS[2]) < tonumber(ARGV[2]) then redis.call('RPUSH', KEYS[2], ARGV[1]) end
 return {}`
 
-	// The mark has only to outlast beats that were on their way.
+	// The key has only to outlast beats that were on their way.
 	leaveScript = shrinking + `redis.call('SET', KEYS[3], '', 'EX', 3600) return {}`
+
+	// Each takes a mark. The first returns one that is there already, if there is any.
+	anyMarkScript = shrinking + `
+if redis.call('EXISTS', KEYS[1]) == 0 then redis.call('SADD', KEYS[1], ARGV[1]) end
+return redis.call('SRANDMEMBER', KEYS[1], 1)`
+	markScript   = shrinking + `redis.call('SADD', KEYS[1], ARGV[1]) return {}`
+	markedScript = shrinking + `return redis.call('SISMEMBER', KEYS[1], ARGV[1]) == 1 and {'marked'} or {}`
 
 	// Takes a seq. Returns nothing if the server has a later beat.
 	retireScript = shrinking + helpers + `

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/keepblox-go/keepblox/services"
+	"github.com/keepblox-go/keepblox/services/internal/beatstore"
 	"github.com/keepblox-go/keepblox/services/internal/pages"
 	"github.com/keepblox-go/keepblox/services/internal/rules"
 	"github.com/keepblox-go/keepblox/services/sqlite/internal/engine"
@@ -17,7 +18,10 @@ type beats struct {
 	saves  saves // for Notify and Forget, which may come by the thousand
 	mirror pages.Mirror
 	locks  locks
+	choice *beatstore.Choice
 }
+
+func (b *beats) Choice() *beatstore.Choice { return b.choice }
 
 func (b *beats) Beat(ctx context.Context, beat services.Beat) (services.Echo, error) {
 	return b.mirror.Beat(ctx, pageStore{b}, beat)
@@ -64,6 +68,7 @@ func (b *beats) judged(ctx context.Context, pool *engine.Pool, read func(*engine
 func (b *beats) Look(ctx context.Context, name string, key services.Key) (services.Pulse, []byte, error) {
 	var found []pages.Page
 	pulses, err := b.judged(ctx, b.db.Reads, func(c *engine.Conn) []server {
+		checkPlace(c, b.choice.Place())
 		s := readServer(c, name)
 		found = s.pagesOf(c, key)
 		return []server{s}
@@ -76,12 +81,14 @@ func (b *beats) Look(ctx context.Context, name string, key services.Key) (servic
 }
 
 func (b *beats) Servers(ctx context.Context) ([]services.Pulse, error) {
-	return b.judged(ctx, b.db.Urgent, func(c *engine.Conn) (all []server) {
-		for row := range c.Rows("SELECT name FROM servers ORDER BY name") {
-			all = append(all, readServer(c, row.Text(0)))
-		}
-		return all
+	return b.judged(ctx, b.db.Urgent, func(c *engine.Conn) []server {
+		checkPlace(c, b.choice.Place())
+		return readServers(c)
 	})
+}
+
+func (b *beats) Pulses(ctx context.Context) ([]services.Pulse, error) {
+	return b.judged(ctx, b.db.Urgent, readServers)
 }
 
 func (b *beats) Snapshots(ctx context.Context, name string) ([]services.Snapshot, error) {

@@ -44,6 +44,12 @@ func playChild(path string) {
 		switch command {
 		case "beat":
 			must(backend.Beats.Beat(ctx, services.Beat{Server: "child", Seq: 1, Put: []services.Snapshot{{Key: key("k"), Body: []byte("1")}}}))
+		case "close":
+			must(0, backend.Close())
+		case "get":
+			if must(backend.Data.Get(ctx, key("k"))).Version == "" {
+				panic("the key is missing")
+			}
 		case "hammer":
 			for i := range count {
 				go saveForEver(fmt.Sprint("hammer", i), func(int) {})

@@ -84,6 +84,10 @@ CREATE TABLE messages (
 	topic   TEXT NOT NULL,
 	payload BLOB NOT NULL
 ) STRICT;
+`, `
+-- Where the listed servers keep their beats: '' for here, or a Redis. Null admits any.
+CREATE TABLE fleet (beats TEXT) STRICT;
+INSERT INTO fleet SELECT CASE WHEN EXISTS (SELECT 1 FROM snapshot_pages) THEN '' END;
 `}
 
 // schemaVersion is 0 for an empty database, and fails on one that this release must not touch.

@@ -31,6 +31,13 @@ func readServer(c *engine.Conn, name string) server {
 	return s
 }
 
+func readServers(c *engine.Conn) (all []server) {
+	for row := range c.Rows("SELECT name FROM servers ORDER BY name") {
+		all = append(all, readServer(c, row.Text(0)))
+	}
+	return all
+}
+
 func (s server) lock(folder lifelock.Folder) services.Lock {
 	switch {
 	case s.departed:
@@ -93,6 +100,7 @@ func (p pageStore) Write(ctx context.Context, u *pages.Update) (pages.Head, serv
 		if !u.Lands(s.head) {
 			return
 		}
+		admit(c, s, p.choice.Place())
 		s.id = c.Int(`INSERT INTO servers VALUES (NULL, ?1, ?2, ?3, ?4, ?5, ?6, ?7) ON CONFLICT DO UPDATE
 			SET seq = ?2, stamp = ?3, beaten = ?4, interval_ns = ?5, lock_name = ?6, lock_file = ?7 RETURNING id`,
 			name, int64(u.Beat.Seq), u.Stamp, time.Now().UnixMicro(), int64(u.Beat.Interval), proof.Name, proof.File)

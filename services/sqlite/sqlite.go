@@ -18,6 +18,7 @@ import (
 	sqlite3 "modernc.org/sqlite/lib"
 
 	"github.com/keepblox-go/keepblox/services"
+	"github.com/keepblox-go/keepblox/services/internal/beatstore"
 	"github.com/keepblox-go/keepblox/services/sqlite/internal/engine"
 	"github.com/keepblox-go/keepblox/services/sqlite/internal/lifelock"
 )
@@ -25,11 +26,18 @@ import (
 // Option changes how [Open] works.
 type Option func(*options)
 
-type options struct{ mustExist bool }
+type options struct {
+	mustExist bool
+	choice    *beatstore.Choice
+}
 
 // MustExist makes [Open] fail, with an error that matches [fs.ErrNotExist],
 // where it would have created a database.
 func MustExist() Option { return func(o *options) { o.mustExist = true } }
+
+// ForRedis opens a back end to be handed to redis.Open. Without it, a database
+// whose servers keep their beats in Redis is refused.
+func ForRedis() Option { return func(o *options) { o.choice = new(beatstore.Choice) } }
 
 var errNotADatabase = errors.New("the file is not a SQLite database")
 
@@ -42,6 +50,9 @@ func Open(ctx context.Context, path string, opts ...Option) (*services.Backend, 
 	var o options
 	for _, opt := range opts {
 		opt(&o)
+	}
+	if strings.Contains(path, "://") { // it may hold a password, which must not become a file's name
+		return nil, errors.New("sqlite: the path holds a URL; give the path of a file")
 	}
 	backend, err := open(ctx, path, o)
 	if engine.Code(err) == sqlite3.SQLITE_NOTADB {
@@ -72,14 +83,21 @@ func open(ctx context.Context, path string, o options) (*services.Backend, error
 		return nil, err
 	}
 	if version < len(migrations) {
-		if err := db.Write(ctx, migrate); err != nil {
-			return nil, errors.Join(err, db.Close())
-		}
+		err = db.Write(ctx, migrate)
+	}
+	if err == nil && o.choice == nil {
+		_, err = engine.Read(ctx, db.Urgent, func(c *engine.Conn) struct{} {
+			checkPlace(c, beatstore.Database)
+			return struct{}{}
+		})
+	}
+	if err != nil {
+		return nil, errors.Join(err, db.Close())
 	}
 	saves := newSaves(db)
 	history := newHistory(db)
 	messages := newMessaging(db, filepath.Join(folder, "bell"))
-	beats := &beats{db: db, saves: saves, locks: locks{folder: lifelock.Folder(folder)}}
+	beats := &beats{db: db, saves: saves, choice: o.choice, locks: locks{folder: lifelock.Folder(folder)}}
 	db.Go(janitor{db, beats.locks.folder}.run)
 	return &services.Backend{
 		Data:      dataStore{db, saves},

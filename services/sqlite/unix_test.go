@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"runtime"
 	"syscall"
 	"testing"
 
@@ -128,4 +129,18 @@ func TestDiskThatRefusesWritesLosesNothingAndRecovers(t *testing.T) {
 		t.Errorf("%d keys are stored; want %d", len(page.Items), saved+1)
 	}
 	wantSound(t, path)
+}
+
+// A process that believes itself the last one removes the log, under those who still write to it.
+func TestReadingTheFileInTheGameLosesNoSave(t *testing.T) {
+	if runtime.GOOS != "linux" {
+		t.Skip("only Linux has locks that outlast the closing of another descriptor")
+	}
+	path := newPath(t)
+	backend := open(t, path)
+	must(os.ReadFile(path))
+	must(os.ReadFile(path + "-shm"))
+	startChild(t, path).do(t, "close")
+	must(backend.Data.Put(t.Context(), services.Write{Key: key("k"), Value: []byte("1")}))
+	startChild(t, path).do(t, "get")
 }

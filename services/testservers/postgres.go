@@ -28,7 +28,8 @@ host all all 127.0.0.1/32 scram-sha-256
 `
 
 // StartPostgres starts an empty server. A setting looks like "shared_buffers=512MB".
-// The defaults are PostgreSQL's own, so commits are durable.
+// The defaults are PostgreSQL's own, so commits are durable. With "fsync=off", KeepBlox
+// is told to accept the server all the same.
 func StartPostgres(t T, settings ...string) *Postgres {
 	t.Helper()
 	p := &Postgres{settings: settings}
@@ -62,6 +63,9 @@ func (p *Postgres) launch(program string, args ...string) error {
 	}
 	p.argv = []string{filepath.Join(p.bin, "postgres"), "-D", "data", "-h", loopback, "-p", p.port, "-k", ""}
 	for _, setting := range p.settings {
+		if setting == "fsync=off" {
+			p.argv = append(p.argv, "-c", "keepblox.assume_durable=on")
+		}
 		p.argv = append(p.argv, "-c", setting)
 	}
 	p.ready = func(ctx context.Context) error { return execute(ctx, p.URL(), "SELECT 1") }

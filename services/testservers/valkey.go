@@ -89,11 +89,11 @@ func (v *Valkey) TerminateConnections() error {
 	return errors.Join(normal, subscribers)
 }
 
-// StartValkeyCluster starts a Cluster of three primaries. Any node's URL names it.
-func StartValkeyCluster(t T) []*Valkey {
+// StartValkeyCluster starts a Cluster of n primaries. Any node's URL names it.
+func StartValkeyCluster(t T, n int) []*Valkey {
 	t.Helper()
 	const slots = 16384
-	nodes := make([]*Valkey, 3)
+	nodes := make([]*Valkey, n)
 	for i := range nodes {
 		bus, err := freePort()
 		check(t, err)

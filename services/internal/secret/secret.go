@@ -24,6 +24,21 @@ func CheckURL(text string, schemes ...string) error {
 	return nil
 }
 
+// AfterPassword names the parameters that follow one with a password. They may be
+// the rest of a password that has an "&". It returns nil if the query has no password.
+func AfterPassword(text string) (names []string) {
+	_, query, _ := strings.Cut(text, "?")
+	for parameter := range strings.SplitSeq(query, "&") {
+		name, _, _ := strings.Cut(parameter, "=")
+		if name, _ = url.PathUnescape(name); names != nil {
+			names = append(names, strings.TrimSpace(name))
+		} else if strings.HasSuffix(name, "password") {
+			names = []string{}
+		}
+	}
+	return names
+}
+
 var quoted = regexp.MustCompile("(?s)`.*`|" + `"(\\.|[^"\\])*"`)
 
 // Unquoted returns a parser's error without the input that it quotes.

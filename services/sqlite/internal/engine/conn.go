@@ -45,6 +45,11 @@ func (r Row) Text(column int) string { s, _ := r[column].(string); return s }
 // Blob reads a BLOB column. The caller may keep it.
 func (r Row) Blob(column int) []byte { b, _ := r[column].([]byte); return b }
 
+// With ordinary locks, a game that merely reads the files would drop them, and
+// another process would then remove a log that is in use. The kind of lock is the
+// whole process's, and can be chosen only before any database is opened, on Linux.
+func init() { _, _ = sqlite.OFDLocking(true) }
+
 func connect(path string) (*Conn, error) {
 	uri := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/"), RawQuery: "mode=rw"}
 	raw, err := (&sqlite.Driver{}).Open(uri.String())

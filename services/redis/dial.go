@@ -1,0 +1,112 @@
+package redis
+
+import (
+	"cmp"
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"net"
+	neturl "net/url"
+	"regexp"
+	"strings"
+	"time"
+
+	goredis "github.com/redis/go-redis/v9"
+
+	"github.com/keepblox-go/keepblox/services/internal/secret"
+)
+
+const callTimeout = 5 * time.Second
+
+// dial asks the server whether it is part of a Cluster. The address holds no secret.
+func dial(ctx context.Context, url string) (_ goredis.UniversalClient, address string, _ error) {
+	if err := secret.CheckURL(url, "redis", "rediss"); err != nil {
+		return nil, "", err
+	}
+	if secret.AfterPassword(url) != nil {
+		return nil, "", errors.New("the password goes before the host: redis://:PASSWORD@HOST")
+	}
+	parsed, err := neturl.Parse(url)
+	if err != nil {
+		return nil, "", secret.Unquoted(err)
+	}
+	if parsed.Query().Has("addr") {
+		return dialCluster(url)
+	}
+	o, err := goredis.ParseURL(url)
+	if err != nil {
+		return nil, "", secret.Unquoted(err)
+	}
+	o.Dialer, o.ContextTimeoutEnabled = quietDialer(o.TLSConfig, o.DialTimeout), true
+	o.MaxRetries, o.Protocol, o.ReadTimeout = -1, cmp.Or(o.Protocol, 2), cmp.Or(o.ReadTimeout, callTimeout)
+	client := goredis.NewClient(o)
+	defer context.AfterFunc(ctx, func() { _ = client.Close() })()
+	info, err := client.Info(ctx, "cluster").Result()
+	if err == nil && !strings.Contains(info, "cluster_enabled:1") {
+		return client, fmt.Sprint(o.Addr, "/", o.DB), nil
+	}
+	_ = client.Close()
+	if err != nil {
+		return nil, "", cmp.Or(ctx.Err(), err)
+	}
+	return dialCluster(url)
+}
+
+func dialCluster(url string) (goredis.UniversalClient, string, error) {
+	o, err := goredis.ParseClusterURL(url)
+	if err != nil {
+		return nil, "", secret.Unquoted(err)
+	}
+	o.Dialer, o.ContextTimeoutEnabled = quietDialer(o.TLSConfig, o.DialTimeout), true
+	o.Protocol, o.ReadTimeout = cmp.Or(o.Protocol, 2), cmp.Or(o.ReadTimeout, callTimeout)
+	return goredis.NewClusterClient(o), o.Addrs[0], nil
+}
+
+// quietDialer hands a failure to the call that needed the connection. If a dial
+// fails, the client library writes to its one logger, which belongs to the game, and
+// after a few failures it tries only once a second.
+func quietDialer(config *tls.Config, timeout time.Duration) func(ctx context.Context, network, address string) (net.Conn, error) {
+	plain := &net.Dialer{Timeout: cmp.Or(timeout, callTimeout)}
+	dial := plain.DialContext
+	if config != nil {
+		dial = (&tls.Dialer{NetDialer: plain, Config: config}).DialContext
+	}
+	return func(ctx context.Context, network, address string) (net.Conn, error) {
+		conn, err := dial(ctx, network, address)
+		if err != nil {
+			conn, _ = net.Pipe()
+			return undialled{conn, err}, nil
+		}
+		return conn, nil
+	}
+}
+
+type undialled struct {
+	net.Conn
+	err error
+}
+
+func (u undialled) Read([]byte) (int, error)  { return 0, u.err }
+func (u undialled) Write([]byte) (int, error) { return 0, u.err }
+
+// The volatile policies take only keys that expire, which snapshots do not.
+var (
+	evictsAnyKey = regexp.MustCompile(`(?m)^maxmemory_policy:allkeys`)
+	memoryLimit  = regexp.MustCompile(`(?m)^maxmemory:[1-9]`)
+)
+
+// checkEviction refuses a server that is set up as a cache.
+func checkEviction(ctx context.Context, client goredis.UniversalClient) error {
+	check := func(ctx context.Context, node *goredis.Client) error {
+		info, err := node.Info(ctx, "memory").Result()
+		if evictsAnyKey.MatchString(info) && memoryLimit.MatchString(info) {
+			return errors.New("the server would evict a dead game server's unsaved play when it is full; set maxmemory-policy to noeviction")
+		}
+		return err
+	}
+	if cluster, ok := client.(*goredis.ClusterClient); ok {
+		return cluster.ForEachMaster(ctx, check)
+	}
+	return check(ctx, client.(*goredis.Client))
+}
