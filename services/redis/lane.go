@@ -2,6 +2,7 @@ package redis
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -32,6 +33,9 @@ func newLane(client goredis.UniversalClient, workers, items int) lane {
 				_ = pipeline.Process(ctx, call.In) // it only queues
 			}
 			_, err := pipeline.Exec(ctx) // each command has its own error too
+			if errors.Is(err, goredis.ErrClosed) {
+				return batch.ErrClosed
+			}
 			if cluster, ok := client.(*goredis.ClusterClient); ok && err != nil {
 				cluster.ReloadState(context.WithoutCancel(ctx)) // a node that has died cannot redirect us
 			}

@@ -34,6 +34,7 @@ func Open(ctx context.Context, url string, primary *services.Backend) (*services
 	if err != nil {
 		return nil, fmt.Errorf("redis: cannot open: %w", err)
 	}
+	gate := newGate(client)
 	life, stop := context.WithCancel(context.Background())
 	var tasks sync.WaitGroup
 	// Beats have a lane to themselves, so they never wait behind loads.
@@ -43,7 +44,7 @@ func Open(ctx context.Context, url string, primary *services.Backend) (*services
 	messages := &messaging{client: client, lane: shared, roster: roster.New(life)}
 	disconnect := func() error {
 		stop()
-		err := client.Close()
+		err := gate.close(client)
 		tasks.Wait()
 		shared.Close()
 		own.Close()

@@ -74,8 +74,8 @@ func (p *process) run(argv ...string) error {
 	return nil
 }
 
-// Log is what the server has printed so far.
-func (p *process) Log() string {
+// output is what the server has printed so far.
+func (p *process) output() string {
 	text, _ := os.ReadFile(filepath.Join(p.dir, "log"))
 	return string(text)
 }
@@ -114,13 +114,13 @@ func (p *process) await(check func(context.Context) error) error {
 	for {
 		select {
 		case <-p.exited:
-			return fmt.Errorf("%s has exited:\n%s", p.argv[0], p.Log())
+			return fmt.Errorf("%s has exited:\n%s", p.argv[0], p.output())
 		case <-time.After(10 * time.Millisecond):
 		}
 		if err := check(ctx); err == nil {
 			return nil
 		} else if ctx.Err() != nil {
-			return fmt.Errorf("waited in vain for %s: %w\n%s", p.argv[0], err, p.Log())
+			return fmt.Errorf("waited in vain for %s: %w\n%s", p.argv[0], err, p.output())
 		}
 	}
 }
@@ -137,7 +137,7 @@ func (p *process) end(signal os.Signal) error {
 		p.cmd = nil
 		return nil
 	case <-time.After(patience):
-		return fmt.Errorf("%s did not exit:\n%s", p.argv[0], p.Log())
+		return fmt.Errorf("%s did not exit:\n%s", p.argv[0], p.output())
 	}
 }
 
