@@ -59,9 +59,12 @@ func (r *request) encode(types *pgtype.Map, sql string, args []any) (err error) 
 	bind := &pgproto3.Bind{Parameters: make([][]byte, len(args)), ParameterFormatCodes: binary, ResultFormatCodes: binary}
 	for i, arg := range args {
 		parse.ParameterOIDs[i] = typeOf(arg)
-		if bytes, ok := arg.([]byte); ok {
-			bind.Parameters[i] = bytes
+		switch value := arg.(type) {
+		case []byte:
+			bind.Parameters[i] = value
 			continue
+		case [][]byte:
+			arg = pgtype.FlatArray[[]byte](value) // or the driver would use reflection
 		}
 		encoded, err := types.Encode(parse.ParameterOIDs[i], pgx.BinaryFormatCode, arg, r.parameters)
 		if err != nil {

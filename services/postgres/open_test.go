@@ -134,3 +134,23 @@ func TestServerThatAPowerCutWouldDamageIsRefused(t *testing.T) {
 		open(t, url+"&password=x&application_name=game&sslmode=disable&options=-c%20keepblox.assume_durable%3Don")
 	}
 }
+
+func TestFailoverToAStandbyThatMayLagIsRefused(t *testing.T) {
+	t.Parallel()
+	server := testservers.StartPostgres(t)
+	standby := server.StartStandby(t)
+	both := strings.Replace(server.URL(), server.Addr(), server.Addr()+","+standby.Addr(), 1)
+	open(t, both)
+	sql(t, server.URL(), "ALTER SYSTEM RESET synchronous_standby_names")
+	sql(t, server.URL(), "SELECT pg_reload_conf()")
+	eventually(t, "the standby is asynchronous", func() bool { return count(t, server.URL(), "pg_stat_replication WHERE sync_state = 'async'") == 1 })
+	backend, err := postgres.Open(t.Context(), both)
+	if err == nil {
+		must(t, backend.Close())
+	}
+	if err == nil || !strings.Contains(err.Error(), "synchronous_standby_names") {
+		t.Errorf("opening gave %v", err)
+	}
+	open(t, strings.Replace(server.URL(), "disable", "prefer", 1)) // it is only for reading, then
+	open(t, both+"&keepblox.assume_durable=on")
+}

@@ -113,7 +113,13 @@ func open(ctx context.Context, pool *pgxpool.Pool, closePool func(), opts []Opti
 		}
 	}()
 
-	if err := pool.AcquireFunc(ctx, func(c *pgxpool.Conn) error { return migrate(ctx, c.Conn(), o) }); err != nil {
+	err = pool.AcquireFunc(ctx, func(c *pgxpool.Conn) error {
+		if err := vet(ctx, c.Conn()); err != nil {
+			return err
+		}
+		return migrate(ctx, c.Conn(), o)
+	})
+	if err != nil {
 		return nil, err
 	}
 	ownPool, closeOwn, err := newPool(ownConfig(pool.Config()))

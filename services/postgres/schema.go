@@ -3,7 +3,6 @@ package postgres
 import (
 	"context"
 	_ "embed"
-	"errors"
 	"fmt"
 	"io/fs"
 
@@ -19,8 +18,6 @@ var (
 	// migrations[n] takes the schema from version n to n+1.
 	migrations = []string{schema1, schema2}
 )
-
-const oldestServer = 15
 
 // migrate brings the schema up to date. Servers that start together take turns,
 // and one that finds nothing to do needs no right to create anything.
@@ -62,26 +59,10 @@ func migrate(ctx context.Context, conn *pgx.Conn, o options) error {
 
 // schemaVersion is 0 without a schema, and fails on a database that this release must not use.
 func schemaVersion(ctx context.Context, conn *pgx.Conn) (version int, err error) {
-	var server int
-	var readOnly, exists bool
-	var unsafe string
-	err = conn.QueryRow(ctx, `SELECT current_setting('server_version_num')::int / 10000, current_setting('transaction_read_only')::boolean,
-		EXISTS (SELECT FROM pg_tables WHERE schemaname = 'keepblox' AND tablename = 'migrations'),
-		(SELECT coalesce(string_agg(name, ' and '), '') FROM unnest('{fsync,full_page_writes}'::text[]) name WHERE NOT current_setting(name)::boolean
-			AND nullif(current_setting('keepblox.assume_durable', true), '')::boolean IS NOT TRUE)`,
-		unprepared).Scan(&server, &readOnly, &exists, &unsafe)
-	switch {
-	case err != nil:
+	var exists bool
+	err = conn.QueryRow(ctx, "SELECT EXISTS (SELECT FROM pg_tables WHERE schemaname = 'keepblox' AND tablename = 'migrations')", unprepared).Scan(&exists)
+	if !exists {
 		return 0, err
-	case server < oldestServer:
-		return 0, fmt.Errorf("the server is PostgreSQL %d, and KeepBlox needs %d or later", server, oldestServer)
-	case readOnly:
-		return 0, errors.New("the database is read-only; connect to the primary")
-	case unsafe != "":
-		return 0, fmt.Errorf("the server has %s off, so a power cut can lose acknowledged saves; turn that on, or, for test data "+
-			"or storage that is safe without it, run ALTER DATABASE NAME SET keepblox.assume_durable = on", unsafe)
-	case !exists:
-		return 0, nil
 	}
 	err = conn.QueryRow(ctx, "SELECT max(version) FROM keepblox.migrations", unprepared).Scan(&version)
 	if version > len(migrations) {

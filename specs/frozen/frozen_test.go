@@ -193,3 +193,22 @@ func TestOperatorsReadTheHistoryTheQuarantineAndTheAuditLog(t *testing.T) {
 		same(f, "the coins of the first session, restored", f.start().load("plain").Data().Coins, 20)
 	})
 }
+
+func TestUpgradeKeepsTheDeletedVersionsAndThePlaceOfTheBeats(t *testing.T) {
+	t.Parallel()
+	const ahead = "deleted SET version = 9000000000000000"
+	sqlite, postgres := thaw(t, "testdata/v1.sqlite"), thaw(t, "testdata/v1.sql")
+	onSQLite(strings.TrimPrefix(sqlite, "sqlite:"), "UPDATE "+ahead)
+	check(testservers.SQL(postgres, "UPDATE keepblox."+ahead))
+	redis := "redis=" + testservers.StartValkey(t).URL()
+	for url, withRedis := range map[string]string{sqlite: sqlite + "?" + redis, postgres: postgres + "&" + redis} {
+		if _, err := connect.Open(ctx, withRedis); !errors.Is(err, services.ErrRefused) {
+			t.Errorf("with Redis, which lacks the crashed server's snapshots: %v", err)
+		}
+		backend := must(connect.Open(ctx, url))
+		if version := must(backend.Data.Put(ctx, services.Write{Key: services.Key{Store: players, Name: "new"}})); version != "9000000000000001" {
+			t.Errorf("a new key in %s has version %s", url, version)
+		}
+		check(backend.Close())
+	}
+}

@@ -1,0 +1,49 @@
+package postgres
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
+)
+
+const oldestServer = 15
+
+const waiver = "or, to accept that, run ALTER DATABASE NAME SET keepblox.assume_durable = on"
+
+// vet refuses a server on which the promises would not hold.
+func vet(ctx context.Context, conn *pgx.Conn) error {
+	var release int
+	var readOnly, waived, syncs, fullPages, lagging bool
+	err := conn.QueryRow(ctx, `SELECT current_setting('server_version_num')::int / 10000, current_setting('transaction_read_only')::boolean,
+		nullif(current_setting('keepblox.assume_durable', true), '')::boolean IS TRUE,
+		current_setting('fsync')::boolean, current_setting('full_page_writes')::boolean,
+		current_setting('synchronous_standby_names') = '' AND EXISTS (SELECT FROM pg_stat_replication)`,
+		unprepared).Scan(&release, &readOnly, &waived, &syncs, &fullPages, &lagging)
+	switch {
+	case err != nil:
+		return err
+	case release < oldestServer:
+		return fmt.Errorf("the server is PostgreSQL %d, and KeepBlox needs %d or later", release, oldestServer)
+	case readOnly:
+		return errors.New("the database is read-only; connect to the primary")
+	case waived:
+		return nil
+	case !syncs:
+		return errors.New("the server has fsync off, so a power cut can lose acknowledged saves; turn it on " + waiver)
+	case !fullPages:
+		return errors.New("the server has full_page_writes off, so a power cut can corrupt saves; turn it on " + waiver)
+	case lagging && failsOver(conn.Config()):
+		return errors.New("the URL names several hosts and no standby is synchronous, so a failover can lose acknowledged saves; " +
+			"set synchronous_standby_names " + waiver)
+	}
+	return nil
+}
+
+// failsOver passes over the fallbacks that only try one host with and without TLS.
+func failsOver(config *pgx.ConnConfig) bool {
+	return slices.ContainsFunc(config.Fallbacks, func(f *pgconn.FallbackConfig) bool { return f.Host != config.Host || f.Port != config.Port })
+}
