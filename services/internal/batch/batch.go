@@ -6,10 +6,9 @@ package batch
 import (
 	"context"
 	"errors"
+	"runtime"
 	"sync"
 	"sync/atomic"
-
-	"github.com/keepblox-go/keepblox/services"
 )
 
 // ErrClosed answers calls that Close cut short. They may have been committed.
@@ -24,9 +23,6 @@ type Config[In, Out any] struct {
 
 	// Size measures a call against Bytes. Without it, calls have no size.
 	Size func(In) int
-	// Key, if set, keeps two calls with the same key out of one batch. They may
-	// still be in the batches of two workers at once.
-	Key func(In) services.Key
 
 	// Commit stores a batch and sets each call's Out or Err. It may reorder
 	// calls. If it returns an error, every call gets that instead. Its context
@@ -119,22 +115,25 @@ func (q *Queue[In, Out]) Do(ctx context.Context, in In) (Out, error) {
 type worker[In, Out any] struct {
 	*Queue[In, Out]
 	batch []*Call[In, Out]
-	later []*Call[In, Out] // taken from the queue, but they did not fit
-	keys  map[services.Key]bool
+	later *Call[In, Out] // taken from the queue, and first in the next batch
 	bytes int
 	full  bool
 }
 
 func (q *Queue[In, Out]) work() {
-	w := worker[In, Out]{Queue: q, keys: map[services.Key]bool{}}
+	w := worker[In, Out]{Queue: q}
 	for q.life.Err() == nil {
-		if len(w.later) == 0 {
+		if w.later == nil {
 			select {
-			case call := <-q.calls:
-				w.later = append(w.later, call)
+			case w.later = <-q.calls:
 			case <-q.life.Done():
 				return
 			}
+		}
+		// After a shared batch, its callers are about to run and may call again. Those that
+		// just missed this batch would wait for a whole commit. A lone caller is not held up.
+		if len(w.batch) > 1 && !w.full {
+			runtime.Gosched()
 		}
 		ctx, cancel := context.WithCancel(q.life)
 		g := &group{cancel: cancel}
@@ -150,13 +149,9 @@ func (q *Queue[In, Out]) work() {
 }
 
 func (w *worker[In, Out]) gather(g *group) {
-	earlier := w.later
+	first := w.later
 	w.batch, w.later, w.bytes, w.full = w.batch[:0], nil, 0, false
-	clear(w.keys)
-	for _, call := range earlier {
-		w.offer(call, g)
-	}
-	for !w.full && len(w.later) < w.config.Items {
+	for w.offer(first, g); !w.full; {
 		select {
 		case call := <-w.calls:
 			w.offer(call, g)
@@ -171,22 +166,14 @@ func (w *worker[In, Out]) offer(call *Call[In, Out], g *group) {
 	if w.config.Size != nil {
 		size = w.config.Size(call.In)
 	}
-	var key services.Key
-	if w.config.Key != nil {
-		key = w.config.Key(call.In)
-	}
-	w.full = w.full || len(w.batch) > 0 && w.bytes+size > w.config.Bytes
-	if w.full || w.keys[key] {
-		w.later = append(w.later, call)
+	if len(w.batch) > 0 && w.bytes+size > w.config.Bytes {
+		w.later, w.full = call, true
 		return
 	}
 	g.waiting.Add(1)
 	if !call.group.CompareAndSwap(nil, g) {
 		g.leave()
 		return
-	}
-	if w.config.Key != nil {
-		w.keys[key] = true
 	}
 	w.batch, w.bytes = append(w.batch, call), w.bytes+size
 	w.full = len(w.batch) == w.config.Items

@@ -11,7 +11,6 @@ import (
 
 	"go.uber.org/goleak"
 
-	"github.com/keepblox-go/keepblox/services"
 	"github.com/keepblox-go/keepblox/services/internal/batch"
 )
 
@@ -87,12 +86,11 @@ func TestBatchesKeepTheirBounds(t *testing.T) {
 		r := newRig(batch.Config[string, string]{
 			Workers: 1, Items: 3, Bytes: 8, Queue: 20,
 			Size: func(word string) int { return len(word) },
-			Key:  func(word string) services.Key { return services.Key{Name: word[:1]} },
 		})
 		defer r.Close()
 		r.send(t.Context(), "a b1 b2 c d e oversized f")
 		close(r.open)
-		r.wantBatches(t, "a", "b1 c d", "b2 e", "oversized", "f")
+		r.wantBatches(t, "a", "b1 b2 c", "d e", "oversized", "f")
 		for word := range r.outcomes {
 			r.wantOutcome(t, word, strings.ToUpper(word)+"/<nil>")
 		}

@@ -85,8 +85,8 @@ func within(what string, size, limit int) error {
 	return nil
 }
 
-// RankCursor is the cursor of the page that starts with first.
-func RankCursor(first services.Score) string {
+// rankCursor is the cursor of the page that starts with first.
+func rankCursor(first services.Score) string {
 	return strconv.FormatInt(first.Value, 10) + ":" + first.Name
 }
 
@@ -110,7 +110,7 @@ func RankStart(r services.Ranking) (*services.Score, error) {
 // RankPage makes a page from up to limit+1 scores in order.
 func RankPage(scores []services.Score, limit int) services.ScorePage {
 	if len(scores) > limit {
-		return services.ScorePage{Scores: scores[:limit], Next: RankCursor(scores[limit])}
+		return services.ScorePage{Scores: scores[:limit], Next: rankCursor(scores[limit])}
 	}
 	return services.ScorePage{Scores: scores}
 }
