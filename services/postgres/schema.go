@@ -3,20 +3,21 @@ package postgres
 import (
 	"context"
 	_ "embed"
-	"errors"
 	"fmt"
 	"io/fs"
 
 	"github.com/jackc/pgx/v5"
 )
 
-//go:embed schema1.sql
-var schema1 string
+var (
+	//go:embed schema1.sql
+	schema1 string
+	//go:embed schema2.sql
+	schema2 string
 
-// migrations[n] takes the schema from version n to n+1.
-var migrations = []string{schema1}
-
-const oldestServer = 15
+	// migrations[n] takes the schema from version n to n+1.
+	migrations = []string{schema1, schema2}
+)
 
 // migrate brings the schema up to date. Servers that start together take turns,
 // and one that finds nothing to do needs no right to create anything.
@@ -58,19 +59,10 @@ func migrate(ctx context.Context, conn *pgx.Conn, o options) error {
 
 // schemaVersion is 0 without a schema, and fails on a database that this release must not use.
 func schemaVersion(ctx context.Context, conn *pgx.Conn) (version int, err error) {
-	var server int
-	var readOnly, exists bool
-	err = conn.QueryRow(ctx, `SELECT current_setting('server_version_num')::int / 10000, current_setting('transaction_read_only')::boolean,
-		EXISTS (SELECT FROM pg_tables WHERE schemaname = 'keepblox' AND tablename = 'migrations')`, unprepared).Scan(&server, &readOnly, &exists)
-	switch {
-	case err != nil:
+	var exists bool
+	err = conn.QueryRow(ctx, "SELECT EXISTS (SELECT FROM pg_tables WHERE schemaname = 'keepblox' AND tablename = 'migrations')", unprepared).Scan(&exists)
+	if !exists {
 		return 0, err
-	case server < oldestServer:
-		return 0, fmt.Errorf("the server is PostgreSQL %d, and KeepBlox needs %d or later", server, oldestServer)
-	case readOnly:
-		return 0, errors.New("the database is read-only; connect to the primary")
-	case !exists:
-		return 0, nil
 	}
 	err = conn.QueryRow(ctx, "SELECT max(version) FROM keepblox.migrations", unprepared).Scan(&version)
 	if version > len(migrations) {
