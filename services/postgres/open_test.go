@@ -5,6 +5,8 @@ import (
 	"crypto/rand"
 	"errors"
 	"io/fs"
+	"log"
+	"os"
 	"strings"
 	"testing"
 
@@ -114,8 +116,10 @@ func TestBeatsDoNotWaitForTheGamesPool(t *testing.T) {
 	must(t, pool.Ping(t.Context()))
 }
 
-func TestServerThatAPowerCutWouldDamageIsRefused(t *testing.T) {
-	t.Parallel()
+func TestServerThatAPowerCutWouldDamageIsWarnedOf(t *testing.T) {
+	var logged strings.Builder
+	log.SetOutput(&logged) // where the default logger writes, so this test is not parallel
+	defer log.SetOutput(os.Stderr)
 	url := testservers.StartPostgres(t).URL()
 	for _, setting := range []string{"fsync", "full_page_writes"} {
 		sql(t, url, "ALTER SYSTEM RESET ALL")
@@ -124,14 +128,12 @@ func TestServerThatAPowerCutWouldDamageIsRefused(t *testing.T) {
 		eventually(t, "the setting changes", func() bool {
 			return count(t, url, "pg_settings WHERE name = '"+setting+"' AND setting = 'off'") == 1
 		})
-		backend, err := postgres.Open(t.Context(), url)
-		if err == nil {
-			must(t, backend.Close())
-		}
-		if err == nil || !strings.Contains(err.Error(), setting) {
-			t.Errorf("with %s off: %v", setting, err)
-		}
+		logged.Reset()
+		open(t, url)
 		open(t, url+"&password=x&application_name=game&sslmode=disable&options=-c%20keepblox.assume_durable%3Don")
+		if strings.Count(logged.String(), setting) != 1 {
+			t.Errorf("with %s off, the log is %q", setting, logged.String())
+		}
 	}
 }
 

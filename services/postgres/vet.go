@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"slices"
 
 	"github.com/jackc/pgx/v5"
@@ -32,13 +33,12 @@ func vet(ctx context.Context, conn *pgx.Conn) error {
 		return errors.New("the database is read-only; connect to the primary")
 	case waived:
 		return nil
-	case !syncs:
-		return errors.New("the server has fsync off, so a power cut can lose acknowledged saves; turn it on " + waiver)
-	case !fullPages:
-		return errors.New("the server has full_page_writes off, so a power cut can corrupt saves; turn it on " + waiver)
 	case lagging && failsOver(conn.Config()):
 		return errors.New("the URL names several hosts and no standby is synchronous, so a failover can lose acknowledged saves; " +
 			"set synchronous_standby_names " + waiver)
+	case !syncs || !fullPages:
+		// Neither is off unless someone chose so: for test data, or for storage that is safe in another way.
+		slog.WarnContext(ctx, "keepblox: PostgreSQL has fsync or full_page_writes off, so a power cut may lose acknowledged saves; turn both on "+waiver)
 	}
 	return nil
 }
