@@ -33,7 +33,7 @@ var deathSlips = []slip{
 	{name: "the lease's age is forgotten between loads", file: "wire/lock.go", at: "; «quiet[0] == r.Meta.Own.Lease» {", condition: never},
 	{name: "a break in the judge's beats is forgotten", file: "supervisor/trust.go", at: "«t.lastBreak = min(gap, s.desk.Config.CallTimeout)»"},
 	{name: "an owner whose beats fail does not say so", file: "actors/write.go", at: "|| «p.stored.Meta.Own.Vouches != p.store.Supervisor.Vouches()»:", condition: never},
-	{name: "keys are not reread after a gap", file: "supervisor/trust.go", at: "«s.audit()»"},
+	{name: "keys are not reread after a gap", file: "supervisor/beats.go", at: "«s.audit()»"},
 	{name: "a rescue drops a snapshot that it cannot read", file: "actors/errand/amend.go", at: "|| «vigil != nil && !w.beatKnown»:", condition: never},
 	{name: "an edit kicks a live player", file: "actors/errand/amend.go", at: "case «!held» ||", condition: always},
 }

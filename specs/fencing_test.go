@@ -270,3 +270,15 @@ func TestOwnerRechecksItsKeysWhenTheBeatStoreLostItsNotices(t *testing.T) {
 		w.within(w.beat*5/4, "the old owner's end", p.ended)
 	})
 }
+
+func TestFencedOwnerLearnsItThoughTheBeatWithTheNoticeLostItsAnswer(t *testing.T) {
+	spec(t, func(w *world) {
+		p := w.start("A").load(ana)
+		w.Outage(sim.Messaging)
+		lost := w.Inject(sim.Fault{Op: sim.Beat, Server: "A", Effect: sim.LoseAnswer, Times: 1})
+		w.start("B").load(ana, keepblox.Steal())
+		w.fires(lost)
+		w.within(2*w.beat, "the old owner's end", p.ended)
+		w.is(p.Err(), keepblox.ErrLost)
+	})
+}

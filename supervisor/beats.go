@@ -151,9 +151,12 @@ func (s *Supervisor) beat() {
 
 func (s *Supervisor) beatLanded(beat services.Beat, sent time.Duration, echo services.Echo) {
 	b := &s.beats
-	b.failing, b.timeout = false, 4*(s.rt.Elapsed()-sent)
 	b.listings.landed(beat.Seq)
-	s.trustLanded(sent, beat.Interval, echo.Interrupted)
+	// Others may have taken a gap for death, and a beat that failed may have taken notices with it.
+	if broken := s.trustLanded(sent, beat.Interval, echo.Interrupted); broken || b.failing {
+		s.audit()
+	}
+	b.failing, b.timeout = false, 4*(s.rt.Elapsed()-sent)
 	for _, notice := range echo.Notices {
 		s.route(notice)
 	}

@@ -79,11 +79,11 @@ func (s *Supervisor) Exposure() (oldest time.Duration) {
 	return oldest
 }
 
-func (s *Supervisor) trustLanded(sent, interval time.Duration, interrupted bool) {
+func (s *Supervisor) trustLanded(sent, interval time.Duration, interrupted bool) (broken bool) {
 	t, now := &s.trust, s.rt.Elapsed()
 	t.mu.Lock()
 	gap := now - t.lastSent
-	broken := gap >= 2*t.promised || interrupted || t.interrupted
+	broken = gap >= 2*t.promised || interrupted || t.interrupted
 	if broken {
 		t.lastBreak = min(gap, s.desk.Config.CallTimeout)
 	}
@@ -94,14 +94,11 @@ func (s *Supervisor) trustLanded(sent, interval time.Duration, interrupted bool)
 	t.lastSent, t.promised, t.interrupted = sent, interval, false
 	t.mu.Unlock()
 
-	if broken {
-		// Others may have taken the silence for death.
-		s.audit()
-	}
 	if first {
 		s.broadcast(errand.TrustChanged{})
 	}
 	s.watchTrust()
+	return broken
 }
 
 // watchTrust gives up on the beats before a newcomer would, at two intervals.
