@@ -41,7 +41,7 @@ func message(key string, letter wire.Letter) Message {
 
 // Decode reads the body into what v points to. It refuses fields that v lacks,
 // so that an older server leaves a newer kind of message queued. A catch-all
-// field takes them only if none of its struct's own fields is missing.
+// field takes them only if all that its struct always writes is there too.
 //
 // Migrations do not reach mail, and the body does not name its type.
 func (m Message) Decode(v any) error {

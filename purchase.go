@@ -27,8 +27,8 @@ func (p *Profile[T]) Purchase(ctx context.Context, receiptID string, grant func(
 	return p.fail("purchase", err)
 }
 
-// Applied reports whether an edit, a transfer or a trade with this [WithID] is
-// stored in the profile. It settles a trade that cannot be repeated because the
+// Applied reports whether the profile's own edit, transfer or trade with this
+// [WithID] is stored. It settles a trade that cannot be repeated because the
 // other side has left.
 func (p *Profile[T]) Applied(ctx context.Context, id string) (applied bool, err error) {
 	o, err := collect([]Option{WithID(id)}, true)

@@ -13,7 +13,7 @@ import (
 // is known, both show their data from before, and Update and Mutate on them
 // return [ErrBusy]; saves, purchases, mail and other trades wait.
 //
-// Both profiles remember its [WithID]; see [Profile.Applied].
+// Its [WithID] belongs to a's key; see [Profile.Applied].
 func Trade[A, B any](ctx context.Context, a *Profile[A], b *Profile[B], change func(a *A, b *B) error, options ...Option) error {
 	if a == nil || b == nil || change == nil {
 		return fail("trade", "", "", invalid("a profile or the callback is nil"))

@@ -60,7 +60,7 @@ func (s *Store[T]) editOffline(e *errand.Errand, key services.Key, deed Deed[T],
 	}})
 	if err == nil {
 		s.repaired(key, repairs...)
-		s.scorer(key).refresh(e.Context())
+		s.refreshScores(key).await(e.Context())
 	}
 	return err
 }

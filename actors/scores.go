@@ -41,7 +41,9 @@ type scorer[T any] struct {
 
 // RankRescued keeps the boards up with the play that this server recovers from dead ones.
 func (s *Store[T]) RankRescued() {
-	s.OnRescue.Set(s.Name, func(ctx context.Context, key services.Key) { s.scorer(key).refresh(ctx) })
+	if len(s.Boards) > 0 {
+		s.OnRescue.Set(s.Name, func(_ context.Context, key services.Key) { s.refreshScores(key) })
+	}
 }
 
 func (s *Store[T]) scorer(key services.Key) *scorer[T] {
@@ -99,13 +101,14 @@ func (s *scorer[T]) close(lost bool) {
 	s.start()
 }
 
-// refresh writes the scores of a profile that was changed without a session.
-func (s *scorer[T]) refresh(ctx context.Context) {
-	if s != nil {
-		s.stale = true
-		s.close(false)
-		s.await(ctx)
+// refreshScores starts to write the scores of a profile that was changed without a session.
+func (s *Store[T]) refreshScores(key services.Key) *scorer[T] {
+	scores := s.scorer(key)
+	if scores != nil {
+		scores.stale = true
+		scores.close(false)
 	}
+	return scores
 }
 
 // await returns once the last scores have been tried.

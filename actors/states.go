@@ -47,6 +47,7 @@ func (p *Profile[T]) fail() {
 	p.mailbox.Enter()
 	defer p.mailbox.Leave()
 	p.phase.Store(int32(errand.Ended))
+	p.scores.close(true)
 	p.leave(nil)
 }
 

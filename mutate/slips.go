@@ -1,6 +1,8 @@
 package main
 
-import "slices"
+import (
+	"slices"
+)
 
 const never, always = "false", "true"
 
@@ -76,6 +78,7 @@ var dataSlips = []slip{
 	{name: "a snapshot is not validated", file: "wire/codec/image.go", at: "c.Valid(after.Data); «err != nil» {", condition: never},
 	{name: "a down that does not undo its up is accepted", file: "wire/codec/wayback.go", at: "if «loss != nil» {", condition: never},
 	{name: "an edit stores what a down damages", file: "wire/codec/codec.go", at: "&& «image.loss != nil» {", condition: never},
+	{name: "an older snapshot skips the way back", file: "wire/codec/wayback.go", at: "ok && «c.returns(trip, c.WriteVersion, pause)»", condition: always},
 	{name: "an older snapshot is not validated", file: "wire/codec/wayback.go", at: "if «c.Valid(next.Data) != nil» {", condition: never},
 	{name: "mail of another shape hides in a catch-all", file: "wire/shape/decode_object.go", at: "«d.refuseRenamed(n, present)»"},
 	{name: "a copy shares its memory", file: "wire/codec/codec.go", at: "«c.plan.Copy(dst, src)»", statements: "*dst = *src"},
@@ -106,7 +109,7 @@ var economySlips = []slip{
 	{name: "a journal is undone after ProfileStore played on", file: "wire/trade.go", at: "&& «written != r.Meta.Count»", condition: never},
 	{name: "a profile in a trade is snapshotted", file: "actors/snapshot.go", at: "if «p.trade != nil» ||", condition: never},
 	{name: "a profile in a trade can be updated", file: "actors/handle.go", at: "if «h.p.trade != nil» {", condition: never},
-	{name: "a trade is repeated", file: "actors/errand/trade.go", at: "if «known[slices.Index(t.parties, caller)]» {", condition: never},
+	{name: "a trade is repeated", file: "actors/errand/trade.go", at: "if «slices.Contains(known, true)» {", condition: never},
 	{name: "a rescue leaves the score behind", file: "actors/errand/rescue.go", at: "«e.OnRescue.call(e.ctx, key)»"},
 	{name: "traded profiles share memory", file: "actors/side.go", at: "«s.Staged = store.Codec.Clone(s.Staged)»"},
 	{name: "a transfer does not wait to be listed", file: "actors/deed.go", at: "if «deed.Outbox != nil» {\n\t\tif err := p.store.AwaitListing", condition: never},

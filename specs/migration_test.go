@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -308,4 +309,68 @@ func TestSnapshotUnderWriteVersionIsValidated(t *testing.T) {
 		w.beats(1)
 		p.set(-100).crash(o).has(500)
 	})
+}
+
+// joined stores the name as "first last" and splits it again. It cannot take a third word back.
+var joined = keepblox.Migration{
+	Up: func(f keepblox.Fields) error {
+		name, _ := f["name"].(string)
+		f["name"] = strings.ReplaceAll(name, " ", "/")
+		return refuseIf(strings.Count(name, " ") > 1)
+	},
+	Down: func(f keepblox.Fields) error {
+		name, _ := f["name"].(string)
+		f["name"] = strings.ReplaceAll(name, "/", " ")
+		return nil
+	},
+}
+
+func TestSnapshotNeverHoldsWhatDownMakesUnloadable(t *testing.T) {
+	for _, end := range []string{"release", "crash"} {
+		t.Run(end, func(t *testing.T) {
+			specOver(t, 1, func(w *world) {
+				o := options{Template: Player{Items: items(2000)}, WriteVersion: new(0), Migrations: []keepblox.Migration{joined}}
+				a := w.start("A", o)
+				p := a.load(ana).set(7).save()
+				p.change(func(d *Player) { d.Name = "Mary Ann/Lee" })
+				w.beats(2)
+				if end == "crash" {
+					a.Crash()
+				} else {
+					w.is(p.tryRelease(), keepblox.ErrMigration)
+				}
+				w.ok(w.start("B", o).try(ana))
+			}, database)
+		})
+	}
+}
+
+func TestWhatDownLosesStillPassesValidate(t *testing.T) {
+	specOver(t, 1, func(w *world) {
+		o := forgetful
+		o.Validate = func(d *Player) error { return refuseIf(slices.Contains(d.Items, "")) }
+		p := w.start("A", o).load(ana).change(func(d *Player) { d.Items = []string{"stick"} })
+		w.is(p.tryRelease(), keepblox.ErrMigration)
+		w.ok(w.start("B", o).try(ana))
+	}, database)
+}
+
+func TestWayBackIsCheckedOnWhatIsStored(t *testing.T) {
+	specOver(t, 1, func(w *world) {
+		o := options{WriteVersion: new(0), Migrations: []keepblox.Migration{{
+			Up: func(f keepblox.Fields) error {
+				purse, _ := f["purse"].(keepblox.Fields) // a load gives map[string]any
+				f["coins"] = purse["gold"]
+				delete(f, "purse")
+				return nil
+			},
+			Down: func(f keepblox.Fields) error {
+				f["purse"] = keepblox.Fields{"gold": f["coins"]}
+				delete(f, "coins")
+				return nil
+			},
+		}}}
+		w.Plant(players, ana, record(`{"coins":600}`, 1))
+		w.is(w.start("B", o).try(ana), keepblox.ErrMigration)
+	}, database)
 }

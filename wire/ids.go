@@ -17,6 +17,7 @@ const (
 	recentIDs  = 100
 	spareIDs   = 28 // archived together, so that most writes archive nothing
 	callMark   = "#call:"
+	tradeMark  = "#trade:"
 	escapeMark = "#"
 )
 
@@ -86,9 +87,18 @@ func CallID(id string) string {
 	return callMark + id
 }
 
+// PartnerID is how the other sides of a trade list its id. It names the parties,
+// so that it matches a repeat from any side and none of a partner's own calls.
+func PartnerID(listed string, parties []Address) string {
+	if listed == "" {
+		return ""
+	}
+	return tradeMark + digest(string(marshal(parties))+listed, 32)
+}
+
 // Receipt returns the purchase's receipt behind a listed id, if it is one.
 func Receipt(listed string) (string, bool) {
-	return strings.TrimPrefix(listed, escapeMark), !strings.HasPrefix(listed, callMark)
+	return strings.TrimPrefix(listed, escapeMark), !strings.HasPrefix(listed, callMark) && !strings.HasPrefix(listed, tradeMark)
 }
 
 // Shelf is which of a record's two lists an archived id came from.

@@ -57,11 +57,11 @@ func (e *Errand) rescueKey(key services.Key, dead Vigil) error {
 	switch {
 	case err == nil:
 		e.Observe(Event{Kind: Rescued, Store: key.Store})
-		e.OnRescue.call(e.ctx, key)
 	case errors.Is(err, wire.ErrForeign):
 		return nil
 	case !errors.Is(err, ErrNotNeeded):
 		return err
 	}
+	e.OnRescue.call(e.ctx, key) // also if the write was an earlier try's, whose answer was lost
 	return e.Flush(key, record.Meta.Own.Outbox)
 }

@@ -115,11 +115,13 @@ func (t *trade) stage(ctx context.Context, caller Party, id string, change func(
 		}
 		t.reserved = append(t.reserved, done)
 	}
-	if repeated, err = t.repeats(ctx, caller, id); repeated || err != nil {
+	ids := slices.Repeat([]string{wire.PartnerID(id, t.addresses())}, len(t.parties))
+	if repeated, err = t.repeats(ctx, caller, id, ids[0]); repeated || err != nil {
 		return repeated, err
 	}
+	ids[slices.Index(t.parties, caller)] = id
 	for i, party := range t.parties {
-		if taken, err := party.Begin(ctx, id); taken {
+		if taken, err := party.Begin(ctx, ids[i]); taken {
 			return false, fmt.Errorf("%w: another call of %s has just used the id; try again", wire.ErrBusy, t.keys[i])
 		} else if err != nil {
 			return false, fmt.Errorf("%s: %w", t.keys[i], err)
@@ -129,42 +131,39 @@ func (t *trade) stage(ctx context.Context, caller Party, id string, change func(
 	if err := task.Guard(change); err != nil {
 		return false, err
 	}
-	journal := wire.Journal{ID: t.key.Name, Store: t.keys[0].Store, Receipt: id}
 	for i, party := range t.parties {
-		if err := party.Seal(journal); err != nil {
+		if err := party.Seal(wire.Journal{ID: t.key.Name, Store: t.keys[0].Store, Receipt: ids[i]}); err != nil {
 			return false, fmt.Errorf("%s: %w", t.keys[i], err)
 		}
 	}
 	return false, nil
 }
 
-// repeats asks the caller's side whether the trade has been made. Every side
-// lists its id, so on another side alone it belongs to some other call.
-func (t *trade) repeats(ctx context.Context, caller Party, id string) (bool, error) {
-	if id == "" {
+// repeats reports whether the caller's side has the trade under one of its ids.
+func (t *trade) repeats(ctx context.Context, caller Party, ids ...string) (bool, error) {
+	if ids[0] == "" {
 		return false, nil
 	}
-	known := make([]bool, len(t.parties))
-	err := task.Each(t.Runtime, len(known), FanOut, func(i int) (err error) {
-		if known[i], err = t.parties[i].Applied(ctx, id); err != nil {
-			return fmt.Errorf("%s: %w", t.keys[i], err)
-		}
-		return nil
+	known := make([]bool, len(ids))
+	err := task.Each(t.Runtime, len(ids), FanOut, func(i int) (err error) {
+		known[i], err = caller.Applied(ctx, ids[i])
+		return err
 	})
-	if known[slices.Index(t.parties, caller)] {
+	if slices.Contains(known, true) {
 		return true, nil
-	}
-	if i := slices.Index(known, true); i >= 0 {
-		return false, fmt.Errorf("%w: %s has used the id for another call; give each call its own", wire.ErrInvalid, t.keys[i])
 	}
 	return false, err
 }
 
-func (t *trade) record(state wire.TradeState) services.Write {
-	record := wire.Trade{State: state, At: t.Unix()}
+func (t *trade) addresses() (parties []wire.Address) {
 	for _, key := range t.keys {
-		record.Parties = append(record.Parties, wire.Address{Store: key.Store, Key: key.Name})
+		parties = append(parties, wire.Address{Store: key.Store, Key: key.Name})
 	}
+	return parties
+}
+
+func (t *trade) record(state wire.TradeState) services.Write {
+	record := wire.Trade{State: state, At: t.Unix(), Parties: t.addresses()}
 	return services.Write{Key: t.key, If: t.version, Value: record.Encode(), Cause: "trade"}
 }
 

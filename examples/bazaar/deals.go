@@ -21,7 +21,7 @@ func (s *Server) change(ctx context.Context, p *profile, r Request) error {
 	if r.ID == "" || r.Price < 0 {
 		return fmt.Errorf("%w: the request has no id, or a negative price", ErrRefused)
 	}
-	// Others write to the guild and to a trade's partner too, so an id names its sender.
+	// Others write to the guild too, so an id names its sender.
 	id := fmt.Sprintf("%q/%s", p.Key(), r.ID)
 	once := keepblox.WithID(id)
 	switch r.Verb {

@@ -344,3 +344,60 @@ func TestAPlayerWhoChangesNothingIsRankedOnJoining(t *testing.T) {
 		equal(g, "the board", g.board("rich"), "[{ada 5}]")
 	})
 }
+
+func TestARescueWhoseAnswerIsLostStillRanks(t *testing.T) {
+	g := newGame(t, database())
+	g.rank(richest)
+	a, _ := g.start("A"), g.start("B")
+	a.earn(a.load("ada"), 3)
+	g.Run(2 * g.beat)
+	lost := g.Inject(sim.Fault{Op: sim.Put, Cause: "rescue", Times: 1, Effect: sim.LoseAnswer})
+	a.Crash()
+	g.Run(5 * time.Minute)
+	equal(g, "lost answers", lost.Fired(), 1)
+	equal(g, "the stored coins", g.stored(players, "ada").Coins, 3)
+	equal(g, "the board", g.board("rich"), "[{ada 3}]")
+}
+
+func TestAHungBoardDelaysNoRescuedTransfer(t *testing.T) {
+	took := func(hung bool) time.Duration {
+		g := newGame(t, database())
+		g.rank(richest)
+		g.own(players, "ada", "owl")
+		a, _ := g.start("A"), g.start("B")
+		ada := a.load("ada")
+		crash := g.Inject(sim.Fault{Op: sim.Put, Server: "A", Cause: "mail", Effect: sim.Crash})
+		if hung {
+			g.Inject(sim.Fault{Op: sim.OrderedStore, Server: "B", Effect: sim.Hang})
+		}
+		a.give(ada, "gift", players, "bo")
+		g.reach(crash)
+		start := g.Now()
+		g.until("the gift arrived", func() bool { return strings.Contains(g.Stored(players, "bo").Raw, "owl") })
+		return g.Now() - start
+	}
+	if healthy, hung := took(false), took(true); hung > healthy+time.Second {
+		t.Fatalf("it took %v of simulated time, and %v with a healthy board", hung, healthy)
+	}
+}
+
+func TestAFailedLoadLeavesNoOldScore(t *testing.T) {
+	g := newGame(t, database())
+	giveUp := func() {}
+	g.rank(leaderboard{Name: "rich", Score: func(d *bag, _ int64) (int64, bool) { giveUp(); return d.Coins, true }})
+	g.Plant(players, "ada", record(`{"Coins":5}`))
+	a, b := g.start("A"), g.start("B")
+	down := g.Inject(sim.Fault{Op: sim.OrderedStore, Server: "A"})
+	err := a.Do(func(ctx context.Context) (err error) {
+		ctx, giveUp = context.WithCancel(ctx) // the client leaves just after the claim
+		_, err = a.players.Load(ctx, "ada")
+		return err
+	})
+	equal(g, "the load failed", err != nil, true)
+	ada := b.load("ada")
+	b.earn(ada, 900)
+	b.must(ada.Release)
+	down.Clear()
+	g.Run(10 * time.Minute)
+	equal(g, "the board", g.board("rich"), "[{ada 900}]")
+}

@@ -442,7 +442,7 @@ func TestDecodeKeepsAnAddedFieldInTheCatchAllAndRefusesARenamedOne(t *testing.T)
 				return err
 			}
 		}
-		g.Plant(players, "ada", record(`{}`, `[{"Name":"sword"}]`, `[{"Kind":"axe","Glow":1}]`))
+		g.Plant(players, "ada", record(`{}`, `[{"Name":"sword","Tags":[]}]`, `[{"Kind":"bow","Labels":["old"]}]`, `[{"Kind":"axe","Tags":null,"Glow":1}]`))
 		a := g.start("A")
 		g.list("the items", a.data(a.load("ada")).Items, "[{axe  [] map[Glow:1]}]")
 		g.Run(0)

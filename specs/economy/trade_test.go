@@ -610,29 +610,34 @@ func TestAPeekNeverUndoesATradeWhoseRecordWasJustDeleted(t *testing.T) {
 	})
 }
 
-func TestATradesIDIsKnownToEverySideWhateverTheirKeys(t *testing.T) {
-	play(t, func(g *game) {
-		a := g.start("A")
-		ada, bo, cy := a.load("ada"), a.load("bo"), a.load("cy")
-		once := keepblox.WithID("sale")
-		applied := func(p *profile) (yes bool) {
-			a.must(func(ctx context.Context) (err error) { yes, err = p.Applied(ctx, "sale"); return err })
-			return yes
-		}
-		equal(g, "applied before", applied(bo), false)
-		g.done(a.trade(bo, ada, "sale", once), a.trade(ada, bo, "sale", once))
-		g.refused(a.Do(func(ctx context.Context) error { return keepblox.Trade(ctx, cy, bo, swap("other"), once) }), keepblox.ErrInvalid)
+func TestATradesIDBelongsToItsFirstProfileWhateverTheKeys(t *testing.T) {
+	for _, keys := range [][2]string{{"ada", "bo"}, {"bo", "ada"}} {
+		t.Run(keys[0], func(t *testing.T) {
+			play(t, func(g *game) {
+				n, once := g.start("A"), keepblox.WithID("request-1")
+				applied := func(p *profile) (yes bool) {
+					n.must(func(ctx context.Context) (err error) { yes, err = p.Applied(ctx, "request-1"); return err })
+					return yes
+				}
+				seller, buyer := n.load(keys[0]), n.load(keys[1])
+				equal(g, "applied before", applied(seller), false)
+				g.done(n.trade(seller, buyer, "sale", once))
+				n.Crash()
 
-		a.Crash()
-		b := g.start("B")
-		for _, key := range []string{"ada", "bo"} {
-			a = b
-			p := b.load(key)
-			equal(g, "applied after", applied(p), true)
-			b.must(func(ctx context.Context) error { return p.Transfer(ctx, giveAll("again", players, "cy"), once) })
-			g.list("the effects", b.data(p).Effects, "sale")
-		}
-	})
+				n = g.start("B")
+				seller, buyer = n.load(keys[0]), n.load(keys[1])
+				equal(g, "applied after", applied(seller), true)
+				g.done(n.trade(seller, buyer, "sale", once), n.trade(buyer, seller, "sale", once))
+				n.must(func(ctx context.Context) error { return seller.Transfer(ctx, giveAll("again", players, "cy"), once) })
+				g.done(n.trade(buyer, n.load("cy"), "the buyer's own", once))
+				g.list("the seller's effects", n.data(seller).Effects, "sale")
+				g.list("the buyer's effects", n.data(buyer).Effects, "sale", "the buyer's own")
+
+				n.must(seller.Release)
+				g.refused(n.Do(func(ctx context.Context) error { return keepblox.Trade(ctx, seller, buyer, swap("sale"), once) }), keepblox.ErrReleased)
+			})
+		})
+	}
 }
 
 func TestProfileEditWaitsOutATradeAndIsStoredOnce(t *testing.T) {

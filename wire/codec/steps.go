@@ -79,13 +79,25 @@ func parseObject(plain []byte, pause func()) (object, error) {
 	return object{}, nil
 }
 
+func reparsedObject(data object, pause func()) (object, error) {
+	tree, err := shape.Reparsed(data, pause)
+	if err != nil {
+		return nil, unstorable(err)
+	}
+	return tree.(object), nil
+}
+
+func unstorable(err error) error {
+	return fmt.Errorf("%w: its result cannot be stored: %w", wire.ErrMigration, err)
+}
+
 func formatObject(data object, pause func()) ([]byte, error) {
 	encoded, err := shape.Format(data, pause)
 	if err == nil && len(encoded.Repairs) > 0 {
 		err = &encoded.Repairs[0]
 	}
 	if err != nil {
-		return nil, fmt.Errorf("%w: its result cannot be stored: %w", wire.ErrMigration, err)
+		return nil, unstorable(err)
 	}
 	return encoded.JSON, nil
 }

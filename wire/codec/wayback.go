@@ -17,25 +17,41 @@ func (c *Codec[T]) downgraded(newest []byte, to int, pause func()) (old []byte, 
 	if to >= len(c.Steps) {
 		return newest, nil, nil
 	}
-	data, err := parseObject(newest, pause)
-	if err != nil {
-		return nil, nil, err
+	trip, err := c.descend(newest, to, pause)
+	if err == nil {
+		old, err = formatObject(trip.old, pause)
 	}
-	before := shape.CloneParsed(data, pause)
-	if err = c.Steps.down(data, to); err == nil {
-		old, err = formatObject(data, pause)
-	}
-	if err != nil {
-		return nil, nil, err
-	}
-	// Most ways back are exact, which shows without a load.
-	if c.Steps.up(data, to) == nil {
-		if edits, ok := shape.Compare(before, data, pause); ok && edits == nil {
-			return old, nil, nil
-		}
+	if err != nil || c.returns(trip, to, pause) {
+		return old, nil, err
 	}
 	loss, err = c.lossOnLoad(newest, old, to, pause)
 	return old, loss, err
+}
+
+// trip is parsed data before and after its way down.
+type trip struct{ newest, old object }
+
+func (c *Codec[T]) descend(newest []byte, to int, pause func()) (t trip, err error) {
+	if t.newest, err = parseObject(newest, pause); err != nil {
+		return t, err
+	}
+	if t.old, err = reparsedObject(t.newest, pause); err == nil {
+		err = c.Steps.down(t.old, to)
+	}
+	if err == nil {
+		t.old, err = reparsedObject(t.old, pause) // Up must get what a load would give it
+	}
+	return t, err
+}
+
+// returns reports whether the way back is exact, as most are. That shows
+// without a load. It uses up the trip.
+func (c *Codec[T]) returns(t trip, from int, pause func()) bool {
+	if c.Steps.up(t.old, from) != nil {
+		return false
+	}
+	edits, ok := shape.Compare(t.newest, t.old, pause)
+	return ok && edits == nil
 }
 
 // lossOnLoad compares what two forms of the data load as, so that what the
@@ -57,7 +73,7 @@ func (c *Codec[T]) lossOnLoad(newest, old []byte, version int, pause func()) (*R
 }
 
 func (c *Codec[T]) reloaded(plain []byte, version int, pause func()) ([]byte, error) {
-	value, err := c.decode(plain, version)
+	value, err := c.read(plain, version)
 	if err != nil {
 		return nil, err
 	}
@@ -95,8 +111,8 @@ func (c *Codec[T]) checkWaysBack() error {
 	return nil
 }
 
-// olderEdits finds edits in the older form without writing that form out. The
-// image keeps its own parsed data for the next time.
+// olderEdits finds edits in the older form without writing that form out, if
+// the way back is exact. The image keeps its own parsed data for the next time.
 func (c *Codec[T]) olderEdits(from *Image[T], next Value[T], pause func()) (edits shape.Encoded, ok bool) {
 	if c.Valid(next.Data) != nil {
 		return edits, false
@@ -108,10 +124,10 @@ func (c *Codec[T]) olderEdits(from *Image[T], next Value[T], pause func()) (edit
 	if err != nil {
 		return edits, false
 	}
-	data, err := parseObject(edits.JSON, pause)
-	if err != nil || c.Steps.down(data, c.WriteVersion) != nil {
+	trip, err := c.descend(edits.JSON, c.WriteVersion, pause)
+	if err != nil {
 		return edits, false
 	}
-	edits.JSON, ok = shape.Compare(from.parsed, data, pause)
-	return edits, ok
+	edits.JSON, ok = shape.Compare(from.parsed, trip.old, pause)
+	return edits, ok && c.returns(trip, c.WriteVersion, pause)
 }

@@ -74,7 +74,7 @@ func (d *decoder) record(n *node, r ref, at slot) *kept {
 // both of which a catch-all would take.
 func (d *decoder) refuseRenamed(n *node, present []bool) {
 	for i, f := range n.fields {
-		if !present[i] && !f.omit && !f.node.nilable() && len(f.via) == 0 {
+		if !present[i] && !f.omit && len(f.via) == 0 {
 			d.fail("it lacks the field %s of %s and has others instead, so it is of another release's shape", f.name, n.typ)
 		}
 	}

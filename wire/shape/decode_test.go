@@ -218,3 +218,23 @@ func TestDecodeRefusesARepeatedNameAnywhere(t *testing.T) {
 		}
 	}
 }
+
+func TestReparsedIsWhatParseMakesOfFormat(t *testing.T) {
+	type named map[string]any
+	shared := map[string]any{"n": 1}
+	v := map[string]any{
+		"a": shared, "b": shared, "named": named{"list": []string{"x"}}, "struct": Stats{1, 2}, "bytes": []byte{1},
+		"nils": []any{nil, []any(nil), map[string]any(nil)}, "numbers": []any{int64(1), 2.0, float32(0.1), uint64(3), 1e21},
+	}
+	got := must(Reparsed(v, nil)).(map[string]any)
+	if want := must(Parse(must(Format(v, nil)).JSON, nil)); !reflect.DeepEqual(got, want) {
+		t.Errorf("got %#v, want %#v", got, want)
+	}
+	if got["a"].(map[string]any)["n"] = 5; got["b"].(map[string]any)["n"] != int64(1) {
+		t.Error("a shared object is still shared")
+	}
+	v["self"], v["again"] = v, v
+	if _, err := Reparsed(v, nil); err == nil {
+		t.Error("a cycle was accepted")
+	}
+}

@@ -36,12 +36,11 @@ func (p *Plan[T]) Refills(template *T) string { return refills(p.root, refTo(tem
 
 func refills(n *node, template ref, path string) string {
 	switch {
-	case n.form != asLayout:
-	case n.layout == pointer || n.layout == dynamic:
-		if !template.target().isNil() {
+	case n.layout == pointer || n.layout == dynamic || n.form == asJSON && n.nilable():
+		if path != rootPath && !template.target().isNil() {
 			return path
 		}
-	case n.layout == record:
+	case n.layout == record && n.form == asLayout:
 		for _, f := range n.fields {
 			field, path := f.in(template), path+nameStep(f.name)
 			if field.isNil() {

@@ -21,27 +21,48 @@ func Parse(data []byte, pause func()) (v any, err error) {
 	return v, nil
 }
 
-// CloneParsed returns a deep copy of what Parse gave.
-func CloneParsed(v any, pause func()) any { return (&meter{pause: pause}).cloneParsed(v) }
+// Reparsed returns what Parse would make of Format's result, without the text
+// between them where v has Parse's own types. It shares no memory with v.
+func Reparsed(v any, pause func()) (any, error) { return (&meter{pause: pause}).reparsed(v, 0) }
 
-func (m *meter) cloneParsed(v any) any {
+func (m *meter) reparsed(v any, depth int) (_ any, err error) {
 	m.spend(valueCost)
 	switch v := v.(type) {
 	case map[string]any:
+		if v == nil || depth > MaxDepth {
+			break
+		}
 		own := make(map[string]any, len(v))
 		for name, member := range v {
 			m.spend(entryCost)
-			own[name] = m.cloneParsed(member)
+			if own[name], err = m.reparsed(member, depth+1); err != nil {
+				return nil, err
+			}
 		}
-		return own
+		return own, nil
 	case []any:
+		if v == nil || depth > MaxDepth {
+			break
+		}
 		own := make([]any, len(v))
 		for i, item := range v {
-			own[i] = m.cloneParsed(item)
+			if own[i], err = m.reparsed(item, depth+1); err != nil {
+				return nil, err
+			}
 		}
-		return own
+		return own, nil
 	}
-	return v
+	if _, narrow := v.(int); v == nil || isScalar(v) && !narrow {
+		return v, nil
+	}
+	encoded, err := Format(v, m.pause)
+	if err == nil && len(encoded.Repairs) > 0 {
+		err = &encoded.Repairs[0]
+	}
+	if err != nil {
+		return nil, err
+	}
+	return Parse(encoded.JSON, m.pause)
 }
 
 // Format encodes any value as Plan.Encode does one that an any holds.
