@@ -40,9 +40,9 @@ type world[T any, P playable[T]] struct {
 }
 
 // newWorld has enough players that each is out of the processor's cache by its turn.
-func newWorld[T any, P playable[T]](b *testing.B, url string, data *T, size int) *world[T, P] {
+func newWorld[T any, P playable[T]](b *testing.B, url string, data *T, size int, config ...keepblox.Config) *world[T, P] {
 	rt := &slicedRuntime{Runtime: services.RealRuntime()}
-	srv := must(keepblox.NewServer(open(b, url), keepblox.ServerOptions{Runtime: rt}))
+	srv := must(keepblox.NewServer(open(b, url), keepblox.ServerOptions{Runtime: rt, Config: append(config, keepblox.Config{})[0]}))
 	store := must(keepblox.NewStore(srv, "Players", keepblox.StoreOptions[T]{Template: *data, CompressAbove: 3_000_000}))
 	n := min(max(32_000_000/size, 4), 64)
 	w := &world[T, P]{runtime: rt, store: store, profiles: loadAll(store, n), mutexes: make([]sync.Mutex, n)}
@@ -123,6 +123,12 @@ func (r *slicedRuntime) Yield() {
 	r.Runtime.Yield()
 }
 
+func (r *slicedRuntime) awaitRest() {
+	for r.paused.Swap(false) {
+		time.Sleep(200 * time.Millisecond)
+	}
+}
+
 // longestSlice is the longest that another goroutine goes without the one
 // processor, from that pause until the work ends. The collector's work counts.
 func (r *slicedRuntime) longestSlice(work func()) (longest time.Duration) {
@@ -141,22 +147,24 @@ func (r *slicedRuntime) longestSlice(work func()) (longest time.Duration) {
 	return longest
 }
 
+// benchSlices keeps saves and beats apart, or the copy that starts one would
+// count as a slice of the other.
 func benchSlices[T any, P playable[T]](b *testing.B, build func(int) *T, size int) {
-	w := newWorld[T, P](b, "memory:", build(size), size)
-	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
-	time.Sleep(time.Second) // for the beats that the setting up caused
-	var saves, beats times
-	for round := range 12 {
-		i := round % len(w.profiles)
-		w.play(i)
-		saves = append(saves, w.runtime.longestSlice(func() { check(w.profiles[i].Save(ctx)) }))
-		if round%2 == 0 {
+	measure := func(name string, rounds int, config keepblox.Config, work func(*keepblox.Profile[T])) {
+		w := newWorld[T, P](b, "memory:", build(size), size, config)
+		defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
+		var longest times
+		for round := range rounds {
+			i := round % len(w.profiles)
+			w.runtime.awaitRest()
 			w.play(i)
-			beats = append(beats, w.runtime.longestSlice(func() { time.Sleep(700 * time.Millisecond) }))
+			longest = append(longest, w.runtime.longestSlice(func() { work(w.profiles[i]) }))
 		}
+		reportMillis(b, longest.at(0.5), name)
+		check(w.store.Close(ctx))
 	}
-	reportMillis(b, saves.at(0.5), "save-slice")
-	reportMillis(b, beats.at(0.5), "beat-slice")
+	measure("save-slice", 12, keepblox.Config{Heartbeat: time.Minute}, func(p *keepblox.Profile[T]) { check(p.Save(ctx)) })
+	measure("beat-slice", 6, keepblox.Config{}, func(*keepblox.Profile[T]) { time.Sleep(time.Second) })
 }
 
 // BenchmarkSlices runs on one processor, and in memory so that the database's work is left out.

@@ -31,6 +31,9 @@ var encoders = sync.Pool{New: func() any {
 	return enc
 }}
 
+// Growing a large buffer would hold the processor for milliseconds.
+var frames = sync.Pool{New: func() any { return new(bytes.Buffer) }}
+
 // mustWork guards calls that fail only on a wrong constant or a failing writer.
 func mustWork(err error) {
 	if err != nil {
@@ -44,10 +47,12 @@ func Compress(data []byte, pause func()) []byte {
 	if pause == nil {
 		pause = func() {}
 	}
-	var frame bytes.Buffer
+	frame := frames.Get().(*bytes.Buffer)
+	defer frames.Put(frame)
+	frame.Reset()
 	enc := encoders.Get().(*zstd.Encoder)
 	// A frame that states its size lets a reader allocate once, or refuse at once.
-	enc.ResetContentSize(&frame, int64(len(data)))
+	enc.ResetContentSize(frame, int64(len(data)))
 	for slice := range slices.Chunk(data, sliceBytes) {
 		_, err := enc.Write(slice)
 		mustWork(err)
