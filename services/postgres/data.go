@@ -118,10 +118,13 @@ func (d *dataStore) store(ctx context.Context, calls []*batch.Call[save, service
 }
 
 // listing returns a page's rows and one more. Only those that fit carry a value.
+//
+// Its limit is hidden from the planner, as is a ranking's. Without statistics that
+// would expect fewer rows than the limit, and sort the whole store for each page.
 var listing = fmt.Sprintf(`SELECT name, fits, version, keepblox.age(written), user_ids, attributes, CASE WHEN fits AND $5 THEN value END
 	FROM (
 		SELECT *, row_number() OVER names <= $4 AND NOT ($5 AND sum(length(value)) OVER names - length(value) >= %d) IS TRUE AS fits
-		FROM (SELECT * FROM keepblox.records WHERE store = $1 AND name >= $2 AND name < $3 ORDER BY name LIMIT $4 + 1) page
+		FROM (SELECT * FROM keepblox.records WHERE store = $1 AND name >= $2 AND name < $3 ORDER BY name LIMIT (SELECT $4 + 1)) page
 		WINDOW names AS (ORDER BY name)
 	) page WHERE keepblox.writable() ORDER BY name`, rules.PageBytes)
 

@@ -60,9 +60,9 @@ func (o *orderedStore) Rank(ctx context.Context, r services.Ranking) (services.S
 	if err != nil {
 		return services.ScorePage{}, err
 	}
-	from, order := " AND (value, name) <= ($3, $4)", " ORDER BY value DESC, name DESC LIMIT $2"
+	from, order := " AND (value, name) <= ($3, $4)", " ORDER BY value DESC, name DESC LIMIT (SELECT $2::int)"
 	if r.Ascending {
-		from, order = " AND (value, name) >= ($3, $4)", " ORDER BY value, name LIMIT $2"
+		from, order = " AND (value, name) >= ($3, $4)", " ORDER BY value, name LIMIT (SELECT $2::int)"
 	}
 	sql, args := "SELECT name, value"+boardScores, []any{[]byte(r.Board), r.Limit + 1}
 	if start != nil {
