@@ -16,14 +16,15 @@ import (
 // Handle is the game's hold on a session. Its methods run on the caller's
 // goroutine, in the actor's turn.
 type Handle[T any] struct {
-	p       *Profile[T]
-	careful bool // always look for a call from inside a callback
-
 	facts Facts
 
 	done   chan struct{}
 	reason atomic.Pointer[error]
 	frozen *T // the data when a newer handle took over
+
+	// Last, to lie next to the profile's first fields.
+	careful bool // always look for a call from inside a callback
+	p       *Profile[T]
 }
 
 var errInTrade = fmt.Errorf("%w: the profile is in a trade; try again next frame", wire.ErrBusy)

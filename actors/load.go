@@ -129,7 +129,10 @@ func (p *Profile[T]) claim(mode errand.Mode) (h *Handle[T], err error) {
 }
 
 func (p *Profile[T]) newHandle(facts Facts) *Handle[T] {
-	p.handle = &Handle[T]{p: p, careful: raceBuild || p.store.Runtime.Simulated(), facts: facts, done: make(chan struct{})}
+	if p.handle = &p.first; p.first.p != nil {
+		p.handle = new(Handle[T])
+	}
+	*p.handle = Handle[T]{p: p, careful: raceBuild || p.store.Runtime.Simulated(), facts: facts, done: make(chan struct{})}
 	p.current.Store(p.handle)
 	return p.handle
 }

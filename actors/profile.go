@@ -25,7 +25,8 @@ type aside func()
 // Profile is the actor of one session. Its fields belong to whoever has the
 // mailbox's turn, but for the atomic ones.
 type Profile[T any] struct {
-	// What a Mutate touches comes first, to share a cache line.
+	// What a Mutate touches comes first, to share cache lines.
+	first   Handle[T]  // the handle until a Replace
 	handle  *Handle[T] // nil unless open
 	live    codec.Value[T]
 	trade   *Side[T] // set while a trade is undecided
