@@ -32,6 +32,8 @@ var (
 	ErrRefused = errors.New("the edit was refused")
 	// ErrNoVersion means that the history has no such version.
 	ErrNoVersion = errors.New("no such version")
+	// ErrNoLetter means that no mail waits under that index.
+	ErrNoLetter = errors.New("no such message")
 	// ErrExists means that an import or a copy met another value and left it.
 	ErrExists = errors.New("the key holds another value")
 )

@@ -17,7 +17,7 @@ func amend(e *errand.Errand, key services.Key, a errand.Amendment) (wire.Record,
 		if _, unsaved := r.Unsaved(); unsaved && err == nil {
 			return r, unrescued
 		}
-		if err == nil && r.Exists() {
+		if err == nil && (r.Exists() || len(r.Mail.Letters) > 0) {
 			err = keep(e, key, r.Encode)
 		}
 		return next, err

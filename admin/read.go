@@ -45,19 +45,6 @@ type Profile struct {
 	Receipts []string `json:"receipts"`
 }
 
-// Letter is mail that waits for the player.
-type Letter struct {
-	Index   int64  `json:"index"`
-	ID      string `json:"id,omitzero"`
-	Receipt string `json:"receipt,omitzero"`
-	// From is the sender of a transfer, as store/key.
-	From     string `json:"from,omitzero"`
-	Returned bool   `json:"returned,omitzero"`
-	// Patch marks an operator's edit that the owner has yet to apply.
-	Patch bool           `json:"patch,omitzero"`
-	Body  jsontext.Value `json:"body"`
-}
-
 // Parcel is a transfer that the player has paid for and that may not have arrived yet.
 type Parcel struct {
 	ID   string         `json:"id"`
@@ -101,7 +88,7 @@ func describe(key services.Key, found view, err error) (Profile, error) {
 	}
 	for _, l := range found.Mail.Letters {
 		if l.Body != nil {
-			p.Mail = append(p.Mail, Letter{l.Index, l.Label.ID, l.Label.Receipt, address(l.Label.From), l.Label.Returned, l.Label.Patch, l.Body})
+			p.Mail = append(p.Mail, letterOf(l))
 		}
 	}
 	for _, parcel := range meta.Own.Outbox {

@@ -40,6 +40,9 @@ func (c *Client) PreviewRestore(ctx context.Context, store, key, version string)
 // Restore brings back a version's data and schema version. The load count, mail
 // and receipts stay current. A live session is asked to hand over first, and
 // the history keeps its last state.
+//
+// Trades and transfers since are not undone on the other side, so what left the
+// profile by one then exists twice.
 func (c *Client) Restore(ctx context.Context, store, key, version string) (Restored, error) {
 	return change(ctx, c, "restore", store, key, fmt.Sprintf("version %.80s", version), func(e *errand.Errand, key services.Key) (result Restored, err error) {
 		old, err := restorable(e, key, version)

@@ -2,6 +2,8 @@ package admin
 
 import (
 	"context"
+	"errors"
+	"slices"
 	"time"
 
 	"github.com/keepblox-go/keepblox/actors/errand"
@@ -97,7 +99,8 @@ func (l *Lock) judge(e *errand.Errand) {
 	}
 }
 
-// Open lists the keys that a server's last beat named. It reads no record, so it is quick.
+// Open lists the keys that a server's last beat named. It reads no record, so it is quick,
+// but the server may not hold them all: see [Client.Held].
 func (c *Client) Open(ctx context.Context, server Server) (locks []Lock, err error) {
 	listed, err := call(ctx, c, services.Free, func(ctx context.Context) ([]services.Snapshot, error) {
 		return c.desk.Backend.Beats.Snapshots(ctx, server.ID)
@@ -106,6 +109,40 @@ func (c *Client) Open(ctx context.Context, server Server) (locks []Lock, err err
 		locks = append(locks, Lock{Store: snapshot.Key.Store, Key: snapshot.Key.Name, Server: server.ID, State: server.State})
 	}
 	return locks, fail("locks", services.Key{}, err)
+}
+
+// Held lists those of a server's [Client.Open] keys whose records say that it holds
+// them. A beat also names documents with transfers under way, and a dead server's
+// goes on naming keys that others have taken since.
+func (c *Client) Held(ctx context.Context, server Server) (locks []Lock, err error) {
+	named, err := c.Open(ctx, server)
+	if err != nil {
+		return nil, err
+	}
+	for page := range slices.Chunk(named, wide) {
+		found := make([]*Lock, len(page))
+		err := c.errand(ctx, func(e *errand.Errand) error {
+			return e.Parallel(len(page), narrow, func(e *errand.Errand, i int) error {
+				key := services.Key{Store: page[i].Store, Name: page[i].Key}
+				stored, err := e.Read(key)
+				if errors.Is(err, wire.ErrForeign) {
+					return nil
+				}
+				found[i] = lockOf(key, stored.Record)
+				return err
+			})
+		})
+		if err != nil {
+			return nil, fail("locks", services.Key{}, err)
+		}
+		for _, lock := range found {
+			if lock != nil && lock.Server == server.ID {
+				lock.State = server.State
+				locks = append(locks, *lock)
+			}
+		}
+	}
+	return locks, nil
 }
 
 // Locks reads every record of a store and visits those that are held, also by

@@ -82,6 +82,7 @@ func TestInABrowserTextStaysTextAndNumbersStayExact(t *testing.T) {
 	b.See(".after", "9223372036854775807")
 	b.See(".gap", "+9,214,364,837,600,034,814")
 	b.Click(".ends button", "Restore A")
+	b.See("dialog[open] strong", "can duplicate")
 	b.Click("dialog[open] .primary", "Restore")
 	b.Click("dialog[open] button", "Close")
 	if got := s.data(key); got != data("9007199254740993") {

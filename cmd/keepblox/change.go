@@ -105,6 +105,10 @@ func mustHave(ctx context.Context, c *admin.Client, store, key string) error {
 	return err
 }
 
+// The record does not list its trades and transfers, so every restore that changes data warns.
+const duplicates = `A restore can duplicate items. Whatever left this profile by a trade or a transfer since that
+version comes back, and the other side keeps it too. Whatever came by one, or by mail, is lost.`
+
 func restoreVerb(a *app) *cobra.Command {
 	var yes, dryRun bool
 	verb := &cobra.Command{
@@ -112,7 +116,9 @@ func restoreVerb(a *app) *cobra.Command {
 		Short: "Bring back the data of an earlier version",
 		Long: `Bring back an earlier version's data and schema version. A live session is ended first, and the
 history keeps its last state. Mail and receipts stay current: purchases made since are listed,
-because their goods are gone and they will not be granted again.`,
+because their goods are gone and they will not be granted again.
+
+` + duplicates,
 		Example: `  keepblox restore Players user_42 1798873200000000 --dry-run
   keepblox restore Players user_42 1798873200000000 --yes`,
 		Args: cobra.ExactArgs(3), ValidArgsFunction: a.completeNames,
@@ -144,6 +150,9 @@ because their goods are gone and they will not be granted again.`,
 }
 
 func (a *app) printRestore(r admin.Restored, ends string) error {
+	if len(r.Changes) > 0 {
+		defer fmt.Fprintln(a.stderr, "warning:", duplicates) // last, where a long list of changes cannot hide it
+	}
 	if a.json {
 		return printJSON(a.stdout, r)
 	}

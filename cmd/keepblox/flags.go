@@ -12,7 +12,7 @@ import (
 
 // A flag either takes effect or is a usage error.
 
-var changing = []string{"edit", "send", "restore", "erase", "rescue", "import", "copy", "console"}
+var changing = []string{"edit", "send", "drop", "restore", "erase", "rescue", "import", "copy", "console"}
 
 // heeds reports whether a verb has a use for a flag.
 func heeds(verb *cobra.Command, flag string) bool {

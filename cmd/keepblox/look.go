@@ -168,7 +168,7 @@ func locksVerb(a *app) *cobra.Command {
 	return &cobra.Command{
 		Use:   "locks [STORE]",
 		Short: "List the keys that servers hold",
-		Long: `Without a store, list the keys that the servers' beats name, which is quick. With one, read
+		Long: `Without a store, read only the records that the servers' beats name. With one, read
 all of its records, which also finds ProfileStore's locks and those of servers that left no beat.`,
 		Example: `  keepblox locks
   keepblox locks Players`,
@@ -187,7 +187,7 @@ all of its records, which also finds ProfileStore's locks and those of servers t
 				servers, err := c.Servers(ctx)
 				for i := 0; i < len(servers) && err == nil; i++ {
 					var locks []admin.Lock
-					if locks, err = c.Open(ctx, servers[i]); err == nil {
+					if locks, err = c.Held(ctx, servers[i]); err == nil {
 						err = add(locks...)
 					}
 				}

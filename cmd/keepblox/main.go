@@ -25,8 +25,8 @@ var groups = []struct {
 	title string
 	verbs []func(*app) *cobra.Command
 }{
-	{"Look:", []func(*app) *cobra.Command{getVerb, listVerb, historyVerb, diffVerb, serversVerb, locksVerb, quarantineVerb, auditVerb}},
-	{"Change:", []func(*app) *cobra.Command{editVerb, sendVerb, restoreVerb, eraseVerb, rescueVerb}},
+	{"Look:", []func(*app) *cobra.Command{getVerb, listVerb, historyVerb, diffVerb, mailVerb, serversVerb, locksVerb, quarantineVerb, auditVerb}},
+	{"Change:", []func(*app) *cobra.Command{editVerb, sendVerb, dropVerb, restoreVerb, eraseVerb, rescueVerb}},
 	{"Move:", []func(*app) *cobra.Command{exportVerb, importVerb, copyVerb}},
 	{"Tools:", []func(*app) *cobra.Command{consoleVerb, simVerb, checkVerb}},
 }
@@ -78,7 +78,7 @@ func exitCode(err error) int {
 	switch {
 	case is(keepblox.ErrUnknownOutcome):
 		return exitUnknown
-	case is(keepblox.ErrNotFound, admin.ErrNoVersion):
+	case is(keepblox.ErrNotFound, admin.ErrNoVersion, admin.ErrNoLetter):
 		return exitNotFound
 	case is(admin.ErrRefused, keepblox.ErrInUse, keepblox.ErrFull, errSkipped, errUnconfirmed, errLive):
 		return exitRefused

@@ -7,12 +7,14 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/go-json-experiment/json"
 	"go.uber.org/goleak"
 
 	"github.com/keepblox-go/keepblox"
 	"github.com/keepblox-go/keepblox/admin"
+	"github.com/keepblox-go/keepblox/services"
 	"github.com/keepblox-go/keepblox/services/connect"
 )
 
@@ -81,8 +83,8 @@ func (s *shell) oldest(key string) string {
 func TestOnlyImportCopyAndCheckCreateADatabase(t *testing.T) {
 	s := newShell(t)
 	for _, args := range []string{
-		"get P k", "list", "list P", "history P k", "diff P k 1", "servers", "locks", "locks P", "quarantine P", "audit", "export P", "export P k",
-		"edit P k --patch []", "send P k {}", "restore P k 1 --yes", "erase P k --yes", "rescue P", "copy --to sqlite:other.db",
+		"get P k", "list", "list P", "history P k", "diff P k 1", "mail P k", "servers", "locks", "locks P", "quarantine P", "audit", "export P", "export P k",
+		"edit P k --patch []", "send P k {}", "drop P k 1 --yes", "restore P k 1 --yes", "erase P k --yes", "rescue P", "copy --to sqlite:other.db",
 	} {
 		s.run(exitFailed, strings.Fields(args)...).says("keepblox.db", "does not exist")
 	}
@@ -174,25 +176,86 @@ func TestAnOperatorsNight(t *testing.T) {
 	s.given("\ufeff"+grant+"\r\n").run(exitOK, "edit", "Players", "ann", "--patch", "-").says("player's server")
 	s.run(exitRefused, "edit", "Players", "ann", "--patch", `[{"op":"test","path":"/Coins","value":1}]`).says("refused")
 	s.run(exitOK, "send", "Players", "ann", `{"Gift":1}`)
-	s.run(exitRefused, "restore", "Players", "ann", old).says("--yes", "would end", "order-7")
+	s.run(exitRefused, "restore", "Players", "ann", old).says("--yes", "would end", "order-7", "can duplicate")
+	s.run(exitOK, "restore", "Players", "ann", old, "--dry-run", "--json").says("can duplicate")
+	s.run(exitRefused, "drop", "Players", "ann", "2", "--yes").says("eu1-", "when the player has left")
 	s.run(exitRefused, "erase", "Players", "ann").says("--yes")
 	s.run(exitOK, "erase", "Players", "ann", "--dry-run").says(`"history"`, "Gift")
 	if ann.Err() != nil || ann.Data().Coins != 500 {
 		t.Fatalf("the session has %+v and the error %v", ann.Data(), ann.Err())
 	}
 
-	s.run(exitOK, "restore", "Players", "ann", old, "--yes").says("ended the session", "order-7", "Restored")
+	s.run(exitOK, "restore", "Players", "ann", old, "--yes").says("ended the session", "order-7", "can duplicate", "Restored")
 	s.run(exitOK, "audit").says("ada", "restore  Players  ann  done", "failed")
 	s.run(exitOK, "erase", "Players", "ann", "--yes").says("Erased")
 	s.run(exitNotFound, "export", "Players", "ann")
 	s.run(exitNotFound, "history", "Players", "ann")
 }
 
+func TestStuckMailIsListedAndDropped(t *testing.T) {
+	s := newShell(t)
+	const from = `"from":{"store":"Players","key":"bob"}`
+	s.given(strings.Replace(annLine, "[0,[]]", `[4,[[1,{"Coins":9007199254740993}],[2,{"id":"t1",`+from+`},{"Item":"bow"}],`+
+		`[3,{"receipt":"order-7"},{"Gems":5}],[4,{"id":"t2","returned":true,`+from+`},{"Item":"axe"}]]]`, 1)).run(exitOK, "import", "Players", "-")
+	s.run(exitOK, "mail", "Players", "ann").prints(`INDEX  KIND      FROM         ID       BODY
+1      message   -            -        {"Coins":9007199254740993}
+2      transfer  Players/bob  t1       {"Item":"bow"}
+3      purchase  -            order-7  {"Gems":5}
+4      returned  Players/bob  t2       {"Item":"axe"}
+`)
+	s.run(exitNotFound, "mail", "Players", "anne")
+	s.run(exitUsage, "drop", "Players", "ann", "first", "--yes").says("INDEX")
+	for index, what := range map[string]string{"2": `transfer from "Players/bob"`, "3": `paid receipt "order-7"`, "4": "own transfer"} {
+		s.run(exitOK, "drop", "Players", "ann", index, "--dry-run").says(what, "would be gone")
+		s.run(exitRefused, "drop", "Players", "ann", index).says(what, "--yes")
+		s.run(exitOK, "drop", "Players", "ann", index, "--yes").says(what, "are gone", "Dropped message "+index)
+		s.run(exitNotFound, "drop", "Players", "ann", index, "--yes").says("not waiting")
+	}
+	s.run(exitOK, "drop", "Players", "ann", "1", "--yes", "--json", "--operator", "sam").prints(`{"index":1,"kind":"message","body":{"Coins":9007199254740993}}` + "\n")
+	if s.stderr != "" {
+		t.Errorf("a plain message brought the warning %q", s.stderr)
+	}
+	s.run(exitOK, "mail", "Players", "ann").says("None.")
+	s.run(exitOK, "audit", "--limit", "1").says("sam", "drop", "done", "message 1")
+	s.run(exitOK, "get", "Players", "ann", "--at", s.oldest("ann")).says("bow", "Gems", "axe")
+}
+
+func TestLocksListsOnlyWhatTheRecordsConfirm(t *testing.T) {
+	s := newShell(t)
+	backend, err := connect.Open(t.Context(), "sqlite:keepblox.db")
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer backend.Close()
+	record := func(meta string) string { return `{"Data":{},"MetaData":{` + meta + `},"GlobalUpdates":[0,[]]}` }
+	heldBy := func(server string) string {
+		return record(`"SessionLoadCount":1,"ActiveSession":[0,"` + server + `","s"],"KeepBlox":{"owner":"s"}`)
+	}
+	beat := services.Beat{Server: "eu1", Seq: 1, Interval: time.Hour}
+	for name, value := range map[string]string{
+		"held": heldBy("eu1"), "taken": heldBy("eu2"), "released": record(`"SessionLoadCount":2`), "document": record(""), "foreign": "[]", "erased": "",
+	} {
+		key := services.Key{Store: "Players", Name: name}
+		beat.Put = append(beat.Put, services.Snapshot{Key: key, Body: []byte(`{}`)})
+		if value == "" {
+			continue
+		}
+		if _, err := backend.Data.Put(t.Context(), services.Write{Key: key, Value: []byte(value)}); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if _, err := backend.Beats.Beat(t.Context(), beat); err != nil {
+		t.Fatal(err)
+	}
+	s.run(exitOK, "locks", "--json").prints(`{"store":"Players","key":"held","server":"eu1","state":"alive"}` + "\n")
+}
+
 func TestPlayersTextCannotControlTheTerminal(t *testing.T) {
 	s := newShell(t)
 	const key, text = "k\x1b[2J\nforged\u009b", "\\u001b]0;x\\u0007\u009b31m\x7f\u202e"
 	file := `{"key":"k\u001b[2J\nforged\u009b","value":{"Data":{"` + text + `":"` + text + `"},` +
-		`"MetaData":{"SessionLoadCount":1,"ActiveSession":[1,"` + text + `"]},"GlobalUpdates":[0,[]]}}`
+		`"MetaData":{"SessionLoadCount":1,"ActiveSession":[1,"` + text + `"]},` +
+		`"GlobalUpdates":[1,[[1,{"id":"` + text + `","from":{"store":"P","key":"\nforged` + text + `"}},["` + text + `"]]]]}}`
 	s.given(file).run(exitOK, "import", "Players", "-")
 	inert := func(s *shell) {
 		t.Helper()
@@ -208,6 +271,8 @@ func TestPlayersTextCannotControlTheTerminal(t *testing.T) {
 	inert(s.run(exitOK, "get", "Players", key, "--sizes"))
 	inert(s.run(exitOK, "edit", "Players", key, "--dry-run", "--patch", `[{"op":"remove","path":"/`+text+`"}]`))
 	inert(s.run(exitRefused, "edit", "Players", key, "--patch", `[]`))
+	inert(s.run(exitOK, "mail", "Players", key))
+	inert(s.run(exitOK, "drop", "Players", key, "1", "--dry-run"))
 	inert(s.run(exitOK, "audit"))
 	inert(s.run(exitOK, "export", "Players", key))
 	inert(s.run(exitOK, "export", "Players"))

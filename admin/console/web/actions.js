@@ -30,7 +30,9 @@ export function restore({ player, reload }, revision) {
   const preview = slot(".stack");
   const confirm = dialog({
     title: `Restore the version of ${utc(revision.at)}`, player, verb: "Restore",
-    body: [preview, muted("Mail and receipts stay as they are now. The history keeps the data that is replaced.")],
+    body: [preview,
+      note("warn", h("strong", {}, "A restore can duplicate items. "), "Whatever left this profile by a trade or a transfer since that version comes back, and the other side keeps it too. Whatever came by one, or by mail, is lost."),
+      muted("Mail and receipts stay as they are now. The history keeps the data that is replaced.")],
     submit: async () => {
       const restored = await post("restore", request);
       reload();

@@ -6,7 +6,7 @@ import { badge, button, bytes, card, count, fill, h, muted, note, pager, slot, u
 import { changes, tree } from "./tree.js";
 import { approx } from "./value.js";
 
-const operators = ["patch", "restore", "import"];
+const operators = ["patch", "restore", "drop", "import"];
 
 export async function historyTab(view) {
   const points = [];

@@ -73,7 +73,7 @@ async function listCard(title, heads, items, render, none) {
 }
 
 async function mailTab({ profile }) {
-  const kind = (l) => (l.patch ? badge("edit", "accent") : l.returned ? badge("returned", "warn") : badge(l.receipt ? "purchase" : l.from ? "transfer" : "message"));
+  const kind = (l) => badge(l.kind, { edit: "accent", returned: "warn" }[l.kind]);
   const letter = (l) => row(l.index, kind(l), [l.from && `${l.from} `, (l.receipt || l.id) && code(l.receipt || l.id)], brief(l.body));
   return h(".stack", {},
     await listCard("Waiting", ["#", "Kind", "Sender and id", "Body"], profile.mail, letter, "No mail is waiting."),

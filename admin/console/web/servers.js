@@ -12,7 +12,7 @@ async function openKeys(server) {
   locks.sort((a, b) => compare(a.store, b.store) || compare(a.key, b.key));
   const list = h(".chips");
   const chip = ({ store, key }) => h("span", {}, muted(`${store} / `), playerLink(store, key));
-  return card(`Open on ${server}`, muted(count(locks.length, "key")), list, await pager(list, slices(locks, 200), chip));
+  return card(`In the last beat of ${server}`, muted(count(locks.length, "key")), list, await pager(list, slices(locks, 200), chip));
 }
 
 // serverRow is made once and then updated, so that a link or a selection in it survives.

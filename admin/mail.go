@@ -1,0 +1,98 @@
+package admin
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/keepblox-go/keepblox/actors/errand"
+	"github.com/keepblox-go/keepblox/services"
+	"github.com/keepblox-go/keepblox/wire"
+)
+
+// Letter is mail that waits for the player.
+type Letter struct {
+	Index   int64      `json:"index"`
+	Kind    LetterKind `json:"kind"`
+	ID      string     `json:"id,omitzero"`
+	Receipt string     `json:"receipt,omitzero"`
+	// From is the sender of a transfer, or whom a returned one was for, as store/key.
+	From string         `json:"from,omitzero"`
+	Body jsontext.Value `json:"body"`
+}
+
+// LetterKind is what a letter carries.
+type LetterKind string
+
+// The kinds.
+const (
+	MessageLetter  LetterKind = "message"
+	PurchaseLetter LetterKind = "purchase"
+	TransferLetter LetterKind = "transfer"
+	ReturnedLetter LetterKind = "returned" // the player's own transfer, which could not be delivered
+	EditLetter     LetterKind = "edit"     // an operator's patch that the owner has yet to apply
+)
+
+func letterOf(l wire.Letter) Letter {
+	kind := MessageLetter
+	switch {
+	case l.Label.Patch:
+		kind = EditLetter
+	case l.Label.Returned:
+		kind = ReturnedLetter
+	case l.Label.Receipt != "":
+		kind = PurchaseLetter
+	case l.Label.From != nil:
+		kind = TransferLetter
+	}
+	return Letter{l.Index, kind, l.Label.ID, l.Label.Receipt, address(l.Label.From), l.Body}
+}
+
+func waiting(r wire.Record, index int64) (Letter, error) {
+	i := slices.IndexFunc(r.Mail.Letters, func(l wire.Letter) bool { return l.Body != nil && l.Index == index })
+	if i < 0 {
+		return Letter{}, fmt.Errorf("%w: %d is not waiting under that key; it may have been handled or dropped", ErrNoLetter, index)
+	}
+	return letterOf(r.Mail.Letters[i]), nil
+}
+
+// PreviewDrop returns the letter that [Client.Drop] would remove if the key were
+// free, and changes nothing.
+func (c *Client) PreviewDrop(ctx context.Context, store, key string, index int64) (Letter, error) {
+	return onKey(ctx, c, "drop", store, key, func(e *errand.Errand, key services.Key) (Letter, error) {
+		found, err := e.Peek(key)
+		if err != nil {
+			return Letter{}, err
+		}
+		return waiting(found.Record, index)
+	})
+}
+
+// Drop removes a waiting letter and returns it. The history keeps the record
+// that held it. What a transfer or a purchase carried goes to nobody, and the
+// letter's id stays used up. While a session holds the key, the error matches
+// keepblox.ErrInUse: that session may have handled the letter and not saved yet.
+func (c *Client) Drop(ctx context.Context, store, key string, index int64) (Letter, error) {
+	return change(ctx, c, "drop", store, key, fmt.Sprintf("message %d", index), func(e *errand.Errand, key services.Key) (dropped Letter, err error) {
+		record, err := amend(e, key, errand.Amendment{Cause: "drop", Change: func(r wire.Record) (_ wire.Record, err error) {
+			if dropped, err = waiting(r, index); err != nil {
+				return r, err
+			}
+			books := r.Books().Handling(index)
+			if dropped.Kind == EditLetter { // its sender may be waiting for an answer
+				books = books.Replying(wire.Reply{ID: dropped.ID, Refusal: "an operator dropped it from the mail"})
+			}
+			return r.Holding(r.Data, int(r.Meta.Own.Version), books), nil
+		}})
+		if holder, held := record.Holder(); held && errors.Is(err, wire.ErrInUse) && !errors.Is(err, wire.ErrUnknownOutcome) {
+			err = fmt.Errorf("%w on server %q, which may have handled the message already; drop it when the player has left", wire.ErrInUse, holder.Server)
+		}
+		if err != nil {
+			return Letter{}, err
+		}
+		return dropped, nil
+	})
+}
