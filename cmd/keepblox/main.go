@@ -113,7 +113,8 @@ Exit codes: 0 done, 1 failed, 2 bad usage or input, 3 not found,
 	// The defaults are filled in later, or the help would show a password.
 	flags.StringVar(&a.backend, "backend", "", "the back end's `URL` (default $KEEPBLOX_BACKEND, then sqlite:keepblox.db)")
 	flags.StringVar(&a.operator, "operator", "", "the `NAME` for the history and the audit log (default $KEEPBLOX_OPERATOR, then your login)")
-	flags.DurationVar(&a.timeout, "timeout", 0, "how long one step may wait for the back end or a game server (default 2m)")
+	flags.DurationVar(&a.timeout, "timeout", 0, "how long one step may wait for the back end or a game server")
+	flags.Lookup("timeout").DefValue = "2m" // zero leaves it to the back end
 	flags.BoolVar(&a.json, "json", false, "print JSON, one value to a line")
 	for _, group := range groups {
 		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title})
