@@ -210,6 +210,17 @@ func TestReleaseStoresAgainAWriteThatTheBackEndLost(t *testing.T) {
 	})
 }
 
+func TestWriteWithoutDataStoresAgainAWriteThatTheBackEndLost(t *testing.T) {
+	spec(t, func(w *world) {
+		p := w.start("A", noDebt).load(ana).set(1).save()
+		replica := w.record(ana).Raw
+		p.set(2).save()
+		w.Plant(players, ana, replica)
+		w.is(p.set(-1).tryRelease(), keepblox.ErrSchema)
+		w.freeWith(ana, 2)
+	})
+}
+
 func TestOwnerWhoseConnectionBrokeBrieflyRechecksItsKeys(t *testing.T) {
 	spec(t, func(w *world) {
 		a, b := w.start("A"), w.start("B")
