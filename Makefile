@@ -1,10 +1,10 @@
-.PHONY: demo test lint consumer compat mutate torture bench bench-nakama
+.PHONY: demo test lint consumer cross compat mutate torture bench bench-nakama
 
 demo:
 	go run ./examples/demo
 
 test:
-	go run ./internal/runtests -race -timeout 14m ./...
+	go run ./internal/runtests -race -vet=off -timeout 14m ./...
 
 lint:
 	go vet ./...
@@ -13,6 +13,11 @@ lint:
 
 consumer:
 	bash .ci/consumer
+
+cross:
+	CGO_ENABLED=0 GOOS=darwin GOARCH=arm64 go build ./...
+	CGO_ENABLED=0 GOOS=windows GOARCH=amd64 go build ./...
+	CGO_ENABLED=0 GOOS=linux GOARCH=arm64 go build ./...
 
 # Needs Node.js. After this, `make test` runs the real ProfileStore too.
 compat:

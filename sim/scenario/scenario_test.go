@@ -105,8 +105,10 @@ func TestOverloadLandsMostLoadsAndAnswersAll(t *testing.T) {
 	atMost(t, "the slowest answer", r.SlowestAnswer, seconds(120))
 }
 
+var mixedSeeds uint64 = 200
+
 func TestMixedFaultsBreakNoInvariant(t *testing.T) {
-	r := clean(t, "mixed", 200)
+	r := clean(t, "mixed", mixedSeeds)
 	atMost(t, "the slowest answer", r.SlowestAnswer, seconds(126.4)) // 120 s on a clock that is 5% slow
 	if r.Opens < 10*r.Seeds {
 		t.Errorf("only %d opens in %d seeds", r.Opens, r.Seeds)
