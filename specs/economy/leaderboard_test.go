@@ -401,3 +401,26 @@ func TestAFailedLoadLeavesNoOldScore(t *testing.T) {
 	g.Run(10 * time.Minute)
 	equal(g, "the board", g.board("rich"), "[{ada 900}]")
 }
+
+func TestAScoreThatCannotBeReadIsNeverTakenForNoScore(t *testing.T) {
+	play(t, func(g *game) {
+		g.rank(richest)
+		a := g.start("A")
+		ada := a.load("ada")
+		a.earn(ada, 5)
+		a.must(ada.Release)
+		var value int64
+		score := func(ctx context.Context) (err error) {
+			value, _, err = a.players.Score(ctx, "rich", "ada")
+			return err
+		}
+		for _, effect := range []sim.Effect{sim.Fail, sim.Hang, sim.LoseAnswer} {
+			g.Inject(sim.Fault{Op: sim.OrderedStore, Effect: effect, Times: 1})
+			a.must(score)
+			equal(g, "the score after one fault", value, 5)
+			outage := g.Inject(sim.Fault{Op: sim.OrderedStore, Effect: effect})
+			g.refused(a.Do(score), keepblox.ErrTimeout)
+			outage.Clear()
+		}
+	})
+}

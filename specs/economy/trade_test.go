@@ -656,3 +656,24 @@ func TestProfileEditWaitsOutATradeAndIsStoredOnce(t *testing.T) {
 		g.refused(a.Do(func(ctx context.Context) error { return ada.Edit(ctx, effect("late")) }), keepblox.ErrReleased)
 	})
 }
+
+func TestAnArchiveThatCannotBeReadNeverMakesAnOldTradeLookNew(t *testing.T) {
+	play(t, func(g *game) {
+		a, once := g.start("A"), keepblox.WithID("sale")
+		ada, bo := a.load("ada"), a.load("bo")
+		g.done(a.trade(ada, bo, "sale", once))
+		for i := range 160 {
+			g.done(a.buy(ada, fmt.Sprint("order-", i)))
+		}
+		g.until("the id was archived", func() bool { return !strings.Contains(g.Stored(players, "ada").Raw, "#call:sale") })
+		repeat := func(ctx context.Context) error { return keepblox.Trade(ctx, ada, bo, swap("again"), once) }
+		for _, effect := range []sim.Effect{sim.Fail, sim.Hang} {
+			outage := g.Inject(sim.Fault{Op: sim.Get, Effect: effect})
+			g.refused(a.Do(func(ctx context.Context) error { _, err := ada.Applied(ctx, "sale"); return err }), keepblox.ErrTimeout)
+			g.refused(a.Do(repeat), keepblox.ErrTimeout)
+			outage.Clear()
+		}
+		a.must(repeat)
+		g.list("the buyer's effects", a.data(bo).Effects, "sale")
+	})
+}
