@@ -22,9 +22,9 @@ type StoreOptions[T any] struct {
 	// ProfileStore cannot read a compressed profile.
 	CompressAbove int
 
-	// Validate checks data on load, after every change that can be rolled back,
-	// and before every write and snapshot. What fails after a Mutate is not
-	// stored; the last data that passed is. It must not change d.
+	// Validate checks data on load and before every write and snapshot. Data that
+	// Mutate or OnSaving made fail is not stored; the last that passed is. Any
+	// other change that fails it is rolled back. It must not change d.
 	Validate func(d *T) error
 	// Migrations bring older data up to date; the first leads from version 0 to
 	// 1. Never change or remove one that has shipped.
