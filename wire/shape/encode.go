@@ -153,7 +153,7 @@ func (e *encoder) float(f float64, bits int, at place) bool {
 	}
 	e.spend(floatCost)
 	start := len(e.out)
-	e.out = jsontext.AppendFloat(e.out, f, bits)
+	e.out = appendFloat(e.out, f, bits)
 	if at.untyped && !bytes.ContainsAny(e.out[start:], ".e") {
 		e.out = append(e.out, ".0"...)
 	}

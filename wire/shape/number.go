@@ -112,3 +112,20 @@ func isRobloxValue(object map[string]any, kind string) bool {
 	t, _ := object["t"].(string)
 	return len(object) == 3 && hasM && m == nil && t == kind
 }
+
+// appendFloat spells a finite number as encoding/json does: in plain digits from
+// 1e-6 up to 1e21, and otherwise with an exponent that has no leading zero.
+func appendFloat(out []byte, f float64, bits int) []byte {
+	smallest, largest := 1e-6, 1e21
+	if bits == 32 {
+		smallest, largest = float64(float32(smallest)), float64(float32(largest))
+	}
+	if size := math.Abs(f); size == 0 || smallest <= size && size < largest {
+		return strconv.AppendFloat(out, f, 'f', -1, bits)
+	}
+	out = strconv.AppendFloat(out, f, 'e', -1, bits)
+	if last := len(out) - 1; string(out[last-3:last]) == "e-0" {
+		return append(out[:last-1], out[last])
+	}
+	return out
+}
