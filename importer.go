@@ -33,8 +33,12 @@ type ImportRequest struct {
 type Imported struct {
 	// Source names the old system, for the record and for errors.
 	Source string
-	// Data is a JSON object at schema version 0.
-	Data    []byte
+	// Data is a JSON object.
+	Data []byte
+	// Version is the number of the store's Migrations that Data has already had,
+	// and only the rest are run. A negative one fails the load with [ErrInvalid],
+	// and one above the number of Migrations with [ErrNewerSchema].
+	Version int
 	UserIDs []int64
 	// InPlace says that Data came from Here, which the profile then replaces.
 	InPlace bool

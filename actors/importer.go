@@ -16,6 +16,7 @@ type Importer func(e *errand.Errand, key services.Key, here services.Entry) (Imp
 type Imported struct {
 	Source  string
 	Data    []byte
+	Version int // how many of the store's migrations the data has had
 	UserIDs []int64
 	InPlace bool // the data came from the key's own value, which the claim replaces
 	Locked  bool // the old system is still using it
@@ -45,11 +46,45 @@ func (s *Store[T]) newPlayer(e *errand.Errand, key services.Key, found errand.Fo
 	case old.Data == nil:
 		return found.Created(s.Codec.Blank(), s.Codec.WriteVersion, e.Unix()), nil
 	}
-	data, err := found.Repacked(old.Data, e.Room(found.Record), e.Runtime.Yield)
+	record, err := s.importedRecord(e, key, found, old)
 	if err != nil {
 		return found.Record, fmt.Errorf("importing from %s: %w", old.Source, err)
 	}
-	record := found.Created(data, 0, e.Unix()).Tagged(old.UserIDs, nil)
+	return record, nil
+}
+
+// importedRecord makes a profile's first record from an older system's data.
+func (s *Store[T]) importedRecord(
+	e *errand.Errand, key services.Key, found errand.Found, old Imported,
+) (wire.Record, error) {
+	switch newest := len(s.Codec.Steps); {
+	case old.Version < 0:
+		return wire.Record{}, fmt.Errorf("%w: the importer gave schema version %d; it must be from 0 to %d, "+
+			"the number of the store's Migrations that the data has had", wire.ErrInvalid, old.Version, newest)
+	case old.Version > newest:
+		return wire.Record{}, fmt.Errorf("%w: it is at schema version %d and this store knows up to %d; "+
+			"map the version with importers.Options.ConvertVersioned or in your own importer, "+
+			"or add the missing Migrations, which will also run on the profiles that the store already holds",
+			wire.ErrNewerSchema, old.Version, newest)
+	}
+	data, err := found.Repacked(old.Data, e.Room(found.Record), e.Runtime.Yield)
+	if err != nil {
+		return wire.Record{}, err
+	}
+	record := found.Created(data, old.Version, e.Unix()).Tagged(old.UserIDs, nil)
 	record.Meta.Own.Imported = old.Source
+	if old.Version <= s.Codec.WriteVersion {
+		return record, nil
+	}
+	// The release before this one cannot read a record above WriteVersion, so the data is migrated down first.
+	image, err := s.Codec.Open(record)
+	if err != nil {
+		return wire.Record{}, err
+	}
+	record, repairs, err := s.holding(record, image.Value, record.Books())
+	if err != nil {
+		return wire.Record{}, err
+	}
+	s.repaired(key, repairs...)
 	return record, nil
 }

@@ -54,6 +54,23 @@ func ExampleLapis() {
 	// Output: {70 1} <nil>
 }
 
+// The game had three migrations in Lapis, and its Go store starts from the data that they produce.
+func ExampleOptions_convertVersioned() {
+	importer := importers.Lapis(importers.Options{
+		Store: "PlayerData",
+		ConvertVersioned: func(old []byte, version int) ([]byte, int, error) {
+			if version != 3 {
+				return nil, 0, fmt.Errorf("no conversion from Lapis version %d", version)
+			}
+			return old, 0, nil // Lapis's version 3 is this store's version 0
+		},
+	})
+
+	backend := oldStore("PlayerData", "user_42", `{"migrationVersion":3,"data":{"coins":700}}`)
+	fmt.Println(firstLoad(context.Background(), backend, importer, "user_42"))
+	// Output: {700 1} <nil>
+}
+
 // A game that did not combine its keys has a bare number in each store.
 func ExampleDataStore2Standard() {
 	roblox := oldStore("coins", "42", `500`) // in a real game, from opencloud.Open

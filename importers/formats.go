@@ -17,7 +17,8 @@ import (
 
 var errNotTable = errors.New("the data is not an object or a list; Options.Convert can make it one")
 
-// DocumentService imports its documents. A lock holds for 10 minutes.
+// DocumentService imports its documents, each at its dataSchemaVersion. A lock
+// holds for 10 minutes.
 func DocumentService(o Options) keepblox.Importer {
 	return library{name: "DocumentService", lockAge: 10 * time.Minute, unwrap: documentService}.importer(o)
 }
@@ -25,7 +26,8 @@ func DocumentService(o Options) keepblox.Importer {
 func documentService(entry services.Entry, now time.Time) (contents, error) {
 	var document struct {
 		Data     jsontext.Value `json:"data"`
-		Schema   *float64       `json:"documentServiceSchemaVersion"`
+		Schema   *float64       `json:"documentServiceSchemaVersion"` // of the wrapper, not of the data
+		Version  *float64       `json:"dataSchemaVersion"`
 		Locked   bool           `json:"isLocked"`
 		LockedAt *float64       `json:"lockTimestamp"`
 	}
@@ -35,10 +37,16 @@ func documentService(entry services.Entry, now time.Time) (contents, error) {
 	if document.Schema == nil || !present(document.Data) {
 		return contents{}, errors.New("it lacks data or documentServiceSchemaVersion")
 	}
-	return contents{data: document.Data, locked: document.Locked, lockAge: since(document.LockedAt, now)}, nil
+	version, err := migrationCount("dataSchemaVersion", document.Version)
+	if err != nil {
+		return contents{}, err
+	}
+	lockAge := since(document.LockedAt, now)
+	return contents{data: document.Data, version: version, locked: document.Locked, lockAge: lockAge}, nil
 }
 
-// Lapis imports its documents. A lock holds for 30 minutes from the key's last write.
+// Lapis imports its documents, each at its migrationVersion. A lock holds for
+// 30 minutes from the key's last write.
 func Lapis(o Options) keepblox.Importer {
 	return library{name: "Lapis", lockAge: 30 * time.Minute, unwrap: lapis}.importer(o)
 }
@@ -55,7 +63,23 @@ func lapis(entry services.Entry, _ time.Time) (contents, error) {
 	if document.Migration == nil || !present(document.Data) {
 		return contents{}, errors.New("it lacks data or migrationVersion")
 	}
-	return contents{data: document.Data, locked: present(document.Lock), lockAge: entry.Age}, nil
+	version, err := migrationCount("migrationVersion", document.Migration)
+	if err != nil {
+		return contents{}, err
+	}
+	return contents{data: document.Data, version: version, locked: present(document.Lock), lockAge: entry.Age}, nil
+}
+
+// migrationCount checks a stored version. It takes a float because Open Cloud may spell a whole number as one.
+func migrationCount(field string, stored *float64) (int, error) {
+	if stored == nil {
+		return 0, fmt.Errorf("it lacks %s", field)
+	}
+	count := *stored
+	if count < 0 || count > math.MaxInt32 || count != math.Trunc(count) {
+		return 0, fmt.Errorf("its %s is %v, which cannot be a number of migrations", field, count)
+	}
+	return int(count), nil
 }
 
 // DataKeep imports its keeps. A lock holds for 10 minutes. Global updates cannot

@@ -5,6 +5,10 @@
 // waited for, a failed read is never a new player, and a value that is not in
 // the library's format fails the load with keepblox.ErrForeign.
 //
+// Lapis and DocumentService store how many of their migrations the data has had,
+// and a load runs only the store's Migrations above that number. If the two lists
+// differ, set Options.ConvertVersioned.
+//
 // ProfileStore's and ProfileService's records need no importer.
 package importers
 
@@ -37,8 +41,17 @@ type Options struct {
 	// The default is the same key.
 	Key func(key string) (old string, ok bool)
 	// Convert turns the old data into a JSON object at schema version 0. An error
-	// fails the load.
+	// fails the load. Convert cannot tell which migrations the old library has run,
+	// so data that has had any fails with keepblox.ErrInvalid; use ConvertVersioned.
 	Convert func(old []byte) ([]byte, error)
+	// ConvertVersioned takes the place of Convert where versions matter. It gets the
+	// old data and the old library's version, which is 0 if the library stores none.
+	// It returns a JSON object and the number of the store's Migrations that the
+	// object has already had. An error fails the load.
+	//
+	// By default the version is carried as it is, so the store's Migrations must
+	// begin with the old library's, in the same order.
+	ConvertVersioned func(old []byte, version int) ([]byte, int, error)
 	// LockAge is the age at which an old lock counts as abandoned. The default is
 	// the old library's own.
 	LockAge time.Duration
@@ -64,6 +77,7 @@ type library struct {
 
 type contents struct {
 	data    jsontext.Value
+	version int // how many of the old library's migrations the data has had
 	userIDs []int64
 	updates bool // some wait for the player
 	locked  bool
@@ -88,6 +102,10 @@ func (l library) importer(o Options) keepblox.Importer {
 			return keepblox.Imported{}, nil
 		}
 		imported, err := l.open(o, entry, r.Now)
+		if _, wrongOptions := errors.AsType[mistake](err); wrongOptions {
+			// ErrForeign would blame the stored value, and have a sound one copied to quarantine.
+			return keepblox.Imported{}, fmt.Errorf("%s: %w", l.name, err)
+		}
 		if err != nil {
 			return keepblox.Imported{}, fmt.Errorf("%w: the value from %s cannot be imported: %w", keepblox.ErrForeign, l.name, err)
 		}
@@ -104,6 +122,8 @@ func (l library) find(ctx context.Context, o Options, r keepblox.ImportRequest) 
 	switch {
 	case o.LockAge != 0 && o.LockAge < time.Second:
 		return services.Entry{}, misuse("Options.LockAge is %v; it must be a second or more", o.LockAge)
+	case o.Convert != nil && o.ConvertVersioned != nil:
+		return services.Entry{}, misuse("Options.Convert and Options.ConvertVersioned are both set; keep one")
 	case o.Store == "" && (o.Backend != nil || o.Scope != "" || o.Key != nil || l.fetch != nil):
 		return services.Entry{}, misuse("Options.Store must name the old store")
 	case o.Store == "":
@@ -169,12 +189,11 @@ func (l library) open(o Options, entry services.Entry, now time.Time) (keepblox.
 	if old.updates && !o.DropUpdates {
 		return keepblox.Imported{}, errors.New("global updates wait for the player and would be lost; let an old server apply them, or set Options.DropUpdates")
 	}
-	if o.Convert != nil {
-		if old.data, err = o.Convert(old.data.Clone()); err != nil {
-			return keepblox.Imported{}, fmt.Errorf("Options.Convert: %w", err)
-		}
+	data, version, err := o.convert(old)
+	if err != nil {
+		return keepblox.Imported{}, err
 	}
-	if !wire.IsTable(old.data) {
+	if !wire.IsTable(data) {
 		return keepblox.Imported{}, errNotTable
 	}
 	for _, id := range entry.UserIDs {
@@ -182,7 +201,36 @@ func (l library) open(o Options, entry services.Entry, now time.Time) (keepblox.
 			old.userIDs = append(old.userIDs, id)
 		}
 	}
-	return keepblox.Imported{Source: l.name, Data: old.data, UserIDs: old.userIDs, InPlace: o.Store == ""}, nil
+	return keepblox.Imported{
+		Source:  l.name,
+		Data:    data,
+		Version: version,
+		UserIDs: old.userIDs,
+		InPlace: o.Store == "",
+	}, nil
+}
+
+// convert gives the data to import, and its schema version as the new store counts it.
+func (o Options) convert(old contents) (data []byte, version int, err error) {
+	switch {
+	case o.ConvertVersioned != nil:
+		data, version, err = o.ConvertVersioned(old.data.Clone(), old.version)
+		if err != nil {
+			return nil, 0, fmt.Errorf("Options.ConvertVersioned: %w", err)
+		}
+		return data, version, nil
+	case o.Convert == nil:
+		return old.data, old.version, nil
+	case old.version != 0:
+		// Calling the result version 0 could repeat a migration, and keeping the old version could skip one.
+		return nil, 0, misuse("the old data is at version %d, and Options.Convert is not told the version; "+
+			"use Options.ConvertVersioned instead", old.version)
+	}
+	data, err = o.Convert(old.data.Clone())
+	if err != nil {
+		return nil, 0, fmt.Errorf("Options.Convert: %w", err)
+	}
+	return data, 0, nil
 }
 
 // mistake matches ErrRefused as well, so that the load does not try again.

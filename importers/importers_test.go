@@ -55,7 +55,7 @@ func bare(coins int, _ int64) string { return fmt.Sprintf(`{"coins":%d}`, coins)
 
 var (
 	documentService = format{source: "DocumentService", importer: importers.DocumentService, lockAge: 10 * time.Minute, value: func(coins int, at int64) string {
-		return fmt.Sprintf(`{"documentServiceSchemaVersion":0,"dataSchemaVersion":1,"sessionLockId":"x","lockTimestamp":%d,"isLocked":%t,"data":{"coins":%d}}`, at, at != 0, coins)
+		return fmt.Sprintf(`{"documentServiceSchemaVersion":0,"dataSchemaVersion":0,"sessionLockId":"x","lockTimestamp":%d,"isLocked":%t,"data":{"coins":%d}}`, at, at != 0, coins)
 	}}
 	lapis = format{source: "Lapis", importer: importers.Lapis, lockAge: 30 * time.Minute, value: func(coins int, at int64) string {
 		return fmt.Sprintf(`{"migrationVersion":0,"lastCompatibleVersion":0,%s"data":{"coins":%d}}`, pick(at, `"lockId":"x",`, ""), coins)
@@ -196,7 +196,7 @@ func TestAPlayerWhomTheOldLibraryNeverSawIsNew(t *testing.T) {
 	})
 }
 
-func TestImportedDataRunsEveryMigrationAndKeepsItsUserIDs(t *testing.T) {
+func TestDataAtVersionZeroRunsEveryMigrationAndKeepsItsUserIDs(t *testing.T) {
 	times := func(factor int64) keepblox.Migration {
 		return keepblox.Migration{Up: func(d keepblox.Fields) error {
 			coins, _ := d.Int("coins")
