@@ -27,7 +27,7 @@ linters:
         wire:
           files: ["**/wire/**"]
           list-mode: lax
-          allow: [github.com/keepblox-go/keepblox/wire]
+          allow: [github.com/keepblox-go/keepblox/wire, github.com/keepblox-go/keepblox/internal/testpb]
           deny: [{pkg: github.com/keepblox-go/keepblox, desc: wire imports nothing else of ours}]
         services:
           files: ["**/services/**", "!$test"]

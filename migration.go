@@ -9,7 +9,6 @@ import (
 	"github.com/keepblox-go/keepblox/actors/task"
 	"github.com/keepblox-go/keepblox/wire"
 	"github.com/keepblox-go/keepblox/wire/codec"
-	"github.com/keepblox-go/keepblox/wire/shape"
 )
 
 // Migration changes stored data from one schema version to the next, in place.
@@ -106,13 +105,10 @@ func (f Fields) Each(name string, change func(item Fields)) (err error) {
 	return err
 }
 
-// Rename moves a field, if it is there.
-func (f Fields) Rename(from, to string) {
-	if v, ok := f[from]; ok {
-		delete(f, from)
-		f[to] = v
-	}
-}
+// Rename moves a field, if it is there. A misspelt name would reset the field,
+// so the migration fails with [ErrMigration] if from is missing and a name that
+// differs from it only in case remains, or if the type has no field for to.
+func (f Fields) Rename(from, to string) { codec.Rename(f, from, to) }
 
 func steps(migrations []Migration) codec.Steps {
 	guarded := func(step func(Fields) error) func(map[string]any) error {
@@ -150,7 +146,7 @@ func MigrateDown[T any](o StoreOptions[T], data T, version int) ([]byte, error) 
 	if err != nil {
 		return nil, fail("migrate", "", "", err)
 	}
-	image, err := c.Seal(codec.Value[T]{Data: &data, Kept: new(shape.Kept)}, wire.MaxData, nil)
+	image, err := c.Seal(codec.Value[T]{Data: &data}, wire.MaxData, nil)
 	if err != nil {
 		return nil, fail("migrate", "", "", fmt.Errorf("the fixture: %w", err))
 	}

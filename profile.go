@@ -58,12 +58,15 @@ func (p *Profile[T]) View(read func(d *T)) error {
 }
 
 // Data returns a deep copy of the data, also after the end. It panics inside a callback.
-func (p *Profile[T]) Data() (data T) {
-	p.inspect("Data", func(d *T, _ wire.Books) { data = *p.handle().Clone(d) })
-	return data
+func (p *Profile[T]) Data() T {
+	data, err := p.handle().Data()
+	if err != nil {
+		panic(p.fail("Data", err))
+	}
+	return *data
 }
 
-func (p *Profile[T]) inspect(op string, read func(*T, wire.Books)) {
+func (p *Profile[T]) inspect(op string, read func(wire.Books)) {
 	if err := p.handle().Inspect(read); err != nil {
 		panic(p.fail(op, err))
 	}
@@ -114,7 +117,7 @@ func (p *Profile[T]) Info() Info {
 // UserIDs returns the users that the key is tagged with, for privacy requests.
 // It panics inside a callback.
 func (p *Profile[T]) UserIDs() (ids []int64) {
-	p.inspect("UserIDs", func(_ *T, b wire.Books) { ids = slices.Clone(b.UserIDs) })
+	p.inspect("UserIDs", func(b wire.Books) { ids = slices.Clone(b.UserIDs) })
 	return ids
 }
 
@@ -134,7 +137,7 @@ func (p *Profile[T]) RemoveUserID(id int64) error {
 // Metadata returns a copy of the key's metadata. It panics inside a callback.
 func (p *Profile[T]) Metadata() Fields {
 	fields := Fields{}
-	p.inspect("Metadata", func(_ *T, b wire.Books) {
+	p.inspect("Metadata", func(b wire.Books) {
 		tree, _ := shape.Parse(b.Attributes, nil) // none at all is no object
 		if object, ok := tree.(map[string]any); ok {
 			fields = object
@@ -160,12 +163,9 @@ func (p *Profile[T]) SetMetadata(fields Fields) error {
 
 // encodeExactly refuses what a save would repair: its caller can still be told.
 func encodeExactly(what string, v any) ([]byte, error) {
-	encoded, err := shape.Format(v, nil)
-	if err == nil && len(encoded.Repairs) > 0 {
-		err = &encoded.Repairs[0]
-	}
+	text, err := shape.Format(v, nil)
 	if err != nil {
 		return nil, fmt.Errorf("%w: %s cannot be stored: %w", ErrSchema, what, err)
 	}
-	return encoded.JSON, nil
+	return text, nil
 }

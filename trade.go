@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/keepblox-go/keepblox/actors"
-	"github.com/keepblox-go/keepblox/actors/errand"
 )
 
 // Trade changes two profiles that are open on one server: both or neither,
@@ -19,7 +18,9 @@ func Trade[A, B any](ctx context.Context, a *Profile[A], b *Profile[B], change f
 		return fail("trade", "", "", invalid("a profile or the callback is nil"))
 	}
 	sideA, sideB := a.handle().Side(), b.handle().Side()
-	return a.fail("trade", trade(ctx, []errand.Party{sideA, sideB}, options, func() error { return change(sideA.Staged, sideB.Staged) }))
+	return a.fail("trade", trade(ctx, []actors.AnySide{sideA, sideB}, options, func() error {
+		return change(sideA.Staged(), sideB.Staged())
+	}))
 }
 
 // TradeAll is [Trade] among 2 to 256 profiles. change gets their data in the same order.
@@ -27,7 +28,7 @@ func TradeAll[T any](ctx context.Context, profiles []*Profile[T], change func(al
 	if len(profiles) == 0 || slices.Contains(profiles, nil) || change == nil {
 		return fail("trade", "", "", invalid("there are no profiles, or one of them or the callback is nil"))
 	}
-	sides, parties := make([]*actors.Side[T], len(profiles)), make([]errand.Party, len(profiles))
+	sides, parties := make([]*actors.Side[T], len(profiles)), make([]actors.AnySide, len(profiles))
 	for i, p := range profiles {
 		sides[i] = p.handle().Side()
 		parties[i] = sides[i]
@@ -35,16 +36,16 @@ func TradeAll[T any](ctx context.Context, profiles []*Profile[T], change func(al
 	return profiles[0].fail("trade", trade(ctx, parties, options, func() error {
 		all := make([]*T, len(sides))
 		for i, side := range sides {
-			all[i] = side.Staged
+			all[i] = side.Staged()
 		}
 		return change(all)
 	}))
 }
 
-func trade(ctx context.Context, parties []errand.Party, options []Option, change func() error) error {
+func trade(ctx context.Context, parties []actors.AnySide, options []Option, change func() error) error {
 	o, err := collect(options, true)
 	if err != nil {
 		return err
 	}
-	return errand.Trade(ctx, parties, o.listed(), func() error { return own(change()) })
+	return actors.Trade(ctx, parties, o.listed(), func() error { return own(change()) })
 }

@@ -6,6 +6,7 @@ import (
 	"github.com/keepblox-go/keepblox/actors/errand"
 	"github.com/keepblox-go/keepblox/actors/task"
 	"github.com/keepblox-go/keepblox/wire"
+	"github.com/keepblox-go/keepblox/wire/codec"
 )
 
 func (p *Profile[T]) changed() {
@@ -20,32 +21,47 @@ func (p *Profile[T]) changeBooks(books wire.Books) {
 	p.books, p.booksAt = books, p.changes
 }
 
-// transact runs a callback, and puts the data back unless both it and then
-// check, which may be nil, return nil.
-func (p *Profile[T]) transact(change func(*T) error, check func(before *T) error) (err error) {
-	before, keep := p.copyLive(), false
+// transact runs a callback, and puts the data back unless it returns nil.
+func (p *Profile[T]) transact(change func() error) (err error) {
+	returned := false
 	defer func() {
-		if !keep && err == nil {
+		if !returned {
 			// The callback ended its goroutine, and so cut short the step that called it.
 			p.mailbox.Post(result(func() {}))
 		}
-		if keep {
-			p.recycle(before.Data)
-			p.changed()
-		} else {
-			p.live = before
-		}
 	}()
-	err = task.Guard(func() error { return change(p.live.Data) })
-	if err == nil && check != nil {
-		err = check(before.Data)
+	err = p.live.Atomically(change)
+	returned = true
+	if err == nil {
+		p.changed()
 	}
-	keep = err == nil
+	return err
+}
+
+// run runs the game's callback on live data. mails says that it can send mail.
+func run[T any](live *codec.Live[T], mails bool, change func(*T) error) error {
+	return task.Guard(func() error {
+		return codec.Run(func() error { return change(live.Data) }, mails, live)
+	})
+}
+
+// transactDurably is transact for a change that is to be acknowledged as stored,
+// so it also refuses a result that could not be. books returns those to store beside it.
+func (p *Profile[T]) transactDurably(mails bool, change func(*T) error, books func() wire.Books) error {
+	before := p.copyLive()
+	defer p.recycle(before)
+	err := p.transact(func() error {
+		if err := run(&p.live, mails, change); err != nil {
+			return err
+		}
+		return p.admit(before, books())
+	})
+	p.admitted = p.admitted || err == nil
 	return err
 }
 
 // admit refuses a change that could not be stored beside these books.
-func (p *Profile[T]) admit(before *T, books wire.Books) error {
+func (p *Profile[T]) admit(before codec.Value[T], books wire.Books) error {
 	limit := p.store.DataLimit(p.stored.Record, books)
 	// Far from the limit, what the game has added since the last beat cannot matter.
 	unsaved := 0
@@ -53,10 +69,18 @@ func (p *Profile[T]) admit(before *T, books wire.Books) error {
 		unsaved = good.Size()
 	}
 	if p.snapshots.refusal == nil && len(p.image.Stored)+unsaved < limit/2 {
-		return p.store.Codec.Admit(p.image, before, p.live, limit-unsaved)
+		return p.store.Codec.Admit(p.image, before, p.live.Value, limit-unsaved)
 	}
-	_, err := p.store.Codec.Seal(p.live, limit, nil)
+	_, err := p.store.Codec.SealChange(before, p.live.Value, limit, nil)
 	return err
+}
+
+// keepAdmitted copies the result of a durable call whose write has to wait. Play
+// may turn a value bad meanwhile, and what is stored for it must still hold the call.
+func (p *Profile[T]) keepAdmitted() {
+	if p.admitted {
+		p.live.Good = p.store.Codec.Admitted(p.copyForCheck(), p.changes)
+	}
 }
 
 // saving gives the game its last word before a capture.
@@ -66,20 +90,24 @@ func (p *Profile[T]) saving(final bool) {
 		return
 	}
 	p.inSaving = true // for good, if the hook ends its goroutine
-	err := p.transact(func(data *T) error {
-		hook(p.key.Name, data, p.reason)
-		return nil
-	}, nil)
-	if p.inSaving = false; err != nil {
+	err := p.transact(func() error {
+		return task.Guard(func() error {
+			hook(p.key.Name, p.live.Data, p.reason)
+			return nil
+		})
+	})
+	p.inSaving = false
+	if err != nil {
 		p.report("hook", "OnSaving", fmt.Errorf("OnSaving was undone: %w", err))
 	}
 }
 
 // show puts a record's data in the place of torn data.
 func (p *Profile[T]) show(r wire.Record) {
-	if image, err := p.store.Codec.Open(r); err == nil {
-		p.live = image.Value
+	c := p.store.Codec
+	if image, err := c.Open(r); err == nil {
+		p.live = c.Live(image.Value)
 	} else {
-		p.live.Data = p.store.Codec.Clone(p.store.Codec.Template)
+		p.live = c.Live(codec.Value[T]{Data: c.Clone(codec.Value[T]{Data: c.Template}), Good: p.live.Good})
 	}
 }

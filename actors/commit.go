@@ -25,7 +25,12 @@ func (p *Profile[T]) runWrite(w *write[T], image *codec.Image[T]) {
 	needed := p.seal(w, w.stored, image)
 	sealed = true
 	p.mailbox.Deliver(aside(func() {
-		if w.pending, p.snapshots.preparing = needed, false; p.snapshots.wanted != nil {
+		w.pending = needed
+		if w.value.Data != nil && w.image != nil && !w.fellBack {
+			p.live.Good = p.live.Good.Checked(w.image.Good, w.changes)
+		}
+		p.snapshots.endCheck()
+		if p.snapshots.wanted != nil {
 			p.mailbox.Post(result(func() {}))
 		}
 	}))

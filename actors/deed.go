@@ -87,9 +87,10 @@ func (p *Profile[T]) do(deed Deed[T], known bool) (written *task.Outcome, err er
 		return nil, errNotApplied
 	}
 	var books wire.Books
-	err = p.transact(func(data *T) error { return deed.run(data, p.books) }, func(before *T) error {
+	change := func(data *T) error { return deed.run(data, p.books) }
+	err = p.transactDurably(deed.Outbox != nil, change, func() wire.Books {
 		books = deed.enter(p.books)
-		return p.admit(before, books)
+		return books
 	})
 	if wait = err == nil; wait {
 		p.changeBooks(books)

@@ -43,7 +43,7 @@ func (d *Documents[T]) Read(ctx context.Context, name string) (*T, error) {
 type document[T any] struct {
 	record  wire.Record
 	stored  *codec.Image[T]
-	value   codec.Value[T]
+	value   codec.Live[T]
 	books   wire.Books
 	refused []error
 }
@@ -58,7 +58,10 @@ func (d *Documents[T]) open(e *errand.Errand, key services.Key, r wire.Record) (
 	if err != nil {
 		return doc, err
 	}
-	doc = document[T]{record: r, stored: image, value: image.Value, books: r.Books()}
+	doc = document[T]{record: r, stored: image, value: d.Codec.Live(image.Value), books: r.Books()}
+	if len(r.Mail.Letters) > 0 { // the letters are checked against the image, so it needs data of its own
+		image.Value = d.Codec.Copy(image.Value, codec.Value[T]{})
+	}
 	for _, letter := range r.Mail.Letters {
 		if letter.Body == nil || letter.Label.Patch {
 			continue
@@ -72,28 +75,32 @@ func (d *Documents[T]) open(e *errand.Errand, key services.Key, r wire.Record) (
 			return doc, err
 		}
 		if !granted {
-			next, err := d.handled(key, doc, letter)
-			if err != nil {
+			if err := doc.value.Atomically(func() error { return d.handle(key, &doc, letter) }); err != nil {
 				doc.refused = append(doc.refused, fmt.Errorf("message %d stays queued: %w", letter.Index, err))
 				continue
 			}
-			doc.value, doc.books = next, doc.books.Granting(letter.Receipt())
+			doc.books = doc.books.Granting(letter.Receipt())
 		}
 		doc.books = doc.books.Handling(letter.Index)
 	}
 	return doc, nil
 }
 
-// handled returns a copy of the document's data with a letter applied, if that can be stored.
-func (d *Documents[T]) handled(key services.Key, doc document[T], letter wire.Letter) (codec.Value[T], error) {
-	next := codec.Value[T]{Data: d.Codec.Clone(doc.value.Data), Kept: doc.value.Kept}
-	if err := task.Guard(func() error { return d.Hooks.Message(key.Name, next.Data, letter) }); err != nil {
-		return next, err
+// handle applies a letter to the document's data, and checks that the result can be stored.
+func (d *Documents[T]) handle(key services.Key, doc *document[T], letter wire.Letter) error {
+	err := run(&doc.value, false, func(data *T) error { return d.Hooks.Message(key.Name, data, letter) })
+	if err != nil {
+		return err
 	}
-	if _, err := d.Codec.Edits(doc.stored, next, d.DataLimit(doc.record, doc.books), d.Runtime.Yield); err != nil {
-		return next, err
+	next := doc.value.Value
+	edits, err := d.Codec.Edits(doc.stored, next, d.DataLimit(doc.record, doc.books), d.Runtime.Yield)
+	if err == nil && edits.Lossy {
+		err = d.Codec.RefuseNewLoss(doc.stored.Value, next)
 	}
-	return next, d.Codec.Reversible(next, d.Runtime.Yield)
+	if err != nil {
+		return err
+	}
+	return d.Codec.Reversible(next, d.Runtime.Yield)
 }
 
 // Update does a deed once, and returns when it is stored.
@@ -132,7 +139,7 @@ func (d *Documents[T]) update(e *errand.Errand, key services.Key, deed Deed[T]) 
 			books := doc.books
 			// A letter that was just applied may have brought the same receipt.
 			if deed.Change != nil && !books.Receipts.Has(deed.ID) {
-				err = task.Guard(func() error { return deed.run(doc.value.Data, doc.books) })
+				err = run(&doc.value, deed.Outbox != nil, func(data *T) error { return deed.run(data, doc.books) })
 				books = deed.enter(books)
 			} else if len(books.Handled) == 0 {
 				err = errand.ErrNotNeeded
@@ -140,7 +147,7 @@ func (d *Documents[T]) update(e *errand.Errand, key services.Key, deed Deed[T]) 
 			if err != nil {
 				return next, err
 			}
-			next, repairs, err = d.holding(doc.record, doc.value, books)
+			next, repairs, err = d.holding(doc.record, doc.value.Value, books)
 			next.Meta.Updated = d.Unix()
 			return next, err
 		}})

@@ -14,10 +14,12 @@ type draft[T any] struct {
 	base, pending *codec.Image[T]
 	dataLimit     int
 	room          int
+	changes       uint64
 	booksAt       uint64
 	journaled     bool
 
 	repairs   []codec.Repair
+	good      *codec.LastGood[T]
 	unchanged bool // the stored data is this already
 	err       error
 }
@@ -25,7 +27,10 @@ type draft[T any] struct {
 // prepare chooses the smaller of edits and the whole data.
 func (d *draft[T]) prepare(c *codec.Codec[T], pause func()) (err error) {
 	if len(d.base.Plain) > tinyData {
-		if d.Patch, d.repairs, err = c.Patch(d.base, d.value, d.dataLimit, pause); err == nil && d.pending != nil {
+		var edits codec.Edits[T]
+		d.Patch, edits, err = c.Patch(d.base, d.value, d.dataLimit, pause)
+		d.repairs, d.good = edits.Repairs, edits.Good
+		if err == nil && d.pending != nil {
 			d.Pending.Patch, _, err = c.Patch(d.pending, d.value, d.dataLimit, pause)
 		}
 		d.unchanged = d.Edits == nil
@@ -38,7 +43,7 @@ func (d *draft[T]) prepare(c *codec.Codec[T], pause func()) (err error) {
 	if err != nil {
 		return err
 	}
-	d.repairs, d.unchanged = whole.Repairs, bytes.Equal(whole.Plain, d.base.Plain)
+	d.repairs, d.good, d.unchanged = whole.Repairs, whole.Good, bytes.Equal(whole.Plain, d.base.Plain)
 	if d.Base == "" || len(whole.Plain) < len(d.Edits) {
 		d.Whole, d.Patch, d.Pending = whole.Plain, wire.Patch{}, nil
 	}

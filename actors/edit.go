@@ -5,7 +5,6 @@ import (
 	"errors"
 
 	"github.com/keepblox-go/keepblox/actors/errand"
-	"github.com/keepblox-go/keepblox/actors/task"
 	"github.com/keepblox-go/keepblox/services"
 	"github.com/keepblox-go/keepblox/wire"
 	"github.com/keepblox-go/keepblox/wire/codec"
@@ -50,12 +49,14 @@ func (s *Store[T]) editOffline(e *errand.Errand, key services.Key, deed Deed[T],
 			}
 		}
 		image, err := s.Codec.Open(r)
-		if err == nil {
-			err = task.Guard(func() error { return deed.Change(image.Data) })
+		if err != nil {
+			return r, err
 		}
-		if err == nil {
-			r, repairs, err = s.holding(r, image.Value, r.Books())
+		live := s.Codec.Live(image.Value)
+		if err := run(&live, false, deed.Change); err != nil {
+			return r, err
 		}
+		r, repairs, err = s.holding(r, live.Value, r.Books())
 		return r, err
 	}})
 	if err == nil {
@@ -65,9 +66,9 @@ func (s *Store[T]) editOffline(e *errand.Errand, key services.Key, deed Deed[T],
 	return err
 }
 
-// holding checks data that was changed without a session, and puts it in its record.
+// holding checks data that was opened and changed without a session, and puts it in its record.
 func (s *Store[T]) holding(r wire.Record, v codec.Value[T], books wire.Books) (wire.Record, []codec.Repair, error) {
-	image, err := s.Codec.Seal(v, s.DataLimit(r, books), s.Runtime.Yield)
+	image, err := s.Codec.SealOpened(v, s.DataLimit(r, books), s.Runtime.Yield)
 	if err != nil {
 		return r, nil, err
 	}

@@ -1,6 +1,7 @@
 package actors
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -11,6 +12,7 @@ import (
 	"github.com/keepblox-go/keepblox/actors/task"
 	"github.com/keepblox-go/keepblox/services"
 	"github.com/keepblox-go/keepblox/wire"
+	"github.com/keepblox-go/keepblox/wire/codec"
 )
 
 // Handle is the game's hold on a session. Its methods run on the caller's
@@ -20,7 +22,7 @@ type Handle[T any] struct {
 
 	done   chan struct{}
 	reason atomic.Pointer[error]
-	frozen *T // the data when a newer handle took over
+	frozen *codec.Value[T] // the data when a newer handle took over
 
 	// Last, to lie next to the profile's first fields.
 	careful bool // always look for a call from inside a callback
@@ -40,9 +42,6 @@ func (h *Handle[T]) Key() services.Key { return h.p.key }
 
 // Desk is the services of the profile's store.
 func (h *Handle[T]) Desk() errand.Desk { return h.p.store.Desk }
-
-// Clone returns a deep copy of data.
-func (h *Handle[T]) Clone(data *T) *T { return h.p.store.Codec.Clone(data) }
 
 // Done is closed when the handle ends.
 func (h *Handle[T]) Done() <-chan struct{} { return h.done }
@@ -129,21 +128,30 @@ func (h *Handle[T]) Update(change func(*T) error) error {
 	if h.p.trade != nil {
 		return errInTrade
 	}
-	return h.p.transact(change, func(*T) error { return h.p.store.Codec.Valid(h.p.live.Data) })
+	return h.p.transact(func() error {
+		if err := run(&h.p.live, false, change); err != nil {
+			return err
+		}
+		return h.p.store.Codec.Valid(h.p.live.Data)
+	})
 }
 
-// Inspect reads the data and the books, before or after the end.
-func (h *Handle[T]) Inspect(read func(*T, wire.Books)) error {
+// Data returns a deep copy of the data, before or after the end.
+func (h *Handle[T]) Data() (data *T, err error) {
+	err = h.Inspect(func(wire.Books) {
+		data = h.p.store.Codec.Clone(*cmp.Or(h.frozen, &h.p.live.Value))
+	})
+	return data, err
+}
+
+// Inspect reads the books, before or after the end.
+func (h *Handle[T]) Inspect(read func(wire.Books)) error {
 	if err := task.Outside(); err != nil {
 		return err
 	}
 	h.p.mailbox.Enter()
 	defer h.p.mailbox.Leave()
-	if h.frozen != nil {
-		read(h.frozen, h.p.books)
-	} else {
-		read(h.p.live.Data, h.p.books)
-	}
+	read(h.p.books)
 	return nil
 }
 

@@ -85,7 +85,7 @@ func (p *Profile[T]) takeLetter() {
 	default:
 		books = books.Granting(receipt)
 		handle := func(data *T) error { return handler(p.key.Name, data, letter) }
-		if err := p.transact(handle, func(before *T) error { return p.admit(before, books) }); err != nil {
+		if err := p.transactDurably(false, handle, func() wire.Books { return books }); err != nil {
 			p.store.Report("message", p.key, fmt.Errorf("message %d stays queued for a later session: %w", letter.Index, err))
 			return
 		}
@@ -133,11 +133,10 @@ func searchMail(ctx context.Context, d errand.Desk, key services.Key, r wire.Rec
 // first, so that the history has it.
 func (p *Profile[T]) patch(letter wire.Letter) wire.Reply {
 	p.startWrite(&write[T]{cause: "save"}, true)
-	patched, err := p.store.Codec.Patched(p.live, letter.Body, p.store.DataLimit(p.stored.Record, p.books))
-	if err != nil {
+	if err := p.live.Patch(letter.Body, p.store.DataLimit(p.stored.Record, p.books)); err != nil {
 		return wire.Reply{ID: letter.Label.ID, Refusal: fmt.Sprintf("%.300s", err.Error())}
 	}
-	p.live, p.writes.patched = patched, true
+	p.admitted, p.writes.patched = true, true
 	p.changedOutside()
 	return wire.Reply{ID: letter.Label.ID}
 }

@@ -147,7 +147,7 @@ func (p *Profile[T]) replace(ctx context.Context) (*Handle[T], error) {
 	if old == nil {
 		return nil, nil
 	}
-	old.frozen = p.store.Codec.Clone(p.live.Data)
+	old.frozen = new(p.store.Codec.Copy(p.live.Value, codec.Value[T]{}))
 	h := p.newHandle(old.facts)
 	old.end(wire.ErrReplaced)
 	p.announceEnd(old, wire.ErrReplaced)

@@ -28,11 +28,11 @@ type Profile[T any] struct {
 	// What a Mutate touches comes first, to share cache lines.
 	first   Handle[T]  // the handle until a Replace
 	handle  *Handle[T] // nil unless open
-	live    codec.Value[T]
-	trade   *Side[T] // set while a trade is undecided
-	changes uint64   // counts changes of the data and the books
+	trade   *Side[T]   // set while a trade is undecided
+	changes uint64     // counts changes of the data and the books
 	dirty   atomic.Bool
 	phase   atomic.Int32
+	live    codec.Live[T]
 	mailbox Mailbox
 
 	store   *Store[T]
@@ -42,8 +42,10 @@ type Profile[T any] struct {
 	current atomic.Pointer[Handle[T]] // the newest handle, for those without the turn
 
 	books   wire.Books
-	booksAt uint64 // the value of changes when the books last changed
-	spare   *T     // a copy to reuse
+	booksAt uint64         // the value of changes when the books last changed
+	spare   codec.Value[T] // a copy to reuse
+	// admitted is set while the live data is the only copy of a durable call's result.
+	admitted bool
 
 	stored   errand.Stored
 	image    *codec.Image[T] // the stored data
@@ -151,6 +153,7 @@ func (p *Profile[T]) advance() {
 	if p.snapshots.wanted != nil && !p.snapshots.preparing {
 		p.capture(p.store.Go)
 	}
+	p.keepAdmitted()
 	p.arm()
 }
 

@@ -13,11 +13,9 @@ import (
 // Side is one profile's [errand.Party] in a trade. The trade works on a staged
 // copy and the live data stays frozen, so an abort has nothing to undo in memory.
 type Side[T any] struct {
-	// Staged is the copy for the trade's callback.
-	Staged *T
-
 	h       *Handle[T]
-	before  codec.Value[T]
+	staged  *codec.Staged[T]
+	before  codec.Value[T] // a copy of the live data
 	limit   int
 	image   *codec.Image[T]
 	journal wire.Journal
@@ -28,8 +26,34 @@ type Side[T any] struct {
 	written, decided, cleared task.Outcome
 }
 
+// AnySide is a [Side] of any type.
+type AnySide interface {
+	errand.Party
+	party() codec.Party
+}
+
+// Trade runs change on the sides' staged data, and stores all of it or none.
+func Trade(ctx context.Context, sides []AnySide, id string, change func() error) error {
+	parties := make([]errand.Party, len(sides))
+	for i, side := range sides {
+		parties[i] = side
+	}
+	return errand.Trade(ctx, parties, id, func() error {
+		staged := make([]codec.Party, len(sides))
+		for i, side := range sides {
+			staged[i] = side.party()
+		}
+		return codec.Run(change, false, staged...)
+	})
+}
+
 // Side returns the handle's part in a new trade.
 func (h *Handle[T]) Side() *Side[T] { return &Side[T]{h: h} }
+
+// Staged is the copy for the trade's callback.
+func (s *Side[T]) Staged() *T { return s.staged.Data }
+
+func (s *Side[T]) party() codec.Party { return &s.staged.Live }
 
 func (s *Side[T]) Seat() (errand.Desk, services.Key) { return s.h.p.store.Desk, s.h.p.key }
 func (s *Side[T]) Session() wire.Session             { return s.h.p.self }
@@ -46,17 +70,36 @@ func (s *Side[T]) Begin(ctx context.Context, id string) (taken bool, err error) 
 		return true, nil
 	}
 	p.saving(false)
-	p.trade, s.before, s.Staged = s, p.live, p.copyLive().Data
+	s.before = p.copyLive()
+	s.staged, err = p.live.Stage()
+	if err != nil {
+		return false, err
+	}
 	s.limit = p.store.DataLimit(p.stored.Record, p.books)
+	p.trade = s
+	if p.snapshots.preparing {
+		s.awaitLastGood(ctx)
+	}
 	return false, nil
+}
+
+// awaitLastGood gives up the turn until the check that is under way has ended.
+// That check may hold the last good state of a value that has turned bad since.
+// No other check can start during a trade.
+func (s *Side[T]) awaitLastGood(ctx context.Context) {
+	p := s.h.p
+	p.snapshots.checked = new(task.Outcome)
+	checked := p.snapshots.checked
+	p.mailbox.Leave()
+	_, _ = checked.Wait(ctx, p.store.Runtime) // if ctx has ended, so does the trade
+	p.mailbox.Enter()
+	s.before.Good, s.staged.Good = p.live.Good, p.live.Good
 }
 
 func (s *Side[T]) Seal(journal wire.Journal) (err error) {
 	store := s.h.p.store
-	// The callback may have left the sides sharing memory.
-	s.Staged = store.Codec.Clone(s.Staged)
-	after := codec.Value[T]{Data: store.Codec.Clone(s.Staged), Kept: s.before.Kept}
-	if s.image, err = store.Codec.Seal(after, s.limit, store.Runtime.Yield); err != nil {
+	s.image, err = store.Codec.SealChange(s.before, s.staged.Freeze(), s.limit, store.Runtime.Yield)
+	if err != nil {
 		return err
 	}
 	undo, err := store.Codec.Edits(s.image, s.before, s.limit, store.Runtime.Yield)
@@ -77,9 +120,10 @@ func (s *Side[T]) End(committed bool) *task.Outcome {
 	p.trade, s.committed = nil, committed
 	s.decided.Settle(nil)
 	if committed {
-		p.live.Data = s.Staged
+		p.live.Commit(s.staged, s.image)
 	}
 	p.step(func() {
+		p.recycle(s.before)
 		if p.Phase() == errand.Releasing {
 			defer p.saving(true)
 		}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/keepblox-go/keepblox/actors/errand"
+	"github.com/keepblox-go/keepblox/actors/task"
 	"github.com/keepblox-go/keepblox/wire"
 	"github.com/keepblox-go/keepblox/wire/codec"
 )
@@ -12,8 +13,9 @@ import (
 // snapshots is a session's part in the beats.
 type snapshots struct {
 	count     int64
-	preparing bool   // a copy is being checked, for a snapshot or for a write
-	wanted    func() // tells the beat that is waiting for a snapshot
+	preparing bool          // a copy is being checked, for a snapshot or for a write
+	checked   *task.Outcome // settled when that check ends, if a trade waits for it
+	wanted    func()        // tells the beat that is waiting for a snapshot
 
 	good       *wire.Snapshot // the last state that passed the checks, if the record lacks it
 	goodBooks  uint64
@@ -27,6 +29,12 @@ func (s *snapshots) answer() {
 		s.wanted()
 	}
 	s.wanted = nil
+}
+
+func (s *snapshots) endCheck() {
+	s.preparing = false
+	settle(s.checked, nil)
+	s.checked = nil
 }
 
 const (
@@ -85,7 +93,7 @@ func (p *Profile[T]) capture(start func(func())) {
 	state.count++
 	d := &draft[T]{
 		Snapshot: wire.Snapshot{Session: p.self.ID, Count: p.self.Count, Number: state.count, Version: int64(s.Codec.WriteVersion)},
-		value:    p.copyLive(), base: p.image, booksAt: p.booksAt, room: s.Config.SnapshotBytes,
+		value:    p.copyForCheck(), base: p.image, changes: p.changes, booksAt: p.booksAt, room: s.Config.SnapshotBytes,
 		journaled: p.stored.Meta.Own.Journal != nil,
 		err:       errExited,
 	}
@@ -129,11 +137,13 @@ type drafted struct {
 
 func (p *Profile[T]) drafted(d *draft[T]) {
 	state := &p.snapshots
-	state.preparing = false
-	p.recycle(d.value.Data)
-	if p.refused(d.err, true); d.err != nil {
+	state.endCheck()
+	p.recycle(d.value)
+	p.refused(d.err, true)
+	if d.err != nil {
 		return
 	}
+	p.live.Good = p.live.Good.Checked(d.good, d.changes)
 	p.reportRepairs(d.repairs)
 	if d.needless(state) {
 		return
@@ -180,16 +190,22 @@ func (p *Profile[T]) refused(err error, checked bool) {
 
 // copyLive is all that a save or a beat makes the game wait for.
 func (p *Profile[T]) copyLive() codec.Value[T] {
-	shadow := p.spare
-	if p.spare = nil; shadow == nil {
-		shadow = new(T)
-	}
-	p.store.Codec.Copy(shadow, p.live.Data)
-	return codec.Value[T]{Data: shadow, Kept: p.live.Kept}
+	spare := p.spare
+	p.spare = codec.Value[T]{}
+	shadow, repairs := p.live.Capture(spare)
+	p.reportRepairs(repairs)
+	return shadow
 }
 
-func (p *Profile[T]) recycle(shadow *T) {
-	if shadow != nil {
+// copyForCheck is copyLive for a copy that becomes the last good state if it passes.
+func (p *Profile[T]) copyForCheck() codec.Value[T] {
+	p.admitted = false
+	return p.copyLive()
+}
+
+func (p *Profile[T]) recycle(shadow codec.Value[T]) {
+	if shadow.Data != nil {
+		shadow.Good = nil // it would keep stored data of long ago alive
 		p.spare = shadow
 	}
 }

@@ -17,8 +17,9 @@ import (
 
 // open follows the claim.
 func (p *Profile[T]) open(stored errand.Stored, image *codec.Image[T], searches map[string]search, lastSaved int64) (*Handle[T], error) {
-	s, live := p.store, image.Value
-	image.Data = s.Codec.Clone(live.Data)
+	s := p.store
+	live := s.Codec.Live(image.Value)
+	image.Value = s.Codec.Copy(image.Value, codec.Value[T]{})
 	p.mailbox.Enter()
 	defer p.mailbox.Leave()
 	if s.Seats.Closed() || s.closed.Load() {
@@ -98,6 +99,7 @@ func (p *Profile[T]) finish(reason, unsaved error) {
 	p.schedule.stop()
 	p.writes.fail(unsaved)
 	p.snapshots.answer()
+	settle(p.snapshots.checked, nil)
 	p.scores.close(unsaved != nil && errors.Is(reason, wire.ErrLost))
 	if p.trade != nil {
 		p.trade.written.Settle(reason)
@@ -116,7 +118,7 @@ func (p *Profile[T]) leave(unsaved error) {
 	p.store.Seats.Vacate(p.key)
 	p.opened.Settle(nil)
 	p.finished.Settle(unsaved)
-	p.spare, p.image, p.snapshots.good = nil, nil, nil
+	p.spare, p.image, p.snapshots.good = codec.Value[T]{}, nil, nil
 	if p.context != nil {
 		p.context.Stop(p.context.Self())
 	}

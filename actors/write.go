@@ -118,7 +118,7 @@ func (p *Profile[T]) startWrite(w *write[T], withData bool) {
 	case lane.torn != nil:
 		w.refusal = lane.torn
 	case withData: // even if no change was counted: the game may have kept a pointer
-		w.value = p.copyLive()
+		w.value = p.copyForCheck()
 	}
 	lane.stamp += 2 // the odd stamp after it marks the same write without its data
 	w.stamp, w.started = lane.stamp, p.store.Runtime.Elapsed()
@@ -148,7 +148,7 @@ func (p *Profile[T]) written(w *write[T], stored errand.Stored, wrote bool, err 
 	if w.image != nil {
 		p.storedData(w)
 	} else if err == nil {
-		p.recycle(w.value.Data)
+		p.recycle(w.value)
 	}
 	p.refused(w.refusal, w.value.Data != nil || w.side != nil)
 	if wrote {
@@ -167,10 +167,13 @@ func (p *Profile[T]) written(w *write[T], stored errand.Stored, wrote bool, err 
 
 // storedData makes a landed write's data the base of later snapshots.
 func (p *Profile[T]) storedData(w *write[T]) {
-	if old := p.image.Data; w.fellBack {
-		p.recycle(w.value.Data)
-	} else if p.storedAt, p.writes.storedFrom = w.changes, w.started; !p.snapshots.preparing {
-		p.recycle(old)
+	if w.fellBack {
+		p.recycle(w.value)
+	} else {
+		p.storedAt, p.writes.storedFrom = w.changes, w.started
+		if !p.snapshots.preparing { // a check may be reading the old image
+			p.recycle(p.image.Value)
+		}
 	}
 	p.image = w.image
 	p.reportRepairs(w.image.Repairs)

@@ -397,15 +397,20 @@ func (b brittle) MarshalJSON() ([]byte, error) {
 
 func (*brittle) UnmarshalJSON([]byte) error { return nil }
 
-func TestMarshalerThatPanicsIsARefusal(t *testing.T) {
-	type profile struct{ Thing brittle }
+func TestMarshalerThatPanicsCostsOnlyItsValue(t *testing.T) {
+	type profile struct {
+		Thing brittle
+		Coins int
+	}
 	spec(t, func(w *world) {
 		a := w.Start("A")
 		p, err := sim.Load(a, storeOf(w, a, keepblox.StoreOptions[profile]{}), ana)
 		w.ok(err)
-		w.ok(inTask(a, func() error { return p.Mutate(func(d *profile) { d.Thing.Broken = true }) }))
+		w.ok(inTask(a, func() error { return p.Mutate(func(d *profile) { d.Thing.Broken, d.Coins = true, 5 }) }))
 		w.beats(1)
-		w.mentions(a.Do(p.Release), "Data.Thing", "a bug in the marshaler")
+		w.ok(a.Do(p.Release))
+		w.mentions(errors.Join(a.Errors()...), "Data.Thing", "a bug in the marshaler")
+		equal(w, "the stored data", w.record(ana).Data, `{"Thing":1,"Coins":5}`)
 		equal(w, "the holder", w.record(ana).Holder, "")
 	}, database)
 }

@@ -42,8 +42,19 @@ func must[T any](v T, err error) T {
 }
 
 func decode[T any](plan *shape.Plan[T], text []byte) *T {
-	data, _, err := plan.Decode(text, nil)
-	return must(data, err)
+	return must(plan.Decode(text, shape.DecodeOptions[T]{})).Data
+}
+
+func encode[T any](plan *shape.Plan[T], data *T, pause func()) []byte {
+	return must(must(plan.Encode(data, shape.Kept{}, pause)).Exact())
+}
+
+func diff[T any](plan *shape.Plan[T], base, next *T, pause func()) []byte {
+	edits, ok := plan.Diff(base, next, shape.Kept{}, pause)
+	if !ok {
+		panic("the diff gave up")
+	}
+	return edits
 }
 
 func benchShape[T any, P playable[T]](b *testing.B, name string, size int, build func(int) P) {
@@ -52,14 +63,14 @@ func benchShape[T any, P playable[T]](b *testing.B, name string, size int, build
 		live, base := build(size), new(T)
 		plan.Copy(base, live)
 		live.Play(1)
-		text := must(plan.Encode(live, shape.Kept{}, nil)).JSON
-		edits := must(plan.Diff(base, live, shape.Kept{}, nil)).JSON
+		text := encode(plan, live, nil)
+		edits := diff(plan, base, live, nil)
 
 		b.Run("ColdCopy", func(b *testing.B) { benchColdCopy[T, P](b, plan, text) })
 		b.Run("LongestSlice", func(b *testing.B) {
 			benchSlices(b, func(pause func()) {
-				must(plan.Diff(base, live, shape.Kept{}, pause))
-				pack.Compress(must(plan.Encode(live, shape.Kept{}, pause)).JSON, pause)
+				diff(plan, base, live, pause)
+				pack.Compress(encode(plan, live, pause), pause)
 			})
 		})
 		for _, op := range []struct {
@@ -67,8 +78,14 @@ func benchShape[T any, P playable[T]](b *testing.B, name string, size int, build
 			run  func()
 		}{
 			{"FreshCopy", func() { plan.Copy(new(T), live) }},
-			{"Diff", func() { must(plan.Diff(base, live, shape.Kept{}, nil)) }},
-			{"Encode", func() { must(plan.Encode(live, shape.Kept{}, nil)) }},
+			{"Checkpoint", func() { plan.Checkpoint(live).Release() }},
+			{"Rollback", func() {
+				saved := plan.Checkpoint(live)
+				saved.Restore()
+				saved.Release()
+			}},
+			{"Diff", func() { diff(plan, base, live, nil) }},
+			{"Encode", func() { encode(plan, live, nil) }},
 			{"Decode", func() { decode(plan, text) }},
 			{"Fingerprint", func() { must(delta.Fingerprint(text, nil)) }},
 			{"Apply", func() { must(delta.Apply(text, edits)) }},

@@ -33,12 +33,6 @@ type Codec[T any] struct {
 	blank []byte
 }
 
-// Value is typed data and the stored fields that its type lacks.
-type Value[T any] struct {
-	Data *T
-	Kept *shape.Kept
-}
-
 // Repair is a value that was mended or left out in what is stored.
 type Repair = shape.Problem
 
@@ -52,25 +46,35 @@ func New[T any](o Options[T]) (*Codec[T], error) {
 		return nil, err
 	}
 	if o.DropsNulls {
-		plan = plan.WithoutNulls()
+		plan = plan.SharedWithLuau()
 	}
 	c := &Codec[T]{Options: o, plan: plan}
-	c.Template = c.Clone(o.Template)
+	template := c.Copy(Value[T]{Data: o.Template}, Value[T]{})
+	c.Template = template.Data
+	if err := c.checkStorable(template); err != nil {
+		return nil, fmt.Errorf("the template: %w", err)
+	}
 	if err := c.checkWaysBack(); err != nil {
 		return nil, fmt.Errorf("the template: %w", err)
 	}
-	blank, err := c.Seal(Value[T]{c.Template, new(shape.Kept)}, wire.MaxData, nil)
+	blank, err := c.Seal(template, wire.MaxData, nil)
 	if err != nil {
 		return nil, fmt.Errorf("the template: %w", err)
-	}
-	if len(blank.Repairs) > 0 {
-		return nil, fmt.Errorf("the template: %w: %w", wire.ErrSchema, &blank.Repairs[0])
 	}
 	c.blank = blank.Stored
 	if o.DropsNulls {
 		err = c.checkNulls()
 	}
 	return c, err
+}
+
+// checkStorable refuses a value that would need a repair.
+func (c *Codec[T]) checkStorable(v Value[T]) error {
+	draft, err := c.draft(v, nil)
+	if err == nil && len(draft.Repairs) > 0 {
+		return fmt.Errorf("%w: %w", wire.ErrSchema, &draft.Repairs[0])
+	}
+	return err
 }
 
 // checkNulls refuses a template that would bring back what a player has given
@@ -85,16 +89,6 @@ func (c *Codec[T]) checkNulls() error {
 
 // Blank is a new player's data as stored.
 func (c *Codec[T]) Blank() []byte { return c.blank }
-
-// Copy makes dst a deep copy of src, reusing its memory.
-func (c *Codec[T]) Copy(dst, src *T) { c.plan.Copy(dst, src) }
-
-// Clone returns a deep copy.
-func (c *Codec[T]) Clone(src *T) *T {
-	dst := new(T)
-	c.Copy(dst, src)
-	return dst
-}
 
 // Readable refuses data of a newer release.
 func (c *Codec[T]) Readable(version int64) error {
@@ -119,28 +113,40 @@ func (c *Codec[T]) Open(r wire.Record) (*Image[T], error) {
 	if err != nil {
 		return nil, err
 	}
+	value.Good = &LastGood[T]{plain: plain, version: int(version)}
 	return &Image[T]{Value: value, Plain: plain, Stored: r.Data}, nil
 }
 
 // read decodes and validates uncompressed data of the given schema version.
 func (c *Codec[T]) read(plain []byte, version int) (Value[T], error) {
-	value, err := c.decode(plain, version)
-	if err != nil {
-		return value, err
-	}
-	return value, c.Valid(value.Data)
-}
-
-func (c *Codec[T]) decode(plain []byte, version int) (Value[T], error) {
-	current, err := c.Steps.upgraded(plain, version)
+	loaded, err := c.decode(plain, version)
 	if err != nil {
 		return Value[T]{}, err
 	}
-	data, kept, err := c.plan.Decode(current, c.Template)
+	return valueOf(loaded), c.Valid(loaded.Data)
+}
+
+func valueOf[T any](loaded shape.Decoded[T]) Value[T] {
+	return Value[T]{Data: loaded.Data, Kept: loaded.Kept}
+}
+
+func (c *Codec[T]) decode(plain []byte, version int) (shape.Decoded[T], error) {
+	newest, mustFit, err := c.Steps.upgraded(plain, version)
 	if err != nil {
-		return Value[T]{}, fmt.Errorf("%w: %w", wire.ErrSchema, err)
+		return shape.Decoded[T]{}, err
 	}
-	return Value[T]{data, &kept}, nil
+	return c.decodeNewest(newest, mustFit)
+}
+
+func (c *Codec[T]) decodeNewest(text []byte, mustFit func(path []string) bool) (shape.Decoded[T], error) {
+	loaded, err := c.plan.Decode(text, shape.DecodeOptions[T]{Template: c.Template, MustFit: mustFit})
+	if _, unfit := errors.AsType[*shape.Unfit](err); unfit {
+		return loaded, misspeltTarget(err)
+	}
+	if err != nil {
+		return loaded, fmt.Errorf("%w: %w", wire.ErrSchema, err)
+	}
+	return loaded, nil
 }
 
 // Valid applies the game's own rules.
@@ -162,6 +168,32 @@ func (c *Codec[T]) Seal(v Value[T], limit int, pause func()) (*Image[T], error) 
 		return nil, fmt.Errorf("%w: %w", wire.ErrMigration, image.loss)
 	}
 	return image, err
+}
+
+// SealChange is Seal for the result of a durable call. It also refuses a bad
+// value that the call has brought in.
+func (c *Codec[T]) SealChange(before, after Value[T], limit int, pause func()) (*Image[T], error) {
+	image, err := c.Seal(after, limit, pause)
+	if err == nil && image.Lossy {
+		err = c.RefuseNewLoss(before, after)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return image, nil
+}
+
+// SealOpened is SealChange for data that came from Open, and was changed in place.
+func (c *Codec[T]) SealOpened(after Value[T], limit int, pause func()) (*Image[T], error) {
+	image, err := c.Seal(after, limit, pause)
+	if err != nil || !image.Lossy {
+		return image, err
+	}
+	before, err := c.decode(after.Good.plain, after.Good.version)
+	if err != nil {
+		return nil, err
+	}
+	return c.SealChange(valueOf(before), after, limit, pause)
 }
 
 // Salvage is Seal for what has been played and cannot be rolled back. What a
@@ -195,15 +227,13 @@ func (c *Codec[T]) Salvage(v Value[T], limit int, pause func()) (*Image[T], erro
 	if len(stored) > limit || len(plain) > pack.MaxExpanded {
 		return nil, tooLarge(plain, stored, limit)
 	}
-	return &Image[T]{Value: v, Plain: plain, Stored: stored, Repairs: encoded.Repairs, loss: loss, bridged: true}, nil
-}
-
-func (c *Codec[T]) encode(v Value[T], pause func()) (shape.Encoded, error) {
-	encoded, err := c.plan.Encode(v.Data, *v.Kept, pause)
-	if err != nil {
-		return encoded, fmt.Errorf("%w: %w", wire.ErrSchema, err)
+	v.Good = &LastGood[T]{plain: plain, version: c.WriteVersion}
+	if encoded.Lossy || !c.writesOlder() {
+		v.Good.encoded = encoded.JSON
 	}
-	return encoded, nil
+	return &Image[T]{
+		Value: v, Plain: plain, Stored: stored, Repairs: encoded.Repairs, Lossy: encoded.Lossy, loss: loss, bridged: true,
+	}, nil
 }
 
 func tooLarge(plain, stored []byte, limit int) error {

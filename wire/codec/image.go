@@ -2,7 +2,6 @@ package codec
 
 import (
 	"bytes"
-	"fmt"
 
 	"github.com/keepblox-go/keepblox/wire"
 	"github.com/keepblox-go/keepblox/wire/delta"
@@ -19,6 +18,8 @@ type Image[T any] struct {
 	Stored  []byte // Plain, or its compressed form
 	Repairs []Repair
 	loss    *Repair // the one among them that a Down caused
+	// Lossy is set if the typed value holds a bad value, so that Plain has something else there.
+	Lossy bool
 
 	// A load migrates, fills and respells, so the typed value may not encode to
 	// Plain. The bridge holds the edits between the two.
@@ -34,83 +35,90 @@ func (i *Image[T]) Over(stored []byte) (*Image[T], error) {
 	return &Image[T]{Value: i.Value, Plain: plain, Stored: stored}, err
 }
 
-// Patch returns the edits that turn the image's stored data into next. It makes
-// every check that Salvage makes, so what a patch gives can be stored and loaded.
-func (c *Codec[T]) Patch(from *Image[T], next Value[T], limit int, pause func()) (wire.Patch, []shape.Problem, error) {
+// Edits turn an image's stored data into a newer state.
+type Edits[T any] struct {
+	JSON    []byte
+	Repairs []Repair
+	Lossy   bool         // the newer state holds a bad value
+	Good    *LastGood[T] // the newer state
+}
+
+// Patch is Edits with the fingerprint of the data that they are made against.
+func (c *Codec[T]) Patch(from *Image[T], next Value[T], limit int, pause func()) (wire.Patch, Edits[T], error) {
 	edits, err := c.Edits(from, next, limit, pause)
 	if err == nil && from.fingerprint == "" {
 		from.fingerprint, err = delta.Fingerprint(from.Plain, pause)
 	}
-	return wire.Patch{Base: from.fingerprint, Edits: edits.JSON}, edits.Repairs, err
+	return wire.Patch{Base: from.fingerprint, Edits: edits.JSON}, edits, err
 }
 
-// Edits is Patch without the fingerprint.
-func (c *Codec[T]) Edits(from *Image[T], next Value[T], limit int, pause func()) (shape.Encoded, error) {
-	if c.writesOlder() {
-		if edits, ok := c.olderEdits(from, next, pause); ok && c.surelyFits(from, edits, limit) {
-			return edits, nil
-		}
-	} else if from.Kept == next.Kept {
-		if err := c.buildBridge(from, pause); err != nil {
-			return shape.Encoded{}, err
-		}
-		edits, err := c.diff(from.Data, next, pause)
-		if edits.JSON = delta.Join(from.bridge, edits.JSON); err != nil || c.surelyFits(from, edits, limit) {
-			return edits, err
-		}
+// Edits returns the edits that turn the image's stored data into next. It makes
+// every check that Salvage makes, so what they give can be stored and loaded.
+func (c *Codec[T]) Edits(from *Image[T], next Value[T], limit int, pause func()) (Edits[T], error) {
+	if edits, ok := c.quickEdits(from, next, pause); ok && c.surelyFits(from, edits, limit) {
+		good := &LastGood[T]{plain: from.Plain, edits: edits, version: c.WriteVersion}
+		return Edits[T]{JSON: edits, Good: good}, c.Valid(next.Data)
 	}
 	sealed, err := c.Salvage(next, limit, pause)
 	if err != nil {
-		return shape.Encoded{}, err
+		return Edits[T]{}, err
 	}
-	edits, err := shape.Between(from.Plain, sealed.Plain, pause)
-	return shape.Encoded{JSON: edits, Repairs: sealed.Repairs}, err
+	edits, err := c.between(from.Plain, sealed.Plain, pause)
+	return Edits[T]{edits, sealed.Repairs, sealed.Lossy, sealed.Good}, err
 }
 
-// Admit checks a change from before to after as Seal would, at about the cost
-// of a copy. It trusts that before is no larger than last.
-func (c *Codec[T]) Admit(last *Image[T], before *T, after Value[T], limit int) error {
-	edits, err := c.diff(before, after, nil)
-	if err == nil && !c.surelyFits(last, edits, limit) {
-		_, err = c.Seal(after, limit, nil)
-	} else if err == nil {
-		err = c.Reversible(after, nil)
+// quickEdits finds edits without storing next in full. It gives up if a value needs a repair.
+func (c *Codec[T]) quickEdits(from *Image[T], next Value[T], pause func()) (edits []byte, ok bool) {
+	if c.writesOlder() {
+		return c.olderEdits(from, next, pause)
 	}
-	return err
+	c.buildBridge(from, pause)
+	if from.Kept != next.Kept || from.Lossy || from.source != nil || next.source != nil {
+		return nil, false
+	}
+	edits, ok = c.plan.Diff(from.Data, next.Data, next.Kept, pause)
+	return delta.Join(from.bridge, edits), ok
 }
 
-func (c *Codec[T]) diff(before *T, after Value[T], pause func()) (shape.Encoded, error) {
+func (c *Codec[T]) between(from, to []byte, pause func()) ([]byte, error) {
+	if c.DropsNulls {
+		return shape.Between(from, to, pause)
+	}
+	return shape.BetweenExactly(from, to, pause)
+}
+
+// Admit checks a change from before to after as SealChange would, at about the
+// cost of a copy. It trusts that before is no larger than last.
+func (c *Codec[T]) Admit(last *Image[T], before, after Value[T], limit int) error {
+	edits, ok := c.plan.Diff(before.Data, after.Data, after.Kept, nil)
+	if !ok || !c.surelyFits(last, edits, limit) {
+		_, err := c.SealChange(before, after, limit, nil)
+		return err
+	}
 	if err := c.Valid(after.Data); err != nil {
-		return shape.Encoded{}, err
+		return err
 	}
-	edits, err := c.plan.Diff(before, after.Data, *after.Kept, pause)
-	if err != nil {
-		return edits, fmt.Errorf("%w: %w", wire.ErrSchema, err)
-	}
-	return edits, nil
+	return c.Reversible(after, nil)
 }
 
 // surelyFits rests on edits adding no more than their own length.
-func (c *Codec[T]) surelyFits(from *Image[T], edits shape.Encoded, limit int) bool {
-	if len(edits.Repairs) > 0 && c.Validate != nil {
-		return false
-	}
-	grown := len(from.Plain) + len(edits.JSON)
+func (c *Codec[T]) surelyFits(from *Image[T], edits []byte, limit int) bool {
+	grown := len(from.Plain) + len(edits)
 	if len(from.Stored) == len(from.Plain) || c.CompressAbove == 0 {
 		return grown <= limit
 	}
 	// Base64 adds a third, and the compressor may do a little worse.
-	return grown <= pack.MaxExpanded && len(from.Stored)+2*len(edits.JSON) <= limit*9/10
+	return grown <= pack.MaxExpanded && len(from.Stored)+2*len(edits) <= limit*9/10
 }
 
-func (c *Codec[T]) buildBridge(i *Image[T], pause func()) error {
+func (c *Codec[T]) buildBridge(i *Image[T], pause func()) {
 	if i.bridged {
-		return nil
+		return
 	}
 	encoded, err := c.encode(i.Value, pause)
 	if err == nil && !bytes.Equal(encoded.JSON, i.Plain) {
-		i.bridge, err = shape.Between(i.Plain, encoded.JSON, pause)
+		i.bridge, err = c.between(i.Plain, encoded.JSON, pause)
 	}
-	i.bridged = err == nil
-	return err
+	// Loaded data may be past what can be saved. Then the typed value is no guide to Plain either.
+	i.bridged, i.Lossy = true, err != nil || encoded.Lossy
 }

@@ -1,48 +1,102 @@
 package codec
 
 import (
+	"errors"
 	"fmt"
 
 	"github.com/keepblox-go/keepblox/wire"
 	"github.com/keepblox-go/keepblox/wire/shape"
 )
 
-// Patched applies an operator's patch, which is written against the stored
-// form, and checks the result against the type and the game's rules.
-func (c *Codec[T]) Patched(v Value[T], patch []byte, limit int) (Value[T], error) {
+// Patch applies an operator's patch, which is written against the stored form,
+// if its result fits the type and the game's rules. It changes the data in
+// place, and only where the patch does.
+func (l *Live[T]) Patch(patch []byte, limit int) error {
+	l.catchUp()
+	c := l.codec
 	// The patch may be what repairs the data, so the data is not checked first.
-	before, err := c.encode(v, nil)
+	before, err := c.encode(l.Value, nil)
 	if err != nil {
-		return v, err
+		return err
+	}
+	base, err := c.decodeNewest(before.JSON, nil)
+	if err != nil {
+		return err
 	}
 	plain, _, err := c.downgraded(before.JSON, c.WriteVersion, nil)
+	if err != nil {
+		return err
+	}
+	plain, err = wire.ApplyPatch(plain, patch)
+	if err != nil {
+		return err
+	}
+	sealed, err := c.checkPatched(base, plain, limit)
+	if err != nil {
+		return err
+	}
+	err = l.Atomically(func() error {
+		l.merge(base, sealed.Value, false)
+		return c.sameAsSealed(l.Value, sealed)
+	})
 	if err == nil {
-		plain, err = wire.ApplyPatch(plain, patch)
+		return nil
 	}
-	if err != nil {
-		return v, err
+	// The game's data holds one thing in two places, and the patch changes only one of them.
+	target, err := c.decode(plain, c.WriteVersion)
+	if err == nil {
+		l.merge(base, valueOf(target), true)
 	}
-	next, err := c.read(plain, c.WriteVersion)
-	if err != nil {
-		return v, err
-	}
-	if c.keptBytes(next) > c.keptBytes(v) {
-		return v, fmt.Errorf("%w: the patch adds a field that the game's type lacks; check its spelling", wire.ErrSchema)
-	}
-	sealed, err := c.Seal(next, limit, nil)
-	if err != nil {
-		return v, err
-	}
-	if undone, _ := shape.Between(plain, sealed.Plain, nil); undone != nil && c.writesOlder() {
-		return v, fmt.Errorf("%w: the migrations undo the patch at %s; write it for the stored form, which is at schema version %d",
-			wire.ErrSchema, shape.FirstEdited(undone), c.WriteVersion)
-	}
-	return next, nil
+	return err
 }
 
-// keptBytes is the size of the fields that the type lacks, in data that encodes.
-func (c *Codec[T]) keptBytes(v Value[T]) int {
-	all, _ := c.plan.Encode(v.Data, *v.Kept, nil)
-	typed, _ := c.plan.Encode(v.Data, shape.Kept{}, nil)
-	return len(all.JSON) - len(typed.JSON)
+func (l *Live[T]) merge(base shape.Decoded[T], target Value[T], unshare bool) {
+	l.codec.plan.Merge(l.Data, base.Data, target.Data, unshare)
+	l.Kept = target.Kept
+	l.setSites(nil)
+}
+
+// checkPatched checks the stored form that a patch has made of base.
+func (c *Codec[T]) checkPatched(base shape.Decoded[T], plain []byte, limit int) (*Image[T], error) {
+	target, err := c.decode(plain, c.WriteVersion)
+	if err != nil {
+		return nil, err
+	}
+	if target.Strays > base.Strays {
+		return nil, fmt.Errorf("%w: the patch adds a field or an enum value that the game's type lacks; check its spelling",
+			wire.ErrSchema)
+	}
+	sealed, err := c.SealChange(valueOf(base), valueOf(target), limit, nil)
+	if err != nil || !c.writesOlder() {
+		return sealed, err
+	}
+	if undone, _ := shape.Between(plain, sealed.Plain, nil); undone != nil {
+		return nil, fmt.Errorf("%w: the migrations undo the patch at %s; "+
+			"write it for the stored form, which is at schema version %d",
+			wire.ErrSchema, shape.FirstEdited(undone), c.WriteVersion)
+	}
+	return sealed, nil
+}
+
+var errNotAsSealed = errors.New("the data does not load as the image does")
+
+// sameAsSealed returns nil if v would load just as the image would.
+func (c *Codec[T]) sameAsSealed(v Value[T], sealed *Image[T]) error {
+	v.Good = sealed.Good
+	encoded, err := c.encode(v, nil)
+	if err != nil {
+		return err
+	}
+	got, err := c.respelled(encoded.JSON, len(c.Steps), nil)
+	if err != nil {
+		return err
+	}
+	want, err := c.textOf(sealed.Good, nil)
+	if err != nil {
+		return err
+	}
+	if edits, err := shape.Between(want, got, nil); err != nil || edits != nil {
+		return errNotAsSealed
+	}
+	return nil
 }

@@ -30,24 +30,34 @@ func (s Steps) check(writeVersion int) error {
 	return nil
 }
 
-// upgraded migrates data of the given version to the newest.
-func (s Steps) upgraded(plain []byte, from int) ([]byte, error) {
+// upgraded migrates data of the given version to the newest. mustFit, which may
+// be nil, names the members that a Rename made.
+func (s Steps) upgraded(plain []byte, from int) (newest []byte, mustFit func(path []string) bool, err error) {
 	if from >= len(s) {
-		return plain, nil
+		return plain, nil, nil
 	}
 	data, err := parseObject(plain, nil)
-	if err == nil {
-		err = s.up(data, from)
-	}
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	return formatObject(data, nil)
+	log := new(renameLog)
+	err = s.up(from, func(step Step) error {
+		if err := log.record(func() error { return step.Up(data) }); err != nil {
+			return err
+		}
+		return log.checkSources(data)
+	})
+	if err != nil {
+		return nil, nil, err
+	}
+	newest, err = formatObject(data, nil)
+	return newest, log.targetsIn(data), err
 }
 
-func (s Steps) up(data object, from int) error {
+// up calls run for each step above a version.
+func (s Steps) up(from int, run func(Step) error) error {
 	for n := max(from, 0) + 1; n <= len(s); n++ {
-		if err := s[n-1].Up(data); err != nil {
+		if err := run(s[n-1]); err != nil {
 			return fmt.Errorf("%w: going up to version %d: %w", wire.ErrMigration, n, err)
 		}
 	}
@@ -92,12 +102,9 @@ func unstorable(err error) error {
 }
 
 func formatObject(data object, pause func()) ([]byte, error) {
-	encoded, err := shape.Format(data, pause)
-	if err == nil && len(encoded.Repairs) > 0 {
-		err = &encoded.Repairs[0]
-	}
+	text, err := shape.Format(data, pause)
 	if err != nil {
 		return nil, unstorable(err)
 	}
-	return encoded.JSON, nil
+	return text, nil
 }

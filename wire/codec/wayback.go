@@ -47,7 +47,7 @@ func (c *Codec[T]) descend(newest []byte, to int, pause func()) (t trip, err err
 // returns reports whether the way back is exact, as most are. That shows
 // without a load. It uses up the trip.
 func (c *Codec[T]) returns(t trip, from int, pause func()) bool {
-	if c.Steps.up(t.old, from) != nil {
+	if c.Steps.up(from, func(step Step) error { return step.Up(t.old) }) != nil {
 		return false
 	}
 	edits, ok := shape.Compare(t.newest, t.old, pause)
@@ -104,7 +104,7 @@ func (c *Codec[T]) reversibleTo(version int, v Value[T], pause func()) error {
 // checkWaysBack takes the template down each step that has a way back, and up again.
 func (c *Codec[T]) checkWaysBack() error {
 	for n := len(c.Steps); n > 0 && c.Steps[n-1].Down != nil; n-- {
-		if err := c.reversibleTo(n-1, Value[T]{c.Template, new(shape.Kept)}, nil); err != nil {
+		if err := c.reversibleTo(n-1, Value[T]{Data: c.Template}, nil); err != nil {
 			return fmt.Errorf("migration %d: %w", n, err)
 		}
 	}
@@ -112,22 +112,20 @@ func (c *Codec[T]) checkWaysBack() error {
 }
 
 // olderEdits finds edits in the older form without writing that form out, if
-// the way back is exact. The image keeps its own parsed data for the next time.
-func (c *Codec[T]) olderEdits(from *Image[T], next Value[T], pause func()) (edits shape.Encoded, ok bool) {
-	if c.Valid(next.Data) != nil {
-		return edits, false
-	}
-	edits, err := c.encode(next, pause)
+// the way back is exact and no value needs a repair. The image keeps its own
+// parsed data for the next time.
+func (c *Codec[T]) olderEdits(from *Image[T], next Value[T], pause func()) (edits []byte, ok bool) {
+	encoded, err := c.encode(next, pause)
 	if err == nil && from.parsed == nil {
 		from.parsed, err = parseObject(from.Plain, pause)
 	}
-	if err != nil {
-		return edits, false
+	if err != nil || len(encoded.Repairs) > 0 {
+		return nil, false
 	}
-	trip, err := c.descend(edits.JSON, c.WriteVersion, pause)
+	trip, err := c.descend(encoded.JSON, c.WriteVersion, pause)
 	if err != nil {
-		return edits, false
+		return nil, false
 	}
-	edits.JSON, ok = shape.Compare(from.parsed, trip.old, pause)
+	edits, ok = shape.Compare(from.parsed, trip.old, pause)
 	return edits, ok && c.returns(trip, c.WriteVersion, pause)
 }

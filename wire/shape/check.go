@@ -1,22 +1,27 @@
 package shape
 
 import (
-	"encoding"
 	"reflect"
 	"runtime"
-
-	"github.com/go-json-experiment/json"
 )
 
-// check finds the first part of a type that would not survive a round trip.
-func check(n *node, path string, seen map[*node]bool) error {
-	if seen[n] {
+// checker finds the first part of a type that would not survive a round trip.
+type checker struct {
+	tags bool // also refuse tag options that have no effect
+	seen map[*node]bool
+}
+
+func (c *checker) check(n *node, path string) error {
+	if c.seen[n] {
 		return nil
 	}
-	seen[n] = true
+	if c.seen == nil {
+		c.seen = map[*node]bool{}
+	}
+	c.seen[n] = true
 	if n.typ.Kind() == reflect.Pointer && hidesState(n.typ.Elem()) {
 		// What it points to can name the field at fault.
-		if err := check(nodeFor(n.typ.Elem()), path, seen); err != nil {
+		if err := c.check(nodeFor(n.typ.Elem()), path); err != nil {
 			return err
 		}
 	}
@@ -27,28 +32,30 @@ func check(n *node, path string, seen map[*node]bool) error {
 	case n.form != asLayout || n.layout == dynamic:
 		return nil
 	case n.layout == pointer:
-		return check(n.elem, path, seen)
+		return c.check(n.elem, path)
 	case n.layout != record:
-		return check(n.elem, path+"[]", seen)
+		return c.check(n.elem, path+"[]")
 	case len(n.refused) > 0:
 		return &Problem{path + nameStep(n.refused[0].name), n.refused[0].refusal}
+	case len(n.flawed) > 0 && c.tags:
+		return &Problem{path + nameStep(n.flawed[0].name), n.flawed[0].refusal}
 	}
 	for _, f := range n.fields {
-		if err := check(f.node, path+nameStep(f.name), seen); err != nil {
+		if err := c.check(f.node, path+nameStep(f.name)); err != nil {
 			return err
 		}
 	}
 	if n.rest != nil {
-		return check(n.rest.node, path+nameStep(n.rest.name), seen)
+		return c.check(n.rest.node, path+nameStep(n.rest.name))
 	}
 	return nil
 }
 
 func (n *node) flaw() string {
-	p, name := reflect.PointerTo(n.typ), n.typ.String()
-	readsJSON := implements[json.Unmarshaler](p) || implements[json.UnmarshalerFrom](p)
-	readsText := implements[encoding.TextUnmarshaler](p)
+	name := n.typ.String()
+	readsJSON, readsText := hasUnmarshaler(n.typ, asJSON), hasUnmarshaler(n.typ, asText)
 	switch {
+	case n.form == asMessage:
 	case n.form == asNothing:
 		return n.refusal + `; change the type, or tag the field json:"-"`
 	case n.form == asJSON && !readsJSON:

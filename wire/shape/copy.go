@@ -4,300 +4,315 @@ import (
 	"maps"
 	"reflect"
 	"sync"
+
+	"google.golang.org/protobuf/proto"
 )
+
+// Copied describes a copy.
+type Copied struct {
+	// Graph is set if parts of the copy refer to one another, as its source has a
+	// cycle or much sharing. Such a copy cannot be the target of another.
+	Graph bool
+	// Partial is set if some value's own methods failed to copy it. It is zero in the copy.
+	Partial bool
+}
 
 // copier patches an older copy until it equals the source. It treats the
 // source as a tree, and gives up (lost) on a cycle, on great depth, and on
 // sharing that would make the tree much larger than the source.
 type copier struct {
 	walker
-	seen           addressSet // references of open types, in both values
-	firsts, others int        // first and repeated visits in the source
+	seen            visitSet // the source's references of open types
+	firsts, repeats int      // visits to them
+	boxes           boxBudget
+	partial         bool
 }
 
 var copiers = sync.Pool{New: func() any { return new(copier) }}
 
-func copyValue(n *node, dst, src ref) {
-	if dst == src {
-		return
-	}
+// copyValue makes dst a deep copy of src. Both must be addressable.
+func copyValue(n *node, dst, src reflect.Value) Copied {
 	c := copiers.Get().(*copier)
-	c.firsts, c.others = 0, 0
+	c.firsts, c.repeats, c.boxes, c.partial = 0, 0, boxBudget{}, false
 	if n.open {
 		c.seen.clear()
-		c.seen.add(dst)
-		c.seen.add(src)
-		c.above = append(c.above, rootVisit(n, src))
+		c.enter(rootVisit(n, src))
 	}
 	c.copy(n, dst, src)
-	if c.lost {
-		c.reset()
-		copyGraph(c, n, dst, src)
-	}
+	copied := Copied{Graph: c.lost, Partial: c.partial}
 	c.reset()
 	copiers.Put(c)
+	if copied.Graph {
+		dst.SetZero()
+		copied.Partial = !copyGraph(n, dst, src).complete
+	}
+	return copied
 }
 
 // enter steps through a reference of an open type. If it returns true,
 // c.above.leave must follow.
-func (c *copier) enter(v visit, target ref) bool {
+func (c *copier) enter(v visit) bool {
 	const maxDepth, freeRepeats, repeatsPerFirst = 4 * MaxDepth, 1024, 8
-	if c.seen.add(target) {
+	if c.seen.add(v) {
 		c.firsts++
 		c.above = append(c.above, v)
-	} else if c.others++; c.others > freeRepeats+repeatsPerFirst*c.firsts || !c.above.enter(v) {
-		c.lost = true
+	} else {
+		c.repeats++
+		c.lost = c.lost || c.repeats > freeRepeats+repeatsPerFirst*c.firsts || !c.above.enter(v)
 	}
 	c.lost = c.lost || len(c.above) > maxDepth
 	return !c.lost
 }
 
-// reusable reports whether what dst refers to may be patched. A graph's copy
-// can refer to it from several places, and only the first may have it.
-func (c *copier) reusable(n *node, target ref) bool {
-	return !target.isNil() && (!n.open || c.seen.add(target))
-}
-
-func (c *copier) copy(n *node, dst, src ref) {
-	switch n.layout {
-	case bits:
-		copy(dst.bytes(n.size), src.bytes(n.size))
-	case text:
-		*as[string](dst) = *as[string](src)
-	case handle:
-		if !sameBytes(dst, src, n.size) {
-			n.value(dst).Set(n.value(src))
+func (c *copier) copy(n *node, dst, src reflect.Value) {
+	switch {
+	case n.shallow && n.layout != array:
+		dst.Set(src)
+	case n.layout == record:
+		for i := c.skipEqualParts(n, dst, src, 0); i < len(n.parts); i = c.skipEqualParts(n, dst, src, i+1) {
+			p := &n.parts[i]
+			c.copy(p.node, p.of(dst), p.of(src))
 		}
-	case record:
-		c.record(n, dst, src)
-	case array:
-		c.row(n.elem, dst, src, n.length)
-	case dynamic:
-		*as[any](dst) = c.any(*as[any](dst), *as[any](src))
-	case iface:
-		c.iface(n, dst, src)
-	default:
+	case n.layout == array:
+		c.items(n.elem, dst, src)
+	case n.layout == dynamic:
+		if own := c.any(n, dst.Interface(), src.Interface()); own == nil {
+			dst.SetZero()
+		} else {
+			dst.Set(reflect.ValueOf(own))
+		}
+	case n.layout == opaque:
+		if n.copier.equal == nil || !n.copier.equal(dst, src) {
+			c.partial = !n.copyOpaque(dst, src) || c.partial
+		}
+	case n.layout == message:
+		c.message(n.message, dst, src)
+	case n.isReference():
 		c.reference(n, dst, src)
 	}
 }
 
-func (c *copier) record(n *node, dst, src ref) {
-	for i := range n.runs {
-		r := &n.runs[i]
-		if r.sameMemory(dst, src) {
-			continue
-		}
-		for j := range r.parts {
-			p := &r.parts[j]
-			c.copy(p.node, dst.at(p.offset), src.at(p.offset))
-		}
-	}
-}
-
-// row copies count adjacent items.
-func (c *copier) row(elem *node, dst, src ref, count int) {
-	if elem.flat {
-		copy(dst.bytes(count*elem.size), src.bytes(count*elem.size))
+// items copies between two slices or arrays of one length.
+func (c *copier) items(elem *node, dst, src reflect.Value) {
+	if elem.flat && elem.shallow {
+		reflect.Copy(dst, src)
 		return
 	}
-	if !elem.shallow {
-		for i := 0; i < count && !c.lost; i++ {
-			c.copy(elem, dst.at(i*elem.size), src.at(i*elem.size))
-		}
-		return
-	}
-	if sameSmallRows(elem, dst, src, count) {
-		return
-	}
-	for i, block := 0, elem.perBlock(); i < count; i += block {
-		to, from, size := dst.at(i*elem.size), src.at(i*elem.size), min(block, count-i)*elem.size
-		if sameBytes(to, from, size) {
-			continue
-		}
-		for at := 0; at < size; at += elem.size {
-			c.copy(elem, to.at(at), from.at(at))
+	for i, count := 0, src.Len(); i < count && !c.lost; i++ {
+		skipped, _ := c.skipEqualItems(elem, dst, src, i, i, count-i)
+		i += skipped
+		if i < count {
+			c.copy(elem, dst.Index(i), src.Index(i))
 		}
 	}
 }
 
 // reference copies a pointer, slice or map.
-func (c *copier) reference(n *node, dst, src ref) {
-	if src.target().isNil() {
-		if !dst.target().isNil() {
-			n.value(dst).SetZero()
-		}
+func (c *copier) reference(n *node, dst, src reflect.Value) {
+	if src.IsNil() {
+		dst.SetZero()
 		return
 	}
-	tracked := n.open && (n.layout != slice || as[list](src).len > 0)
-	if tracked && !c.enter(n.visit(src), src.target()) {
+	tracked := n.open && (n.layout != slice || src.Len() > 0)
+	if tracked && !c.enter(n.visit(src)) {
 		return
 	}
 	switch {
 	case n.layout == slice:
 		c.slice(n, dst, src)
-	case n.layout == mapping && n.elem == anyNode && n.key.layout == text:
-		*as[map[string]any](dst) = c.object(*as[map[string]any](dst), *as[map[string]any](src))
+	case n.isObject:
+		dst.Set(reflect.ValueOf(c.object(n.object(dst), n.object(src))))
 	case n.layout == mapping:
-		c.mapping(n, dst, src, c.reusable(n, dst.target()))
+		c.mapping(n, dst, src)
 	default:
-		if !c.reusable(n, dst.target()) {
-			*as[ref](dst) = n.elem.alloc()
-		}
-		c.copy(n.elem, dst.target(), src.target())
+		c.pointer(n.elem, dst, src.Elem())
 	}
 	if tracked {
 		c.above.leave()
 	}
 }
 
-func (c *copier) slice(n *node, dst, src ref) {
-	to, from := as[list](dst), as[list](src)
-	if to.first.isNil() || to.cap > 0 && !c.reusable(n, to.first) {
-		*to = emptyList
+func (c *copier) pointer(elem *node, dst, target reflect.Value) {
+	isNew := dst.IsNil()
+	if isNew {
+		dst.Set(reflect.New(elem.typ))
 	}
-	if to.len != from.len {
-		resize(n, dst, from.len)
+	if isNew && elem.layout == record && !elem.pinned {
+		dst.Elem().Set(target)
+		c.unshare(elem, dst.Elem(), target)
+	} else {
+		c.copy(elem, dst.Elem(), target)
 	}
-	c.row(n.elem, to.first, from.first, from.len)
 }
 
-var emptyList = *as[list](refTo(&[]byte{}))
-
-// resize sets a slice's length. Items past the length are always zero.
-func resize(n *node, r ref, length int) {
-	l := as[list](r)
-	if length > l.cap {
-		n.value(r).Grow(length - l.len)
-	} else if length < l.len {
-		n.value(r).Slice(length, l.len).Clear()
+func (c *copier) slice(n *node, dst, src reflect.Value) {
+	before, length := dst.Len(), src.Len()
+	if length > dst.Cap() && n.elem.pinned {
+		dst.SetZero() // growing it would move its items
 	}
-	l.len = length
+	resize(dst, length)
+	if before > length/2 || n.elem.pinned {
+		c.items(n.elem, dst, src)
+		return
+	}
+	// Most of the items are new, so one copy of them all is quicker than comparing.
+	reflect.Copy(dst, src)
+	for i := 0; i < length && !n.elem.shallow && !c.lost; i++ {
+		c.unshare(n.elem, dst.Index(i), src.Index(i))
+	}
 }
 
-func (c *copier) mapping(n *node, dst, src ref, reuse bool) {
-	if !reuse {
-		if n.view.clone(n, dst, src) {
-			return
-		}
-		n.value(dst).Set(reflect.MakeMapWithSize(n.typ, n.mapLen(src)))
+// unshare turns dst, which was assigned from src, into a deep copy of it.
+func (c *copier) unshare(n *node, dst, src reflect.Value) {
+	if n.layout != record {
+		dst.SetZero()
+		c.copy(n, dst, src)
+		return
 	}
-	// Equal values of an open type are visited too, since they may be shared.
-	want := changedEntry
-	if n.open {
-		want = everyEntry
-	}
-	start, before := c.mark(), n.mapLen(dst)
-	entries, common := c.entries(n, dst, src, want)
-	if len(entries) > 0 {
-		to, scratch := n.value(dst), n.elem.alloc()
-		value := n.elem.value(scratch)
-		for _, e := range entries {
-			if e.old.isNil() {
-				value.SetZero()
-			} else {
-				value.Set(n.elem.value(e.old))
-			}
-			c.copy(n.elem, scratch, e.val)
-			to.SetMapIndex(n.key.value(e.key), value)
+	for i := range n.parts {
+		if p := &n.parts[i]; !p.shallow {
+			c.unshare(p.node, p.of(dst), p.of(src))
 		}
 	}
+}
+
+// resize sets a slice's length, and never leaves it nil. Items past the length are always zero.
+func resize(v reflect.Value, length int) {
+	switch {
+	case length > v.Cap():
+		v.Grow(length - v.Len())
+	case length < v.Len():
+		v.Slice(length, v.Len()).Clear()
+	case v.IsNil():
+		v.Set(reflect.MakeSlice(v.Type(), 0, 0))
+	}
+	v.SetLen(length)
+}
+
+func (c *copier) mapping(n *node, dst, src reflect.Value) {
+	if dst.IsNil() || n.elem.pinned {
+		c.freshMap(n, dst, src)
+		return
+	}
+	before := dst.Len()
+	common := c.forChangedEntries(n, dst, src, func(key, was, is reflect.Value) bool {
+		if !was.IsValid() {
+			was = n.elem.alloc()
+		}
+		c.copy(n.elem, was, is)
+		dst.SetMapIndex(key, was)
+		return !c.lost
+	})
 	if common < before {
-		gone, _ := c.entries(n, src, dst, addedEntry)
-		for _, e := range gone {
-			n.value(dst).SetMapIndex(n.key.value(e.key), reflect.Value{})
+		for _, key := range c.missingKeys(n, dst, src) {
+			dst.SetMapIndex(key, reflect.Value{})
 		}
 	}
-	c.rewind(start)
-	if reuse && n.mapLen(dst) != n.mapLen(src) { // a NaN key can be neither found nor deleted
-		c.mapping(n, dst, src, false)
+	if dst.Len() != src.Len() { // a NaN key can be neither found nor deleted
+		c.freshMap(n, dst, src)
 	}
+}
+
+func (c *copier) freshMap(n *node, dst, src reflect.Value) {
+	if n.hasView() && n.elem.flat && n.elem.shallow {
+		n.view.clone(dst, src)
+		return
+	}
+	dst.Set(reflect.MakeMapWithSize(n.typ, src.Len()))
+	keys, values := c.scratch.take(n.key, 1), c.scratch.take(n.elem, 2)
+	key, is, own := keys.at(0), values.at(0), values.at(1)
+	for it := src.MapRange(); it.Next() && !c.lost; {
+		key.SetIterKey(it)
+		is.SetIterValue(it)
+		if n.elem.pinned {
+			own = n.elem.alloc() // it may point to itself, so its memory cannot be used again
+		}
+		own.SetZero()
+		c.copy(n.elem, own, is)
+		dst.SetMapIndex(key, own)
+	}
+	c.scratch.giveBack(n.elem, values)
+	c.scratch.giveBack(n.key, keys)
 }
 
 // object is mapping for the commonest open type.
 func (c *copier) object(dst, src map[string]any) map[string]any {
-	if !c.reusable(objectNode, boxOf(dst).data) {
+	if dst == nil {
 		dst = maps.Clone(src)
 		for key, v := range src {
-			if own := c.any(nil, v); boxOf(own) != boxOf(v) {
-				dst[key] = own
+			if !isScalar(v) {
+				dst[key] = c.any(anyNode, nil, v)
 			}
 		}
 		return dst
 	}
 	for key, v := range src {
 		old, found := dst[key]
-		if sameScalar(old, v) {
+		if sameScalarBox(old, v) {
 			continue
 		}
-		if own := c.any(old, v); !found || boxOf(own) != boxOf(old) {
+		if own := c.any(anyNode, old, v); !found || !sameBox(own, old) {
 			dst[key] = own
 		}
 	}
 	if len(dst) > len(src) {
-		maps.DeleteFunc(dst, func(key string, _ any) bool { _, found := src[key]; return !found })
+		maps.DeleteFunc(dst, func(key string, _ any) bool {
+			_, found := src[key]
+			return !found
+		})
 	}
 	return dst
 }
 
-// any returns a copy of src, made from dst where it can be.
-func (c *copier) any(dst, src any) any {
+// any returns a copy of src, made from dst where it can be. Both lie in interfaces of n's type.
+func (c *copier) any(n *node, dst, src any) any {
 	if src == nil || c.lost {
 		return nil
 	}
-	return c.boxed(dynamicNode(src), dst, src)
-}
-
-func (c *copier) iface(n *node, dst, src ref) {
-	to, own := n.value(dst), any(nil)
-	if !src.target().isNil() {
-		own = c.boxed(n.held(src), to.Interface(), n.value(src).Interface())
-	}
-	if own == nil {
-		to.SetZero()
-	} else {
-		to.Set(reflect.ValueOf(own))
-	}
-}
-
-// boxed is any for a src that holds a value of n's type.
-func (c *copier) boxed(n *node, dst, src any) any {
-	to, from := boxOf(dst), boxOf(src)
-	if to.typ != from.typ {
-		to = box{typ: from.typ}
-	}
-	switch {
-	case n.shallow: // nothing can change inside the box, so it is shared
+	held := n.nodeOfHeld(src)
+	if held.shallow { // nothing can change inside the interface, so it is shared
 		return src
-	case n == objectNode && !from.data.isNil():
-		if !c.enter(visit{from.data.address(), -int(mapping), anyNode}, from.data) {
+	}
+	from := reflect.ValueOf(src)
+	if held == objectNode && !from.IsNil() {
+		if !c.enter(held.visit(from)) {
 			return nil
 		}
 		old, _ := dst.(map[string]any)
 		own := c.object(old, src.(map[string]any))
 		c.above.leave()
 		return own
-	case n.unboxed:
-		words := &[2]ref{to.data, from.data}
-		c.copy(n, refTo(&words[0]), refTo(&words[1]))
-		to.data = words[0]
-	case n.sharesBox():
-		if !c.enter(rootVisit(n, from.data), from.data) {
+	}
+	if old, isList := dst.([]any); isList && held == listNode && len(old) > 0 && len(old) == from.Len() {
+		if c.enter(held.visit(from)) {
+			c.items(anyNode, reflect.ValueOf(dst), from)
+			c.above.leave()
+		}
+		return dst
+	}
+	if !held.isReference() {
+		if !c.boxes.enter() {
+			c.lost = true
 			return nil
 		}
-		if !c.reusable(n, to.data) {
-			to.data = n.alloc()
-		}
-		c.copy(n, to.data, from.data)
-		c.above.leave()
-	default:
-		if to.data.isNil() {
-			to.data = n.alloc()
-		}
-		c.copy(n, to.data, from.data)
+		defer c.boxes.leave()
 	}
-	return *as[any](refTo(&to))
+	own := held.alloc()
+	if reflect.TypeOf(dst) == held.typ && !held.pinned {
+		own.Set(reflect.ValueOf(dst))
+	}
+	c.copy(held, own, held.unbox(src))
+	return own.Interface()
 }
 
-// sharesBox reports whether an any that holds this type counts as a reference:
-// such boxes alone can form a graph that is exponentially larger as a tree.
-func (n *node) sharesBox() bool { return n.open && n.layout != slice }
+func (c *copier) message(plan *messagePlan, dst, src reflect.Value) {
+	to, from := messageAt(dst), messageAt(src)
+	if !plan.isTree(from) {
+		c.lost = true
+		return
+	}
+	if !proto.Equal(to.Interface(), from.Interface()) {
+		proto.Reset(to.Interface())
+		proto.Merge(to.Interface(), from.Interface())
+	}
+}

@@ -1,7 +1,6 @@
 package shape
 
 import (
-	"fmt"
 	"io"
 	"math"
 	"os"
@@ -42,32 +41,6 @@ func TestCopyIsFaithful(t *testing.T) {
 	}
 }
 
-// wrapper keeps an interface behind its own marshaler.
-type wrapper struct{ held fmt.Stringer }
-
-type counter struct{ n int }
-
-func (c *counter) String() string              { return fmt.Sprint(c.n) }
-func (w wrapper) MarshalText() ([]byte, error) { return []byte(w.held.String()), nil }
-func (w *wrapper) UnmarshalText([]byte) error  { return nil }
-
-func TestCopyReachesInsideMarshalers(t *testing.T) {
-	plan, c := must(For[[]wrapper]()), &counter{1}
-	src, dst := []wrapper{{c}}, []wrapper(nil)
-	plan.Copy(&dst, &src)
-	c.n++
-	if edits := must(plan.Diff(&dst, &src, Kept{}, nil)).JSON; string(edits) != `[{"k":[1],"v":"2"}]` {
-		t.Errorf("got %s", edits)
-	}
-
-	// A cycle elsewhere makes the whole copy a graph's.
-	from, to := world{Object: tangle(2), Any: src}, world{}
-	worlds.Copy(&to, &from)
-	if c.n++; encoded(to.Any) != `["2"]` {
-		t.Errorf("got %s", encoded(to.Any))
-	}
-}
-
 func TestCopyEndsOnAnyGraph(t *testing.T) {
 	type pairOf struct{ A, B any }
 	var boxes any
@@ -76,9 +49,10 @@ func TestCopyEndsOnAnyGraph(t *testing.T) {
 	}
 	plan := &Plan[any]{root: anyNode}
 	var dst any
+	var copied Copied
 	for _, src := range []any{boxes, doubled(100, 1), nested(50_000), tangle(30)} {
 		for range 2 {
-			if plan.Copy(&dst, &src); reflect.TypeOf(dst) != reflect.TypeOf(src) {
+			if recopy(plan, &dst, &src, &copied); reflect.TypeOf(dst) != reflect.TypeOf(src) {
 				t.Fatalf("got a %T", dst)
 			}
 		}
@@ -87,18 +61,6 @@ func TestCopyEndsOnAnyGraph(t *testing.T) {
 	root["mark"] = true
 	if root["7"].(map[string]any)["0"].(map[string]any)["mark"] != true {
 		t.Error("the cycles were not kept")
-	}
-}
-
-func TestCopyOverAGraphSeparatesWhatWasShared(t *testing.T) {
-	plan := must(For[map[string]any]())
-	shared := map[string]any{"list": []any{1}}
-	src, dst := map[string]any{"a": shared, "b": shared}, map[string]any(nil)
-	src["self"] = src
-	plan.Copy(&dst, &src)
-	src = map[string]any{"a": map[string]any{"list": []any{1}}, "b": map[string]any{"list": []any{2}}, "self": map[string]any{}}
-	if plan.Copy(&dst, &src); !reflect.DeepEqual(dst, src) {
-		t.Errorf("got %v", dst)
 	}
 }
 

@@ -4,165 +4,214 @@ import (
 	"reflect"
 	"slices"
 	"strconv"
+	"sync"
 
 	"github.com/go-json-experiment/json/jsontext"
 )
 
-// Kept holds the stored fields that a type lacks, so that they can be stored
-// again. The zero value holds none. It never changes.
-type Kept struct{ root *kept }
-
-// IsZero reports whether no field is kept.
-func (k Kept) IsZero() bool { return k.root == nil }
-
-// kept belongs to one struct. Nil holds nothing.
-type kept struct {
-	members []byte  // compact JSON, each member followed by a comma
-	under   []*kept // by the index of the field
+// recordReader is the state of reading one struct's object.
+type recordReader struct {
+	node          *node
+	to            reflect.Value
+	at            slot
+	seen, present []bool // by field
+	unknown       []string
+	kept          kept
 }
 
-func (k *kept) field(i int) *kept {
-	if k == nil || i >= len(k.under) {
+func (d *decoder) record(n *node, v reflect.Value, at slot) *kept {
+	r := d.recordReaders.take()
+	defer d.recordReaders.giveBack(r)
+	r.node, r.to, r.at, r.unknown, r.kept = n, v, at, nil, kept{}
+	r.seen, r.present = allFalse(r.seen, len(n.fields)), allFalse(r.present, len(n.fields))
+	if d.open(n.typ, '{') {
+		d.members(objectReader{memberReader: r, names: &n.names, seen: r.seen})
+	}
+	if r.unknown != nil && n.rest != nil {
+		d.refuseRenamed(n, r.present, r.unknown)
+	}
+	if at.template.IsValid() && d.err == nil {
+		fillAbsent(n, v, at.template, r.present)
+	}
+	if r.kept.members == nil && r.kept.under == nil {
 		return nil
 	}
-	return k.under[i]
+	return new(r.kept)
 }
 
-func (d *decoder) record(n *node, r ref, at slot) *kept {
-	var own kept
-	var room [64]bool
-	present := slices.Grow(room[:0], len(n.fields))[:len(n.fields)]
-	strays := false
-	for next, open := 0, d.open(n, '{'); open && d.more(); d.path.pop() {
-		name := d.content()
-		i, known := next, next < len(n.fields) && n.fields[next].name == string(name)
-		if !known {
-			i, known = n.byName[string(name)]
-		}
-		if !known {
-			d.path.pushName(string(name))
-			d.unknown(n, r, at, &own)
-			strays, d.mayRepeat = true, true
-			continue
-		}
-		f := n.fields[i]
-		d.path.pushName(f.name)
-		next, d.mayRepeat = i+1, d.mayRepeat || present[i]
-		if len(f.via) > 0 && d.in.PeekKind() == 'n' { // how a nil embedded pointer is stored
-			d.token()
-			present[i] = true
-		} else if present[i] = !d.skipNull(f.node); present[i] {
-			if under := d.field(f, r, at); under != nil {
-				own.under = append(own.under, make([]*kept, len(n.fields)-len(own.under))...)
-				own.under[i] = under
-			}
-		}
-	}
-	if d.strict && strays {
-		d.refuseRenamed(n, present)
-	}
-	if !at.template.isNil() && d.err == nil {
-		fillAbsent(n, r, at.template, present)
-	}
-	if own.members == nil && own.under == nil {
-		return nil
-	}
-	return &kept{own.members, own.under}
+func (r *recordReader) readField(d *decoder, i int) {
+	var under *kept
+	r.present[i], under = d.field(r.node.fields[i], r.to, r.at)
+	r.kept.setField(i, under)
 }
 
-// refuseRenamed tells another release's shape from fields that it only added,
-// both of which a catch-all would take.
-func (d *decoder) refuseRenamed(n *node, present []bool) {
+func (r *recordReader) readUnknown(d *decoder, name string) {
+	d.refuseClash(r.node, name, r.unknown)
+	r.unknown = append(r.unknown, name)
+	if r.node.rest == nil {
+		d.keepAside(r.node, name, r.at, &r.kept)
+	} else {
+		d.catch(r.node, r.to, name)
+	}
+}
+
+// field reads one field of the struct v. It is not present if it is a null that means nothing.
+func (d *decoder) field(f *field, v reflect.Value, at slot) (present bool, under *kept) {
+	kind := d.in.PeekKind()
+	if f.node.isScalar && kind != 'n' && !f.quoted {
+		d.scalar(f.node, f.make(v), kind)
+		return true, nil
+	}
+	if f.indirect > 0 && kind == 'n' {
+		d.token()
+		// Where a template could refill it, a nil embedded pointer is stored as
+		// nulls. Elsewhere it is left out, so a null shows that it is set.
+		if !at.templated {
+			f.make(v)
+		}
+		return true, nil
+	}
+	if d.skipNull(f.node) {
+		return false, nil
+	}
+	if f.quoted && kind == '"' {
+		d.quoted(func() { d.value(f.node, f.make(v), slot{}) })
+		return true, nil
+	}
+	if at.template.IsValid() {
+		at.template = f.in(at.template)
+	}
+	return true, d.value(f.node, f.make(v), at)
+}
+
+// refuseClash refuses an unknown member of a flattened struct's own object, if
+// the outer struct has a member of that name too. A catch-all finds repeats by itself.
+func (d *decoder) refuseClash(n *node, name string, earlier []string) {
+	if n.names.has(name) || n.rest == nil && len(n.names.groups) > 0 && slices.Contains(earlier, name) {
+		d.fail("%s is stored flat, where another member has this name; rename one in a migration", n.typ)
+	}
+}
+
+// refuseRenamed tells a renamed field from one that was only added, both of
+// which a catch-all would take: after a renaming, some field is missing.
+func (d *decoder) refuseRenamed(n *node, present []bool, caught []string) {
 	for i, f := range n.fields {
-		if !present[i] && !f.omit && len(f.via) == 0 {
+		if d.strict && !present[i] && !f.omit && f.indirect == 0 {
 			d.fail("it lacks the field %s of %s and has others instead, so it is of another release's shape", f.name, n.typ)
 		}
 	}
+	if d.mustFit == nil || !slices.Contains(present, false) {
+		return
+	}
+	for _, name := range caught {
+		d.path.pushName(name)
+		d.refuseUnfit(n.typ.String())
+		d.path.pop()
+	}
 }
 
-func (d *decoder) field(f *field, r ref, at slot) *kept {
-	if !at.template.isNil() {
-		at.template = f.in(at.template)
+// refuseUnfit fails if the member at the end of the path must be one that the named type has.
+func (d *decoder) refuseUnfit(typeName string) {
+	if d.err == nil && d.mustFit != nil && d.mustFit(d.path.strings()) {
+		d.fail("%s has no such field", typeName)
+		d.unfit = true
 	}
-	if !f.quoted || d.in.PeekKind() != '"' {
-		return d.value(f.node, f.make(r), at)
-	}
-	if content := slices.Clone(d.content()); d.err == nil {
-		_ = d.read(content, func() { d.value(f.node, f.make(r), slot{}) }) // the error stays in d.err
-	}
-	return nil
 }
 
-func fillAbsent(n *node, r, template ref, present []bool) {
+// stray notes that the named type lacks the member at the end of the path.
+func (d *decoder) stray(typeName string) {
+	d.strays++
+	d.refuseUnfit(typeName)
+	if d.strict {
+		d.fail("%s has no such field", typeName)
+	}
+}
+
+func fillAbsent(n *node, v, template reflect.Value, present []bool) {
 	// An embedded pointer that was stored as nil stays nil, even if it has new fields.
 	staysNil := func(f *field) bool {
-		if len(f.via) == 0 || !f.in(r).isNil() {
-			return false
-		}
 		for i, other := range n.fields {
-			if present[i] && len(other.via) > 0 && other.in(r).isNil() &&
-				len(other.via) <= len(f.via) && slices.Equal(other.via, f.via[:len(other.via)]) {
+			behindNil := present[i] && other.indirect > 0 && !other.in(v).IsValid()
+			if behindNil && other.indirect <= f.indirect && slices.Equal(other.path[:other.indirect], f.path[:other.indirect]) {
 				return true
 			}
 		}
 		return false
 	}
 	for i, f := range n.fields {
-		if from := f.in(template); !present[i] && !from.isNil() && !staysNil(f) {
-			copyValue(f.node, f.make(r), from)
+		if present[i] || f.indirect > 0 && staysNil(f) {
+			continue
+		}
+		if from := f.in(template); from.IsValid() {
+			copyTemplate(f.node, f.make(v), from)
 		}
 	}
-	for _, f := range n.unstored {
-		if to, from := f.in(r), f.in(template); !to.isNil() && !from.isNil() {
-			copyValue(f.node, to, from)
+	for _, f := range n.skipped {
+		if to, from := f.in(v), f.in(template); to.IsValid() && from.IsValid() {
+			copyTemplate(f.node, to, from)
 		}
 	}
-	if rest := n.restIn(template); !rest.isNil() && n.restIn(r).isNil() && !n.rest.in(r).isNil() {
-		n.rest.node.value(n.rest.in(r)).Set(reflect.MakeMap(n.rest.node.typ))
+	if n.restIn(template).IsValid() && !n.restIn(v).IsValid() && n.rest.in(v).IsValid() {
+		n.rest.in(v).Set(reflect.MakeMap(n.rest.node.typ))
 	}
 }
 
-// unknown takes the value of the member at the end of the path, which n lacks.
-func (d *decoder) unknown(n *node, r ref, at slot, own *kept) {
-	name := d.path[len(d.path)-1].name
-	switch {
-	case n.rest != nil:
-		rest, to := n.rest.node, n.rest.make(r)
-		if to.target().isNil() {
-			rest.value(to).Set(reflect.MakeMap(rest.typ))
-		}
-		d.entry(newMapFiller(rest, to), name)
-	case d.strict:
-		d.fail("%s has no such field", n.typ)
-	case !at.templated:
+// templateMarshalers is held while a template's marshalers run. All loads share
+// the template, and a marshaler need not be safe for concurrent use.
+var templateMarshalers sync.Mutex
+
+func copyTemplate(n *node, dst, template reflect.Value) {
+	if n.callsGame {
+		templateMarshalers.Lock()
+		defer templateMarshalers.Unlock()
+	}
+	copyValue(n, dst, template)
+}
+
+// catch reads a member into the catch-all of the struct v.
+func (d *decoder) catch(n *node, v reflect.Value, name string) {
+	rest := n.rest.make(v)
+	if rest.IsNil() {
+		rest.Set(reflect.MakeMap(rest.Type()))
+	}
+	d.entry(newMapFiller(n.rest.node, rest), name)
+}
+
+// keepAside reads a member that the struct lacks.
+func (d *decoder) keepAside(n *node, name string, at slot, own *kept) {
+	d.stray(n.typ.String())
+	if !at.templated {
 		d.fail("%s has no such field, and inside a list or map it cannot be kept aside; add the field, "+
 			"add a catch-all field (Extra map[string]any `json:\",embed\"`), or remove it in a migration", n.typ)
-	default:
-		if raw, ok := d.raw(); ok {
-			// Both were checked when they were read.
-			own.members, _ = jsontext.AppendQuote(own.members, name)
-			own.members, _ = jsontext.AppendFormat(append(own.members, ':'), raw)
-			own.members = append(own.members, ',')
-		}
 	}
+	own.members = d.appendMember(own.members, name)
+}
+
+// appendMember appends the next value as a compact member with a comma after it.
+func (d *decoder) appendMember(out []byte, name string) []byte {
+	raw, ok := d.raw()
+	if !ok {
+		return out
+	}
+	// Both were checked when they were read.
+	out, _ = jsontext.AppendQuote(out, name)
+	out, _ = jsontext.AppendFormat(append(out, ':'), raw)
+	return append(out, ',')
 }
 
 // mapFiller adds entries to one map.
 type mapFiller struct {
-	*node
-	to                 reflect.Value
-	keyRef, valRef     ref
-	keyValue, valValue reflect.Value
+	node           *node
+	to, key, value reflect.Value
 }
 
-func newMapFiller(n *node, r ref) *mapFiller {
-	key, val := n.key.alloc(), n.elem.alloc()
-	return &mapFiller{n, n.value(r), key, val, n.key.value(key), n.elem.value(val)}
+func newMapFiller(n *node, to reflect.Value) *mapFiller {
+	return &mapFiller{n, to, n.key.alloc(), n.elem.alloc()}
 }
 
-func (d *decoder) mapping(n *node, r ref) {
-	n.value(r).Set(reflect.MakeMap(n.typ))
-	m := newMapFiller(n, r)
+func (d *decoder) mapping(n *node, v reflect.Value) {
+	v.Set(reflect.MakeMap(n.typ))
+	m := newMapFiller(n, v)
 	// Roblox stores a table with the keys 1 to n as a list.
 	if (n.keys == asInt || n.keys == asUint) && d.in.PeekKind() == '[' {
 		d.token()
@@ -177,7 +226,7 @@ func (d *decoder) mapping(n *node, r ref) {
 		}
 		return
 	}
-	for open := d.open(n, '{'); open && d.more(); d.path.pop() {
+	for open := d.open(n.typ, '{'); open && d.more(); d.path.pop() {
 		name := string(d.content())
 		d.path.pushName(name)
 		d.entry(m, name)
@@ -185,24 +234,31 @@ func (d *decoder) mapping(n *node, r ref) {
 }
 
 func (d *decoder) entry(m *mapFiller, name string) {
-	if d.err != nil || d.skipNull(m.elem) {
+	if d.err != nil {
 		return
 	}
-	switch m.keys {
+	n := m.node
+	switch n.keys {
 	case asString:
-		*as[string](m.keyRef) = name
+		m.key.SetString(name)
 	case asText:
-		m.keyValue.SetZero()
-		d.unmarshaled(m.key, unmarshalText(m.key.pointer(m.keyRef), []byte(name)))
+		m.key.SetZero()
+		d.unmarshaled(n.key, unmarshal(asText, m.key, []byte(name)))
 	default:
-		if !m.key.setInteger(m.keyRef, m.keys, name) {
-			d.fail("the stored key does not fit %s", m.key.typ)
+		if !setInteger(n.key, m.key, n.keys, name) {
+			d.fail("the stored key does not fit %s", n.key.typ)
 		}
 	}
-	m.valValue.SetZero()
-	d.value(m.elem, m.valRef, slot{})
+	if n.elem.pinned {
+		m.value = n.elem.alloc() // it may point to itself, so its memory cannot be used again
+	}
+	m.value.SetZero()
+	if !d.skipNull(n.elem) {
+		d.value(n.elem, m.value, slot{})
+	}
 	before := m.to.Len()
-	if m.to.SetMapIndex(m.keyValue, m.valValue); m.to.Len() == before {
-		d.fail("two stored keys are the same %s", m.key.typ)
+	m.to.SetMapIndex(m.key, m.value)
+	if m.to.Len() == before {
+		d.fail("two stored keys are the same %s", n.key.typ)
 	}
 }

@@ -31,7 +31,7 @@ func TestDecodeReadsWhatRobloxWrites(t *testing.T) {
 	loads(t, `["a",null,"c"]`, map[int]string{1: "a", 3: "c"})
 	loads(t, `[1,null,3]`, []int{1, 0, 3})
 	loads(t, `[1]`, [2]int{1, 0})
-	loads(t, `{"a":null}`, map[string]int{})
+	loads(t, `{"a":null}`, map[string]int{"a": 0})
 	loads(t, `{"a":7}`, map[string]streamed{"a": {7}})
 	loads(t, `[{"price":"7"},{"price":8}]`, []item{{Price: new(uint16(7))}, {Price: new(uint16(8))}})
 
@@ -60,7 +60,7 @@ func TestUntypedNumbersKeepEveryDigit(t *testing.T) {
 		"1e-400":                 stdjson.Number("1e-400"),
 	} {
 		got, err := Parse([]byte(text), nil)
-		if err != nil || got != want || must(Parse(must(Format(got, nil)).JSON, nil)) != want {
+		if err != nil || got != want || must(Parse(must(repaired(got, nil)).JSON, nil)) != want {
 			t.Errorf("%s gave %#v, %v", text, got, err)
 		}
 	}
@@ -97,7 +97,7 @@ func TestDataThatDoesNotFitNamesItsPath(t *testing.T) {
 		{`{"Forest":{"a":{"age":1}}}`, "Data.Forest.a.age", "catch-all"},
 		{`{"Tree":{"Kids":[{"age":1}]}}`, "Data.Tree.Kids[0].age", "migration"},
 	} {
-		_, _, err := worlds.Decode([]byte(c[0]), nil)
+		_, _, err := load(worlds, []byte(c[0]), nil)
 		wantProblem(t, err, c[1], c[2])
 	}
 	err := DecodeInto([]byte(`{"Tree":{"age":1}}`), new(world))
@@ -148,7 +148,7 @@ func TestTemplateFillsOnlyAbsentFields(t *testing.T) {
 	} {
 		want := newAccount()
 		change(want)
-		got, _, err := plan.Decode([]byte(text), template)
+		got, _, err := load(plan, []byte(text), template)
 		if err != nil || !reflect.DeepEqual(got, want) {
 			t.Fatalf("%s gave %+v, %v", text, got, err)
 		}
@@ -160,8 +160,8 @@ func TestTemplateFillsOnlyAbsentFields(t *testing.T) {
 }
 
 func TestUnknownFieldsSurvive(t *testing.T) {
-	w, kept, err := worlds.Decode([]byte(
-		`{"new": [1.50, 9007199254740993], "Tree":{"N":1,"age":2}, "Items":[{"id":"a","glow":3}], "COINS":4}`), nil)
+	w, kept, err := load(worlds, []byte(
+		`{"new": [1.50, 9007199254740993], "Tree":{"N":1,"age":2}, "Items":[{"id":"a","glow":3}], "coins":0, "COINS":4}`), nil)
 	if err != nil || kept.IsZero() {
 		t.Fatal(err)
 	}
@@ -210,7 +210,7 @@ func TestDecodeRefusesARepeatedNameAnywhere(t *testing.T) {
 		`{"Map":{"a":1,"a":2}}`, `{"Map":{"a":null,"a":2}}`, `{"Any":[{"a":1,"a":2}]}`, `{"Raw":{"a":1,"a":2}}`, `{"Items":[{"a":1,"a":2}]}`,
 		`{"Bytes":{"t":"buffer","base64":"","x":[{"a":1,"a":2}]}}`,
 	} {
-		if _, _, err := must(For[everywhere]()).Decode([]byte(text), nil); err == nil {
+		if _, _, err := load(must(For[everywhere]()), []byte(text), nil); err == nil {
 			t.Errorf("%s loaded", text)
 		}
 		if _, err := Parse([]byte(text), nil); err == nil {
@@ -227,7 +227,7 @@ func TestReparsedIsWhatParseMakesOfFormat(t *testing.T) {
 		"nils": []any{nil, []any(nil), map[string]any(nil)}, "numbers": []any{int64(1), 2.0, float32(0.1), uint64(3), 1e21},
 	}
 	got := must(Reparsed(v, nil)).(map[string]any)
-	if want := must(Parse(must(Format(v, nil)).JSON, nil)); !reflect.DeepEqual(got, want) {
+	if want := must(Parse(must(repaired(v, nil)).JSON, nil)); !reflect.DeepEqual(got, want) {
 		t.Errorf("got %#v, want %#v", got, want)
 	}
 	if got["a"].(map[string]any)["n"] = 5; got["b"].(map[string]any)["n"] != int64(1) {

@@ -12,7 +12,7 @@ import (
 )
 
 func diffOf[T any](a, b T) string {
-	return string(must(must(For[T]()).Diff(&a, &b, Kept{}, nil)).JSON)
+	return string(must(changes(must(For[T]()), &a, &b, Kept{}, nil)).JSON)
 }
 
 func TestDiff(t *testing.T) {
@@ -30,12 +30,10 @@ func TestDiff(t *testing.T) {
 		{diffOf([]Stats{{5, 1}}, []Stats{{0, 1}}), `[{"k":[1,"coins"]}]`},
 		{diffOf([]string{"cat", "owl", "fox"}, []string{"cat", "fox"}), `[{"k":[],"a":2,"n":1}]`},
 		{diffOf(map[int]int{1: 1, 2: 2}, map[int]int{2: 2, 3: 3}), `[{"k":["1"]},{"k":["3"],"v":3}]`},
-		{diffOf(nil, map[string]int{"a": 1}), `[{"k":["a"],"v":1}]`},
+		{diffOf(map[int32]int{-1: 1}, map[int32]int{-1: 2}), `[{"k":["-1"],"v":2}]`},
+		{diffOf(map[caseless]int{"a": 1}, map[caseless]int{"A": 2}), `[{"k":["a"]},{"k":["a"],"v":2}]`},
 		{diffOf([]any{2}, []any{2.0}), `[{"k":[1],"v":2.0}]`},
-		{diffOf([]float64{nan, 1, 2}, []float64{nan, 1, 3}), `[{"k":[2],"v":3}]`},
-		{diffOf(Stats{1, 1}, Stats{1, nan}), `[{"k":["Rate"]}]`},
 		{diffOf(world{Scratch: []int{1}, At: now, Any: 1}, world{At: now.Round(0), Any: int64(1)}), ""},
-		{diffOf([]string{"\xff"}, []string{"\xfe"}), ""},
 		{diffOf(Stats{1, nan}, Stats{1, nan}), ""},
 		{encoded([]sparse{local}), encoded([]sparse{{}})},
 	} {
@@ -43,8 +41,10 @@ func TestDiff(t *testing.T) {
 			t.Errorf("got %s, want %s", c[0], c[1])
 		}
 	}
-	if got := must(worlds.Diff(&world{}, &world{Name: "\xff"}, Kept{}, nil)); len(got.Repairs) != 1 || got.Repairs[0].Path != "Data.name" {
-		t.Errorf("the repairs are %v", got.Repairs)
+	for _, needsRepair := range []*world{{Name: "\xff"}, {Floats: []float64{nan}}, {Any: tangle(2)}} {
+		if edits, ok := worlds.Diff(&world{}, needsRepair, Kept{}, nil); ok {
+			t.Errorf("data that needs a repair gave the edits %s", edits)
+		}
 	}
 }
 
@@ -82,11 +82,12 @@ func TestEditsStaySmallInALongList(t *testing.T) {
 
 func TestDataThatIsTooDeepCanBeLoadedAndFlattened(t *testing.T) {
 	text := []byte(`{"Any":` + strings.Repeat("[", 2000) + strings.Repeat("]", 2000) + `}`)
-	base, _, err := worlds.Decode(text, nil)
+	base, _, err := load(worlds, text, nil)
 	if err != nil {
 		t.Fatal(err)
 	}
-	if edits := must(worlds.Diff(base, &world{Any: []any{1}}, Kept{}, nil)).JSON; string(edits) != `[{"k":["Any",1],"v":1}]` {
+	from := must(must(worlds.EncodeLoaded(base, Kept{}, nil)).Exact())
+	if edits := must(BetweenExactly(from, stored(&world{Any: []any{1}}, Kept{}), nil)); string(edits) != `[{"k":["Any",1],"v":1}]` {
 		t.Errorf("got %s", edits)
 	}
 }
@@ -95,7 +96,7 @@ func TestBetween(t *testing.T) {
 	for _, c := range [][3]string{
 		{`{"a":[],"b":1e+17,"c":[5.0,{}],"d":"\u0061"}`, `{"d":"a","c":[5,[]],"b":100000000000000000,"a":{}}`, ``},
 		{`{"a":9007199254740992.0}`, `{"a":9007199254740993}`, `[{"k":["a"],"v":9007199254740993}]`},
-		{`{"a":[],"b":1}`, `{"a":{"x":1},"c":null}`, `[{"k":["b"]},{"k":["a"],"v":{"x":1}},{"k":["c"],"v":null}]`},
+		{`{"a":[],"b":1}`, `{"a":{"x":1},"c":null}`, `[{"k":["a"],"v":{"x":1}},{"k":["b"]},{"k":["c"],"v":null}]`},
 		{`["a"]`, `{"1":"a"}`, `[{"k":[],"v":{"1":"a"}}]`},
 	} {
 		if got, err := Between([]byte(c[0]), []byte(c[1]), nil); err != nil || string(got) != c[2] {
@@ -121,11 +122,11 @@ func TestBetweenPausesInLargeData(t *testing.T) {
 func TestEditsAgainstLoadedDataApplyToWhatWasStored(t *testing.T) {
 	text := []byte(`{"Stats":[],"Pet":{"age":1},"List":{},"Map":[],"new":2}`)
 	plan := must(For[account]())
-	base, kept, _ := plan.Decode(text, newAccount())
+	base, kept, _ := load(plan, text, newAccount())
 	next := newAccount()
 	next.Pet.Coins++
-	edits := delta.Join(must(Between(text, must(plan.Encode(base, kept, nil)).JSON, nil)), must(plan.Diff(base, next, Kept{}, nil)).JSON)
-	if got, want := must(delta.Apply(text, edits)), must(plan.Encode(next, kept, nil)).JSON; meaning(got) != meaning(want) {
+	edits := delta.Join(must(Between(text, must(save(plan, base, kept, nil)).JSON, nil)), must(changes(plan, base, next, Kept{}, nil)).JSON)
+	if got, want := must(delta.Apply(text, edits)), must(save(plan, next, kept, nil)).JSON; meaning(got) != meaning(want) {
 		t.Errorf("got %s, want %s", got, want)
 	}
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/google/uuid"
 
+	"github.com/keepblox-go/keepblox/internal/testpb/openpb"
 	"github.com/keepblox-go/keepblox/wire/pack"
 )
 
@@ -133,6 +134,13 @@ func TestEveryRefusalNamesItsPath(t *testing.T) {
 		{refusalOf[struct {
 			Rest []byte `json:",unknown"`
 		}](), "Data.Rest", "catch-all"},
+		{refusalOf[struct {
+			At time.Time `json:",format:unix"` //nolint:staticcheck // it is to be refused
+		}](), "Data.At", `"format:unix" has no effect`},
+		{refusalOf[struct {
+			IDs []int64 `json:",string"` //nolint:staticcheck // it is to be refused
+		}](), "Data.IDs", `"string" has no effect`},
+		{refusalOf[struct{ *openpb.Item }](), "Data.Item", "give the field a name"},
 		{refusalOf[int](), "Data", "must be a struct"},
 		{refusalOf[[]byte](), "Data", "must be a struct"},
 		{refusalOf[*Stats](), "Data", "must be a struct"},
@@ -151,15 +159,22 @@ func TestEveryRefusalNamesItsPath(t *testing.T) {
 		{says(""), "Data.Any", "invalid JSON"},
 		{stdjson.Number("1x"), "Data.Any", "not a number"},
 		{time.Date(10000, 1, 1, 0, 0, 0, 0, time.UTC), "Data.Any", "year"},
-		{map[caseless]int{"a": 1, "A": 2}, "Data.Any", "same text"},
+		{map[caseless]int{"a": 1, "A": 2}, "Data.Any.a", "same text"},
 		{nested(MaxDepth), deep, "nested deeper"},
 		{says(strings.Repeat("[", MaxDepth) + strings.Repeat("]", MaxDepth)), "Data.Any", "nested deeper"},
 	} {
 		w := &world{Any: c.value}
-		_, err := worlds.Encode(w, Kept{}, nil)
+		draft, err := worlds.Encode(w, Kept{}, nil)
+		if isLimit := c.reason == "nested deeper"; isLimit != (err != nil) || !isLimit && !draft.Lossy() {
+			t.Errorf("%s gave %v, and %v", c.reason, err, draft.Repairs)
+		}
+		if err == nil {
+			_, err = draft.Exact()
+		}
 		wantProblem(t, err, c.path, c.reason)
-		_, err = worlds.Diff(&world{}, w, Kept{}, nil)
-		wantProblem(t, err, c.path, c.reason)
+		if edits, ok := worlds.Diff(&world{}, w, Kept{}, nil); ok {
+			t.Errorf("%s gave the edits %s", c.reason, edits)
+		}
 	}
 }
 
@@ -169,14 +184,17 @@ func TestRootMustBeATable(t *testing.T) {
 		"5": "object or a list",
 		`{"__KeepBlox":"zstd1","z":{"t":"buffer","base64":""}}`: "compressed form",
 	} {
-		_, err := plan.Encode(&text, Kept{}, nil)
+		_, err := save(plan, &text, Kept{}, nil)
 		wantProblem(t, err, "Data", reason)
 	}
 	maps := must(For[map[string]any]())
 	fake := map[string]any{"__KeepBlox": "zstd1", "z": []byte{1}}
-	_, err := maps.Diff(&map[string]any{"z": []byte{1}}, &fake, Kept{}, nil)
+	if edits, ok := maps.Diff(&map[string]any{"z": []byte{1}}, &fake, Kept{}, nil); ok {
+		t.Errorf("got the edits %s", edits)
+	}
+	_, err := save(maps, &fake, Kept{}, nil)
 	wantProblem(t, err, "Data", "compressed form")
-	if got := must(maps.Encode(new(map[string]any), Kept{}, nil)).JSON; string(got) != "{}" {
+	if got := must(save(maps, new(map[string]any), Kept{}, nil)).JSON; string(got) != "{}" {
 		t.Errorf("a nil root is stored as %s", got)
 	}
 }
@@ -235,7 +253,7 @@ func TestRepairs(t *testing.T) {
 		{says("\"\xff\""), `"�"`, "Data"},
 		{nan, `null`, "Data"},
 	} {
-		got := must(Format(c.value, nil))
+		got := must(repaired(c.value, nil))
 		var paths []string
 		for _, r := range got.Repairs {
 			paths = append(paths, r.Path)
@@ -244,7 +262,7 @@ func TestRepairs(t *testing.T) {
 			t.Errorf("got %s with %v, want %s with %s", got.JSON, got.Repairs, c.want, c.paths)
 		}
 	}
-	if got := must(Format(slices.Repeat([]float64{nan}, 500), nil)); len(got.Repairs) != maxRepairs {
+	if got := must(repaired(slices.Repeat([]float64{nan}, 500), nil)); len(got.Repairs) != maxRepairs {
 		t.Errorf("%d repairs are listed", len(got.Repairs))
 	}
 }
@@ -254,7 +272,7 @@ func TestCycleIsCutAndSharedValueIsNot(t *testing.T) {
 	list := []any{shared, shared, nil}
 	object := map[string]any{"list": list}
 	list[2], object["self"] = list, object
-	got := must(Format(object, nil))
+	got := must(repaired(object, nil))
 	if string(got.JSON) != `{"list":[{"x":1},{"x":1}]}` || len(got.Repairs) != 2 {
 		t.Fatalf("got %s with %v", got.JSON, got.Repairs)
 	}
@@ -269,7 +287,7 @@ func TestCycleIsCutAndSharedValueIsNot(t *testing.T) {
 	plan, shadow := must(For[tree]()), new(tree)
 	plan.Copy(shadow, root)
 	for _, v := range []*tree{root, shadow} {
-		if got := must(plan.Encode(v, Kept{}, nil)).JSON; string(got) != `{"N":1,"Kids":[{"N":2,"Kids":null}],"Note":null}` {
+		if got := must(save(plan, v, Kept{}, nil)).JSON; string(got) != `{"N":1,"Kids":[{"N":2,"Kids":null}],"Note":null}` {
 			t.Errorf("got %s", got)
 		}
 	}
@@ -277,8 +295,8 @@ func TestCycleIsCutAndSharedValueIsNot(t *testing.T) {
 
 func TestDeepestStorableDataLoadsBack(t *testing.T) {
 	w := &world{Any: nested(MaxDepth - 1)}
-	loaded, _, err := worlds.Decode(stored(w, Kept{}), nil)
-	if err != nil || must(worlds.Diff(w, loaded, Kept{}, nil)).JSON != nil {
+	loaded, _, err := load(worlds, stored(w, Kept{}), nil)
+	if err != nil || must(changes(worlds, w, loaded, Kept{}, nil)).JSON != nil {
 		t.Errorf("got %v", err)
 	}
 }
@@ -305,7 +323,7 @@ func tangle(n int) map[string]any {
 func TestDataThatWouldNeverEndIsRefused(t *testing.T) {
 	var loop any
 	loop = &loop
-	if got := must(Format(loop, nil)); string(got.JSON) != "null" || len(got.Repairs) != 1 {
+	if got := must(repaired(loop, nil)); string(got.JSON) != "null" || len(got.Repairs) != 1 {
 		t.Errorf("a loop of pointers gave %s", got.JSON)
 	}
 	for reason, v := range map[string]any{
@@ -313,7 +331,7 @@ func TestDataThatWouldNeverEndIsRefused(t *testing.T) {
 		"need repair":    tangle(30),
 		"before comp":    make([]byte, pack.MaxExpanded),
 	} {
-		if _, err := Format(v, nil); err == nil || !strings.Contains(err.Error(), reason) {
+		if _, err := repaired(v, nil); err == nil || !strings.Contains(err.Error(), reason) {
 			t.Errorf("got %v, want %q", err, reason)
 		}
 	}
@@ -340,27 +358,27 @@ func TestPauseIsCalledWhileLargeValueIsEncoded(t *testing.T) {
 		e := newEncoder(nil, MaxDepth)
 		last, longest := 0, 0
 		e.pause = func() { last, longest = len(e.out), max(longest, len(e.out)-last) }
-		e.value(anyNode, refTo(&v), place{})
+		e.any(v)
 		if e.pause(); name != "buffer" && longest > 512<<10 {
 			t.Errorf("%s: %d bytes without a pause", name, longest)
 		}
 		e.release()
 
 		w, encoding, diffing := &world{Any: v}, 0, 0
-		size := len(must(worlds.Encode(w, Kept{}, func() { encoding++ })).JSON)
-		must(worlds.Diff(&world{}, w, Kept{}, func() { diffing++ }))
+		size := len(must(save(worlds, w, Kept{}, func() { encoding++ })).JSON)
+		must(changes(worlds, &world{}, w, Kept{}, func() { diffing++ }))
 		if least := size / (128 << 10); encoding < least || diffing < least {
 			t.Errorf("%s: %d and %d pauses in %d bytes", name, encoding, diffing, size)
 		}
 	}
-	must(Format(Stats{}, func() { t.Error("a small value was paused") }))
+	must(repaired(Stats{}, func() { t.Error("a small value was paused") }))
 }
 
 func TestSlicedEncodingEqualsUnsliced(t *testing.T) {
 	v := largeValues()
 	// Another encoding in each pause shows that none of the work is shared.
-	sliced := must(Format(v, func() { must(Format(map[string]int{"other": 1}, nil)) })).JSON
-	if !bytes.Equal(sliced, must(Format(v, nil)).JSON) || !bytes.Equal(sliced, must(stdjson.Marshal(v))) {
+	sliced := must(repaired(v, func() { must(repaired(map[string]int{"other": 1}, nil)) })).JSON
+	if !bytes.Equal(sliced, must(repaired(v, nil)).JSON) || !bytes.Equal(sliced, must(stdjson.Marshal(v))) {
 		t.Error("the encodings differ")
 	}
 	for pad := range 5 {

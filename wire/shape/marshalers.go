@@ -1,9 +1,11 @@
 package shape
 
 import (
+	"bytes"
 	"cmp"
 	"encoding"
 	"fmt"
+	"reflect"
 	"strconv"
 	"time"
 
@@ -23,66 +25,90 @@ func guarded(call func() error) (err error) {
 	return call()
 }
 
-func marshalText(v any) ([]byte, error) { return v.(encoding.TextMarshaler).MarshalText() }
-
-func marshalJSON(v any) ([]byte, error) {
-	if _, streams := v.(json.MarshalerTo); streams {
-		return json.Marshal(v, json.Deterministic(true))
-	}
-	return v.(json.Marshaler).MarshalJSON()
-}
-
-func unmarshalText(v any, content []byte) error {
-	return guarded(func() error { return v.(encoding.TextUnmarshaler).UnmarshalText(content) })
-}
-
-func unmarshalJSON(v any, raw []byte) error {
-	return guarded(func() error {
-		if _, streams := v.(json.UnmarshalerFrom); streams {
-			return json.Unmarshal(raw, v)
+// marshal calls the marshaler of the addressable v for the form asText or asJSON.
+func marshal(f form, v reflect.Value) (out []byte, err error) {
+	p := v.Addr().Interface()
+	err = guarded(func() (err error) {
+		if f == asText {
+			out, err = p.(encoding.TextMarshaler).MarshalText()
+		} else if _, streams := p.(json.MarshalerTo); streams {
+			out, err = json.Marshal(p, json.Deterministic(true))
+		} else {
+			out, err = p.(json.Marshaler).MarshalJSON()
 		}
-		return v.(json.Unmarshaler).UnmarshalJSON(raw)
-	})
-}
-
-func (e *encoder) call(n *node, r ref, marshal func(any) ([]byte, error)) (out []byte) {
-	// A pointer receiver gets its own value: it might write to it, and r may lie
-	// in the arena.
-	if n.mutates {
-		own := n.alloc()
-		n.value(own).Set(n.value(r))
-		r = own
-	}
-	err := guarded(func() (err error) {
-		out, err = marshal(n.pointer(r))
 		return err
 	})
-	if err != nil {
-		e.refuse(fmt.Sprintf("the marshaler of %s failed: %v", n.typ, err))
-	}
-	e.spend(callCost + 4*len(out))
-	return out
+	return out, err
 }
 
-// marshaled writes a value that has its own spelling.
-func (e *encoder) marshaled(n *node, r ref) {
-	if n.refusal != "" {
-		e.repair(n.refusal)
-	}
-	switch n.form {
-	case asTime:
-		e.time(*as[time.Time](r))
-	case asNumber:
-		number := jsontext.Value(cmp.Or(*as[string](r), "0"))
-		if number.Kind() != '0' || !number.IsValid() {
-			e.refuse(strconv.Quote(excerpt(string(number))) + " is not a number")
+// unmarshal is the reverse of marshal. The unmarshaler may keep text.
+func unmarshal(f form, v reflect.Value, text []byte) error {
+	p := v.Addr().Interface()
+	return guarded(func() error {
+		if f == asText {
+			return p.(encoding.TextUnmarshaler).UnmarshalText(text)
 		}
-		e.raw(n, number)
-	case asText:
-		e.string(stringOf(e.call(n, r, marshalText)))
-	default:
-		e.raw(n, e.call(n, r, marshalJSON))
+		if _, streams := p.(json.UnmarshalerFrom); streams {
+			return json.Unmarshal(text, p)
+		}
+		return p.(json.Unmarshaler).UnmarshalJSON(text)
+	})
+}
+
+// marshal is the function of that name, for a value that others may be reading.
+func (n *node) marshal(f form, v reflect.Value) ([]byte, error) {
+	// A pointer receiver might write to the value, so it gets its own where that is sound.
+	if n.mutates && !n.pinned && !n.trusted {
+		own := n.alloc()
+		own.Set(v)
+		v = own
 	}
+	return marshal(f, v)
+}
+
+// marshalChecked also makes sure that the result loads, unless it is to be
+// loaded without its type. The reason is "" if all is well.
+func (e *encoder) marshalChecked(n *node, f form, v reflect.Value, at place) (out []byte, reason string) {
+	out, err := n.marshal(f, v)
+	e.spend(callCost + 4*len(out))
+	if err != nil {
+		return nil, fmt.Sprintf("the marshaler of %s failed: %v", n.typ, err)
+	}
+	loadsAsNil := f == asJSON && n.nilable() && string(out) == "null"
+	if n.trusted || at.untyped || loadsAsNil || f == asJSON && !isJSON(out) {
+		return out, ""
+	}
+	e.spend(callCost + 8*len(out))
+	if err := unmarshal(f, n.alloc(), bytes.Clone(out)); err != nil {
+		return nil, fmt.Sprintf("the unmarshaler of %s cannot read what its marshaler wrote: %v", n.typ, err)
+	}
+	return out, ""
+}
+
+func isJSON(text jsontext.Value) bool { return text.IsValid(jsontext.AllowInvalidUTF8(true)) }
+
+// marshaled writes a value of the form asText or asJSON.
+func (e *encoder) marshaled(n *node, v reflect.Value, at place) {
+	if n.refusal != "" {
+		e.drop(n.refusal)
+	}
+	switch out, reason := e.marshalChecked(n, n.form, v, at); {
+	case reason != "":
+		e.bad(reason)
+	case n.form == asText:
+		e.string(string(out))
+	default:
+		e.raw(n.typ.String(), out)
+	}
+}
+
+func (e *encoder) number(text string) {
+	number := jsontext.Value(cmp.Or(text, "0"))
+	if number.Kind() != '0' || !number.IsValid() {
+		e.bad(strconv.Quote(excerpt(text)) + " is not a number")
+		return
+	}
+	e.raw("json.Number", number)
 }
 
 func (e *encoder) time(t time.Time) {
@@ -92,22 +118,23 @@ func (e *encoder) time(t time.Time) {
 		t = t.UTC()
 	}
 	if out, err := t.AppendText(append(e.out, '"')); err != nil {
-		e.refuse("the time cannot be stored: " + err.Error())
+		e.bad("the time cannot be stored: " + err.Error())
 	} else {
 		e.out = append(out, '"')
 	}
 }
 
-// raw checks, compacts and writes what a marshaler returned.
-func (e *encoder) raw(n *node, text []byte) {
+// raw checks, compacts and writes what the marshaler of the named type returned.
+func (e *encoder) raw(typeName string, text []byte) {
 	if !e.fits(0) {
 		return
 	}
 	start := len(e.out)
 	out, err := jsontext.AppendFormat(e.out, text)
 	if err != nil {
-		if out, err = jsontext.AppendFormat(e.out, text, jsontext.AllowInvalidUTF8(true)); err != nil {
-			e.refuse(fmt.Sprintf("the marshaler of %s returned invalid JSON: %v", n.typ, err))
+		out, err = jsontext.AppendFormat(e.out, text, jsontext.AllowInvalidUTF8(true))
+		if err != nil {
+			e.bad(fmt.Sprintf("the marshaler of %s returned invalid JSON: %v", typeName, err))
 			return
 		}
 		e.repair(badText)

@@ -2,24 +2,37 @@ package shape
 
 import (
 	"reflect"
-	"strings"
 	"unsafe"
 )
 
-// This file holds all of the package's unsafe code.
+// A copy or a diff spends nearly all of its time on what has not changed. The
+// files memory*.go pass over that by comparing memory, which is several times
+// quicker than reflection. They hold all of the package's unsafe code. Each
+// shortcut may answer that it is unsure, and always does if layoutsHold is
+// false. Its caller then does the work by reflection.
+
+// verdict is the result of comparing memory.
+type verdict uint8
+
+const (
+	unsure    verdict = iota
+	equal             // in all parts, also those that are not stored
+	different         // in some part, which may be one that is not stored
+)
 
 // ref is the address of a value whose type a node describes.
 type ref struct{ p unsafe.Pointer }
+
+// refOf returns the address of an addressable value.
+func refOf(v reflect.Value) ref { return ref{unsafe.Pointer(v.UnsafeAddr())} }
 
 func refTo[T any](p *T) ref { return ref{unsafe.Pointer(p)} }
 
 // as views r as a T, which must have the layout of r's type.
 func as[T any](r ref) *T { return (*T)(r.p) }
 
-func (r ref) isNil() bool        { return r.p == nil }
-func (r ref) address() uintptr   { return uintptr(r.p) }
-func (r ref) at(offset int) ref  { return ref{unsafe.Add(r.p, offset)} }
-func (r ref) bytes(n int) []byte { return unsafe.Slice((*byte)(r.p), n) }
+func (r ref) isNil() bool       { return r.p == nil }
+func (r ref) at(offset int) ref { return ref{unsafe.Add(r.p, offset)} }
 
 // target is what the pointer or map at r points to.
 func (r ref) target() ref { return *as[ref](r) }
@@ -28,23 +41,8 @@ func sameBytes(a, b ref, n int) bool {
 	return unsafe.String((*byte)(a.p), n) == unsafe.String((*byte)(b.p), n)
 }
 
-// stringOf views b, which must not change while the result is in use.
-func stringOf(b []byte) string { return unsafe.String(unsafe.SliceData(b), len(b)) }
-
-// bytesOf views s. The result must not be changed.
-func bytesOf(s string) []byte { return unsafe.Slice(unsafe.StringData(s), len(s)) }
-
-// uncleared returns an empty slice with the given capacity. Unlike make, it
-// does not spend milliseconds clearing a large one.
-func uncleared(capacity int) []byte {
-	var b strings.Builder
-	b.Grow(capacity + 1)
-	b.WriteByte(0)
-	return unsafe.Slice(unsafe.StringData(b.String()), capacity)[:0]
-}
-
-// list is the layout of a slice.
-type list struct {
+// sliceHeader is the layout of a slice.
+type sliceHeader struct {
 	first    ref
 	len, cap int
 }
@@ -54,54 +52,211 @@ type box struct{ typ, data ref }
 
 func boxOf(v any) box { return *as[box](refTo(&v)) }
 
-// unbox returns the type and address of what the non-nil any at r holds.
-func unbox(r ref) (*node, ref) {
-	n := dynamicNode(*as[any](r))
-	return n, n.heldBy(r)
+// sameScalarBox reports whether two interfaces certainly share one number or
+// string, without the cache miss of reading it.
+func sameScalarBox(a, b any) bool { return layoutsHold && boxOf(a) == boxOf(b) && isScalar(a) }
+
+// sameBox reports whether two interfaces certainly hold the very same value.
+func sameBox(a, b any) bool { return layoutsHold && boxOf(a) == boxOf(b) }
+
+// sameBits reports whether two values are certainly identical, references included.
+func sameBits(n *node, a, b reflect.Value) bool {
+	return layoutsHold && a.CanAddr() && b.CanAddr() && sameBytes(refOf(a), refOf(b), n.size)
 }
 
-// heldBy returns the address of the value of n's type in the interface at r.
-func (n *node) heldBy(r ref) ref {
-	if n.unboxed {
-		return refTo(&as[box](r).data)
+// compareMemory compares two values, and what they refer to if that is small.
+func (w *walker) compareMemory(n *node, a, b reflect.Value) verdict {
+	if !layoutsHold || !a.CanAddr() || !b.CanAddr() {
+		return unsure
 	}
-	return as[box](r).data
+	return w.compareAt(n, refOf(a), refOf(b))
 }
 
-// value returns the settable value at r, even if it is an unexported field.
-func (n *node) value(r ref) reflect.Value { return reflect.NewAt(n.typ, r.p).Elem() }
-
-// pointer returns r as a pointer to n's type.
-func (n *node) pointer(r ref) any { return reflect.NewAt(n.typ, r.p).Interface() }
-
-// alloc returns a new zero value.
-func (n *node) alloc() ref { return targetOf(reflect.New(n.typ)) }
-
-func targetOf(v reflect.Value) ref { return ref{v.UnsafePointer()} }
-
-// arena is a stack of scratch memory that the collector does not scan. It
-// holds only copies of the keys and values of maps that stay alive and
-// unchanged for as long as the copies are read.
-type arena []uint64
-
-func (a *arena) take(size int) ref {
-	used, words := len(*a), size/8+1
-	if used+words > cap(*a) {
-		// What was taken earlier stays in the old memory, which its refs keep alive.
-		*a = make(arena, used, 2*(used+words)+64)
+// skipEqualParts returns the index of the first part of two structs, from the
+// given one on, that may differ.
+func (w *walker) skipEqualParts(n *node, a, b reflect.Value, from int) int {
+	if !layoutsHold {
+		return from
 	}
-	*a = (*a)[:used+words]
-	return refTo(&(*a)[used])
+	x, y := refOf(a), refOf(b)
+	for ; from < len(n.parts); from++ {
+		if p := &n.parts[from]; w.compareAt(p.node, x.at(p.offset), y.at(p.offset)) != equal {
+			break
+		}
+	}
+	return from
 }
 
-// hide copies v to memory of the arena.
-func hide[T any](to ref, v T) {
-	size := int(unsafe.Sizeof(v))
-	copy(to.bytes(size), refTo(&v).bytes(size))
+// skipEqualFields is skipEqualParts for the stored fields.
+func (w *walker) skipEqualFields(n *node, a, b reflect.Value, from int) int {
+	if !layoutsHold {
+		return from
+	}
+	x, y := refOf(a), refOf(b)
+	for ; from < len(n.fields); from++ {
+		if f := n.fields[from]; f.indirect > 0 || w.compareAt(f.node, x.at(f.offset), y.at(f.offset)) != equal {
+			break
+		}
+	}
+	return from
 }
 
-func (a *arena) keep(r ref, size int) ref {
-	kept := a.take(size)
-	copy(kept.bytes(size), r.bytes(size))
-	return kept
+// skipEqualItems counts the certainly equal items from a[i] and b[j] on, up to
+// limit. If it stops before that, it also returns the verdict on the next item.
+func (w *walker) skipEqualItems(elem *node, a, b reflect.Value, i, j, limit int) (count int, next verdict) {
+	if !layoutsHold || limit == 0 {
+		return 0, unsure
+	}
+	return w.compareRows(elem, refOf(a.Index(i)), refOf(b.Index(j)), limit)
+}
+
+func verdictOf(same bool) verdict {
+	if same {
+		return equal
+	}
+	return different
+}
+
+// A list or a map with more items than this is left to the caller, who would
+// otherwise compare it a second time to find what changed.
+const maxNestedItems = 64
+
+func (w *walker) compareAt(n *node, a, b ref) verdict {
+	switch n.layout {
+	case immutable, handle:
+		switch {
+		case n.isText:
+			return verdictOf(*as[string](a) == *as[string](b))
+		case sameBytes(a, b, n.size):
+			return equal
+		case n.flat:
+			return different
+		}
+	case lock:
+		return equal
+	case record:
+		return w.compareRecords(n, a, b)
+	case array:
+		_, verdict := w.compareRows(n.elem, a, b, n.length)
+		return verdict
+	case dynamic:
+		if x, y := *as[any](a), *as[any](b); x == nil && y == nil || sameScalarBox(x, y) {
+			return equal
+		}
+	case pointer, slice, mapping:
+		if a.target().isNil() || b.target().isNil() {
+			return verdictOf(a.target() == b.target())
+		}
+		return w.compareTargets(n, a, b)
+	}
+	return unsure
+}
+
+// compareTargets compares what two references that are not nil refer to. It does
+// not enter an open type, as only its caller can notice a cycle.
+func (w *walker) compareTargets(n *node, a, b ref) verdict {
+	switch {
+	case n.layout == slice:
+		x, y := as[sliceHeader](a), as[sliceHeader](b)
+		if x.len != y.len || x.len == 0 {
+			return verdictOf(x.len == y.len)
+		}
+		if n.open || x.len > maxNestedItems {
+			return unsure
+		}
+		_, verdict := w.compareRows(n.elem, x.first, y.first, x.len)
+		return verdict
+	case n.layout == mapping && n.view != nil:
+		return n.view.compare(w, n, a, b)
+	case n.layout == pointer && !n.open:
+		return w.compareAt(n.elem, a.target(), b.target())
+	}
+	return unsure
+}
+
+// run is one part of a struct that is not shallow, or several adjacent ones that are.
+type run struct {
+	offset, size int // size is 0 unless the parts are shallow
+	parts        []part
+}
+
+func runsOf(parts []part) (runs []run) {
+	for i, p := range parts {
+		last := len(runs) - 1
+		switch {
+		case !p.shallow:
+			runs = append(runs, run{p.offset, 0, parts[i : i+1]})
+		case last >= 0 && runs[last].size > 0:
+			r := &runs[last]
+			r.size, r.parts = p.offset+p.size-r.offset, r.parts[:len(r.parts)+1]
+		default:
+			runs = append(runs, run{p.offset, p.size, parts[i : i+1]})
+		}
+	}
+	return runs
+}
+
+func (w *walker) compareRecords(n *node, a, b ref) verdict {
+	for i := range n.runs {
+		r := &n.runs[i]
+		if r.size > 0 && sameBytes(a.at(r.offset), b.at(r.offset), r.size) {
+			continue
+		}
+		for j := range r.parts {
+			p := &r.parts[j]
+			verdict := w.compareAt(p.node, a.at(p.offset), b.at(p.offset))
+			if verdict == different && p.skipped {
+				return unsure
+			}
+			if verdict != equal {
+				return verdict
+			}
+		}
+	}
+	return equal
+}
+
+// blockBytes is how much memory is compared at once in a list of shallow items.
+const blockBytes = 1024
+
+// perBlock is how many items of n's type are compared at once.
+func (n *node) perBlock() int {
+	if !n.shallow {
+		return 1
+	}
+	return max(1, blockBytes/max(1, n.size))
+}
+
+// compareRows counts the equal items at the start of two rows, and returns the
+// verdict on the next, or equal if there is none.
+func (w *walker) compareRows(elem *node, a, b ref, count int) (int, verdict) {
+	block := count
+	if elem.shallow && count*elem.size > blockBytes {
+		block = elem.perBlock()
+	}
+	for i := 0; i < count; {
+		end := min(i+block, count)
+		if elem.shallow && sameBytes(a.at(i*elem.size), b.at(i*elem.size), (end-i)*elem.size) {
+			w.spend(valueCost + (end-i)*elem.size/16)
+			i = end
+		}
+		for ; i < end; i++ {
+			w.spend(valueCost / 2)
+			if verdict := w.compareAt(elem, a.at(i*elem.size), b.at(i*elem.size)); verdict != equal {
+				return i, verdict
+			}
+		}
+	}
+	return count, equal
+}
+
+// referenceInto returns a pointer or a slice like old, which refers to the memory
+// offset bytes into what base refers to. That memory must hold old's type. This
+// is arithmetic within one allocation, and rests on no assumption about layouts.
+func referenceInto(base reflect.Value, offset uintptr, old reflect.Value) reflect.Value {
+	at := unsafe.Add(base.UnsafePointer(), offset)
+	if old.Kind() == reflect.Pointer {
+		return reflect.NewAt(old.Type().Elem(), at)
+	}
+	return reflect.SliceAt(old.Type().Elem(), at, old.Cap()).Slice(0, old.Len())
 }

@@ -1,97 +1,73 @@
 package shape
 
 import (
-	"encoding"
-	stdjson "encoding/json"
 	"reflect"
 	"slices"
 	"sync"
-	"time"
-
-	"github.com/go-json-experiment/json"
-)
-
-// layout says how a value is copied and compared.
-type layout uint8
-
-const (
-	bits   layout = iota // numbers and booleans
-	text                 // strings
-	handle               // shared by copies: functions, channels and pointers to what is not data
-	pointer
-	slice
-	array
-	mapping
-	record
-	dynamic // any
-	iface   // any interface inside a type with its own marshaler
-)
-
-// form says how a value is stored.
-type form uint8
-
-const (
-	asLayout form = iota // a container: its layout decides
-	asBool
-	asInt
-	asUint
-	asFloat
-	asString
-	asNumber // encoding/json.Number
-	asBuffer
-	asTime
-	asText    // by MarshalText
-	asJSON    // by MarshalJSON or MarshalJSONTo
-	asNothing // cannot be stored; node.refusal says why
 )
 
 // node is the plan for one type. It does not change once it is built.
 type node struct {
-	typ     reflect.Type
-	size    int
-	layout  layout
-	form    form
-	refusal string // why all of it, or a part, cannot be stored
+	typ      reflect.Type
+	id       int // counts the nodes from 0
+	size     int
+	layout   layout
+	form     form
+	refusal  string // why all of it, or a part, cannot be stored
+	unstored bool   // it lies in a field tagged json:"-"
 
-	flat    bool // holds no pointer at all
-	shallow bool // assignment makes an independent copy
-	open    bool // can nest without bound: it reaches an interface or a recursive type
-	unboxed bool // an any holds the value itself, not its address
-	mutates bool // its marshaler has a pointer receiver
+	flat      bool // holds no pointer at all
+	shallow   bool // assignment makes an independent copy
+	pinned    bool // holds a lock, an opaque value or a message directly, so assignment would be unsound
+	open      bool // can nest without bound: it reaches an interface or a recursive type
+	callsGame bool // copying it may call the game's methods
+	isScalar  bool // it is stored as a plain boolean, number or string
+	isText    bool // its kind is string
+	mutates   bool // its marshaler has a pointer receiver
+	trusted   bool // its unmarshaler is known to read all that its marshaler writes
 
 	elem, key *node
+	address   *node   // of a pointer to this type, as the root of a walk
 	length    int     // of an array
-	view      mapView // of a map
 	keys      form    // of a map
+	view      mapView // of a map; nil if it has none
+	isObject  bool    // it is a map[string]any, by any name
 
-	parts []part // a struct's fields as they lie in memory
-	runs  []run  // the same, grouped
+	parts []part // a struct's fields as Go sees them
+	runs  []run  // the same, grouped for comparing memory
 	members
+
+	copier  opaqueCopier // of an opaque type
+	message *messagePlan // of a protobuf message
 }
 
+// part is one field of a Go struct.
 type part struct {
 	*node
-	offset   int
+	index, offset int
+	private       bool
+	skipped       bool // it is tagged json:"-", so it is not stored
+}
+
+// of returns the part of the struct v, which must be addressable.
+func (p *part) of(v reflect.Value) reflect.Value {
+	f := v.Field(p.index)
+	if p.private {
+		// Reflection alone cannot set an unexported field, which a type may embed or tag json:"-".
+		return reflect.NewAt(p.typ, f.Addr().UnsafePointer()).Elem()
+	}
+	return f
+}
+
+type nodeKey struct {
+	typ      reflect.Type
 	unstored bool
 }
 
-// run is one part that is not shallow, or several adjacent ones that are.
-type run struct {
-	offset, size int // size is 0 unless the parts are shallow
-	itemSize     int // set if the part is a slice of shallow items
-	parts        []part
-}
-
-// Private nodes describe the inside of a type that has its own marshaler,
-// where unexported state is data too.
-type nodeKey struct {
-	typ     reflect.Type
-	private bool
-}
-
 var (
-	nodes    sync.Map // nodeKey to finished *node
-	building sync.Mutex
+	nodes     sync.Map // nodeKey to finished *node
+	building  sync.Mutex
+	nodeCount int
 
 	anyNode     = nodeFor(reflect.TypeFor[any]())
 	stringNode  = nodeFor(reflect.TypeFor[string]())
@@ -103,7 +79,30 @@ var (
 	listNode    = nodeFor(reflect.TypeFor[[]any]())
 )
 
-func dynamicNode(v any) *node {
+func nodeFor(t reflect.Type) *node { return nodeOf(nodeKey{typ: t}) }
+
+func nodeOf(key nodeKey) *node {
+	if n, ok := nodes.Load(key); ok {
+		return n.(*node)
+	}
+	building.Lock()
+	defer building.Unlock()
+	b := builder{}
+	root := b.node(key.typ, key.unstored)
+	for _, n := range b {
+		n.finish()
+	}
+	for _, n := range b {
+		n.runs = runsOf(n.parts)
+	}
+	for key, n := range b {
+		nodes.Store(key, n)
+	}
+	return root
+}
+
+// nodeOfHeld returns the node for v, which is not nil and lies in an interface of n's type.
+func (n *node) nodeOfHeld(v any) *node {
 	switch v.(type) {
 	case string:
 		return stringNode
@@ -116,225 +115,118 @@ func dynamicNode(v any) *node {
 	case bool:
 		return boolNode
 	case map[string]any:
-		return objectNode
+		if !n.unstored {
+			return objectNode
+		}
 	case []any:
-		return listNode
+		if !n.unstored {
+			return listNode
+		}
 	}
-	return nodeFor(reflect.TypeOf(v))
+	return nodeOf(nodeKey{reflect.TypeOf(v), n.unstored})
 }
 
-func nodeFor(t reflect.Type) *node { return nodeOf(nodeKey{typ: t}) }
-
-func nodeOf(key nodeKey) *node {
-	if n, ok := nodes.Load(key); ok {
-		return n.(*node)
+// unbox returns v, which has n's type, as a value that can be read like any other.
+// Fields and methods need an address, so a value that has them is copied.
+func (n *node) unbox(v any) reflect.Value {
+	held := reflect.ValueOf(v)
+	if n.layout == record || n.layout == array || n.pinned || n.marshals() {
+		own := n.alloc()
+		own.Set(held)
+		return own
 	}
-	building.Lock()
-	defer building.Unlock()
-	b := builder{}
-	root := b.node(key.typ, key.private)
-	for _, n := range b {
-		n.finish()
-	}
-	for key, n := range b {
-		nodes.Store(key, n)
-	}
-	return root
+	return held
 }
+
+// alloc returns a new zero value, which is addressable.
+func (n *node) alloc() reflect.Value { return reflect.New(n.typ).Elem() }
+
+// object returns a map of n's type, for which isObject must be true.
+func (n *node) object(v reflect.Value) map[string]any {
+	if n != objectNode {
+		v = v.Convert(objectNode.typ)
+	}
+	return v.Interface().(map[string]any)
+}
+
+// nilable reports whether the type's zero value is nil.
+func (n *node) nilable() bool {
+	switch n.typ.Kind() {
+	case reflect.Pointer, reflect.Slice, reflect.Map, reflect.Interface:
+		return true
+	}
+	return false
+}
+
+// isReference reports whether the value refers to memory that a copy must not share.
+func (n *node) isReference() bool {
+	return n.layout == pointer || n.layout == slice || n.layout == mapping
+}
+
+func (n *node) marshals() bool { return n.form == asTime || n.form == asText || n.form == asJSON }
 
 // builder holds the nodes that are not finished yet.
 type builder map[nodeKey]*node
 
-func (b builder) node(t reflect.Type, private bool) *node {
-	key := nodeKey{t, private}
+func (b builder) node(t reflect.Type, unstored bool) *node {
+	key := nodeKey{t, unstored}
 	if n, ok := nodes.Load(key); ok {
 		return n.(*node)
 	}
 	if n := b[key]; n != nil {
 		return n
 	}
-	n := &node{typ: t, size: int(t.Size()), layout: layoutOf(t, private)}
+	n := &node{typ: t, id: nodeCount, size: int(t.Size()), unstored: unstored, layout: layoutOf(t, unstored)}
+	nodeCount++
 	b[key] = n
 	n.form, n.refusal = formOf(t)
+	n.isScalar = n.form >= asBool && n.form <= asString
+	n.isText = t.Kind() == reflect.String
 	n.mutates = marshalerOf(t) != marshalerOf(reflect.PointerTo(t))
-	n.unboxed = boxOf(reflect.Zero(t).Interface()).data.isNil()
-	private = private || n.marshals()
+	n.trusted = isTrusted(t)
 
 	switch n.layout {
 	case array:
 		n.length = t.Len()
-		fallthrough
+		n.elem = b.node(t.Elem(), unstored)
 	case pointer, slice:
-		n.elem = b.node(t.Elem(), private)
+		n.elem = b.node(t.Elem(), unstored)
 	case mapping:
-		n.key, n.elem = b.node(t.Key(), private), b.node(t.Elem(), private)
+		n.key, n.elem = b.node(t.Key(), unstored), b.node(t.Elem(), unstored)
 		n.view, n.keys = viewOf(t), keyForm(t.Key())
+		n.isObject = !unstored && t.Key() == reflect.TypeFor[string]() && t.Elem() == reflect.TypeFor[any]()
 	case record:
 		for f := range t.Fields() {
-			n.parts = append(n.parts, part{b.node(f.Type, private), int(f.Offset), !private && isUnstored(f)})
+			n.parts = append(n.parts, b.part(f, unstored, n.marshals()))
 		}
-		if !private {
+		if n.form == asLayout && !unstored {
 			n.members = b.members(t)
 		}
+	case opaque:
+		n.copier = copierOf(t)
+	case message:
+		n.message = planOfMessage(descriptorOf(t))
 	}
 	return n
 }
 
-func (n *node) marshals() bool { return n.form == asTime || n.form == asText || n.form == asJSON }
-
-func layoutOf(t reflect.Type, private bool) layout {
-	switch t.Kind() {
-	case reflect.String:
-		return text
-	case reflect.Chan, reflect.Func, reflect.UnsafePointer:
-		return handle
-	case reflect.Pointer:
-		if hasIdentity(t.Elem()) || !private && hidesState(t.Elem()) {
-			return handle
-		}
-		return pointer
-	case reflect.Slice:
-		return slice
-	case reflect.Array:
-		return array
-	case reflect.Map:
-		return mapping
-	case reflect.Struct:
-		if t.PkgPath() == "unique" || t.PkgPath() == "weak" {
-			return handle
-		}
-		return record
-	case reflect.Interface:
-		if private {
-			return iface
-		}
-		if t.NumMethod() == 0 {
-			return dynamic
-		}
-		return handle
-	}
-	return bits
-}
-
-// hasIdentity lists the immutable types that are known by their address.
-func hasIdentity(t reflect.Type) bool {
-	return t == reflect.TypeFor[time.Location]() || t == reflect.TypeOf(t).Elem()
-}
-
-// hidesState recognises objects such as files and connections.
-func hidesState(t reflect.Type, outer ...reflect.Type) bool {
-	if t.Kind() != reflect.Struct || slices.Contains(outer, t) || marshalerOf(reflect.PointerTo(t)) != asLayout {
-		return false
-	}
-	for f := range t.Fields() {
-		switch inner := indirect(f.Type); {
-		case isUnstored(f):
-		case f.Anonymous && inner.Kind() == reflect.Struct:
-			if hidesState(inner, append(outer, t)...) {
-				return true
-			}
-		case !f.IsExported():
-			return true
-		}
-	}
-	return false
-}
-
-func indirect(t reflect.Type) reflect.Type {
-	if t.Kind() == reflect.Pointer {
-		return t.Elem()
-	}
-	return t
-}
-
-func implements[I any](t reflect.Type) bool { return t.Implements(reflect.TypeFor[I]()) }
-
-func marshalerOf(t reflect.Type) form {
-	switch {
-	case implements[json.Marshaler](t), implements[json.MarshalerTo](t):
-		return asJSON
-	case implements[encoding.TextMarshaler](t):
-		return asText
-	}
-	return asLayout
-}
-
-func formOf(t reflect.Type) (form, string) {
-	switch t {
-	case reflect.TypeFor[time.Time]():
-		return asTime, ""
-	case reflect.TypeFor[stdjson.Number]():
-		return asNumber, ""
-	}
-	if own := marshalerOf(reflect.PointerTo(t)); own != asLayout {
-		if inheritsMarshaler(t) {
-			return own, t.String() + " takes its marshaler from an embedded field, which leaves out its other fields"
-		}
-		return own, ""
-	}
-	switch zero := reflect.Zero(t); {
-	case zero.CanInt():
-		return asInt, ""
-	case zero.CanUint():
-		return asUint, ""
-	case zero.CanFloat():
-		return asFloat, ""
-	}
-	switch t.Kind() {
-	case reflect.Bool:
-		return asBool, ""
-	case reflect.String:
-		return asString, ""
-	case reflect.Slice:
-		if t.Elem().Kind() == reflect.Uint8 && marshalerOf(reflect.PointerTo(t.Elem())) == asLayout {
-			return asBuffer, ""
-		}
-	case reflect.Map:
-		if keyForm(t.Key()) == asNothing {
-			return asNothing, "a map's keys must be strings or integers, or have MarshalText and UnmarshalText, and " +
-				t.Key().String() + " is none of these"
-		}
-	}
-	if l := layoutOf(t, false); l == bits || l == handle {
-		return asNothing, "a value of type " + t.String() + " cannot be stored"
-	}
-	return asLayout, ""
-}
-
-func keyForm(t reflect.Type) form {
-	p := reflect.PointerTo(t)
-	switch zero := reflect.Zero(t); {
-	case implements[encoding.TextMarshaler](p) && implements[encoding.TextUnmarshaler](p):
-		return asText
-	case t.Kind() == reflect.String:
-		return asString
-	case zero.CanInt():
-		return asInt
-	case zero.CanUint():
-		return asUint
-	}
-	return asNothing
+// part describes a field. Tags mean nothing in a struct that has its own marshaler.
+func (b builder) part(f reflect.StructField, unstored, marshals bool) part {
+	skipped := !marshals && isUnstored(f)
+	return part{b.node(f.Type, unstored || skipped), f.Index[0], int(f.Offset), !f.IsExported(), skipped}
 }
 
 // finish works out what depends on the nodes below n, which may lead back to n.
 func (n *node) finish() {
-	n.flat, n.shallow = n.madeOf(bits), n.madeOf(bits, text, handle)
+	n.flat = isFlat(n.typ)
+	n.shallow = n.madeOf(immutable, handle)
+	n.pinned = !n.madeOf(immutable, handle, pointer, slice, mapping, dynamic)
 	n.open = n.unbounded(map[*node]bool{})
-	for i, p := range n.parts {
-		shallow := p.madeOf(bits, text, handle)
-		if last := len(n.runs) - 1; shallow && last >= 0 && n.runs[last].size > 0 {
-			r := &n.runs[last]
-			r.size, r.parts = p.offset+p.size-r.offset, r.parts[:len(r.parts)+1]
-		} else if shallow {
-			n.runs = append(n.runs, run{p.offset, p.size, 0, n.parts[i : i+1]})
-		} else if p.layout == slice && p.elem.madeOf(bits, text, handle) {
-			n.runs = append(n.runs, run{p.offset, 0, p.elem.size, n.parts[i : i+1]})
-		} else {
-			n.runs = append(n.runs, run{p.offset, 0, 0, n.parts[i : i+1]})
-		}
-	}
+	n.callsGame = n.reaches(map[*node]bool{}, opaque, dynamic)
+	n.address = &node{layout: pointer, elem: n, open: n.open}
 }
 
+// madeOf reports whether all that lies directly in the value has one of these layouts.
 func (n *node) madeOf(leaves ...layout) bool {
 	switch n.layout {
 	case array:
@@ -345,6 +237,17 @@ func (n *node) madeOf(leaves ...layout) bool {
 	return slices.Contains(leaves, n.layout)
 }
 
+// reaches reports whether the value, or anything that it refers to, has one of these layouts.
+func (n *node) reaches(seen map[*node]bool, layouts ...layout) bool {
+	if seen[n] {
+		return false
+	}
+	seen[n] = true
+	return slices.Contains(layouts, n.layout) ||
+		n.elem != nil && n.elem.reaches(seen, layouts...) ||
+		slices.ContainsFunc(n.parts, func(p part) bool { return p.reaches(seen, layouts...) })
+}
+
 // unbounded searches for an interface or a loop. above is true for the nodes
 // that lead here, and false for those already searched.
 func (n *node) unbounded(above map[*node]bool) bool {
@@ -352,7 +255,9 @@ func (n *node) unbounded(above map[*node]bool) bool {
 		return loops
 	}
 	above[n] = true
-	found := n.layout == dynamic || n.layout == iface || n.elem != nil && n.elem.unbounded(above) ||
+	found := n.layout == dynamic ||
+		n.elem != nil && n.elem.unbounded(above) ||
+		n.key != nil && n.key.layout == pointer && n.key.unbounded(above) ||
 		slices.ContainsFunc(n.parts, func(p part) bool { return p.unbounded(above) })
 	above[n] = false
 	return found

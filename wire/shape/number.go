@@ -77,6 +77,12 @@ func spells(number string, f float64, bits int) bool {
 		len(d.digits) < mostDigits && d == decimalOf(strconv.FormatFloat(f, 'e', len(d.digits)-1, bits))
 }
 
+// parseFloat reads a valid JSON number. It does not fit if it is out of range, or an integer that would be rounded.
+func parseFloat(number string, bits int) (f float64, fits bool) {
+	f, err := strconv.ParseFloat(number, bits)
+	return f, err == nil && (!isPlainInteger(number) || spells(number, f, bits))
+}
+
 // untypedNumber picks the Go type that holds a number unchanged. Roblox writes
 // large integers with an exponent; floats are written here with a point alone,
 // until they are beyond 64-bit integers.

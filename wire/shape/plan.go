@@ -1,5 +1,10 @@
-// Package shape copies, encodes, decodes and compares a game's data, with a
-// plan built once per type. docs/data.md states the rules. It is not promised API.
+// Package shape copies, encodes, decodes, compares and restores a game's data,
+// with a plan built once per type. docs/data.md states the rules. It is not
+// promised API.
+//
+// All of it works by reflection. The copy and the diff also take shortcuts by
+// comparing memory, in the files memory*.go. Protobuf messages are reached only
+// through the protobuf library, in the files proto*.go.
 package shape
 
 import (
@@ -7,6 +12,7 @@ import (
 	"reflect"
 
 	"github.com/keepblox-go/keepblox/wire/pack"
+	"github.com/keepblox-go/keepblox/wire/repair"
 )
 
 const (
@@ -22,31 +28,73 @@ const (
 
 // Plan handles values of type T. It is safe for concurrent use.
 type Plan[T any] struct {
-	root  *node
-	solid bool
+	root           *node
+	sharedWithLuau bool
 }
 
-// WithoutNulls returns a plan for storage that drops nulls, as Luau does. It
-// stores a nil slice or map as an empty one wherever a template could refill it.
-func (p *Plan[T]) WithoutNulls() *Plan[T] { return &Plan[T]{root: p.root, solid: true} }
+// For returns the plan for a profile's data, which is stored as a JSON object
+// or list. The error is a *Problem that names the first part of T that would
+// not survive a round trip.
+func For[T any]() (*Plan[T], error) {
+	n := nodeFor(reflect.TypeFor[T]())
+	if err := (&checker{tags: true}).check(n, rootPath); err != nil {
+		return nil, err
+	}
+	isTable := n.form == asLayout && n.layout != pointer && n.layout != dynamic
+	if !isTable && n.form != asJSON && n.form != asMessage && !n.pointsToMessage() {
+		return nil, &Problem{rootPath,
+			"the data must be a struct, a map, a slice, an array or a protobuf message, not " + n.typ.String()}
+	}
+	return &Plan[T]{root: n}, nil
+}
+
+func (n *node) pointsToMessage() bool { return n.layout == pointer && n.elem.layout == message }
+
+func valueAt[T any](p *T) reflect.Value { return reflect.ValueOf(p).Elem() }
+
+// stored returns the root of what is stored: *v or, if that points to a message, the message.
+func (p *Plan[T]) stored(v *T) (*node, reflect.Value) {
+	n, root := p.root, valueAt(v)
+	switch {
+	case !n.pointsToMessage():
+		return n, root
+	case root.IsNil():
+		return n.elem, n.elem.alloc()
+	}
+	return n.elem, root.Elem()
+}
+
+func (p *Plan[T]) rootPlace(kept Kept) place {
+	return place{kept: kept.root, templated: true, solid: p.sharedWithLuau}
+}
+
+// SharedWithLuau returns a plan for records that Luau reads and writes too. Luau
+// drops nulls, so the plan stores a nil slice or map as an empty one wherever a
+// template could refill it. It also takes no name for one in another case.
+func (p *Plan[T]) SharedWithLuau() *Plan[T] { return &Plan[T]{root: p.root, sharedWithLuau: true} }
 
 // Refills returns the path of a field that the template sets and that is
 // stored as null when it is nil, or "" if there is none.
-func (p *Plan[T]) Refills(template *T) string { return refills(p.root, refTo(template), rootPath) }
+func (p *Plan[T]) Refills(template *T) string {
+	n, root := p.stored(template)
+	return refills(n, root, rootPath)
+}
 
-func refills(n *node, template ref, path string) string {
+func refills(n *node, template reflect.Value, path string) string {
 	switch {
+	case n.form == asMessage:
+		return n.message.refills(messageAt(template), path)
 	case n.layout == pointer || n.layout == dynamic || n.form == asJSON && n.nilable():
-		if path != rootPath && !template.target().isNil() {
+		if path != rootPath && !template.IsNil() {
 			return path
 		}
 	case n.layout == record && n.form == asLayout:
 		for _, f := range n.fields {
 			field, path := f.in(template), path+nameStep(f.name)
-			if field.isNil() {
+			if !field.IsValid() {
 				continue
 			}
-			if len(f.via) > 0 {
+			if f.indirect > 0 {
 				return path
 			}
 			if found := refills(f.node, field, path); found != "" {
@@ -57,88 +105,115 @@ func refills(n *node, template ref, path string) string {
 	return ""
 }
 
-// For returns the plan for a profile's data, which is stored as a JSON object
-// or list. The error is a *Problem that names the first part of T that would
-// not survive a round trip.
-func For[T any]() (*Plan[T], error) {
-	n := nodeFor(reflect.TypeFor[T]())
-	if err := check(n, rootPath, map[*node]bool{}); err != nil {
-		return nil, err
-	}
-	if n.form != asJSON && (n.form != asLayout || n.layout == pointer || n.layout == dynamic) {
-		return nil, &Problem{rootPath, "the data must be a struct, a map, a slice or an array, not " + n.typ.String()}
-	}
-	return &Plan[T]{root: n}, nil
-}
-
-// Copy makes *dst a deep copy of *src, reusing its memory. *dst must be zero or
-// the unchanged result of earlier calls.
+// Copy makes *dst a deep copy of *src, reusing its memory. *dst must be zero, or
+// the unchanged result of earlier calls that was not a Graph.
 //
 // The copy is faithful: it keeps bad values, cycles, unstored fields, and nil
 // versus empty. It shares only what is immutable or is not data: functions,
 // channels, and objects that could never be stored, such as connections.
-func (p *Plan[T]) Copy(dst, src *T) { copyValue(p.root, refTo(dst), refTo(src)) }
+func (p *Plan[T]) Copy(dst, src *T) Copied { return copyValue(p.root, valueAt(dst), valueAt(src)) }
 
-// Encoded is JSON, and the first maxRepairs repairs that were made in it.
-type Encoded struct {
-	JSON    []byte
-	Repairs []Problem
-}
+// Checkpoint saves *v so that it can be restored in place.
+func (p *Plan[T]) Checkpoint(v *T) *Checkpoint { return newCheckpoint(p.root, valueAt(v), false) }
 
 // Encode returns *v and the kept fields as compact JSON. Equal data gives equal
-// bytes. It repairs what it can in the output, and refuses the rest with a
-// *Problem. It calls pause, which may be nil, after about every 0.2 ms of work.
-func (p *Plan[T]) Encode(v *T, kept Kept, pause func()) (Encoded, error) {
-	return encode(p.root, refTo(v), place{kept: kept.root, templated: true, solid: p.solid}, true, MaxDepth, pause)
+// bytes. It refuses data past a limit with a *Problem. It calls pause, which may
+// be nil, after about every 0.2 ms of work.
+func (p *Plan[T]) Encode(v *T, kept Kept, pause func()) (Draft, error) {
+	return p.encode(v, kept, MaxDepth, pause)
 }
 
-func encode(n *node, r ref, at place, table bool, maxDepth int, pause func()) (Encoded, error) {
+// EncodeLoaded is Encode for data that was loaded, which may nest deeper than can be saved.
+func (p *Plan[T]) EncodeLoaded(v *T, kept Kept, pause func()) (Draft, error) {
+	return p.encode(v, kept, maxReadDepth, pause)
+}
+
+func (p *Plan[T]) encode(v *T, kept Kept, maxDepth int, pause func()) (Draft, error) {
+	n, root := p.stored(v)
 	e := newEncoder(pause, maxDepth)
 	defer e.release()
-	e.inside = append(e.inside, rootVisit(n, r))
-	if table {
-		e.present(n, r, at)
-	} else if !e.value(n, r, at) {
-		e.null()
+	if n.form != asMessage { // a message enters itself
+		e.inside = append(e.inside, rootVisit(n, root))
 	}
+	e.present(n, root, p.rootPlace(kept))
 	switch {
-	case !e.fits(0) || !table:
+	case !e.fits(0):
+	case e.holeAt(0) != nil: // the last good value would stand for all of the play
+		e.refuse(e.losses[0].reason)
 	case e.out[0] != '{' && e.out[0] != '[':
 		e.refuse("the data must be stored as an object or a list")
-	case n.mayLookPacked(r) && pack.Packed(e.out):
+	case n.mayLookPacked(root) && pack.Packed(e.out):
 		e.refuse("the data would be mistaken for the compressed form; do not use the key " + packedKey)
 	}
-	if e.err != nil {
-		return Encoded{}, e.err
+	return e.draft()
+}
+
+func (e *encoder) draft() (Draft, error) {
+	if !e.fits(0) {
+		return Draft{}, e.err
 	}
-	return Encoded{e.result(), e.repairs}, nil
+	return Draft{e.repairs, repair.Text{JSON: e.result(), Holes: e.holes}, e.losses, e.drops}, nil
 }
 
 const packedKey = "__KeepBlox"
 
 // mayLookPacked reports whether the game's root value could hold packedKey.
-func (n *node) mayLookPacked(r ref) bool {
-	if n.form == asLayout && n.layout == record {
-		_, named := n.byName[packedKey]
-		rest := n.restIn(r)
-		return named || !rest.isNil() && n.rest.node.mayLookPacked(rest)
-	}
-	if n.form == asLayout && n.layout == mapping && n.keys == asString {
-		return n.value(r).MapIndex(reflect.ValueOf(packedKey).Convert(n.key.typ)).IsValid()
+func (n *node) mayLookPacked(v reflect.Value) bool {
+	switch {
+	case n.form == asMessage:
+		return n.message.mayHaveMember(messageAt(v), packedKey)
+	case n.form == asLayout && n.layout == record:
+		rest := n.restIn(v)
+		return n.names.has(packedKey) || rest.IsValid() && n.rest.node.mayLookPacked(rest)
+	case n.form == asLayout && n.layout == mapping && n.keys == asString:
+		return v.MapIndex(reflect.ValueOf(packedKey).Convert(n.key.typ)).IsValid()
 	}
 	return n.form == asJSON
 }
 
-// Decode returns a fresh value, and the stored fields that T lacks. The
-// template, which may be nil, fills the struct fields that are absent. The
-// error is a *Problem.
-func (p *Plan[T]) Decode(data []byte, template *T) (*T, Kept, error) {
-	v, d := new(T), decoder{}
-	k, err := d.root(data, p.root, refTo(v), refTo(template), true)
-	if err != nil {
-		return nil, Kept{}, err
+// DecodeOptions say how data is loaded. The zero value fills in nothing.
+type DecodeOptions[T any] struct {
+	// Template fills the struct fields that are absent.
+	Template *T
+	// MustFit reports whether the member at a path, whose indices count from 0, is
+	// meant for a field. If the type has none for it, the error is an *Unfit.
+	MustFit func(path []string) bool
+}
+
+// Unfit is the problem of a member that DecodeOptions.MustFit names.
+type Unfit struct{ *Problem }
+
+// Decoded is a fresh value, and what its type lacks.
+type Decoded[T any] struct {
+	Data *T
+	Kept Kept
+	// Strays counts the stored fields and enum values that the type lacks.
+	Strays int
+}
+
+// Decode reads stored data. The error is a *Problem or an *Unfit.
+func (p *Plan[T]) Decode(data []byte, o DecodeOptions[T]) (Decoded[T], error) {
+	loaded := Decoded[T]{Data: new(T)}
+	d := decoder{sharedWithLuau: p.sharedWithLuau, mustFit: o.MustFit}
+	at := slot{templated: true}
+	if o.Template != nil {
+		at.template = valueAt(o.Template)
 	}
-	return v, k, nil
+	err := d.read(data, func() {
+		if kind := d.in.PeekKind(); kind != '{' && kind != '[' {
+			d.mismatch(p.root.typ, kind)
+			return
+		}
+		loaded.Kept.root = d.value(p.root, valueAt(loaded.Data), at)
+	})
+	switch {
+	case d.unfit:
+		return Decoded[T]{}, &Unfit{d.err}
+	case err != nil:
+		return Decoded[T]{}, err
+	}
+	loaded.Strays = d.strays
+	return loaded, nil
 }
 
 // DecodeInto reads any value without a template, and refuses unknown fields. It
@@ -149,41 +224,32 @@ func DecodeInto(data []byte, v any) error {
 		return &Problem{rootPath, fmt.Sprintf("decoding needs a pointer that is not nil, and got %T", v)}
 	}
 	n := nodeFor(to.Type().Elem())
-	if err := check(n, rootPath, map[*node]bool{}); err != nil {
+	if err := new(checker).check(n, rootPath); err != nil {
 		return err
 	}
 	fresh, d := n.alloc(), decoder{strict: true}
-	if _, err := d.root(data, n, fresh, ref{}, false); err != nil {
+	if err := d.read(data, func() { d.value(n, fresh, slot{}) }); err != nil {
 		return err
 	}
-	to.Elem().Set(n.value(fresh))
+	if n.pinned {
+		new(overwriter).overwrite(n, to.Elem(), fresh)
+	} else {
+		to.Elem().Set(fresh)
+	}
 	return nil
 }
 
-// Diff returns the edits that turn Encode(base, kept) into JSON with the
-// meaning of Encode(next, kept): nil if nothing stored differs. Given a base
-// that Encode accepts, it refuses what Encode(next) would, except for its total
-// size. Repairs covers at least the parts that changed.
-func (p *Plan[T]) Diff(base, next *T, kept Kept, pause func()) (Encoded, error) {
-	n, a, b, at := p.root, refTo(base), refTo(next), place{kept: kept.root, templated: true, solid: p.solid}
-	if n.isNilTable(a) == n.isNilTable(b) && !n.mayLookPacked(b) {
-		d := differ{newEncoder(pause, MaxDepth)}
-		edits, ok := d.edits(n, a, b, at)
-		if d.release(); ok {
-			return Encoded{JSON: edits}, nil
-		}
+// Diff returns the edits that turn the encoding of base into JSON with the
+// meaning of the encoding of next: nil if nothing stored differs. It gives up,
+// and returns false, if a part that changed would need a repair or be refused.
+// A bad value that both have goes unnoticed.
+func (p *Plan[T]) Diff(base, next *T, kept Kept, pause func()) (edits []byte, ok bool) {
+	n, a := p.stored(base)
+	_, b := p.stored(next)
+	if n.isNilTable(a) != n.isNilTable(b) || n.mayLookPacked(b) {
+		return nil, false
 	}
-	to, err := encode(n, b, at, true, MaxDepth, pause)
-	if err != nil {
-		return Encoded{}, err
-	}
-	from, err := encode(n, a, at, true, maxReadDepth, pause)
-	if err != nil {
-		return Encoded{}, err
-	}
-	edits, err := between(from.JSON, to.JSON, false, pause)
-	if err != nil {
-		return Encoded{}, err
-	}
-	return Encoded{edits, to.Repairs}, nil
+	d := differ{newEncoder(pause, MaxDepth)}
+	defer d.release()
+	return d.edits(n, a, b, p.rootPlace(kept))
 }

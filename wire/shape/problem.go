@@ -1,6 +1,7 @@
 package shape
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 	"unicode"
@@ -62,4 +63,26 @@ func excerpt(s string) string {
 		return s[:excerptBytes] + "..."
 	}
 	return s
+}
+
+// lastName returns the last step that is a name, or "".
+func (t trail) lastName() string {
+	for _, s := range slices.Backward(t) {
+		if s.index < 0 {
+			return s.name
+		}
+	}
+	return ""
+}
+
+// strings returns the steps, with each index in decimal.
+func (t trail) strings() []string {
+	steps := make([]string, len(t))
+	for i, s := range t {
+		steps[i] = s.name
+		if s.index >= 0 {
+			steps[i] = strconv.Itoa(s.index)
+		}
+	}
+	return steps
 }

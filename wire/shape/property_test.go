@@ -31,9 +31,22 @@ func seeded(t *testing.T, property func(*rapid.T)) {
 type failer interface{ Fatalf(string, ...any) }
 
 func forPlayers(t *testing.T, property func(failer, *player)) {
-	seeded(t, func(t *rapid.T) {
-		property(t, newPlayer(rapid.Uint64().Draw(t, "seed"), rapid.Bool().Draw(t, "bad")))
+	onBothPaths(t, func(t *testing.T) {
+		seeded(t, func(t *rapid.T) {
+			property(t, newPlayer(rapid.Uint64().Draw(t, "seed"), rapid.Bool().Draw(t, "bad")))
+		})
 	})
+}
+
+// onBothPaths runs a test with the shortcuts that compare memory, and again by reflection alone.
+func onBothPaths(t *testing.T, test func(*testing.T)) {
+	if !layoutsHold {
+		t.Error("this Go lays out memory in a new way, so every copy takes the slow path")
+	}
+	t.Run("memory", test)
+	defer func(held bool) { layoutsHold = held }(layoutsHold)
+	layoutsHold = false
+	t.Run("reflection", test)
 }
 
 func fuzzPlayers(f *testing.F, property func(failer, *player)) {
@@ -42,16 +55,17 @@ func fuzzPlayers(f *testing.F, property func(failer, *player)) {
 	f.Fuzz(func(t *testing.T, seed uint64, bad bool) { property(t, newPlayer(seed, bad)) })
 }
 
-func stored(w *world, k Kept) []byte { return must(worlds.Encode(w, k, nil)).JSON }
+func stored(w *world, k Kept) []byte { return must(save(worlds, w, k, nil)).JSON }
 
 func TestCopyEncodesTheSameAndSharesNothing(t *testing.T) { forPlayers(t, copyProperty) }
 func FuzzCopy(f *testing.F)                               { fuzzPlayers(f, copyProperty) }
 
 func copyProperty(t failer, p *player) {
 	live, shadow := p.world(), new(world)
+	var copied Copied
 	for range 8 {
 		want := stored(live, Kept{})
-		worlds.Copy(shadow, live)
+		recopy(worlds, shadow, live, &copied)
 		if got := stored(shadow, Kept{}); !bytes.Equal(got, want) || !bytes.Equal(stored(live, Kept{}), want) {
 			t.Fatalf("the copy encodes as\n%s\nwant\n%s", got, want)
 		}
@@ -103,13 +117,17 @@ func TestEditsAppliedToBaseGiveNewValue(t *testing.T) { forPlayers(t, diffProper
 func FuzzDiff(f *testing.F)                           { fuzzPlayers(f, diffProperty) }
 
 func diffProperty(t failer, p *player) {
-	_, kept, _ := worlds.Decode([]byte(`{"new":[1],"Tree":{"age":9007199254740993}}`), nil)
+	_, kept, _ := load(worlds, []byte(`{"new":[1],"Tree":{"age":9007199254740993}}`), nil)
 	live, base := p.world(), new(world)
+	var copied Copied
 	for range 6 {
-		worlds.Copy(base, live)
+		recopy(worlds, base, live, &copied)
 		p.play(live)
 		from, to := stored(base, kept), stored(live, kept)
-		edits := must(worlds.Diff(base, live, kept, nil)).JSON
+		edits, ok := worlds.Diff(base, live, kept, nil)
+		if p.bad && (!ok || must(worlds.Encode(base, kept, nil)).Lossy()) {
+			continue
+		}
 		got, err := delta.Apply(from, edits)
 		if err != nil || meaning(got) != meaning(to) {
 			t.Fatalf("%v\nfrom  %s\nedits %s\ngot   %s\nwant  %s", err, from, edits, got, to)
@@ -117,7 +135,7 @@ func diffProperty(t failer, p *player) {
 		if len(got) > len(from)+len(edits) || !p.bad && edits != nil && bytes.Equal(from, to) {
 			t.Fatalf("needless edits %s on %s", edits, from)
 		}
-		if again := must(worlds.Diff(base, live, kept, nil)).JSON; !bytes.Equal(again, edits) {
+		if again := must(changes(worlds, base, live, kept, nil)).JSON; !bytes.Equal(again, edits) {
 			t.Fatalf("the edits vary:\n%s\n%s", edits, again)
 		}
 		got = must(delta.Apply(from, must(Between(from, to, nil))))
@@ -137,7 +155,7 @@ func TestListEditsGiveNewList(t *testing.T) {
 			at := rapid.IntRange(0, len(b)).Draw(t, "at")
 			b = slices.Replace(b, at, rapid.IntRange(at, min(len(b), at+80)).Draw(t, "end"), rapid.SliceOf(items).Draw(t, "new")...)
 		}
-		edits := must(lists.Diff(&a, &b, Kept{}, nil)).JSON
+		edits := must(changes(lists, &a, &b, Kept{}, nil)).JSON
 		if got := must(delta.Apply([]byte(encoded(a)), edits)); string(got) != encoded(b) {
 			t.Fatalf("%s gave %s, want %v", edits, got, b)
 		}
@@ -150,11 +168,11 @@ func FuzzReload(f *testing.F)                    { fuzzPlayers(f, reloadProperty
 func reloadProperty(t failer, p *player) {
 	w, template := p.world(), p.world()
 	text := stored(w, Kept{})
-	loaded, kept, err := worlds.Decode(text, nil)
+	loaded, kept, err := load(worlds, text, nil)
 	if err != nil || !kept.IsZero() {
 		t.Fatalf("%v in %s", err, text)
 	}
-	if again := must(worlds.Encode(loaded, kept, nil)); again.Repairs != nil {
+	if again := must(save(worlds, loaded, kept, nil)); again.Repairs != nil {
 		t.Fatalf("repaired data needs repair: %v", again.Repairs)
 	}
 	if p.bad {
@@ -168,7 +186,7 @@ func reloadProperty(t failer, p *player) {
 		t.Fatalf("saved\n%#v\nloaded\n%#v", w, loaded)
 	}
 	// A template may turn a nil map into an empty one, and nothing else.
-	filled, _, _ := worlds.Decode(text, template)
+	filled, _, _ := load(worlds, text, template)
 	blank := func(text []byte) string { return string(bytes.ReplaceAll(text, []byte("{}"), []byte("null"))) }
 	if got := stored(filled, kept); blank(got) != blank(text) {
 		t.Fatalf("the template changed\n%s\nto\n%s", text, got)
@@ -195,7 +213,7 @@ func repairProperty(t failer, p *player) {
 	var v plain
 	p.fill(reflect.ValueOf(&v).Elem(), 0)
 	v.Coins = 1 // zero would be written despite omitempty
-	got := must(must(For[plain]()).Encode(&v, Kept{}, nil))
+	got := must(save(must(For[plain]()), &v, Kept{}, nil))
 	want, err := json.Marshal(v, jsonv1.DefaultOptionsV1(),
 		jsontext.AllowInvalidUTF8(false), jsontext.EscapeForHTML(false), jsontext.EscapeForJS(false))
 	if (err != nil) != (got.Repairs != nil) || !jsontext.Value(got.JSON).IsValid() {
@@ -215,12 +233,12 @@ func FuzzDecode(f *testing.F) {
 		Largest(data)
 		if v, err := Parse(data, nil); (err == nil) != jsontext.Value(data).IsValid() {
 			t.Fatalf("Parse says %v", err)
-		} else if text, unstorable := Format(v, nil); err == nil && unstorable == nil {
+		} else if text, unstorable := repaired(v, nil); err == nil && unstorable == nil {
 			if edits := must(Between(data, text.JSON, nil)); edits != nil {
 				t.Fatalf("Parse and Format changed %s", edits)
 			}
 		}
-		w, kept, err := worlds.Decode(data, template)
+		w, kept, err := load(worlds, data, template)
 		if err != nil {
 			if _, ok := errors.AsType[*Problem](err); !ok {
 				t.Fatalf("%v is not a Problem", err)
@@ -230,8 +248,8 @@ func FuzzDecode(f *testing.F) {
 		if !stdjson.Valid(data) {
 			t.Fatal("invalid JSON was accepted")
 		}
-		if text, err := worlds.Encode(w, kept, nil); err == nil {
-			if _, _, err := worlds.Decode(text.JSON, nil); err != nil {
+		if text, err := save(worlds, w, kept, nil); err == nil {
+			if _, _, err := load(worlds, text.JSON, nil); err != nil {
 				t.Fatalf("%v in %s", err, text.JSON)
 			}
 		}

@@ -6,7 +6,7 @@ import (
 	"github.com/keepblox-go/keepblox/wire/shape"
 )
 
-func TestWithoutNullsAnEmptiedFieldCannotBeMistakenForAnAbsentOne(t *testing.T) {
+func TestWhereNullsVanishAnEmptiedFieldCannotBeMistakenForAnAbsentOne(t *testing.T) {
 	type bag struct {
 		Items []string
 		Map   []byte
@@ -16,13 +16,17 @@ func TestWithoutNullsAnEmptiedFieldCannotBeMistakenForAnAbsentOne(t *testing.T) 
 	if err != nil {
 		t.Fatal(err)
 	}
-	plan = plan.WithoutNulls()
-	encoded, err := plan.Encode(&bag{}, shape.Kept{}, nil)
-	if want := `{"Items":[],"Map":{"m":null,"t":"buffer","base64":""},"Stats":{"Kills":{}}}`; err != nil || string(encoded.JSON) != want {
-		t.Errorf("got %s (%v), want %s", encoded.JSON, err, want)
+	plan = plan.SharedWithLuau()
+	draft, err := plan.Encode(&bag{}, shape.Kept{}, nil)
+	if err != nil {
+		t.Fatal(err)
 	}
-	edits, err := plan.Diff(&bag{Items: []string{"sword"}}, &bag{}, shape.Kept{}, nil)
-	if want := `[{"k":["Items"],"v":[]}]`; err != nil || string(edits.JSON) != want {
-		t.Errorf("got %s (%v), want %s", edits.JSON, err, want)
+	text, err := draft.Exact()
+	if want := `{"Items":[],"Map":{"m":null,"t":"buffer","base64":""},"Stats":{"Kills":{}}}`; err != nil || string(text) != want {
+		t.Errorf("got %s (%v), want %s", text, err, want)
+	}
+	edits, _ := plan.Diff(&bag{Items: []string{"sword"}}, &bag{}, shape.Kept{}, nil)
+	if want := `[{"k":["Items"],"v":[]}]`; string(edits) != want {
+		t.Errorf("got %s, want %s", edits, want)
 	}
 }

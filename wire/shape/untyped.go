@@ -55,19 +55,28 @@ func (m *meter) reparsed(v any, depth int) (_ any, err error) {
 	if _, narrow := v.(int); v == nil || isScalar(v) && !narrow {
 		return v, nil
 	}
-	encoded, err := Format(v, m.pause)
-	if err == nil && len(encoded.Repairs) > 0 {
-		err = &encoded.Repairs[0]
-	}
+	text, err := Format(v, m.pause)
 	if err != nil {
 		return nil, err
 	}
-	return Parse(encoded.JSON, m.pause)
+	return Parse(text, m.pause)
 }
 
-// Format encodes any value as Plan.Encode does one that an any holds.
-func Format(v any, pause func()) (Encoded, error) {
-	return encode(anyNode, refTo(&v), place{}, false, MaxDepth, pause)
+// Format encodes any value as Plan.Encode does one that an any holds. It refuses
+// a value that would need a repair.
+func Format(v any, pause func()) ([]byte, error) {
+	draft, err := formatDraft(v, pause)
+	if err != nil {
+		return nil, err
+	}
+	return draft.Exact()
+}
+
+func formatDraft(v any, pause func()) (Draft, error) {
+	e := newEncoder(pause, MaxDepth)
+	defer e.release()
+	e.any(v)
+	return e.draft()
 }
 
 // Between returns the edits that give from the meaning of to, or nil if it has
@@ -75,10 +84,17 @@ func Format(v any, pause func()) (Encoded, error) {
 // empty table are not part of the meaning.
 func Between(from, to []byte, pause func()) ([]byte, error) { return between(from, to, true, pause) }
 
+// BetweenExactly is Between for text that Luau has not respelled. It tells 1 from
+// 1.0 and [] from {}, as they load differently into an any.
+func BetweenExactly(from, to []byte, pause func()) ([]byte, error) {
+	return between(from, to, false, pause)
+}
+
 func between(from, to []byte, loose bool, pause func()) ([]byte, error) {
 	if bytes.Equal(from, to) {
-		d := decoder{meter: meter{pause: pause}, mayRepeat: true}
-		return nil, d.read(from, d.skip)
+		d := decoder{meter: meter{pause: pause}}
+		d.tokenize(from, d.skip)
+		return nil, d.problem()
 	}
 	a, err := Parse(from, pause)
 	if err != nil {
@@ -89,11 +105,8 @@ func between(from, to []byte, loose bool, pause func()) ([]byte, error) {
 		return nil, err
 	}
 	edits, ok := compare(a, b, loose, pause)
-	if !ok && loose {
-		return slices.Concat([]byte(`[{"k":[],"v":`), to, []byte(`}]`)), nil
-	}
 	if !ok {
-		return nil, &Problem{rootPath, "the changes are too large to be listed as edits"}
+		return slices.Concat([]byte(`[{"k":[],"v":`), to, []byte(`}]`)), nil
 	}
 	return edits, nil
 }
@@ -108,7 +121,7 @@ func compare(from, to any, loose bool, pause func()) (edits []byte, ok bool) {
 	d := differ{newEncoder(pause, maxReadDepth)}
 	defer d.release()
 	d.loose, d.acyclic = loose, true
-	return d.edits(anyNode, refTo(&from), refTo(&to), place{})
+	return d.edits(anyNode, valueAt(&from), valueAt(&to), place{})
 }
 
 // FirstEdited is the path of the first of some edits.

@@ -2,6 +2,7 @@ package shape
 
 import (
 	stdjson "encoding/json"
+	"errors"
 	"fmt"
 	"math"
 	"math/big"
@@ -14,6 +15,7 @@ import (
 
 	"github.com/google/uuid"
 	"go.uber.org/goleak"
+	"google.golang.org/protobuf/proto"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
@@ -89,15 +91,60 @@ func must[T any](v T, err error) T {
 var worlds = must(For[world]())
 
 func encoded[T any](v T) string {
-	return string(must(encode(nodeFor(reflect.TypeFor[T]()), refTo(&v), place{templated: true}, false, MaxDepth, nil)).JSON)
+	e := newEncoder(nil, MaxDepth)
+	defer e.release()
+	e.value(nodeFor(reflect.TypeFor[T]()), valueAt(&v), place{templated: true})
+	return string(must(must(e.draft()).Fill(nil, nil)).JSON)
+}
+
+// save encodes data that has no last good state.
+func save[T any](p *Plan[T], v *T, k Kept, pause func()) (Encoded, error) {
+	draft, err := p.Encode(v, k, pause)
+	if err != nil {
+		return Encoded{}, err
+	}
+	return draft.Fill(nil, pause)
+}
+
+// repaired is save for a value in an any.
+func repaired(v any, pause func()) (Encoded, error) {
+	draft, err := formatDraft(v, pause)
+	if err != nil {
+		return Encoded{}, err
+	}
+	return draft.Fill(nil, pause)
+}
+
+func load[T any](p *Plan[T], text []byte, template *T) (*T, Kept, error) {
+	loaded, err := p.Decode(text, DecodeOptions[T]{Template: template})
+	return loaded.Data, loaded.Kept, err
+}
+
+var errGaveUp = errors.New("the diff gave up")
+
+func changes[T any](p *Plan[T], base, next *T, k Kept, pause func()) (Encoded, error) {
+	edits, ok := p.Diff(base, next, k, pause)
+	if !ok {
+		return Encoded{}, errGaveUp
+	}
+	return Encoded{JSON: edits}, nil
+}
+
+// recopy copies over an earlier copy, unless that may not be reused.
+func recopy[T any](p *Plan[T], dst, src *T, earlier *Copied) {
+	if earlier.Graph {
+		valueAt(dst).SetZero()
+	}
+	*earlier = p.Copy(dst, src)
 }
 
 // player makes random values and random changes to them.
 type player struct {
 	*rand.Rand
-	bad   bool  // also make values that need repair, and share containers
-	made  []any // containers, to be shared or to form cycles
-	trees []*tree
+	bad    bool  // also make values that need repair, and share containers
+	breaks bool  // also make marshalers fail
+	made   []any // containers, to be shared or to form cycles
+	trees  []*tree
 }
 
 func newPlayer(seed uint64, bad bool) *player {
@@ -154,6 +201,12 @@ func (p *player) any(depth int) any {
 // special fills the types that cannot be filled by their kind.
 func (p *player) special(v reflect.Value, depth int) bool {
 	switch to := v.Addr().Interface().(type) {
+	case proto.Message:
+		p.fillMessage(to.ProtoReflect(), depth)
+	case hidden:
+		for range p.IntN(3) {
+			p.changeHidden(to)
+		}
 	case *time.Time:
 		*to = time.Unix(p.Int64N(3), p.Int64N(2)).UTC()
 	case **big.Int:
@@ -238,6 +291,10 @@ func (p *player) play(w *world) {
 func (p *player) change(v reflect.Value, depth int) {
 	n := nodeFor(v.Type())
 	switch {
+	case n.layout == message:
+		p.changeMessage(messageAt(v), depth)
+	case v.CanAddr() && v.Addr().Type().Implements(reflect.TypeFor[hidden]()):
+		p.changeHidden(v.Addr().Interface().(hidden))
 	case v.Type() == reflect.TypeFor[*big.Int]() && !v.IsNil():
 		v.Interface().(*big.Int).Bits()[0]++
 	case v.Type() == reflect.TypeFor[bag]() && !v.IsZero():

@@ -1,0 +1,159 @@
+package codec
+
+import (
+	"fmt"
+
+	"github.com/keepblox-go/keepblox/wire"
+	"github.com/keepblox-go/keepblox/wire/shape"
+)
+
+// Live is data that the game changes. The game may hold pointers into it, so the
+// library changes it only in place: to undo a callback, to commit a trade, and
+// to apply a patch. Only one task at a time may use it.
+type Live[T any] struct {
+	Value[T]
+	codec  *Codec[T]
+	sites  *shape.Sites // nil unless a struct that can move has unknown fields
+	doubts []Repair     // about moves that could not be refused, and are yet to be reported
+}
+
+// Live hands data to the game.
+func (c *Codec[T]) Live(v Value[T]) Live[T] {
+	l := Live[T]{Value: v, codec: c}
+	l.setSites(nil)
+	return l
+}
+
+// setSites notes where the structs with unknown fields are. sites may be nil.
+func (l *Live[T]) setSites(sites *shape.Sites) {
+	if sites != nil {
+		l.Kept = sites.Kept
+	}
+	switch {
+	case !l.Kept.CanMove():
+		l.sites = nil
+	case sites == nil:
+		l.sites = l.codec.plan.Sites(l.Data, l.Kept)
+	default:
+		l.sites = sites
+	}
+}
+
+// catchUp moves unknown fields after the structs that the game has moved by itself.
+func (l *Live[T]) catchUp() {
+	if l.sites == nil {
+		return
+	}
+	after, doubts := shape.Follow([]*shape.Sites{l.sites}, false)
+	l.setSites(after[0])
+	if l.doubts == nil {
+		l.doubts = doubts
+	}
+}
+
+// Capture returns a copy of the data, as Codec.Copy does, and what there is to report.
+func (l *Live[T]) Capture(spare Value[T]) (Value[T], []Repair) {
+	l.catchUp()
+	doubts := l.doubts
+	l.doubts = nil
+	return l.codec.Copy(l.Value, spare), doubts
+}
+
+// Party is live data of any type.
+type Party interface {
+	catchUp()
+	hasMovableFields() bool
+	findSites() *shape.Sites
+	setSites(*shape.Sites)
+}
+
+func (l *Live[T]) hasMovableFields() bool { return l.sites != nil }
+
+func (l *Live[T]) findSites() *shape.Sites {
+	if l.sites != nil {
+		return l.sites
+	}
+	return l.codec.plan.Sites(l.Data, l.Kept)
+}
+
+// Run runs a callback that changes the parties, and moves their unknown fields
+// after the structs that it moved. It refuses a move that those cannot follow.
+// mails says that the callback can send mail. After an error the data is torn.
+func Run(change func() error, mails bool, parties ...Party) error {
+	movable := false
+	for _, party := range parties {
+		party.catchUp()
+		movable = movable || party.hasMovableFields()
+	}
+	if !movable {
+		return change()
+	}
+	before := make([]*shape.Sites, len(parties))
+	for i, party := range parties {
+		before[i] = party.findSites()
+	}
+	if err := change(); err != nil {
+		return err
+	}
+	after, doubts := shape.Follow(before, mails)
+	if len(doubts) > 0 {
+		return fmt.Errorf("%w: %w", wire.ErrSchema, &doubts[0])
+	}
+	for i, party := range parties {
+		party.setSites(after[i])
+	}
+	return nil
+}
+
+// Atomically runs change, and puts the data back as it was unless that returns
+// nil. It does so too if change panics or ends its goroutine.
+func (l *Live[T]) Atomically(change func() error) error {
+	l.catchUp()
+	before, saved, keep := *l, l.codec.plan.Checkpoint(l.Data), false
+	defer func() {
+		if !keep {
+			saved.Restore()
+			*l = before
+		}
+		saved.Release()
+	}()
+	err := change()
+	keep = err == nil
+	return err
+}
+
+// Staged is a copy of live data for a trade's callback. The live data must not
+// change until the trade is committed or dropped.
+type Staged[T any] struct {
+	Live[T]
+	fork *shape.Fork[T]
+}
+
+// Stage starts a trade.
+func (l *Live[T]) Stage() (*Staged[T], error) {
+	l.catchUp()
+	c, fork := l.codec, l.codec.plan.Fork(l.Data)
+	own := Value[T]{Data: fork.Data, Kept: l.Kept, Good: l.Good}
+	if fork.Partial {
+		partial := own
+		draft, err := c.draft(l.Value, nil)
+		partial.source = &encoding{draft, err}
+		if err := c.complete(partial); err != nil {
+			return nil, err
+		}
+	}
+	return &Staged[T]{c.Live(own), fork}, nil
+}
+
+// Freeze follows the callback. It returns a copy of the result, for storing.
+func (s *Staged[T]) Freeze() Value[T] {
+	s.fork.Freeze()
+	return s.codec.Copy(s.Value, Value[T]{})
+}
+
+// Commit makes in the live data the changes that were staged. sealed is their image.
+func (l *Live[T]) Commit(s *Staged[T], sealed *Image[T]) {
+	s.fork.Commit()
+	l.Kept, l.Good = s.Kept, sealed.Good
+	l.setSites(nil)
+}

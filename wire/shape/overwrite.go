@@ -1,0 +1,149 @@
+package shape
+
+import "reflect"
+
+// overwriter changes a value in place until it equals another. A rollback, a
+// committed trade and a patch all reach live data through it. It writes only
+// where the two differ, because other goroutines may be reading the rest, such
+// as a catalogue of items that an unstored field points to.
+type overwriter struct {
+	moves   *relocation // translates the references that are written; nil keeps them
+	boxes   boxBudget
+	partial bool // some value's own methods failed to copy it
+}
+
+// writeTo writes each block's saved contents to where moves says that the block
+// is, or with nil to where it was. It reports whether every value could be copied.
+func (c *Checkpoint) writeTo(moves *relocation) (complete bool) {
+	o := overwriter{moves: moves}
+	for _, b := range c.blocks {
+		switch n, to := b.node, moves.translate(b.node, b.live); n.layout {
+		case pointer:
+			o.overwrite(n.elem, to.Elem(), b.saved.at(0))
+		case slice:
+			for i := range b.saved.len {
+				o.overwrite(n.elem, to.Index(i), b.saved.at(i))
+			}
+		default:
+			o.overwriteMap(n, to, *b.keys, b.saved)
+		}
+	}
+	return !o.partial && !c.partial
+}
+
+// overwrite makes what lies directly in dst equal to src, and reports whether it
+// had to write. It does not follow references.
+func (o *overwriter) overwrite(n *node, dst, src reflect.Value) (changed bool) {
+	switch {
+	case (n.shallow || o.moves == nil && !n.pinned) && sameBits(n, dst, src):
+	case n.shallow:
+		return assign(dst, src)
+	case n.layout == record:
+		for i := range n.parts {
+			p := &n.parts[i]
+			changed = o.overwrite(p.node, p.of(dst), p.of(src)) || changed
+		}
+	case n.layout == array:
+		for i := range n.length {
+			changed = o.overwrite(n.elem, dst.Index(i), src.Index(i)) || changed
+		}
+	case n.layout == dynamic:
+		return o.overwriteInterface(n, dst, src)
+	case n.layout == opaque:
+		return o.overwriteOpaque(n, dst, src)
+	case n.layout == message:
+		return overwriteMessage(n.message, messageAt(dst), messageAt(src), o.moves.translateMessage)
+	case n.isReference():
+		return assign(dst, o.moves.translate(n, src))
+	}
+	return changed
+}
+
+func assign(dst, src reflect.Value) (changed bool) {
+	if identical(dst, src) {
+		return false
+	}
+	dst.Set(src)
+	return true
+}
+
+func (o *overwriter) overwriteInterface(n *node, dst, src reflect.Value) (changed bool) {
+	was, is := dst.Interface(), src.Interface()
+	if is == nil || n.nodeOfHeld(is).shallow {
+		return assign(dst, src)
+	}
+	held := n.nodeOfHeld(is)
+	if !held.isReference() {
+		if !o.boxes.enter() {
+			o.partial = true
+			return o.moves == nil && assign(dst, src)
+		}
+		defer o.boxes.leave()
+	}
+	own, sameType := held.alloc(), reflect.TypeOf(was) == held.typ
+	if sameType {
+		own.Set(reflect.ValueOf(was))
+	}
+	if !o.overwrite(held, own, held.unbox(is)) && sameType {
+		return false
+	}
+	dst.Set(own)
+	return true
+}
+
+func (o *overwriter) overwriteOpaque(n *node, dst, src reflect.Value) (changed bool) {
+	if !o.moves.isFresh() && n.sameMarshaled(dst, src) {
+		return false
+	}
+	switch {
+	case n.copyOpaque(dst, src):
+	case o.moves.isFresh():
+		o.partial = true
+	default:
+		dst.Set(src) // src was saved from this very place, so nothing else shares it
+	}
+	return true
+}
+
+func (o *overwriter) overwriteMap(n *node, dst reflect.Value, keys, values span) {
+	key := func(i int) reflect.Value {
+		if n.key.layout == pointer {
+			return o.moves.translate(n.key, keys.at(i))
+		}
+		return keys.at(i)
+	}
+	write := func() {
+		own := n.elem.alloc()
+		for i := range keys.len {
+			if n.elem.pinned {
+				own = n.elem.alloc() // it may point to itself, so its memory cannot be used again
+			}
+			old := dst.MapIndex(key(i))
+			if old.IsValid() {
+				own.Set(old)
+			} else {
+				own.SetZero()
+			}
+			if o.overwrite(n.elem, own, values.at(i)) || !old.IsValid() {
+				dst.SetMapIndex(key(i), own)
+			}
+		}
+	}
+	write()
+	if dst.Len() == keys.len {
+		return
+	}
+	wanted := reflect.MakeMapWithSize(reflect.MapOf(n.key.typ, boolNode.typ), keys.len)
+	for i := range keys.len {
+		wanted.SetMapIndex(key(i), reflect.ValueOf(true))
+	}
+	for _, k := range dst.MapKeys() {
+		if !wanted.MapIndex(k).IsValid() {
+			dst.SetMapIndex(k, reflect.Value{})
+		}
+	}
+	if dst.Len() != keys.len { // a NaN key can be neither found nor deleted
+		dst.Clear()
+		write()
+	}
+}

@@ -1,0 +1,233 @@
+package shape
+
+import (
+	"bytes"
+	"math"
+	"slices"
+
+	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/reflect/protoreflect"
+)
+
+// childMessage is a message inside another, with its key if it lies in a map.
+type childMessage struct {
+	live protoMessage
+	key  protoreflect.MapKey
+}
+
+// treeWalk visits the messages inside a message. The protobuf library would
+// overflow the stack on a cycle, which ends the process, so this walk comes first.
+type treeWalk struct {
+	listed *[]childMessage // if nil, only the fields that could close a cycle are walked
+	above  []protoMessage
+	count  int
+}
+
+// isTree reports whether the protobuf library can copy and compare m.
+func (p *messagePlan) isTree(m protoMessage) bool {
+	return !p.recursive || new(treeWalk).walk(p, m)
+}
+
+// listChildren is isTree, and also appends all of m's descendants, each before its own.
+func (p *messagePlan) listChildren(m protoMessage, listed *[]childMessage) bool {
+	return (&treeWalk{listed: listed}).walk(p, m)
+}
+
+func (w *treeWalk) walk(p *messagePlan, m protoMessage) bool {
+	// More messages than this cannot be stored, unless they are the same few over and over.
+	const maxMessages, maxDepth = 1 << 24, 4 * MaxDepth
+	if p.recursive {
+		w.count++
+		if w.count > maxMessages || len(w.above) > maxDepth || slices.Contains(w.above, m) {
+			return false
+		}
+		w.above = append(w.above, m)
+	}
+	for _, f := range p.children {
+		if (w.listed != nil || f.message.recursive) && m.Has(f.fd) && !w.field(f, m.Get(f.fd)) {
+			return false
+		}
+	}
+	if p.recursive {
+		w.above = w.above[:len(w.above)-1]
+	}
+	return true
+}
+
+func (w *treeWalk) field(f *protoField, v protoValue) bool {
+	switch {
+	case f.isMap:
+		return w.entries(f, v.Map())
+	case f.list:
+		for list, i := v.List(), 0; i < list.Len(); i++ {
+			if !w.child(f.message, childMessage{live: list.Get(i).Message()}) {
+				return false
+			}
+		}
+		return true
+	}
+	return w.child(f.message, childMessage{live: v.Message()})
+}
+
+func (w *treeWalk) entries(f *protoField, entries protoreflect.Map) bool {
+	isTree := true
+	entries.Range(func(key protoreflect.MapKey, v protoValue) bool {
+		isTree = w.child(f.message, childMessage{v.Message(), key})
+		return isTree
+	})
+	return isTree
+}
+
+func (w *treeWalk) child(p *messagePlan, child childMessage) bool {
+	if w.listed != nil {
+		*w.listed = append(*w.listed, child)
+	}
+	return len(p.children) == 0 || w.walk(p, child.live)
+}
+
+// swapChildren takes a clone of a message, and what listChildren listed of the
+// original. Throughout the clone, it puts each live message in the place of its
+// copy, and passes the two to found. It returns the rest of the list.
+func (p *messagePlan) swapChildren(clone protoMessage, listed []childMessage, found func(live, saved protoMessage)) []childMessage {
+	for _, f := range p.children {
+		if !clone.Has(f.fd) {
+			continue
+		}
+		swap := func(saved protoValue, set func(protoValue)) {
+			live := listed[0].live
+			listed = f.message.swapChildren(saved.Message(), listed[1:], found)
+			if live.IsValid() { // a nil message stays the empty one that it is equal to
+				found(live, saved.Message())
+				set(protoreflect.ValueOfMessage(live))
+			}
+		}
+		switch v := clone.Get(f.fd); {
+		case f.isMap:
+			for range v.Map().Len() {
+				key := listed[0].key
+				swap(v.Map().Get(key), func(live protoValue) { v.Map().Set(key, live) })
+			}
+		case f.list:
+			for i := range v.List().Len() {
+				swap(v.List().Get(i), func(live protoValue) { v.List().Set(i, live) })
+			}
+		default:
+			swap(v, func(live protoValue) { clone.Set(f.fd, live) })
+		}
+	}
+	return listed
+}
+
+// overwriteMessage is overwriter.overwrite for a message. translate gives the
+// message that stands for one of src's children.
+func overwriteMessage(p *messagePlan, dst, src protoMessage, translate func(protoMessage) protoMessage) (changed bool) {
+	for _, f := range p.fields {
+		changed = overwriteField(f, dst, src, translate) || changed
+	}
+	clone := func(m protoMessage) protoMessage { return proto.Clone(m.Interface()).ProtoReflect() }
+	for _, f := range slices.Concat(p.extensionsOf(dst), p.extensionsOf(src)) {
+		if dst.Has(f.fd) != src.Has(f.fd) || !dst.Get(f.fd).Equal(src.Get(f.fd)) {
+			changed = overwriteField(f, dst, src, clone) || changed
+		}
+	}
+	if !bytes.Equal(dst.GetUnknown(), src.GetUnknown()) {
+		dst.SetUnknown(slices.Clone(src.GetUnknown()))
+		changed = true
+	}
+	return changed
+}
+
+func overwriteField(f *protoField, dst, src protoMessage, translate func(protoMessage) protoMessage) (changed bool) {
+	own := func(v protoValue) protoValue {
+		switch {
+		case f.kind == protoreflect.BytesKind:
+			return protoreflect.ValueOfBytes(append([]byte{}, v.Bytes()...))
+		case f.message == nil:
+			return v
+		case !v.Message().IsValid():
+			return protoreflect.ValueOfMessage(v.Message().New())
+		}
+		return protoreflect.ValueOfMessage(translate(v.Message()))
+	}
+	// A list or a map is replaced and never written to, as a callback may have made two fields share it.
+	var wanted protoValue
+	switch {
+	case f.isMap:
+		from, was := src.Get(f.fd).Map(), dst.Get(f.fd).Map()
+		if from.Len() == 0 && was.Len() == 0 && (was.IsValid() || !from.IsValid()) {
+			return false
+		}
+		// An empty map is set too, because the game expects to write to it.
+		wanted = dst.NewField(f.fd)
+		same := from.Len() == was.Len() && was.IsValid()
+		from.Range(func(key protoreflect.MapKey, v protoValue) bool {
+			v = own(v)
+			same = same && f.identical(was.Get(key), v)
+			wanted.Map().Set(key, v)
+			return true
+		})
+		if same {
+			return false
+		}
+	case !src.Has(f.fd):
+		if !dst.Has(f.fd) {
+			return false
+		}
+		dst.Clear(f.fd)
+		return true
+	case f.list:
+		from, was := src.Get(f.fd).List(), dst.Get(f.fd).List()
+		wanted = dst.NewField(f.fd)
+		same := from.Len() == was.Len()
+		for i := range from.Len() {
+			v := own(from.Get(i))
+			same = same && f.identical(was.Get(i), v)
+			wanted.List().Append(v)
+		}
+		if same {
+			return false
+		}
+	default:
+		wanted = own(src.Get(f.fd))
+		if dst.Has(f.fd) && f.identical(dst.Get(f.fd), wanted) {
+			return false
+		}
+	}
+	dst.Set(f.fd, wanted)
+	return true
+}
+
+// identical compares one value or item of the field, and messages by their address. a may be invalid.
+func (f *protoField) identical(a, b protoValue) bool {
+	switch {
+	case !a.IsValid():
+		return false
+	case f.message != nil:
+		return a.Message().Interface() == b.Message().Interface()
+	case f.kind == protoreflect.FloatKind || f.kind == protoreflect.DoubleKind:
+		return math.Float64bits(a.Float()) == math.Float64bits(b.Float())
+	}
+	return a.Equal(b)
+}
+
+// same compares one value or item of the field, and messages by their contents.
+func (f *protoField) same(a, b protoValue) bool {
+	if f.message != nil {
+		return proto.Equal(a.Message().Interface(), b.Message().Interface())
+	}
+	return f.identical(a, b)
+}
+
+// sameField compares the whole field of two messages.
+func (f *protoField) sameField(a, b protoMessage) bool {
+	return a.Has(f.fd) == b.Has(f.fd) && a.Get(f.fd).Equal(b.Get(f.fd))
+}
+
+func (w *walker) sameMessage(p *messagePlan, a, b protoMessage) bool {
+	w.spend(callCost)
+	if !p.isTree(b) {
+		w.lost = true
+		return false
+	}
+	return proto.Equal(a.Interface(), b.Interface())
+}
