@@ -98,6 +98,15 @@ func (c *copier) items(elem *node, dst, src reflect.Value) {
 		reflect.Copy(dst, src)
 		return
 	}
+	if src.Type() == listNode.typ {
+		to := listOf(dst)
+		for i, v := range listOf(src) {
+			if !sameScalarBox(to[i], v) {
+				to[i] = c.any(anyNode, to[i], v)
+			}
+		}
+		return
+	}
 	for i, count := 0, src.Len(); i < count && !c.lost; i++ {
 		skipped, _ := c.skipEqualItems(elem, dst, src, i, i, count-i)
 		i += skipped
@@ -283,7 +292,12 @@ func (c *copier) any(n *node, dst, src any) any {
 		c.above.leave()
 		return own
 	}
-	if old, isList := dst.([]any); isList && held == listNode && len(old) > 0 && len(old) == from.Len() {
+	if held == listNode && from.Len() > 0 {
+		if old, _ := dst.([]any); len(old) != from.Len() {
+			own := make([]any, from.Len())
+			copy(own, old)
+			dst = own
+		}
 		if c.enter(held.visit(from)) {
 			c.items(anyNode, reflect.ValueOf(dst), from)
 			c.above.leave()

@@ -8,10 +8,10 @@ import (
 
 func (e *encoder) container(n *node, v reflect.Value, at place) {
 	switch {
-	case at.solid && n.isNilTable(v):
-		e.contents(n, v, at)
 	case n.layout == dynamic:
 		e.any(v.Interface())
+	case at.solid && n.isNilTable(v):
+		e.contents(n, v, at)
 	case !n.isReference():
 		e.contents(n, v, at)
 	case v.IsNil():
@@ -24,12 +24,18 @@ func (e *encoder) container(n *node, v reflect.Value, at place) {
 }
 
 func (e *encoder) any(v any) {
-	if v == nil {
+	at := place{untyped: true}
+	switch held := v.(type) {
+	case nil:
 		e.null()
-		return
+	case string:
+		e.string(held)
+	case float64:
+		e.float(held, 64, at)
+	default:
+		n := anyNode.nodeOfHeld(v)
+		e.value(n, n.unbox(v), at)
 	}
-	held := anyNode.nodeOfHeld(v)
-	e.value(held, held.unbox(v), place{untyped: true})
 }
 
 // reference writes what a reference refers to, which may be shared or close a cycle.

@@ -58,6 +58,15 @@ func (w *walker) sameInside(n *node, a, b reflect.Value) bool {
 
 // samePrefix counts the equal items from a[i] and b[j] on, up to limit.
 func (w *walker) samePrefix(elem *node, a, b reflect.Value, i, j, limit int) int {
+	if a.Type() == listNode.typ {
+		x, y := listOf(a)[i:i+limit], listOf(b)[j:j+limit]
+		count := 0
+		for count < limit && w.sameAny(x[count], y[count]) {
+			w.spend(valueCost / 2)
+			count++
+		}
+		return count
+	}
 	for count := 0; ; count++ {
 		skipped, next := w.skipEqualItems(elem, a, b, i+count, j+count, limit-count)
 		count += skipped
@@ -89,7 +98,7 @@ func (w *walker) sameMap(n *node, a, b reflect.Value) bool {
 func (w *walker) sameObject(a, b map[string]any) bool {
 	for key, is := range b {
 		w.spend(entryCost)
-		if was, found := a[key]; !found || !w.sameAny(was, is) {
+		if was, found := a[key]; !found || !sameScalarBox(was, is) && !w.sameAny(was, is) {
 			return false
 		}
 	}
@@ -105,13 +114,22 @@ func (w *walker) sameAny(a, b any) bool {
 	case a == nil:
 		return true
 	}
-	if x, isFloat := a.(float64); isFloat && w.loose {
-		return x == b.(float64)
+	switch x := a.(type) {
+	case string, int64, bool:
+		return a == b
+	case float64:
+		y := b.(float64)
+		return math.Float64bits(x) == math.Float64bits(y) || w.loose && x == y
+	case map[string]any:
+		y := b.(map[string]any)
+		if len(x) != len(y) || (x == nil) != (y == nil) || !w.descend(objectNode, reflect.ValueOf(a)) {
+			return false
+		}
+		same := w.sameObject(x, y)
+		w.ascend(objectNode)
+		return same
 	}
 	n := anyNode.nodeOfHeld(a)
-	if n == stringNode || n == int64Node || n == boolNode {
-		return a == b
-	}
 	return w.same(n, n.unbox(a), n.unbox(b))
 }
 

@@ -26,6 +26,7 @@ type field struct {
 	path       []part // from the outer struct, through the embedded ones
 	offset     int    // from the outer struct, unless indirect
 	indirect   int    // the length of the path up to its last embedded pointer, or 0
+	direct     bool   // it is an exported field of the outer struct itself
 	groups     int    // how many groups it lies in
 	omit       bool   // left out when zero, where no template could refill it
 	quoted     bool
@@ -35,6 +36,9 @@ type field struct {
 
 // in returns the field of the struct v, or the zero Value behind a nil pointer.
 func (f *field) in(v reflect.Value) reflect.Value {
+	if f.direct {
+		return v.Field(f.path[0].index)
+	}
 	last := len(f.path) - 1
 	for i := range last {
 		v = reflect.Indirect(f.path[i].of(v))
@@ -47,6 +51,9 @@ func (f *field) in(v reflect.Value) reflect.Value {
 
 // make is like in, but allocates the pointers that are nil.
 func (f *field) make(v reflect.Value) reflect.Value {
+	if f.direct {
+		return v.Field(f.path[0].index)
+	}
 	last := len(f.path) - 1
 	for i := range last {
 		p := &f.path[i]
@@ -121,6 +128,7 @@ func (b builder) flatten(m *members, outer *field, types []reflect.Type) {
 		f := &field{
 			node: p.node, name: cmp.Or(tag.name, sf.Name), path: append(slices.Clip(outer.path), p),
 			offset: outer.offset + p.offset, indirect: outer.indirect, groups: outer.groups,
+			direct: outer.path == nil && sf.IsExported(),
 		}
 		if !isStandardName(tag.name) {
 			f.goName = sf.Name

@@ -80,7 +80,7 @@ func (w *walker) skipEqualParts(n *node, a, b reflect.Value, from int) int {
 	}
 	x, y := refOf(a), refOf(b)
 	for ; from < len(n.parts); from++ {
-		if p := &n.parts[from]; w.compareAt(p.node, x.at(p.offset), y.at(p.offset)) != equal {
+		if p := &n.parts[from]; !w.surelyEqual(p.node, x.at(p.offset), y.at(p.offset)) {
 			break
 		}
 	}
@@ -94,11 +94,24 @@ func (w *walker) skipEqualFields(n *node, a, b reflect.Value, from int) int {
 	}
 	x, y := refOf(a), refOf(b)
 	for ; from < len(n.fields); from++ {
-		if f := n.fields[from]; f.indirect > 0 || w.compareAt(f.node, x.at(f.offset), y.at(f.offset)) != equal {
+		if f := n.fields[from]; f.indirect > 0 || !w.surelyEqual(f.node, x.at(f.offset), y.at(f.offset)) {
 			break
 		}
 	}
 	return from
+}
+
+// surelyEqual compares a field of a struct that has changed. A list or a map in
+// it is likely to be the cause, so all but the smallest are left to the caller.
+func (w *walker) surelyEqual(n *node, a, b ref) bool {
+	const few = 4
+	switch {
+	case n.layout == slice && as[sliceHeader](b).len > few:
+		return false
+	case n.layout == mapping && n.view != nil && n.view.len(b) > few:
+		return false
+	}
+	return w.compareAt(n, a, b) == equal
 }
 
 // skipEqualItems counts the certainly equal items from a[i] and b[j] on, up to
@@ -177,6 +190,7 @@ func (w *walker) compareTargets(n *node, a, b ref) verdict {
 // run is one part of a struct that is not shallow, or several adjacent ones that are.
 type run struct {
 	offset, size int // size is 0 unless the parts are shallow
+	itemSize     int // set if the part is a slice of shallow items
 	parts        []part
 }
 
@@ -184,22 +198,35 @@ func runsOf(parts []part) (runs []run) {
 	for i, p := range parts {
 		last := len(runs) - 1
 		switch {
+		case p.layout == slice && p.elem.shallow:
+			runs = append(runs, run{offset: p.offset, itemSize: p.elem.size, parts: parts[i : i+1]})
 		case !p.shallow:
-			runs = append(runs, run{p.offset, 0, parts[i : i+1]})
+			runs = append(runs, run{offset: p.offset, parts: parts[i : i+1]})
 		case last >= 0 && runs[last].size > 0:
 			r := &runs[last]
 			r.size, r.parts = p.offset+p.size-r.offset, r.parts[:len(r.parts)+1]
 		default:
-			runs = append(runs, run{p.offset, p.size, parts[i : i+1]})
+			runs = append(runs, run{offset: p.offset, size: p.size, parts: parts[i : i+1]})
 		}
 	}
 	return runs
 }
 
+// sameMemory is a quick and certain test for the run of two structs being equal.
+func (r *run) sameMemory(a, b ref) bool {
+	a, b = a.at(r.offset), b.at(r.offset)
+	if r.itemSize == 0 {
+		return r.size > 0 && sameBytes(a, b, r.size)
+	}
+	x, y := as[sliceHeader](a), as[sliceHeader](b)
+	size := x.len * r.itemSize
+	return x.len == y.len && x.first.isNil() == y.first.isNil() && size <= blockBytes && sameBytes(x.first, y.first, size)
+}
+
 func (w *walker) compareRecords(n *node, a, b ref) verdict {
 	for i := range n.runs {
 		r := &n.runs[i]
-		if r.size > 0 && sameBytes(a.at(r.offset), b.at(r.offset), r.size) {
+		if r.sameMemory(a, b) {
 			continue
 		}
 		for j := range r.parts {
@@ -230,6 +257,15 @@ func (n *node) perBlock() int {
 // compareRows counts the equal items at the start of two rows, and returns the
 // verdict on the next, or equal if there is none.
 func (w *walker) compareRows(elem *node, a, b ref, count int) (int, verdict) {
+	if elem.layout == record && !elem.shallow {
+		for i := range count {
+			w.spend(valueCost)
+			if verdict := w.compareRecords(elem, a.at(i*elem.size), b.at(i*elem.size)); verdict != equal {
+				return i, verdict
+			}
+		}
+		return count, equal
+	}
 	block := count
 	if elem.shallow && count*elem.size > blockBytes {
 		block = elem.perBlock()

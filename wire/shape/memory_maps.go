@@ -10,6 +10,7 @@ import (
 type mapView interface {
 	// fits reports whether the view's values have the size and alignment of elem.
 	fits(elem reflect.Type) bool
+	len(m ref) int
 	// compare is walker.compareAt for two maps that are not nil.
 	compare(w *walker, n *node, a, b ref) verdict
 	// scan appends to w.changedKeys the keys of next that old may lack or hold
@@ -123,6 +124,8 @@ func (view[K, V]) fits(elem reflect.Type) bool {
 	v := reflect.TypeFor[V]()
 	return v.Size() == elem.Size() && v.Align() == elem.Align()
 }
+
+func (view[K, V]) len(m ref) int { return len(*as[map[K]V](m)) }
 
 func (v view[K, V]) clone(dst, src reflect.Value) { *as[map[K]V](refOf(dst)) = maps.Clone(v.of(src)) }
 

@@ -149,6 +149,12 @@ func (n *node) object(v reflect.Value) map[string]any {
 	return v.Interface().(map[string]any)
 }
 
+// listOf returns a []any without allocating.
+func listOf(v reflect.Value) []any {
+	list, _ := reflect.TypeAssert[[]any](v)
+	return list
+}
+
 // nilable reports whether the type's zero value is nil.
 func (n *node) nilable() bool {
 	switch n.typ.Kind() {
