@@ -1,4 +1,4 @@
-.PHONY: demo test lint consumer cross compat mutate torture bench bench-nakama
+.PHONY: demo test lint consumer other-go cross compat mutate torture bench bench-nakama
 
 demo:
 	go run ./examples/demo
@@ -13,6 +13,17 @@ lint:
 
 consumer:
 	bash .ci/consumer
+
+# The newest patch of each supported Go release. GOTOOLCHAIN fetches those that are not installed.
+GO_RELEASES = go1.26.8 go1.27.5
+INSTALLED_GO = $(shell go env GOVERSION | cut -d. -f1,2)
+DATA_LAYER = . ./wire/... ./specs/data ./specs/frozen ./importers
+
+other-go:
+	for release in $(filter-out $(INSTALLED_GO).%,$(GO_RELEASES)); do \
+		export GOTOOLCHAIN=$$release && go version && go vet ./... && (cd bench/nakama && go vet ./...) && \
+		go run ./internal/runtests -vet=off $(DATA_LAYER) && $(MAKE) demo || exit 1; \
+	done
 
 cross:
 	CGO_ENABLED=0 GOOS=darwin GOARCH=arm64 go build ./...

@@ -28,7 +28,8 @@ var (
 	// ErrNotFound means that the key has no profile.
 	ErrNotFound = wire.ErrNotFound
 	// ErrSchema means that data does not fit its Go type, fails the store's
-	// Validate, or cannot be stored. The message has the path.
+	// Validate, or cannot be stored, as when a durable call brings in NaN. The
+	// message has the path.
 	ErrSchema = wire.ErrSchema
 	// ErrNewerSchema means that a release with more migrations wrote the data.
 	ErrNewerSchema = wire.ErrNewerSchema

@@ -41,6 +41,7 @@ func (p *Profile[T]) Mutate(change func(d *T)) error {
 // Update changes the data, all or nothing. If change returns an error, the data
 // is put back and Update returns that error. The same goes for a panic
 // ([ErrPanicked]) and for a result that fails the store's Validate ([ErrSchema]).
+// The data is put back in place, so pointers into it stay valid.
 // It costs one copy of the data. During a trade it returns [ErrBusy].
 func (p *Profile[T]) Update(change func(d *T) error) error {
 	if change == nil {

@@ -132,7 +132,8 @@ func fillAbsent(n *node, v, template reflect.Value, present []bool) {
 	staysNil := func(f *field) bool {
 		for i, other := range n.fields {
 			behindNil := present[i] && other.indirect > 0 && !other.in(v).IsValid()
-			if behindNil && other.indirect <= f.indirect && slices.Equal(other.path[:other.indirect], f.path[:other.indirect]) {
+			way := other.path[:other.indirect]
+			if behindNil && len(way) <= f.indirect && slices.Equal(way, f.path[:len(way)]) {
 				return true
 			}
 		}

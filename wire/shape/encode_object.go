@@ -101,17 +101,17 @@ func (f *field) omitted(v reflect.Value) bool { return !v.IsValid() || f.omit &&
 
 // isZero reports whether all that is stored of the value is zero.
 func (n *node) isZero(v reflect.Value) bool {
-	switch {
-	case n.layout == record:
+	switch n.layout {
+	case record:
 		return !slices.ContainsFunc(n.parts, func(p part) bool { return !p.skipped && !p.isZero(p.of(v)) })
-	case n.layout == array:
+	case array:
 		for i := range n.length {
 			if !n.elem.isZero(v.Index(i)) {
 				return false
 			}
 		}
 		return true
-	case n.layout == message:
+	case message:
 		return isEmptyMessage(messageAt(v))
 	}
 	return v.IsZero()

@@ -135,7 +135,7 @@ func TestEveryRefusalNamesItsPath(t *testing.T) {
 			Rest []byte `json:",unknown"`
 		}](), "Data.Rest", "catch-all"},
 		{refusalOf[struct {
-			At time.Time `json:",format:unix"` //nolint:staticcheck // it is to be refused
+			At time.Time `json:",format:unix"`
 		}](), "Data.At", `"format:unix" has no effect`},
 		{refusalOf[struct {
 			IDs []int64 `json:",string"` //nolint:staticcheck // it is to be refused

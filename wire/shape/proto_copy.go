@@ -88,7 +88,9 @@ func (w *treeWalk) child(p *messagePlan, child childMessage) bool {
 // swapChildren takes a clone of a message, and what listChildren listed of the
 // original. Throughout the clone, it puts each live message in the place of its
 // copy, and passes the two to found. It returns the rest of the list.
-func (p *messagePlan) swapChildren(clone protoMessage, listed []childMessage, found func(live, saved protoMessage)) []childMessage {
+func (p *messagePlan) swapChildren(
+	clone protoMessage, listed []childMessage, found func(live, saved protoMessage),
+) []childMessage {
 	for _, f := range p.children {
 		if !clone.Has(f.fd) {
 			continue

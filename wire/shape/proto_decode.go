@@ -120,7 +120,7 @@ func (r *messageReader) readField(d *decoder, i int) {
 
 // messageField reads one field. It is not present if it is a null that means nothing.
 func (d *decoder) messageField(r *messageReader, f *protoField, at messageSlot) (present bool) {
-	if d.in.PeekKind() == 'n' && !(f.takesNull && f.isSingle()) {
+	if d.in.PeekKind() == 'n' && (!f.takesNull || !f.isSingle()) {
 		d.token()
 		d.mayRepeat = d.mayRepeat || !f.presence
 		return f.presence

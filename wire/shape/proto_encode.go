@@ -60,7 +60,7 @@ func (p *messagePlan) chosen(m protoMessage) *protoField {
 // written reports whether a field is stored. With all, those that are zero or
 // not set are too, unless null would load as a value.
 func (f *protoField) written(isSet, all bool) bool {
-	return isSet || all && !(f.presence && f.takesNull)
+	return isSet || all && (!f.presence || !f.takesNull)
 }
 
 func (e *encoder) messageFields(p *messagePlan, m protoMessage, at place) {

@@ -53,7 +53,7 @@ type wide struct {
 	Slot  *item            `json:"-"` // one of Row
 	Worn  *openpb.Item     `json:"-"` // one of Message.Items
 	Index map[string]*item `json:"-"` // of Bag
-	mu    sync.Mutex       `json:"-"` //nolint:govet,unused // a lock beside the data, as games have
+	mu    sync.Mutex       `json:"-"` //nolint:unused // a lock beside the data, as games have
 }
 
 var wides = must(For[wide]())
