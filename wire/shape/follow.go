@@ -150,7 +150,7 @@ func (f *follower) checkDepartures(after []*Sites) {
 			f.doubt(old, "they cannot be mailed with it")
 		case slices.ContainsFunc(after, func(s *Sites) bool { return s.holdsElsewhere(old.site) }):
 			f.doubt(old, "they cannot follow it into a list or a map")
-		case !emptied || !replaced:
+		default:
 			continue
 		}
 		if old.link != nil && bytes.Equal(old.link.members, old.members) {

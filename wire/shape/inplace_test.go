@@ -2,6 +2,7 @@ package shape
 
 import (
 	"maps"
+	"math"
 	"slices"
 	"strings"
 	"sync"
@@ -220,4 +221,38 @@ func TestRollbackDoesNotWriteToWhatOthersRead(t *testing.T) {
 			t.Error("the change was not undone")
 		}
 	})
+}
+
+func TestRollbackRestoresWhatOnlyACloneKeeps(t *testing.T) {
+	live := new(wide)
+	saved := wides.Checkpoint(live)
+	live.Deck.draws++
+	saved.Restore()
+	if live.Deck.draws != 0 {
+		t.Error("the change was not undone")
+	}
+}
+
+func TestCommitLeavesAnUnstoredValueThatCannotBeCopied(t *testing.T) {
+	type profile struct {
+		Cache *purse `json:"-"`
+	}
+	live := &profile{new(purse)}
+	live.Cache.put("a", math.NaN())
+	fork := must(For[profile]()).Fork(live)
+	fork.Freeze()
+	fork.Commit()
+	if !fork.Partial || len(live.Cache.amounts) != 1 {
+		t.Errorf("the cache holds %v", live.Cache.amounts)
+	}
+}
+
+func TestUnknownFieldsStayWithAStructThatIsOnlyEmptied(t *testing.T) {
+	plan := must(For[holder[holder[string]]]())
+	live, kept, _ := load(plan, []byte(`{"V":{"V":"en","volume":3}}`), nil)
+	before := plan.Sites(live, kept)
+	live.V.V = ""
+	if after, doubts := Follow([]*Sites{before}, false); after[0].Kept != kept || doubts != nil {
+		t.Errorf("got %s and %v", must(save(plan, live, after[0].Kept, nil)).JSON, doubts)
+	}
 }

@@ -16,6 +16,8 @@ type opaqueCopier struct {
 	copy func(dst, src reflect.Value) error
 	// equal may be nil, and then values are compared by what they marshal to.
 	equal func(a, b reflect.Value) bool
+	// clones is set if a copy may hold more than what the value marshals to.
+	clones bool
 }
 
 func (c opaqueCopier) exists() bool { return c.copy != nil }
@@ -33,7 +35,7 @@ func copierOf(t reflect.Type) opaqueCopier {
 		})
 	}
 	if clone := cloneMethodOf(t); clone != nil {
-		return opaqueCopier{copy: clone}
+		return opaqueCopier{copy: clone, clones: true}
 	}
 	f := marshalerOf(reflect.PointerTo(t))
 	if !hasUnmarshaler(t, f) {
@@ -118,6 +120,20 @@ func (n *node) copyOpaque(dst, src reflect.Value) bool {
 	}
 	dst.SetZero()
 	return src.IsZero()
+}
+
+// sameOpaque reports whether live still holds all that its copy saved does.
+func (n *node) sameOpaque(live, saved reflect.Value) bool {
+	if !n.sameMarshaled(live, saved) {
+		return false
+	}
+	deepEqual := func(a, b reflect.Value) bool { return reflect.DeepEqual(a.Addr().Interface(), b.Addr().Interface()) }
+	if !n.copier.clones || deepEqual(live, saved) {
+		return true
+	}
+	// Some types, such as those that hold a function, differ even from their own clones.
+	again := n.alloc()
+	return !n.copyOpaque(again, saved) || !deepEqual(again, saved)
 }
 
 // sameMarshaled reports whether two values of a type with a marshaler are certainly stored alike.

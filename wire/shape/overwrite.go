@@ -92,7 +92,11 @@ func (o *overwriter) overwriteInterface(n *node, dst, src reflect.Value) (change
 }
 
 func (o *overwriter) overwriteOpaque(n *node, dst, src reflect.Value) (changed bool) {
-	if !o.moves.isFresh() && n.sameMarshaled(dst, src) {
+	if !o.moves.isFresh() && n.sameOpaque(dst, src) {
+		return false
+	}
+	// A fork has zero for an unstored value that could not be copied, which is no change.
+	if o.moves != nil && n.unstored && src.IsZero() && !n.copyOpaque(n.alloc(), dst) {
 		return false
 	}
 	switch {

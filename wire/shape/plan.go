@@ -132,9 +132,7 @@ func (p *Plan[T]) encode(v *T, kept Kept, maxDepth int, pause func()) (Draft, er
 	n, root := p.stored(v)
 	e := newEncoder(pause, maxDepth)
 	defer e.release()
-	if n.form != asMessage { // a message enters itself
-		e.inside = append(e.inside, rootVisit(n, root))
-	}
+	e.inside = append(e.inside, rootVisit(n, root))
 	e.present(n, root, p.rootPlace(kept))
 	switch {
 	case !e.fits(0):

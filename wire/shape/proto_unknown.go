@@ -56,8 +56,9 @@ func (p *messagePlan) keep(m protoMessage, u unknownFields) {
 	for _, oneof := range u.vacant {
 		content = protowire.AppendVarint(content, uint64(oneof))
 	}
-	raw := protowire.AppendTag(m.GetUnknown(), keptNumber, protowire.BytesType)
-	m.SetUnknown(protowire.AppendBytes(raw, slices.Concat(p.sign(content), content)))
+	field := protowire.AppendTag(nil, keptNumber, protowire.BytesType)
+	field = protowire.AppendBytes(field, slices.Concat(p.sign(content), content))
+	m.SetUnknown(append(field, m.GetUnknown()...))
 }
 
 func (p *messagePlan) unknownIn(m protoMessage) (u unknownFields) {
