@@ -38,20 +38,20 @@ func (p *Profile[T]) transact(change func() error) (err error) {
 	return err
 }
 
-// run runs the game's callback on live data. mails says that it can send mail.
-func run[T any](live *codec.Live[T], mails bool, change func(*T) error) error {
+// run runs the game's callback on live data. outbox, which may be nil, collects its mail.
+func run[T any](live *codec.Live[T], outbox *errand.Outbox, change func(*T) error) error {
 	return task.Guard(func() error {
-		return codec.Run(func() error { return change(live.Data) }, mails, live)
+		return codec.Run(func() error { return change(live.Data) }, outbox.Parcels, live)
 	})
 }
 
 // transactDurably is transact for a change that is to be acknowledged as stored,
 // so it also refuses a result that could not be. books returns those to store beside it.
-func (p *Profile[T]) transactDurably(mails bool, change func(*T) error, books func() wire.Books) error {
+func (p *Profile[T]) transactDurably(outbox *errand.Outbox, change func(*T) error, books func() wire.Books) error {
 	before := p.copyLive()
 	defer p.recycle(before)
 	err := p.transact(func() error {
-		if err := run(&p.live, mails, change); err != nil {
+		if err := run(&p.live, outbox, change); err != nil {
 			return err
 		}
 		return p.admit(before, books())

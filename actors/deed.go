@@ -88,7 +88,7 @@ func (p *Profile[T]) do(deed Deed[T], known bool) (written *task.Outcome, err er
 	}
 	var books wire.Books
 	change := func(data *T) error { return deed.run(data, p.books) }
-	err = p.transactDurably(deed.Outbox != nil, change, func() wire.Books {
+	err = p.transactDurably(deed.Outbox, change, func() wire.Books {
 		books = deed.enter(p.books)
 		return books
 	})

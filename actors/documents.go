@@ -88,7 +88,7 @@ func (d *Documents[T]) open(e *errand.Errand, key services.Key, r wire.Record) (
 
 // handle applies a letter to the document's data, and checks that the result can be stored.
 func (d *Documents[T]) handle(key services.Key, doc *document[T], letter wire.Letter) error {
-	err := run(&doc.value, false, func(data *T) error { return d.Hooks.Message(key.Name, data, letter) })
+	err := run(&doc.value, nil, func(data *T) error { return d.Hooks.Message(key.Name, data, letter) })
 	if err != nil {
 		return err
 	}
@@ -139,7 +139,7 @@ func (d *Documents[T]) update(e *errand.Errand, key services.Key, deed Deed[T]) 
 			books := doc.books
 			// A letter that was just applied may have brought the same receipt.
 			if deed.Change != nil && !books.Receipts.Has(deed.ID) {
-				err = run(&doc.value, deed.Outbox != nil, func(data *T) error { return deed.run(data, doc.books) })
+				err = run(&doc.value, deed.Outbox, func(data *T) error { return deed.run(data, doc.books) })
 				books = deed.enter(books)
 			} else if len(books.Handled) == 0 {
 				err = errand.ErrNotNeeded

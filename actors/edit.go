@@ -53,7 +53,7 @@ func (s *Store[T]) editOffline(e *errand.Errand, key services.Key, deed Deed[T],
 			return r, err
 		}
 		live := s.Codec.Live(image.Value)
-		if err := run(&live, false, deed.Change); err != nil {
+		if err := run(&live, nil, deed.Change); err != nil {
 			return r, err
 		}
 		r, repairs, err = s.holding(r, live.Value, r.Books())

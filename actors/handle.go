@@ -129,7 +129,7 @@ func (h *Handle[T]) Update(change func(*T) error) error {
 		return errInTrade
 	}
 	return h.p.transact(func() error {
-		if err := run(&h.p.live, false, change); err != nil {
+		if err := run(&h.p.live, nil, change); err != nil {
 			return err
 		}
 		return h.p.store.Codec.Valid(h.p.live.Data)

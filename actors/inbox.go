@@ -85,7 +85,7 @@ func (p *Profile[T]) takeLetter() {
 	default:
 		books = books.Granting(receipt)
 		handle := func(data *T) error { return handler(p.key.Name, data, letter) }
-		if err := p.transactDurably(false, handle, func() wire.Books { return books }); err != nil {
+		if err := p.transactDurably(nil, handle, func() wire.Books { return books }); err != nil {
 			p.store.Report("message", p.key, fmt.Errorf("message %d stays queued for a later session: %w", letter.Index, err))
 			return
 		}

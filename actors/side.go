@@ -43,7 +43,7 @@ func Trade(ctx context.Context, sides []AnySide, id string, change func() error)
 		for i, side := range sides {
 			staged[i] = side.party()
 		}
-		return codec.Run(change, false, staged...)
+		return codec.Run(change, nil, staged...)
 	})
 }
 

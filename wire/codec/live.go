@@ -44,7 +44,7 @@ func (l *Live[T]) catchUp() {
 	if l.sites == nil {
 		return
 	}
-	after, doubts := shape.Follow([]*shape.Sites{l.sites}, false)
+	after, doubts := shape.Follow([]*shape.Sites{l.sites}, nil)
 	l.setSites(after[0])
 	if l.doubts == nil {
 		l.doubts = doubts
@@ -78,8 +78,8 @@ func (l *Live[T]) findSites() *shape.Sites {
 
 // Run runs a callback that changes the parties, and moves their unknown fields
 // after the structs that it moved. It refuses a move that those cannot follow.
-// mails says that the callback can send mail. After an error the data is torn.
-func Run(change func() error, mails bool, parties ...Party) error {
+// sent, which may be nil, returns what the callback mailed. After an error the data is torn.
+func Run(change func() error, sent func() []wire.Parcel, parties ...Party) error {
 	movable := false
 	for _, party := range parties {
 		party.catchUp()
@@ -95,7 +95,13 @@ func Run(change func() error, mails bool, parties ...Party) error {
 	if err := change(); err != nil {
 		return err
 	}
-	after, doubts := shape.Follow(before, mails)
+	var bodies [][]byte
+	if sent != nil {
+		for _, parcel := range sent() {
+			bodies = append(bodies, parcel.Body)
+		}
+	}
+	after, doubts := shape.Follow(before, bodies)
 	if len(doubts) > 0 {
 		return fmt.Errorf("%w: %w", wire.ErrSchema, &doubts[0])
 	}

@@ -7,10 +7,10 @@ import (
 
 // Follow finds where the structs of some values have gone since their sites were
 // noted, within one value or from one to another. It returns the new sites, and
-// a Problem for each struct whose unknown fields may have been left behind. If
-// mailed is set, a struct that has gone may have been sent as mail.
-func Follow(before []*Sites, mailed bool) (after []*Sites, doubts []Problem) {
-	f := follower{mailed: mailed}
+// a Problem for each struct whose unknown fields may have been left behind. mail
+// holds the bodies of the messages that were sent meanwhile.
+func Follow(before []*Sites, mail [][]byte) (after []*Sites, doubts []Problem) {
+	f := follower{mail: mail}
 	for party, old := range before {
 		now := findSites(old.root, old.data, Kept{})
 		after = append(after, now)
@@ -40,7 +40,7 @@ type tracked struct {
 
 type follower struct {
 	older, newer []*tracked
-	mailed       bool
+	mail         [][]byte
 	doubts       []Problem
 }
 
@@ -136,6 +136,17 @@ func (f *follower) assigned(old, now *tracked) bool {
 	})
 }
 
+// mayBeMailed reports whether some message has all of the struct's names. A game
+// may mail a struct as another type, so the message's type says nothing.
+func (f *follower) mayBeMailed(old *tracked) bool {
+	return slices.ContainsFunc(f.mail, func(body []byte) bool {
+		return !slices.ContainsFunc(old.scalars, func(scalar any) bool {
+			quoted, _ := Format(scalar, nil) // on an error, it is found everywhere
+			return isName(scalar) && !bytes.Contains(body, quoted)
+		})
+	})
+}
+
 // checkDepartures looks for the structs that have left all sites. In a list, a
 // map or a message, there is no way to keep their unknown fields.
 func (f *follower) checkDepartures(after []*Sites) {
@@ -146,7 +157,7 @@ func (f *follower) checkDepartures(after []*Sites) {
 			continue
 		}
 		switch {
-		case f.mailed && (old.link == nil || replaced):
+		case (old.link == nil || replaced) && f.mayBeMailed(old):
 			f.doubt(old, "they cannot be mailed with it")
 		case slices.ContainsFunc(after, func(s *Sites) bool { return s.holdsElsewhere(old.site) }):
 			f.doubt(old, "they cannot follow it into a list or a map")

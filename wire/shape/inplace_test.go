@@ -252,7 +252,7 @@ func TestUnknownFieldsStayWithAStructThatIsOnlyEmptied(t *testing.T) {
 	live, kept, _ := load(plan, []byte(`{"V":{"V":"en","volume":3}}`), nil)
 	before := plan.Sites(live, kept)
 	live.V.V = ""
-	if after, doubts := Follow([]*Sites{before}, false); after[0].Kept != kept || doubts != nil {
+	if after, doubts := Follow([]*Sites{before}, nil); after[0].Kept != kept || doubts != nil {
 		t.Errorf("got %s and %v", must(save(plan, live, after[0].Kept, nil)).JSON, doubts)
 	}
 }
