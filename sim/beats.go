@@ -65,11 +65,16 @@ func (b beatStore) Beat(ctx context.Context, beat services.Beat) (services.Echo,
 			land = w.rationedBeat
 		}
 		echo, err := land(instant, beat)
-		if err == nil {
-			w.locks[beat.Server] = b.Server
-			echo.Interrupted, b.cutOff = b.cutOff, false
+		if err != nil {
+			return echo, err
 		}
-		return echo, err
+		w.lockOwners[beat.Server] = b.Server
+		b.retakeLock()
+		if !w.lacksStandby(Beat) {
+			echo.Interrupted = b.lock.unreported
+			b.lock.unreported = false
+		}
+		return echo, nil
 	})
 }
 
@@ -129,21 +134,6 @@ func (w *World) sizeAfter(beat services.Beat) int {
 	return size
 }
 
-// withLock replaces the storage's evidence, which is only that a server has
-// left, with the model's.
-func (w *World) withLock(pulse services.Pulse) services.Pulse {
-	owner := w.locks[pulse.Server]
-	switch {
-	case w.model.CrashLock == services.LockUnknown:
-		pulse.Lock = services.LockUnknown
-	case pulse.Lock == services.LockDead, owner != nil && (owner.Crashed() || owner.cutOff):
-		pulse.Lock = w.model.CrashLock
-	case owner != nil:
-		pulse.Lock = services.LockHeld
-	}
-	return pulse
-}
-
 func (b beatStore) Leave(ctx context.Context, server string) error {
 	return b.send(ctx, &call{op: Leave}, func() error { return b.world.liveBeats().Leave(instant, server) })
 }
@@ -155,7 +145,10 @@ func (b beatStore) Look(ctx context.Context, server string, key services.Key) (s
 	}
 	got, err := ask(ctx, b.Server, &call{op: Look, key: key, about: server}, func() (sight, error) {
 		pulse, body, err := b.world.liveBeats().Look(instant, server, key)
-		return sight{b.world.withLock(pulse), body}, err
+		if b.world.model.Traits.Outsider {
+			pulse.Age = 0 // Open Cloud does not tell it
+		}
+		return sight{b.withLock(pulse), body}, err
 	})
 	return got.pulse, got.body, err
 }
@@ -171,7 +164,7 @@ func (b beatStore) Servers(ctx context.Context) ([]services.Pulse, error) {
 	return ask(ctx, b.Server, &call{op: ListServers}, func() ([]services.Pulse, error) {
 		pulses, err := w.liveBeats().Servers(instant)
 		for i, pulse := range pulses {
-			pulses[i] = w.withLock(pulse)
+			pulses[i] = b.withLock(pulse)
 		}
 		// The first item's unit was charged when the call was sent.
 		rest := max(0, len(pulses)-1)
@@ -203,9 +196,13 @@ func (b beatStore) Retire(ctx context.Context, server string, seq uint64) error 
 	w := b.world
 	return b.send(ctx, &call{op: Retire, about: server}, func() error {
 		pulse, _, err := w.liveBeats().Look(instant, server, services.Key{})
-		if err == nil && pulse.Seq <= seq {
-			w.evict(server)
+		if err != nil || pulse.Seq > seq {
+			return err
 		}
-		return err
+		w.evict(server)
+		if w.model.WitnessedLocks {
+			delete(w.lockOwners, server) // the row that names its lock is gone
+		}
+		return nil
 	})
 }

@@ -2,6 +2,9 @@ package sim
 
 import (
 	"context"
+	"errors"
+	"fmt"
+	"slices"
 	"time"
 
 	"github.com/keepblox-go/keepblox/services"
@@ -11,6 +14,9 @@ import (
 // never waits.
 var instant = context.Background()
 
+// outsiderLacks is what Open Cloud's back end refuses: all messaging, and all of the beat store but Look.
+const outsiderLacks = Messaging | BeatStore&^Look
+
 // call is one request, as fault rules and the trace see it.
 type call struct {
 	op    Op
@@ -19,7 +25,11 @@ type call struct {
 	about string // for the trace, when there is no key
 	bytes int
 
-	fault *Fault // set once it is sent
+	// These are set once it is sent.
+	fault  *Fault
+	land   func() error // makes it take effect at the service
+	waiter services.Waiter
+	err    error // the answer, once the waiter is woken
 }
 
 // ask carries a call to its service, runs land there, and carries the answer back.
@@ -44,92 +54,129 @@ func (s *Server) send(ctx context.Context, c *call, land func() error) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
+	if w.model.Traits.Outsider && c.op&outsiderLacks != 0 {
+		return fmt.Errorf("%w: an outsider cannot %v", errors.ErrUnsupported, c.op)
+	}
 	if err := s.charge(ctx, c.op); err != nil {
 		s.logCall(c, "is not sent", err)
 		return err
 	}
 	w.scheduler.Note(uint64(c.op) | uint64(c.bytes)<<32)
 	c.fault = &w.strike(s, c).fault
+	c.land, c.waiter = land, s.process.NewWaiter()
 
-	f := &flight{server: s, call: c, land: land, waiter: s.process.NewWaiter()}
-	f.depart()
-	if err := f.waiter.Wait(ctx); err != nil {
+	if w.model.batches(c) {
+		s.enqueue(c)
+	} else {
+		f := s.newFlight(c.op)
+		f.calls, f.fault = []*call{c}, c.fault
+		f.depart()
+	}
+	if err := c.waiter.Wait(ctx); err != nil {
 		s.logCall(c, "is given up", nil)
 		return err
 	}
-	return f.err
+	return c.err
 }
 
-// flight is a call between its sending and its answer. It moves on the world's
-// timers, so it goes on while its server is paused or has stopped waiting.
+// flight is one call, or a batch of writes, between its sending and its answer.
+// It moves on the world's timers, so it goes on while its server is paused or has
+// stopped waiting. Its calls land in one step, and share one fault.
 type flight struct {
-	server *Server
-	call   *call
-	land   func() error
-	waiter services.Waiter
-	back   time.Duration
-	err    error
+	server    *Server
+	calls     []*call
+	fault     *Fault
+	out, back time.Duration
+}
+
+// newFlight draws the latency of op, and returns a flight that has no calls and no fault yet.
+func (s *Server) newFlight(op Op) *flight {
+	out, back := s.world.legs(op)
+	return &flight{server: s, fault: &unharmed.fault, out: out, back: back}
 }
 
 func (f *flight) depart() {
-	s, w, fault := f.server, f.server.world, f.call.fault
-	out, back := w.legs(f.call.op)
-	f.back = back
+	s, w, fault := f.server, f.server.world, f.fault
 	if fault.Effect != Watch {
-		s.logCall(f.call, "meets a FAULT: "+fault.Effect.String(), nil)
+		for _, c := range f.calls {
+			s.logCall(c, "meets a FAULT: "+fault.Effect.String(), nil)
+		}
 	}
 	switch effect := fault.Effect; {
 	case effect == Hang:
 	case effect == Crash:
 		s.Crash()
-	case effect == Fail, effect == Drop && f.call.op&Messaging == 0:
-		f.answer(out+back, fault.Err)
+	case effect == Fail,
+		effect == Drop && f.calls[0].op&Messaging == 0,
+		effect == Undo && !w.model.Traits.EarlyReads:
+		f.fail(f.out + f.back)
 	case effect == LandLate:
-		f.answer(out+back, fault.Err)
-		f.landAfter(out + back + fault.Delay)
+		f.fail(f.out + f.back)
+		w.delay(f.out+f.back+fault.Delay, f.arrive)
 	case effect == Hold:
-		f.landAfter(out + fault.Delay)
+		w.delay(f.out+fault.Delay, f.arrive)
+	case effect == Undo:
+		w.delay(f.out, f.arriveUnlessCrashed)
 	default:
-		w.After(out, func() {
-			if !s.Crashed() {
-				f.arrive()
-			}
-		})
+		w.After(f.out, f.arriveUnlessCrashed)
 	}
 }
 
-func (f *flight) landAfter(d time.Duration) {
-	w := f.server.world
+func (f *flight) arriveUnlessCrashed() {
+	if !f.server.Crashed() {
+		f.arrive()
+	}
+}
+
+// delay is After for what [World.Settle] must wait for.
+func (w *World) delay(d time.Duration, fn func()) {
 	w.delayed++
 	w.After(d, func() {
 		w.delayed--
-		f.arrive()
+		fn()
 	})
 }
 
 func (f *flight) arrive() {
-	err := f.land()
-	f.server.logCall(f.call, "arrives", err)
-	switch fault := f.call.fault; fault.Effect {
+	s, w := f.server, f.server.world
+	if f.fault.Effect == Undo {
+		w.loseStandby(f.fault.Delay, w.Failover)
+	}
+	results := make([]error, len(f.calls))
+	for i, c := range f.calls {
+		results[i] = c.land()
+		s.logCall(c, "arrives", results[i])
+		if w.lacksStandby(c.op) {
+			results[i] = errUnreplicated // a conflict waits for the standby too
+		}
+	}
+	switch f.fault.Effect {
 	case LandLate, HangAfter:
 	case CrashAfter:
-		f.server.Crash()
+		s.Crash()
 	case LoseAnswer:
-		f.answer(f.back, fault.Err)
+		f.fail(f.back)
 	case HoldAfter:
-		f.answer(f.back+fault.Delay, err)
+		f.answer(f.back+f.fault.Delay, results)
 	default:
-		f.answer(f.back, err)
+		f.answer(f.back, results)
 	}
 }
 
-func (f *flight) answer(after time.Duration, err error) {
-	f.err = err
-	if after == 0 {
-		f.waiter.Wake()
-		return
+// fail answers every call with the fault's error.
+func (f *flight) fail(after time.Duration) {
+	f.answer(after, slices.Repeat([]error{f.fault.Err}, len(f.calls)))
+}
+
+func (f *flight) answer(after time.Duration, results []error) {
+	for i, c := range f.calls {
+		c.err = results[i]
+		if after == 0 {
+			c.waiter.Wake()
+		} else {
+			f.server.world.After(after, c.waiter.Wake)
+		}
 	}
-	f.server.world.After(after, f.waiter.Wake)
 }
 
 // legs draws a call's way out and its way back. Roblox's services other than

@@ -48,11 +48,16 @@ const (
 	Double
 	// Watch only counts the call and runs Then. Later rules still apply.
 	Watch
+	// Undo loses the standby as the call arrives, and fails over Delay later. So a
+	// write lands, returns an error, can be read for Delay, and is then undone with
+	// all that followed it. See [World.LoseStandby]. On a model without
+	// Traits.EarlyReads the call just fails. It does nothing to a delivery.
+	Undo
 )
 
 var effectNames = [...]string{
 	"fail", "lose-answer", "land-late", "hang", "hang-after", "hold", "hold-after",
-	"crash", "crash-after", "drop", "double", "watch",
+	"crash", "crash-after", "drop", "double", "watch", "undo",
 }
 
 func (e Effect) String() string { return effectNames[e] }
@@ -70,7 +75,7 @@ type Fault struct {
 	Chance float64 // the share of calls to hit; zero hits all
 
 	Effect Effect
-	Delay  time.Duration // for LandLate, Hold and HoldAfter; zero is 30 s
+	Delay  time.Duration // for LandLate, Hold, HoldAfter and Undo; zero is 30 s
 	Err    error         // replaces ErrInjected
 	Then   func()        // runs at each hit, before the effect; it must not block
 }
@@ -85,7 +90,7 @@ type Rule struct {
 // Inject applies a fault until it is cleared. Of several that match a call, the
 // oldest wins.
 func (w *World) Inject(f Fault) *Rule {
-	if f.Effect > Watch || f.Op > Everything || f.Skip < 0 || f.Times < 0 || f.Delay < 0 || f.Chance < 0 || f.Chance > 1 {
+	if f.Effect > Undo || f.Op > Everything || f.Skip < 0 || f.Times < 0 || f.Delay < 0 || f.Chance < 0 || f.Chance > 1 {
 		panic("sim: a Fault has an unknown Op or Effect, a negative number, or a Chance above 1")
 	}
 	f.Op, f.Delay, f.Err = cmp.Or(f.Op, Everything), cmp.Or(f.Delay, defaultDelay), cmp.Or(f.Err, ErrInjected)
@@ -98,14 +103,15 @@ func (w *World) Inject(f Fault) *Rule {
 // Outage makes every server's calls to some services fail until the rule is cleared.
 func (w *World) Outage(of Op) *Rule { return w.Inject(Fault{Op: of}) }
 
-// Heal clears every rule. Calls that already hang or are held stay so.
+// Heal clears every rule. Calls that already hang or are held stay so, and a lost standby stays lost.
 func (w *World) Heal() {
 	for len(w.rules) > 0 {
 		w.rules[0].Clear()
 	}
 }
 
-// Settle heals the world, and runs it until every held or late call has landed.
+// Settle heals the world, and runs it until every held or late call has landed and
+// a lost standby has caught up or been promoted.
 func (w *World) Settle() {
 	w.Heal()
 	w.RunUntil(math.MaxInt64, func() bool { return w.delayed == 0 })
@@ -126,6 +132,8 @@ func (r *Rule) Clear() {
 	w.Logf("fault ends: %v", r)
 	w.reconnect(r)
 }
+
+func (r *Rule) cleared() bool { return !slices.Contains(r.world.rules, r) }
 
 func (r *Rule) String() string {
 	f := r.fault

@@ -1,6 +1,7 @@
 package sim
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -42,7 +43,8 @@ func (v Violation) Error() string {
 	return fmt.Sprintf("%s: %v at %v: %s", v.Invariant, v.Key, v.At, v.Detail)
 }
 
-// Commit is a write or a delete that has landed.
+// Commit is a write or a delete that has landed. A failover may yet undo one that
+// landed while the standby was lost.
 type Commit struct {
 	Server        *Server
 	Key           services.Key
@@ -142,6 +144,15 @@ func (w *World) audit(s *Server, write services.Write, replaced []byte) {
 	}
 	for _, watch := range w.ledger.watchers {
 		watch(Commit{s, key, write.Cause, before, after})
+	}
+}
+
+// auditFailover checks that a failover has undone nothing that was acknowledged.
+func (w *World) auditFailover() {
+	byName := func(a, b services.Key) int { return cmp.Or(cmp.Compare(a.Store, b.Store), cmp.Compare(a.Name, b.Name)) }
+	for _, key := range slices.SortedFunc(maps.Keys(w.ledger.acknowledged), byName) {
+		held := countersIn(w.Stored(key.Store, key.Name).Data)
+		w.requireFloors(key, w.ledger.acknowledged[key], held, "a failover left")
 	}
 }
 

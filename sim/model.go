@@ -17,9 +17,13 @@ func (s Span) draw(random *rand.Rand) time.Duration {
 	return s.Min + time.Duration(random.Int64N(int64(s.Max-s.Min)+1))
 }
 
-// Model says how the services behave when nothing is wrong. Start from
-// [Database] or [Roblox] and change what you need.
+// Model says how the services behave when nothing is wrong. Start from one of
+// [Models] and change what you need.
 type Model struct {
+	// Name labels the model in tests and on the command line.
+	Name string
+	// Traits are given to the library. With EarlyReads the database has a standby
+	// that can be lost: see [World.LoseStandby].
 	Traits services.Traits
 	// Latency is the round trip of one call.
 	Latency Span
@@ -28,17 +32,66 @@ type Model struct {
 	// CrashLock is what a crashed server's lock reads as: LockDead as on SQLite,
 	// LockFreed as on PostgreSQL, or LockUnknown where there are no locks.
 	CrashLock services.Lock
+	// WitnessedLocks adds the rules of PostgreSQL's back end. A lock reads as freed
+	// only to a server that has held its own ever since, and as LockUnknown to others.
+	// That of a server which has left reads as LockDead.
+	WitnessedLocks bool
+	// BatchWorkers is how many transactions of puts and deletes a server has in flight.
+	// Writes that find no worker free share the next transaction, and a fault that hits
+	// one of them hits all. With zero, each write travels alone.
+	BatchWorkers int
 	// Rationed applies Roblox's budgets, quotas, size limits and beat expiry.
 	Rationed bool
+}
+
+// Models lists the models on which game servers have all of the library's features.
+// That leaves out [OpenCloud].
+func Models() []Model {
+	return []Model{Database(), SQLite(), Postgres(), WithRedis(SQLite()), WithRedis(Postgres()), Roblox()}
 }
 
 // Database models a database of one's own, with no quotas and no locks.
 func Database() Model {
 	return Model{
+		Name:     "database",
 		Traits:   services.DatabaseTraits(),
 		Latency:  Span{200 * time.Microsecond, 4 * time.Millisecond},
 		Delivery: Span{100 * time.Microsecond, 2 * time.Millisecond},
 	}
+}
+
+// SQLite models package sqlite. A server's writes share transactions, one at a time,
+// and the lock of a crashed server proves its death.
+func SQLite() Model {
+	m := Database()
+	m.Name = "sqlite"
+	m.CrashLock = services.LockDead
+	m.BatchWorkers = 1
+	return m
+}
+
+// Postgres models package postgres with a synchronous standby. A server's writes share
+// transactions, two at a time. A failed write can be read and then be undone, and a
+// server that loses its connection loses its lock, though it lives.
+func Postgres() Model {
+	m := Database()
+	m.Name = "postgres"
+	m.Traits.EarlyReads = true
+	m.CrashLock = services.LockFreed
+	m.WitnessedLocks = true
+	m.BatchWorkers = 2
+	return m
+}
+
+// WithRedis models package redis on top of [SQLite] or [Postgres]. Beats and messages
+// are in Redis, and can fail or be lost while the database works. Locks stay in the
+// database, so a server's lock can be freed while its beats go on.
+func WithRedis(database Model) Model {
+	m := database
+	m.Name += "+redis"
+	m.Traits.BeatsApart = true
+	m.Traits.RescueEvery = max(m.Traits.RescueEvery, 5*time.Second)
+	return m
 }
 
 // Roblox models Roblox's data stores, MemoryStore and messaging. What the
@@ -46,11 +99,27 @@ func Database() Model {
 // one write, also when it conflicts, and a beat's age comes with its read.
 func Roblox() Model {
 	return Model{
+		Name:     "roblox",
 		Traits:   services.RobloxTraits(),
 		Latency:  Span{50 * time.Millisecond, 250 * time.Millisecond},
 		Delivery: Span{500 * time.Millisecond, 2 * time.Second},
 		Rationed: true,
 	}
+}
+
+// OpenCloud models package opencloud: Roblox as a client outside it sees it. Its servers
+// cannot beat, publish or subscribe, and those calls return errors.ErrUnsupported.
+// Budgets are those of [Roblox].
+func OpenCloud() Model {
+	m := Roblox()
+	m.Name = "opencloud"
+	m.Traits.Outsider = true
+	m.Traits.RescueEvery = 0
+	m.Traits.Poll = 5 * time.Second
+	m.Traits.Defaults = services.Config{
+		LoadTimeout: 6 * time.Minute, RenewFallback: 10 * time.Second, BackoffMax: 10 * time.Second,
+	}
+	return m
 }
 
 // Usage counts what was spent. A call that fails or conflicts is counted; one

@@ -28,7 +28,8 @@ type Server struct {
 	backend *services.Backend
 	budget  *budget // nil unless the model is rationed
 	usage   Usage
-	cutOff  bool // a partition ended the connection that held its lock
+	lock    processLock
+	batcher batcher
 	library *keepblox.Server
 	errors  []error
 	callers []services.Waiter // the tasks that are in Call
@@ -43,6 +44,9 @@ func (w *World) Start(name string, options ...ServerOptions) *Server {
 	for _, o := range options {
 		s.options = o
 	}
+	s.lock.watchingSince = w.Now()
+	s.batcher.freeAt = make([]time.Duration, max(0, w.model.BatchWorkers))
+	w.servers = append(w.servers, s)
 	s.backend = &services.Backend{
 		Data:      dataStore{s},
 		History:   dataStore{s},
@@ -87,6 +91,7 @@ func (s *Server) Crash() {
 	if !s.Crashed() {
 		s.Logf("CRASHES")
 	}
+	s.lock.lose(s.world.Now())
 	for _, caller := range s.callers {
 		caller.Wake()
 	}
@@ -117,11 +122,13 @@ func (s *Server) Resume() {
 
 // Partition cuts the server off from some services until the rule is cleared.
 // Its messages vanish in both directions, and its other calls fail. Where a crash
-// gives LockFreed, so does a partition from the beat store, until the next beat.
+// gives LockFreed, so does a partition from the database, until the first beat
+// after it. The database is the beat store, or with Traits.BeatsApart the data store.
 func (s *Server) Partition(from Op) *Rule {
 	rule := s.world.Inject(Fault{Server: s.Name(), Op: from, Effect: Drop})
-	if rule.fault.Op&Beat != 0 && s.world.model.CrashLock == services.LockFreed {
-		s.cutOff = true
+	if s.world.model.cutsDatabase(rule.fault.Op) {
+		s.lock.partitions = append(s.lock.partitions, rule)
+		s.disconnect()
 	}
 	return rule
 }

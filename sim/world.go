@@ -38,9 +38,11 @@ type World struct {
 	actors    *actor.ActorSystem
 
 	rules         []*Rule
-	delayed       int // calls that a fault holds back, and that will still land
+	delayed       int // calls that are held back and will still land, and outages of the standby
 	subscriptions []*subscription
-	locks         map[string]*Server // by the name in its beats
+	servers       []*Server          // all that were ever started
+	lockOwners    map[string]*Server // by the name in its beats
+	standbyOutage *standbyOutage     // nil unless the standby is lost
 	rations       rations
 	usage         Usage
 	ledger        ledger
@@ -58,15 +60,15 @@ func New(o Options) *World {
 		o.Model = Database()
 	}
 	w := &World{
-		seed:      o.Seed,
-		model:     o.Model,
-		trace:     o.Trace,
-		scheduler: sched.New(o.Seed),
-		chance:    rand.New(rand.NewPCG(o.Seed, 0xC4A9CE)),
-		random:    rand.New(rand.NewPCG(o.Seed, 0x05E12)),
-		locks:     map[string]*Server{},
-		rations:   rations{written: map[services.Key][]write{}, items: map[string]item{}},
-		ledger:    ledger{acknowledged: map[services.Key]counters{}},
+		seed:       o.Seed,
+		model:      o.Model,
+		trace:      o.Trace,
+		scheduler:  sched.New(o.Seed),
+		chance:     rand.New(rand.NewPCG(o.Seed, 0xC4A9CE)),
+		random:     rand.New(rand.NewPCG(o.Seed, 0x05E12)),
+		lockOwners: map[string]*Server{},
+		rations:    rations{written: map[services.Key][]write{}, items: map[string]item{}},
+		ledger:     ledger{acknowledged: map[services.Key]counters{}},
 	}
 	w.cloud = w.scheduler.NewProcess("the world")
 	w.storage = memory.NewWithClock(w.cloud.Now)

@@ -85,12 +85,14 @@ func look(t testing.TB, s *sim.Server) (pulse services.Pulse) {
 }
 
 func TestModelsConform(t *testing.T) {
-	for name, model := range map[string]sim.Model{
-		"roblox":      sim.Roblox(),
-		"database":    sim.Database(),
+	models := map[string]sim.Model{
 		"file locks":  withLocks(services.LockDead),
 		"connections": withLocks(services.LockFreed),
-	} {
+	}
+	for _, model := range append(sim.Models(), sim.OpenCloud()) {
+		models[model.Name] = model
+	}
+	for name, model := range models {
 		for _, check := range conformance.Checks() {
 			t.Run(name+"/"+check.Name, func(t *testing.T) {
 				w := sim.Test(t, sim.Options{Seed: 1, Model: model})

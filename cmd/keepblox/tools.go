@@ -23,7 +23,8 @@ func simVerb(a *app) *cobra.Command {
 		Short: "Run the fault scenarios in the simulator",
 		Long:  "Run the library through scenarios of crashes and outages in virtual time. It uses no back end.",
 		Example: `  keepblox sim --json
-  keepblox sim --scenario crash --seeds 7 --trace`,
+  keepblox sim --scenario crash --seeds 7 --trace
+  keepblox sim --scenario economy --model postgres`,
 		Args: cobra.NoArgs,
 		RunE: func(verb *cobra.Command, _ []string) error {
 			run.JSON = a.json
@@ -31,6 +32,7 @@ func simVerb(a *app) *cobra.Command {
 		},
 	}
 	verb.Flags().StringVar(&run.Scenario, "scenario", "", "run only the scenario with this `NAME`")
+	verb.Flags().StringVar(&run.Model, "model", "", "run on the model of a back end with this `NAME`")
 	verb.Flags().StringVar(&run.Seeds, "seeds", scenario.DefaultSeeds, "a seed, or a range `A-B`")
 	verb.Flags().BoolVar(&run.Trace, "trace", false, "print the timeline")
 	var names []string
@@ -38,6 +40,8 @@ func simVerb(a *app) *cobra.Command {
 		names = append(names, s.Name)
 	}
 	_ = verb.RegisterFlagCompletionFunc("scenario", cobra.FixedCompletions(names, cobra.ShellCompDirectiveNoFileComp)) // it exists
+	models := cobra.FixedCompletions(scenario.ModelNames(), cobra.ShellCompDirectiveNoFileComp)
+	_ = verb.RegisterFlagCompletionFunc("model", models) // it exists
 	return verb
 }
 

@@ -11,6 +11,8 @@ import (
 	"strings"
 
 	"github.com/go-json-experiment/json"
+
+	"github.com/keepblox-go/keepblox/sim"
 )
 
 // DefaultSeeds are the seeds of a [Command] that names none.
@@ -27,6 +29,7 @@ type Command struct {
 	Seeds    string // "A-B" or "A"; empty for DefaultSeeds
 	JSON     bool
 	Trace    bool
+	Model    string // one of [ModelNames]; empty lets each scenario choose
 }
 
 // Run prints a line for each scenario to stdout. The trace goes there too, or to
@@ -41,12 +44,17 @@ func (c Command) Run(ctx context.Context, stdout, stderr io.Writer) error {
 	if err != nil {
 		return err
 	}
+	model, err := c.model()
+	if err != nil {
+		return err
+	}
 	trace := stdout
 	if c.JSON {
 		trace = stderr
 	}
 	var failures []error
 	for i, s := range scenarios {
+		s.Model = model
 		var result Result
 		if c.Trace {
 			result, err = s.runTraced(ctx, first, last, trace)
@@ -72,6 +80,28 @@ func (c Command) scenarios() ([]Scenario, error) {
 	}
 	s, err := Named(c.Scenario)
 	return []Scenario{s}, err
+}
+
+// ModelNames lists the models that a [Command] can name.
+func ModelNames() (names []string) {
+	for _, model := range mixedModels {
+		names = append(names, model.Name)
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+// model returns the zero Model if the command names none.
+func (c Command) model() (sim.Model, error) {
+	if c.Model == "" {
+		return sim.Model{}, nil
+	}
+	for _, model := range mixedModels {
+		if model.Name == c.Model {
+			return model, nil
+		}
+	}
+	return sim.Model{}, fmt.Errorf("there is no model %q; choose from %s", c.Model, strings.Join(ModelNames(), ", "))
 }
 
 func (s Scenario) runTraced(ctx context.Context, first, last uint64, trace io.Writer) (Result, error) {

@@ -29,6 +29,7 @@ const (
 // game is one run of a scenario.
 type game struct {
 	*sim.World
+	model   sim.Model
 	library Library
 	dice    *dice
 	players []*player

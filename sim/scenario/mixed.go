@@ -15,21 +15,21 @@ const (
 	mixedKeys   = 4
 )
 
-// mixedModel takes turns, so that any five seeds in a row cover every model.
-func mixedModel(seed uint64) sim.Model {
-	model := sim.Database()
-	switch seed % 5 {
-	case 0:
-		model.CrashLock = services.LockDead
-	case 1:
-		model.CrashLock = services.LockFreed
-	case 2:
-		model.Traits.BeatsApart = true
-	default:
-		return sim.Roblox()
-	}
+// mixedModels take turns by seed, so any ten seeds in a row cover all of them.
+var mixedModels = append(sim.Models(), pooled(), sim.WithRedis(pooled()), sim.Roblox(), sim.Roblox())
+
+func mixedModel(seed uint64) sim.Model { return mixedModels[seed%uint64(len(mixedModels))] }
+
+// pooled is PostgreSQL behind a pooler, where a server holds no lock.
+func pooled() sim.Model {
+	model := sim.Postgres()
+	model.Name = "pooled-postgres"
+	model.CrashLock = services.LockUnknown
 	return model
 }
+
+// With Redis, these calls go to the database too, which has the locks and the list of servers.
+const callsToBoth = sim.Look | sim.ListServers | sim.Leave | sim.Retire
 
 // storm is a run of the mixed scenario.
 type storm struct {
@@ -39,12 +39,19 @@ type storm struct {
 	beat   time.Duration // the scale of time: about one heartbeat
 	// units are the groups of services that can fail apart on this model.
 	units []sim.Op
+	// troubles and effects are those that can happen on this model.
+	troubles []func(*storm)
+	effects  []sim.Effect
 }
 
-var troubles = []func(*storm){
+var commonTroubles = []func(*storm){
 	(*storm).restart, (*storm).shutDown, (*storm).pause, (*storm).partition, (*storm).outage,
 	(*storm).emptyBeats, (*storm).spoilMessages, (*storm).spoilCalls, (*storm).spoilWrites,
 	(*storm).stepClock, (*storm).drift,
+}
+
+var commonEffects = []sim.Effect{
+	sim.Fail, sim.LoseAnswer, sim.LandLate, sim.Hang, sim.HangAfter, sim.Hold, sim.HoldAfter, sim.CrashAfter,
 }
 
 func mixed(g *game) {
@@ -53,7 +60,7 @@ func mixed(g *game) {
 }
 
 func newStorm(g *game) *storm {
-	s := &storm{game: g, random: g.Rand(), beat: 4 * second}
+	s := &storm{game: g, random: g.Rand(), beat: 4 * second, troubles: commonTroubles, effects: commonEffects}
 	traits := g.Direct().Traits
 	if traits.Defaults.Heartbeat != 0 {
 		s.beat = traits.Defaults.Heartbeat
@@ -61,6 +68,13 @@ func newStorm(g *game) *storm {
 	s.units = []sim.Op{sim.Everything, sim.Messaging, sim.DataStore | sim.BeatStore}
 	if traits.BeatsApart {
 		s.units = append(s.units, sim.DataStore, sim.BeatStore)
+	}
+	if traits.BeatsApart && !g.model.Rationed {
+		s.units = append(s.units, sim.DataStore|sim.OrderedStore|callsToBoth, sim.BeatStore|sim.Messaging)
+	}
+	if traits.EarlyReads {
+		s.troubles = slices.Concat(s.troubles, []func(*storm){(*storm).loseStandby, (*storm).undoWrite})
+		s.effects = slices.Concat(s.effects, []sim.Effect{sim.Undo})
 	}
 	for n := 1; n <= 3; n++ {
 		s.hosts = append(s.hosts, g.host(fmt.Sprintf("S%d", n), sim.ServerOptions{Players: 2}))
@@ -72,8 +86,8 @@ func newStorm(g *game) *storm {
 // when the other faults stay away.
 func (s *storm) rage(move func()) {
 	g := s.game
-	mix := []func(*storm){pick(s, troubles...)}
-	for _, trouble := range troubles {
+	mix := []func(*storm){pick(s, s.troubles...)}
+	for _, trouble := range s.troubles {
 		if s.random.IntN(2) == 0 {
 			mix = append(mix, trouble)
 		}
@@ -172,9 +186,21 @@ func (s *storm) spoilWrites() {
 	s.Inject(sim.Fault{Op: sim.Put, Effect: s.anyEffect(), Skip: s.random.IntN(3), Times: pick(s, 1, 2), Delay: s.while()})
 }
 
-func (s *storm) anyEffect() sim.Effect {
-	return pick(s, sim.Fail, sim.LoseAnswer, sim.LandLate, sim.Hang, sim.HangAfter, sim.Hold, sim.HoldAfter, sim.CrashAfter)
+// loseStandby leaves the database without its standby for a while. The standby then catches up,
+// unless a failover comes first.
+func (s *storm) loseStandby() {
+	away := s.while()
+	s.LoseStandby(away)
+	s.After(s.upTo(2*away), s.Failover)
 }
+
+// undoWrite has one of the next writes seen by readers, and then undone.
+func (s *storm) undoWrite() {
+	seenFor := s.upTo(pick(s, s.beat/10, s.beat, 4*s.beat))
+	s.Inject(sim.Fault{Op: sim.Put | sim.Delete, Effect: sim.Undo, Skip: s.random.IntN(6), Times: 1, Delay: seenFor})
+}
+
+func (s *storm) anyEffect() sim.Effect { return pick(s, s.effects...) }
 
 func (s *storm) spoil(f sim.Fault) {
 	f.Delay = s.while()

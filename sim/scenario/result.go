@@ -60,12 +60,17 @@ type Failure struct {
 	Scenario string
 	Seed     uint64
 	Err      error
+	// Model is the name of [Scenario.Model], or empty if the scenario chose the model.
+	Model string
 }
 
 // Error ends with the command that replays the run.
 func (f Failure) Error() string {
-	return fmt.Sprintf("%s, %v\nreplay: keepblox sim --scenario %s --seeds %d-%d --trace",
-		f.Scenario, f.Err, f.Scenario, f.Seed, f.Seed)
+	flags := "--scenario " + f.Scenario
+	if f.Model != "" {
+		flags += " --model " + f.Model
+	}
+	return fmt.Sprintf("%s, %v\nreplay: keepblox sim %s --seeds %d-%d --trace", f.Scenario, f.Err, flags, f.Seed, f.Seed)
 }
 
 func (f Failure) Unwrap() error { return f.Err }

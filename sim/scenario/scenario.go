@@ -23,6 +23,8 @@ type Scenario struct {
 	Standard bool
 	// Library is the library under test. It defaults to [KeepBlox].
 	Library Library
+	// Model, if set, replaces the model that the scenario would choose.
+	Model sim.Model
 
 	script func(*game)
 	model  func(seed uint64) sim.Model // nil for Roblox
@@ -63,15 +65,23 @@ func Named(name string) (Scenario, error) {
 	return Scenario{}, fmt.Errorf("there is no scenario %q; choose from %s", name, strings.Join(names, ", "))
 }
 
+func (s Scenario) modelFor(seed uint64) sim.Model {
+	switch {
+	case s.Model != sim.Model{}:
+		return s.Model
+	case s.model != nil:
+		return s.model(seed)
+	}
+	return sim.Roblox()
+}
+
 // RunSeed plays the scenario once, then checks that every key still loads. The
 // timeline goes to trace, unless that is nil.
 func (s Scenario) RunSeed(seed uint64, trace io.Writer) Result {
-	model := sim.Roblox()
-	if s.model != nil {
-		model = s.model(seed)
-	}
+	model := s.modelFor(seed)
 	g := &game{
 		World:   sim.New(sim.Options{Seed: seed, Model: model, Trace: trace}),
+		model:   model,
 		library: s.Library,
 		dice:    newDice(seed),
 		played:  map[string]map[string]int{},
@@ -81,7 +91,7 @@ func (s Scenario) RunSeed(seed uint64, trace io.Writer) Result {
 	if g.library == nil {
 		g.library = KeepBlox
 	}
-	g.Logf("scenario %s, seed %d", s.Name, seed)
+	g.Logf("scenario %s, seed %d, model %s", s.Name, seed, model.Name)
 	s.script(g)
 	g.audit()
 	g.Settle()
@@ -92,7 +102,7 @@ func (s Scenario) RunSeed(seed uint64, trace io.Writer) Result {
 		result.Violations++
 	}
 	if err := g.Close(); err != nil {
-		result.Failures = []Failure{{s.Name, seed, err}}
+		result.Failures = []Failure{{Scenario: s.Name, Seed: seed, Err: err, Model: s.Model.Name}}
 	}
 	return result
 }
