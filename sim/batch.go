@@ -42,7 +42,8 @@ func (s *Server) enqueue(c *call) {
 func (s *Server) newBatch() *flight {
 	w, b := s.world, &s.batcher
 	worker := slices.Index(b.freeAt, slices.Min(b.freeAt))
-	wait := max(0, b.freeAt[worker]-w.Now())
+	// Work takes no virtual time, so the least wait lets in every write that is sent at this instant.
+	wait := max(time.Nanosecond, b.freeAt[worker]-w.Now())
 	batch := s.newFlight(Put)
 	b.freeAt[worker] = w.Now() + wait + batch.out + batch.back
 	w.After(wait, func() {

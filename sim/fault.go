@@ -114,7 +114,7 @@ func (w *World) Heal() {
 // a lost standby has caught up or been promoted.
 func (w *World) Settle() {
 	w.Heal()
-	w.RunUntil(math.MaxInt64, func() bool { return w.delayed == 0 })
+	w.RunUntil(math.MaxInt64, func() bool { return w.delayed == 0 && w.standbyOutage == nil })
 }
 
 // Fired counts the calls that the rule has hit.

@@ -41,7 +41,7 @@ func (w *World) loseStandby(d time.Duration, end func()) {
 		w.standbyOutage = &standbyOutage{restore: w.checkpoint()}
 	}
 	outage := w.standbyOutage
-	w.delay(d, func() {
+	w.After(d, func() {
 		if w.standbyOutage == outage {
 			end()
 		}

@@ -44,7 +44,8 @@ func (w *World) finish(t TB) {
 // Sweep tells one story again and again, each time in a new world: with a fault
 // at its first call, then at its second, and so on until it has no such call. It
 // does so for each effect, by default Crash, CrashAfter, Fail, LoseAnswer and
-// LandLate. It stops at the first failure, and fails if no fault ever fired.
+// LandLate, and Undo too on a model with Traits.EarlyReads. It stops at the first
+// failure, and fails if no fault ever fired.
 //
 // The story calls arm once, just before the operation under test, with a Fault
 // that says which calls count. It may clear the rule once the operation is over.
@@ -52,6 +53,9 @@ func Sweep(t TB, o Options, story func(w *World, arm func(Fault) *Rule), effects
 	t.Helper()
 	if len(effects) == 0 {
 		effects = []Effect{Crash, CrashAfter, Fail, LoseAnswer, LandLate}
+		if o.Model.Traits.EarlyReads {
+			effects = append(effects, Undo)
+		}
 	}
 	for _, effect := range effects {
 		calls := 0

@@ -38,7 +38,7 @@ type World struct {
 	actors    *actor.ActorSystem
 
 	rules         []*Rule
-	delayed       int // calls that are held back and will still land, and outages of the standby
+	delayed       int // calls that a fault holds back, and that will still land
 	subscriptions []*subscription
 	servers       []*Server          // all that were ever started
 	lockOwners    map[string]*Server // by the name in its beats
@@ -75,6 +75,9 @@ func New(o Options) *World {
 	w.storage.Traits = o.Model.Traits
 	return w
 }
+
+// Model is the model that the world runs on.
+func (w *World) Model() Model { return w.model }
 
 // Now is the true time since the start.
 func (w *World) Now() time.Duration { return w.scheduler.Now() }

@@ -1,6 +1,7 @@
 package errand
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"time"
@@ -38,7 +39,8 @@ func (e *Errand) Amend(key services.Key, a Amendment) (wire.Record, error) {
 		Key: key, Cause: a.Cause, Keep: true, Shelf: wire.ReceiptShelf, ID: a.ID, Repeatable: a.only != nil,
 		Decide: func(found Found) (next wire.Record, err error) {
 			if holder, _ := found.Holder(); a.only != nil && holder.Server != a.only.Server && found.Exists() && !found.Document() {
-				return next, ErrNotNeeded
+				// A rescuer goes on to deliver this record's mail and to discard the dead server's snapshots.
+				return next, cmp.Or(e.confirm(key, found.Version), ErrNotNeeded)
 			}
 			if err = e.vacant(key, found, &w, a.only); err != nil {
 				return next, err

@@ -36,3 +36,11 @@ func (e *Errand) Archive(key services.Key, shelf wire.Shelf, ids []string) error
 		return e.fork().Create(place, entry.Encode(), "archive")
 	})
 }
+
+// archiveFrom archives ids that a read showed. Their effect is stored only if that read is durable.
+func (e *Errand) archiveFrom(key services.Key, found Found, shelf wire.Shelf, ids []string) error {
+	if err := e.confirm(key, found.Version); err != nil {
+		return err
+	}
+	return e.Archive(key, shelf, ids)
+}

@@ -81,7 +81,7 @@ func (c *Claim) step() (Stored, error) {
 	}
 	holder, held := found.Holder()
 	if holder.ID == c.ID {
-		if err := c.confirm(c.Key); err != nil {
+		if err := c.confirm(c.Key, found.Version); err != nil {
 			return Stored{}, err
 		}
 		c.landed(c.recovery)
@@ -108,7 +108,7 @@ func (c *Claim) take(found Found, recovered recovery) (Stored, error) {
 	}
 	// Sessions archive as they go, unless they are all too short to finish it.
 	if old := found.Books().Receipts.Backlog(); old != nil {
-		if err := c.Archive(c.Key, wire.ReceiptShelf, old); err != nil {
+		if err := c.archiveFrom(c.Key, found, wire.ReceiptShelf, old); err != nil {
 			return Stored{}, err
 		}
 		recovered.Record = recovered.WithReceipts(recovered.Books().Receipts.Shed(old))

@@ -15,14 +15,13 @@ import (
 // Errand is a run of service calls by one task, with one deadline and one backoff.
 type Errand struct {
 	Desk
-	ctx       context.Context
-	priority  Priority
-	backoff   task.Backoff
-	failure   error // of the last call, if it failed
-	failures  int
-	stubborn  bool
-	confirmed bool  // all that was read since the last write is durable
-	obstacle  error // what the errand is waiting out, for its error if time runs out
+	ctx      context.Context
+	priority Priority
+	backoff  task.Backoff
+	failure  error // of the last call, if it failed
+	failures int
+	stubborn bool
+	obstacle error // what the errand is waiting out, for its error if time runs out
 	// failing, if set, hears of the first failure.
 	failing func(error)
 }

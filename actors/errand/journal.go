@@ -22,15 +22,20 @@ func (e *Errand) readTrade(key services.Key) (wire.Trade, services.Version, erro
 	return record, entry.Version, err
 }
 
-// tradeStands reports whether a trade committed. With abort, false is final.
+// tradeStands reports whether a trade committed. With abort, the answer is final.
 func (e *Errand) tradeStands(key services.Key, abort bool) (bool, error) {
 	for {
 		record, version, err := e.readTrade(key)
-		if err != nil || record.State != wire.TradeOpen || !abort {
+		if err != nil || !abort {
 			return record.State == wire.TradeDone, err
 		}
-		if err := e.Delete(key, version); !errors.Is(err, services.ErrConflict) {
-			return false, err
+		if record.State == wire.TradeOpen {
+			err = e.Delete(key, version)
+		} else {
+			err = e.confirm(key, version)
+		}
+		if !errors.Is(err, services.ErrConflict) && !errors.Is(err, errAgain) {
+			return err == nil && record.State == wire.TradeDone, err
 		}
 	}
 }
@@ -43,7 +48,7 @@ func (e *Errand) tidy(key services.Key, knownClear bool) error {
 	}
 	if record.State == wire.TradeDone && !knownClear {
 		for _, party := range record.Parties {
-			found, err := e.Read(services.Key{Store: party.Store, Name: party.Key})
+			found, err := e.ReadDurable(services.Key{Store: party.Store, Name: party.Key})
 			if journal := found.Meta.Own.Journal; err != nil || journal != nil && journal.ID == key.Name {
 				return err
 			}

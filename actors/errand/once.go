@@ -29,6 +29,7 @@ type Once struct {
 type doubt struct {
 	on     Found
 	number int64
+	fenced bool // it can no longer land, and is durable if it has
 }
 
 // WriteOnce returns a record that shows the write.
@@ -39,7 +40,6 @@ func (e *Errand) WriteOnce(o Once) (wire.Record, error) {
 		return wire.Record{}, err
 	}
 	defer done()
-	e.confirmed = false
 	w := onceWriter{Errand: e, Once: o, token: task.NewID(e.Runtime)[24:]}
 	for {
 		record, err := w.step()
@@ -61,6 +61,7 @@ type onceWriter struct {
 	token     string
 	doubt     *doubt
 	conflicts int
+	overtaken bool // another write came between a read and its confirmation
 }
 
 func (w *onceWriter) step() (wire.Record, error) {
@@ -68,10 +69,16 @@ func (w *onceWriter) step() (wire.Record, error) {
 	if err != nil {
 		return wire.Record{}, err
 	}
-	if made, err := w.made(found); err != nil {
+	landed, err := w.landedEarlier(found)
+	if landed || err != nil {
 		return found.Record, err
-	} else if made {
-		return found.Record, w.confirm(w.Key)
+	}
+	known, err := w.Knows(w.Key, w.Shelf, found.Shelved(w.Shelf), w.ID)
+	if err != nil {
+		return found.Record, err
+	}
+	if known {
+		return found.Record, w.confirmRepeat(found)
 	}
 	next, err := w.Decide(found)
 	if err != nil {
@@ -79,7 +86,7 @@ func (w *onceWriter) step() (wire.Record, error) {
 	}
 	// Only what the read showed is known to be stored, and so may be archived.
 	if old := found.Shelved(w.Shelf).Overflow(); old != nil {
-		if err := w.Archive(w.Key, w.Shelf, old); err != nil {
+		if err := w.archiveFrom(w.Key, found, w.Shelf, old); err != nil {
 			return next, err
 		}
 		next = next.Reshelved(w.Shelf, next.Shelved(w.Shelf).Shed(old))
@@ -89,7 +96,7 @@ func (w *onceWriter) step() (wire.Record, error) {
 	}
 	_, err = w.TryPut(w.Key, Stored{next, found.Version}, w.Cause, w.Keep)
 	if MayLand(err) && !w.Repeatable {
-		w.doubt = &doubt{found, next.Mail.Seen.Writes}
+		w.doubt = &doubt{on: found, number: next.Mail.Seen.Writes}
 	}
 	if errors.Is(err, services.ErrConflict) {
 		return next, w.yield()
@@ -97,19 +104,47 @@ func (w *onceWriter) step() (wire.Record, error) {
 	return next, w.again(err)
 }
 
-// made reports whether the write has landed: just now, or under its id before.
-func (w *onceWriter) made(found Found) (bool, error) {
-	if d := w.doubt; d != nil && d.on.Version != found.Version {
-		landed, known := found.Mail.Seen.Landed(d.number, w.token)
-		if landed {
-			return true, nil
-		}
-		if !known && w.ID == "" {
-			return false, errors.New("too many other writes have landed since its answer was lost")
-		}
-		w.doubt = nil
+// landedEarlier reports whether a try whose answer was lost has landed. It forgets the doubt once
+// that try can never land.
+func (w *onceWriter) landedEarlier(found Found) (bool, error) {
+	d := w.doubt
+	if d == nil || d.on.Version == found.Version {
+		return false, nil
 	}
-	return w.Knows(w.Key, w.Shelf, found.Shelved(w.Shelf), w.ID)
+	if w.Backend.Traits.EarlyReads && !d.fenced {
+		// A failover may bring back the version that the try was made on. That would undo the try if
+		// it has landed, and let it land if it has not. An answer to a write on that version rules out both.
+		if err := w.fence(w.Key, d.on); err != nil && !errors.Is(err, services.ErrConflict) {
+			return false, err
+		}
+		d.fenced = true
+		return false, errAgain
+	}
+	landed, known := found.Mail.Seen.Landed(d.number, w.token)
+	if landed {
+		return true, nil
+	}
+	if !known && w.ID == "" {
+		return false, errors.New("too many other writes have landed since its answer was lost")
+	}
+	w.doubt = nil
+	return false, nil
+}
+
+// confirmRepeat returns nil once a record that already has the write's id is durable.
+func (w *onceWriter) confirmRepeat(found Found) error {
+	if !w.overtaken {
+		err := w.confirm(w.Key, found.Version)
+		w.overtaken = errors.Is(err, errAgain)
+		return err
+	}
+	// A busy key may never keep one version for two reads. Storing the record again as it is proves
+	// it durable too, and competes with the other writers on equal terms.
+	_, err := w.TryPut(w.Key, Stored{found.Aged(found.leaseAge()), found.Version}, "fence", false)
+	if errors.Is(err, services.ErrConflict) {
+		return w.yield()
+	}
+	return w.again(err)
 }
 
 // decline makes sure that "not applied" stays true: an earlier try may be in flight.

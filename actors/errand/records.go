@@ -56,7 +56,7 @@ func (e *Errand) TryPut(key services.Key, next Stored, cause string, keepPreviou
 }
 
 func (e *Errand) putValue(w services.Write) (services.Version, error) {
-	w.Writer, e.confirmed = e.Server, false
+	w.Writer = e.Server
 	return Try(e, services.DataWrite, func(ctx context.Context) (services.Version, error) { return e.Backend.Data.Put(ctx, w) })
 }
 
@@ -108,32 +108,26 @@ func (e *Errand) fence(key services.Key, found Found) error {
 	return err
 }
 
-// confirm comes between reading that a write has landed and believing it. It
-// returns errAgain if that takes another read.
-func (e *Errand) confirm(key services.Key) error {
-	if !e.Backend.Traits.EarlyReads || e.confirmed {
-		return nil
-	}
-	if err := e.fence(key, Found{}); !Healthy(err) {
-		return err
-	}
-	e.confirmed = true
-	return errAgain
-}
-
 // rewrite makes a change that may be repeated, until it lands or is not needed.
 func (e *Errand) rewrite(key services.Key, cause string, change func(Found) (wire.Record, bool)) error {
+	unanswered := false // a try may have landed
 	for {
 		found, err := e.Read(key)
 		if err != nil {
 			return err
 		}
 		next, needed := change(found)
-		if !needed {
-			return nil
+		switch {
+		case needed:
+			_, err = e.TryPut(key, Stored{next, found.Version}, cause, false)
+			unanswered = MayLand(err)
+			err = e.again(err)
+		case unanswered:
+			// The read may show that try. After confirm, the try is either durable or undone.
+			err = e.confirm(key, found.Version)
+			unanswered = false
 		}
-		_, err = e.TryPut(key, Stored{next, found.Version}, cause, false)
-		if err = e.again(err); !errors.Is(err, errAgain) {
+		if !errors.Is(err, errAgain) {
 			return err
 		}
 	}

@@ -43,12 +43,6 @@ func (e *Errand) recover(key services.Key, r wire.Record, body []byte, abort boo
 	stands, err := r.PlayedPast(), error(nil)
 	if !stands {
 		stands, err = e.tradeStands(e.tradeKey(key, journal), abort)
-		if err == nil && abort && e.Backend.Traits.EarlyReads {
-			// The outcome is final, so once it is durable a second read shows it for good.
-			if err = e.fence(key, Found{}); Healthy(err) {
-				stands, err = e.tradeStands(e.tradeKey(key, journal), abort)
-			}
-		}
 	}
 	if err != nil {
 		return result, fmt.Errorf("settling trade %s: %w", journal.ID, err)

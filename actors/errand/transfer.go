@@ -35,7 +35,7 @@ func (e *Errand) offer(from services.Key, parcel wire.Parcel) (bool, error) {
 		var refused bool
 		record, err := e.WriteOnce(Once{Key: to, Cause: "mail", Shelf: wire.MailShelf, ID: parcel.ID, Repeatable: true,
 			Decide: func(found Found) (next wire.Record, err error) {
-				if refused, err = e.Archived(to, wire.MailShelf, refusal); refused || err != nil {
+				if refused, err = e.refused(to, refusal); refused || err != nil {
 					return found.Record, err
 				}
 				return e.posted(found, parcel.ID, label, parcel.Body)
@@ -51,7 +51,7 @@ func (e *Errand) offer(from services.Key, parcel wire.Parcel) (bool, error) {
 		}
 		if errors.Is(err, wire.ErrForeign) {
 			// No queue can be written to, and none that an earlier try read is left.
-			if refused, err = e.Archived(to, wire.MailShelf, refusal); err != nil {
+			if refused, err = e.refused(to, refusal); err != nil {
 				return false, err
 			}
 			if _, err = e.Read(to); refused && errors.Is(err, wire.ErrForeign) {
@@ -64,6 +64,16 @@ func (e *Errand) offer(from services.Key, parcel wire.Parcel) (bool, error) {
 			return false, err
 		}
 	}
+}
+
+// refused reports whether a refusal is in the archive for good.
+func (e *Errand) refused(to services.Key, refusal string) (bool, error) {
+	archived, err := e.Archived(to, wire.MailShelf, refusal)
+	if archived && e.Backend.Traits.EarlyReads {
+		// A failover may undo the entry that was read. Archiving it again is harmless, and durable.
+		err = e.Archive(to, wire.MailShelf, []string{refusal})
+	}
+	return archived, err
 }
 
 // Flush delivers a record's outgoing mail and, unless a session will, clears it.
@@ -98,7 +108,7 @@ func (d Desk) FlushSoon(key services.Key, parcels []wire.Parcel) *task.Outcome {
 // the key may have stored that, and need not live to deliver it.
 func (d Desk) FlushTaken(key services.Key) {
 	d.whileListed(key, func(e *Errand) error {
-		found, err := e.Read(key)
+		found, err := e.ReadDurable(key)
 		if err != nil && !errors.Is(err, wire.ErrForeign) {
 			return err
 		}

@@ -29,7 +29,6 @@ const (
 // game is one run of a scenario.
 type game struct {
 	*sim.World
-	model   sim.Model
 	library Library
 	dice    *dice
 	players []*player

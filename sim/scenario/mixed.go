@@ -69,7 +69,7 @@ func newStorm(g *game) *storm {
 	if traits.BeatsApart {
 		s.units = append(s.units, sim.DataStore, sim.BeatStore)
 	}
-	if traits.BeatsApart && !g.model.Rationed {
+	if traits.BeatsApart && !g.Model().Rationed {
 		s.units = append(s.units, sim.DataStore|sim.OrderedStore|callsToBoth, sim.BeatStore|sim.Messaging)
 	}
 	if traits.EarlyReads {

@@ -81,7 +81,6 @@ func (s Scenario) RunSeed(seed uint64, trace io.Writer) Result {
 	model := s.modelFor(seed)
 	g := &game{
 		World:   sim.New(sim.Options{Seed: seed, Model: model, Trace: trace}),
-		model:   model,
 		library: s.Library,
 		dice:    newDice(seed),
 		played:  map[string]map[string]int{},

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/keepblox-go/keepblox"
+	"github.com/keepblox-go/keepblox/services"
 	"github.com/keepblox-go/keepblox/sim"
 )
 
@@ -51,18 +52,18 @@ func TestAnEditNeverKicksAPlayerOnAnotherServer(t *testing.T) {
 }
 
 func TestAnEditNeverKicksAPlayerWhoseServersBeatsHang(t *testing.T) {
-	t.Parallel()
-	g := newGame(t, sim.Roblox())
-	a, b := g.start("A"), g.start("B")
-	ada := a.load("ada")
-	g.Run(2 * g.beat)
-	g.Inject(sim.Fault{Server: "A", Op: sim.BeatStore, Effect: sim.Hang})
-	for range 6 {
-		g.refused(b.edit("ada", "refund").Wait(), keepblox.ErrInUse)
-		g.Run(20 * time.Second)
-	}
-	a.change(ada, func(d *bag) { d.Coins++ })
-	a.must(ada.Save)
+	playWhere(t, hasBeatsApart, func(g *game) {
+		a, b := g.start("A"), g.start("B")
+		ada := a.load("ada")
+		g.Run(2 * g.beat)
+		g.Inject(sim.Fault{Server: "A", Op: sim.BeatStore, Effect: sim.Hang})
+		for range 6 {
+			g.refused(b.edit("ada", "refund").Wait(), keepblox.ErrInUse)
+			g.Run(20 * time.Second)
+		}
+		a.change(ada, func(d *bag) { d.Coins++ })
+		a.must(ada.Save)
+	})
 }
 
 func TestAnEditCreatesAKeyOnlyWhenAsked(t *testing.T) {
@@ -113,21 +114,21 @@ func TestAnEditRacingALoadOrAReleaseHereAppliesOnce(t *testing.T) {
 }
 
 func TestAnEditThatFailsHalfwayStoresNothing(t *testing.T) {
-	t.Parallel()
-	g := newGame(t, database())
-	g.own(players, "ada", "owl")
-	g.own(players, "bo", "axe")
-	a := g.start("A")
-	a.load("bo")
-	writes := a.Usage().Writes
-	for _, s := range spoilers {
-		for _, key := range []string{"ada", "bo", "new"} {
-			g.refused(a.Do(func(ctx context.Context) error { return a.players.Edit(ctx, key, s.spoil, once, keepblox.Create()) }), s.want)
+	play(t, func(g *game) {
+		g.own(players, "ada", "owl")
+		g.own(players, "bo", "axe")
+		a := g.start("A")
+		a.load("bo")
+		writes := a.Usage().Writes
+		for _, s := range spoilers {
+			for _, key := range []string{"ada", "bo", "new"} {
+				g.refused(a.Do(func(ctx context.Context) error { return a.players.Edit(ctx, key, s.spoil, once, keepblox.Create()) }), s.want)
+			}
 		}
-	}
-	equal(g, "writes", a.Usage().Writes, writes)
-	g.done(a.edit("ada", "the id is still free", once), a.edit("bo", "here too", once))
-	g.audit()
+		equal(g, "writes", a.Usage().Writes, writes)
+		g.done(a.edit("ada", "the id is still free", once), a.edit("bo", "here too", once))
+		g.audit()
+	})
 }
 
 func TestAnEditWhoseRetryIsRefusedNeverLandsLater(t *testing.T) {
@@ -154,19 +155,10 @@ func firstTimeOnly(change func(*bag) error) func(*bag) error {
 	}
 }
 
-// withoutRescue leaves a dead server's keys to whoever comes for them.
-func withoutRescue(t *testing.T, story func(g *game)) {
-	t.Parallel()
-	eachModel(t, func(t *testing.T, model sim.Model) {
-		model.Traits.RescueEvery = 0
-		story(newGame(t, model))
-	})
-}
-
 // dies crashes a server, and waits until that is beyond doubt.
 func (n *node) dies() {
 	n.Crash()
-	if n.g.roblox {
+	if n.g.Model().CrashLock != services.LockDead {
 		n.g.Run(90 * time.Second)
 	}
 }

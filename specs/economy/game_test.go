@@ -117,45 +117,13 @@ type game struct {
 	ledger *sim.Economy
 	// beat is the model's heartbeat, and soon is enough for any healthy chain of calls.
 	beat, soon time.Duration
-	roblox     bool
 	tune       func(*options) // for the servers that start from now on
 }
 
-func database() sim.Model {
-	model := sim.Database()
-	model.CrashLock = services.LockDead
-	return model
-}
-
-func eachModel(t *testing.T, run func(t *testing.T, model sim.Model)) {
-	t.Run("database", func(t *testing.T) { run(t, database()) })
-	t.Run("roblox", func(t *testing.T) { run(t, sim.Roblox()) })
-}
-
-// play tells a story on both models.
-func play(t *testing.T, story func(g *game)) {
-	t.Parallel()
-	eachModel(t, func(t *testing.T, model sim.Model) { story(newGame(t, model)) })
-}
-
-// playWithoutLocks is for stories of frozen servers, which a held lock would show to be alive.
-func playWithoutLocks(t *testing.T, rescue bool, story func(g *game)) {
-	t.Parallel()
-	eachModel(t, func(t *testing.T, model sim.Model) {
-		if model.CrashLock = services.LockUnknown; !rescue {
-			model.Traits.RescueEvery = 0
-		}
-		story(newGame(t, model))
-	})
-}
-
-func newGame(t *testing.T, model sim.Model) *game {
-	return gameIn(t, sim.Test(t, sim.Options{Seed: 1, Model: model}))
-}
-
 func gameIn(t *testing.T, w *sim.World) *game {
-	g := &game{World: w, t: t, ledger: sim.NewEconomy(w), beat: 500 * time.Millisecond, soon: 100 * time.Millisecond, tune: func(*options) {}}
-	if g.roblox = w.Direct().Traits.BeatsApart; g.roblox {
+	g := &game{World: w, t: t, ledger: sim.NewEconomy(w), tune: func(*options) {}}
+	g.beat, g.soon = 500*time.Millisecond, 100*time.Millisecond
+	if g.Model().Rationed {
 		g.beat, g.soon = 4*time.Second, 4*time.Second
 	}
 	return g

@@ -96,8 +96,8 @@ func TestTheScoreAtReleaseOutlastsAnOutageAndNeverReplacesANewerOne(t *testing.T
 
 func TestTheScoreAtReleaseSurvivesAFailureOrALostAnswerAtAnyCall(t *testing.T) {
 	t.Parallel()
-	eachModel(t, func(t *testing.T, model sim.Model) {
-		sim.Sweep(t, sim.Options{Seed: 1, Model: model}, func(w *sim.World, arm func(sim.Fault) *sim.Rule) {
+	eachWorld(t, anyModel, func(t *testing.T, o sim.Options) {
+		sim.Sweep(t, o, func(w *sim.World, arm func(sim.Fault) *sim.Rule) {
 			g := gameIn(t, w)
 			g.rank(richest)
 			a := g.start("A")
@@ -233,41 +233,41 @@ func TestPagesAndTopCoverABoardInOrder(t *testing.T) {
 }
 
 func TestWithoutListingBudgetARankingIsTheLastAnswerOrAnError(t *testing.T) {
-	t.Parallel()
-	g := newGame(t, sim.Roblox())
-	g.rank(richest)
-	a := g.start("A")
-	set := func(value int64) {
-		g.ok(g.Direct().Ordered.SetScore(context.Background(), services.Key{Store: players + "__rich", Name: "ada"}, value))
-	}
-	shows := func(want string) {
-		t.Helper()
-		scores, _, err := a.page("rich", keepblox.RankQuery{})
-		g.ok(err)
-		equal(g, "the page", fmt.Sprint(scores), want)
-	}
-	set(1)
-	shows("[{ada 1}]")
-	set(2)
-	shows("[{ada 1}]")
-	g.Run(time.Minute)
-	shows("[{ada 2}]")
-	set(3)
-	g.Run(time.Minute)
-	for a.Backend().Budget.Available(services.OrderedList) > 0 {
-		for range a.Backend().Budget.Available(services.OrderedList) {
-			a.Go(func(ctx context.Context) error {
-				_, err := a.Backend().Ordered.Rank(ctx, services.Ranking{Board: "other", Limit: 1})
-				return err
-			})
+	playWhere(t, isRoblox, func(g *game) {
+		g.rank(richest)
+		a := g.start("A")
+		set := func(value int64) {
+			g.ok(g.Direct().Ordered.SetScore(context.Background(), services.Key{Store: players + "__rich", Name: "ada"}, value))
 		}
-		g.Run(time.Millisecond)
-	}
-	calls := a.Usage().Ordered
-	shows("[{ada 2}]")
-	_, _, err := a.page("rich", keepblox.RankQuery{Limit: 5})
-	g.refused(err, keepblox.ErrBusy)
-	equal(g, "calls", a.Usage().Ordered, calls)
+		shows := func(want string) {
+			g.t.Helper()
+			scores, _, err := a.page("rich", keepblox.RankQuery{})
+			g.ok(err)
+			equal(g, "the page", fmt.Sprint(scores), want)
+		}
+		set(1)
+		shows("[{ada 1}]")
+		set(2)
+		shows("[{ada 1}]")
+		g.Run(time.Minute)
+		shows("[{ada 2}]")
+		set(3)
+		g.Run(time.Minute)
+		for a.Backend().Budget.Available(services.OrderedList) > 0 {
+			for range a.Backend().Budget.Available(services.OrderedList) {
+				a.Go(func(ctx context.Context) error {
+					_, err := a.Backend().Ordered.Rank(ctx, services.Ranking{Board: "other", Limit: 1})
+					return err
+				})
+			}
+			g.Run(time.Millisecond)
+		}
+		calls := a.Usage().Ordered
+		shows("[{ada 2}]")
+		_, _, err := a.page("rich", keepblox.RankQuery{Limit: 5})
+		g.refused(err, keepblox.ErrBusy)
+		equal(g, "calls", a.Usage().Ordered, calls)
+	})
 }
 
 func TestAScoreFunctionThatPanicsCostsNoSaveAndNoOtherBoard(t *testing.T) {
@@ -346,60 +346,65 @@ func TestAPlayerWhoChangesNothingIsRankedOnJoining(t *testing.T) {
 }
 
 func TestARescueWhoseAnswerIsLostStillRanks(t *testing.T) {
-	g := newGame(t, database())
-	g.rank(richest)
-	a, _ := g.start("A"), g.start("B")
-	a.earn(a.load("ada"), 3)
-	g.Run(2 * g.beat)
-	lost := g.Inject(sim.Fault{Op: sim.Put, Cause: "rescue", Times: 1, Effect: sim.LoseAnswer})
-	a.Crash()
-	g.Run(5 * time.Minute)
-	equal(g, "lost answers", lost.Fired(), 1)
-	equal(g, "the stored coins", g.stored(players, "ada").Coins, 3)
-	equal(g, "the board", g.board("rich"), "[{ada 3}]")
+	play(t, func(g *game) {
+		g.rank(richest)
+		a, _ := g.start("A"), g.start("B")
+		a.earn(a.load("ada"), 3)
+		g.Run(2 * g.beat)
+		lost := g.Inject(sim.Fault{Op: sim.Put, Cause: "rescue", Times: 1, Effect: sim.LoseAnswer})
+		a.Crash()
+		g.Run(5 * time.Minute)
+		equal(g, "lost answers", lost.Fired(), 1)
+		equal(g, "the stored coins", g.stored(players, "ada").Coins, 3)
+		equal(g, "the board", g.board("rich"), "[{ada 3}]")
+	})
 }
 
 func TestAHungBoardDelaysNoRescuedTransfer(t *testing.T) {
-	took := func(hung bool) time.Duration {
-		g := newGame(t, database())
-		g.rank(richest)
-		g.own(players, "ada", "owl")
-		a, _ := g.start("A"), g.start("B")
-		ada := a.load("ada")
-		crash := g.Inject(sim.Fault{Op: sim.Put, Server: "A", Cause: "mail", Effect: sim.Crash})
-		if hung {
-			g.Inject(sim.Fault{Op: sim.OrderedStore, Server: "B", Effect: sim.Hang})
+	t.Parallel()
+	eachWorld(t, anyModel, func(t *testing.T, o sim.Options) {
+		took := func(hung bool) time.Duration {
+			g := newGame(t, o)
+			g.rank(richest)
+			g.own(players, "ada", "owl")
+			a, _ := g.start("A"), g.start("B")
+			ada := a.load("ada")
+			crash := g.Inject(sim.Fault{Op: sim.Put, Server: "A", Cause: "mail", Effect: sim.Crash})
+			if hung {
+				g.Inject(sim.Fault{Op: sim.OrderedStore, Server: "B", Effect: sim.Hang})
+			}
+			a.give(ada, "gift", players, "bo")
+			g.reach(crash)
+			start := g.Now()
+			g.until("the gift arrived", func() bool { return strings.Contains(g.Stored(players, "bo").Raw, "owl") })
+			return g.Now() - start
 		}
-		a.give(ada, "gift", players, "bo")
-		g.reach(crash)
-		start := g.Now()
-		g.until("the gift arrived", func() bool { return strings.Contains(g.Stored(players, "bo").Raw, "owl") })
-		return g.Now() - start
-	}
-	if healthy, hung := took(false), took(true); hung > healthy+time.Second {
-		t.Fatalf("it took %v of simulated time, and %v with a healthy board", hung, healthy)
-	}
+		if healthy, hung := took(false), took(true); hung > healthy+time.Second {
+			t.Fatalf("it took %v of simulated time, and %v with a healthy board", hung, healthy)
+		}
+	})
 }
 
 func TestAFailedLoadLeavesNoOldScore(t *testing.T) {
-	g := newGame(t, database())
-	giveUp := func() {}
-	g.rank(leaderboard{Name: "rich", Score: func(d *bag, _ int64) (int64, bool) { giveUp(); return d.Coins, true }})
-	g.Plant(players, "ada", record(`{"Coins":5}`))
-	a, b := g.start("A"), g.start("B")
-	down := g.Inject(sim.Fault{Op: sim.OrderedStore, Server: "A"})
-	err := a.Do(func(ctx context.Context) (err error) {
-		ctx, giveUp = context.WithCancel(ctx) // the client leaves just after the claim
-		_, err = a.players.Load(ctx, "ada")
-		return err
+	play(t, func(g *game) {
+		giveUp := func() {}
+		g.rank(leaderboard{Name: "rich", Score: func(d *bag, _ int64) (int64, bool) { giveUp(); return d.Coins, true }})
+		g.Plant(players, "ada", record(`{"Coins":5}`))
+		a, b := g.start("A"), g.start("B")
+		down := g.Inject(sim.Fault{Op: sim.OrderedStore, Server: "A"})
+		err := a.Do(func(ctx context.Context) (err error) {
+			ctx, giveUp = context.WithCancel(ctx) // the client leaves just after the claim
+			_, err = a.players.Load(ctx, "ada")
+			return err
+		})
+		equal(g, "the load failed", err != nil, true)
+		ada := b.load("ada")
+		b.earn(ada, 900)
+		b.must(ada.Release)
+		down.Clear()
+		g.Run(10 * time.Minute)
+		equal(g, "the board", g.board("rich"), "[{ada 900}]")
 	})
-	equal(g, "the load failed", err != nil, true)
-	ada := b.load("ada")
-	b.earn(ada, 900)
-	b.must(ada.Release)
-	down.Clear()
-	g.Run(10 * time.Minute)
-	equal(g, "the board", g.board("rich"), "[{ada 900}]")
 }
 
 func TestAScoreThatCannotBeReadIsNeverTakenForNoScore(t *testing.T) {

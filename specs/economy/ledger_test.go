@@ -62,7 +62,7 @@ func TestTheLedgerCatchesEachBreachAndNothingElse(t *testing.T) {
 }
 
 func TestTheLedgerCatchesAGameThatGivesByMailAndTakesInMemory(t *testing.T) {
-	g := gameIn(t, sim.New(sim.Options{Model: database()}))
+	g := gameIn(t, sim.New(sim.Options{Model: sim.SQLite()}))
 	defer g.Close()
 	a, ada, _ := g.traders()
 	a.must(func(ctx context.Context) error {

@@ -76,8 +76,8 @@ func TestAMessageLeavesTheQueueInTheWriteThatStoresItsEffect(t *testing.T) {
 
 func TestMailIsHandledOnceThroughAFaultAtAnyCallOfTheFirstLoad(t *testing.T) {
 	t.Parallel()
-	eachModel(t, func(t *testing.T, model sim.Model) {
-		sim.Sweep(t, sim.Options{Seed: 1, Model: model}, func(w *sim.World, arm func(sim.Fault) *sim.Rule) {
+	eachWorld(t, anyModel, func(t *testing.T, o sim.Options) {
+		sim.Sweep(t, o, func(w *sim.World, arm func(sim.Fault) *sim.Rule) {
 			g := gameIn(t, w)
 			a, b := g.start("A"), g.start("B")
 			g.done(b.send("ada", "hello", once))
@@ -194,14 +194,14 @@ func TestAFullQueueRefusesAndDropsNothing(t *testing.T) {
 }
 
 func TestAQueueIsAlsoFullAtAMegabyte(t *testing.T) {
-	t.Parallel()
-	g := newGame(t, database())
-	a := g.start("A")
-	big := gift{Note: strings.Repeat("x", 60<<10)}
-	g.Plant(players, "ada", record("{}", slices.Repeat([]string{fmt.Sprintf(`{"Note":%q}`, big.Note)}, 16)...))
-	send := func(ctx context.Context) error { return a.players.Send(ctx, "ada", big) }
-	a.must(send)
-	g.refused(a.Do(send), keepblox.ErrFull)
+	play(t, func(g *game) {
+		a := g.start("A")
+		big := gift{Note: strings.Repeat("x", 60<<10)}
+		g.Plant(players, "ada", record("{}", slices.Repeat([]string{fmt.Sprintf(`{"Note":%q}`, big.Note)}, 16)...))
+		send := func(ctx context.Context) error { return a.players.Send(ctx, "ada", big) }
+		a.must(send)
+		g.refused(a.Do(send), keepblox.ErrFull)
+	})
 }
 
 func TestASendThatWasRefusedAsFullNeverLandsLater(t *testing.T) {
@@ -222,29 +222,31 @@ func TestASendThatWasRefusedAsFullNeverLandsLater(t *testing.T) {
 
 func TestALostAnswerAmongManyOtherWritesIsNeverAppliedTwice(t *testing.T) {
 	t.Parallel()
-	for _, c := range []struct {
-		others  int
-		options []keepblox.Option
-		known   bool
-	}{{99, nil, true}, {100, nil, false}, {100, []keepblox.Option{once}, true}} {
-		g := newGame(t, database())
-		a, b := g.start("A"), g.start("B")
-		lost := g.Inject(sim.Fault{Server: "A", Op: sim.Put, Effect: sim.LoseAnswer, Times: 1})
-		slow := a.send("ada", "slow", c.options...)
-		g.reach(lost)
-		a.Pause()
-		g.Run(g.soon)
-		for i := range c.others {
-			g.done(b.send("ada", fmt.Sprint("m", i)))
+	eachWorld(t, anyModel, func(t *testing.T, o sim.Options) {
+		for _, c := range []struct {
+			others  int
+			options []keepblox.Option
+			known   bool
+		}{{99, nil, true}, {100, nil, false}, {100, []keepblox.Option{once}, true}} {
+			g := newGame(t, o)
+			a, b := g.start("A"), g.start("B")
+			lost := g.Inject(sim.Fault{Server: "A", Op: sim.Put, Effect: sim.LoseAnswer, Times: 1})
+			slow := a.send("ada", "slow", c.options...)
+			g.reach(lost)
+			a.Pause()
+			g.Run(g.soon)
+			for i := range c.others {
+				g.done(b.send("ada", fmt.Sprint("m", i)))
+			}
+			a.Resume()
+			if err := slow.Wait(); c.known {
+				g.ok(err)
+			} else {
+				g.unknown(err)
+			}
+			g.audit()
 		}
-		a.Resume()
-		if err := slow.Wait(); c.known {
-			g.ok(err)
-		} else {
-			g.unknown(err)
-		}
-		g.audit()
-	}
+	})
 }
 
 func TestAMessageThatItsHandlerCannotTakeStaysAndBlocksNoOther(t *testing.T) {
@@ -275,33 +277,35 @@ func TestAMessageThatItsHandlerCannotTakeStaysAndBlocksNoOther(t *testing.T) {
 
 func TestAHandlerThatFailsHalfwayLeavesNoTrace(t *testing.T) {
 	t.Parallel()
-	for _, s := range spoilers {
-		g := newGame(t, database())
-		g.own(players, "ada", "owl")
-		g.own(guilds, "owls", "gem")
-		g.tune = func(o *options) {
-			o.OnMessage = func(d *bag, m keepblox.Message) error {
-				if m.Receipt == "bad" {
-					return s.spoil(d)
+	eachWorld(t, anyModel, func(t *testing.T, o sim.Options) {
+		for _, s := range spoilers {
+			g := newGame(t, o)
+			g.own(players, "ada", "owl")
+			g.own(guilds, "owls", "gem")
+			g.tune = func(o *options) {
+				o.OnMessage = func(d *bag, m keepblox.Message) error {
+					if m.Receipt == "bad" {
+						return s.spoil(d)
+					}
+					return receive(d, m)
 				}
-				return receive(d, m)
 			}
+			a := g.start("A")
+			ada := a.load("ada")
+			g.done(a.send("ada", "bad", keepblox.AsReceipt("bad")))
+			g.done(a.send("ada", "good"))
+			g.done(a.try("bad too", 1, func(ctx context.Context) error {
+				return a.guilds.Send(ctx, "owls", gift{Name: "bad too"}, keepblox.AsReceipt("bad"))
+			}))
+			g.done(a.update("owls", "update"))
+			g.Run(g.soon)
+			a.must(ada.Release)
+			g.list("effects", g.stored(players, "ada").Effects, "good")
+			equal(g, "reports", a.reports("message"), 2)
+			g.tune = func(*options) {}
+			g.audit()
 		}
-		a := g.start("A")
-		ada := a.load("ada")
-		g.done(a.send("ada", "bad", keepblox.AsReceipt("bad")))
-		g.done(a.send("ada", "good"))
-		g.done(a.try("bad too", 1, func(ctx context.Context) error {
-			return a.guilds.Send(ctx, "owls", gift{Name: "bad too"}, keepblox.AsReceipt("bad"))
-		}))
-		g.done(a.update("owls", "update"))
-		g.Run(g.soon)
-		a.must(ada.Release)
-		g.list("effects", g.stored(players, "ada").Effects, "good")
-		equal(g, "reports", a.reports("message"), 2)
-		g.tune = func(*options) {}
-		g.audit()
-	}
+	})
 }
 
 func TestAStoreWithoutAHandlerKeepsItsMail(t *testing.T) {
@@ -386,26 +390,26 @@ func TestBadMailIsRefusedAndChangesNothing(t *testing.T) {
 }
 
 func TestMailDoesNotKeepADeadOwnersLeaseAlive(t *testing.T) {
-	t.Parallel()
-	g := newGame(t, sim.Roblox())
-	g.Outage(sim.BeatStore)
-	a, b := g.start("A"), g.start("B")
-	a.load("ada")
-	a.Crash()
-	for i := range 7 {
-		g.Run(100 * time.Second)
-		g.done(b.send("ada", fmt.Sprint("m", i)))
-	}
-	_, err := sim.Load(b.Server, b.players, "ada")
-	g.ok(err)
+	playWhere(t, hasBeatsApart, func(g *game) {
+		g.Outage(sim.BeatStore)
+		a, b := g.start("A"), g.start("B")
+		a.load("ada")
+		a.Crash()
+		for i := range 7 {
+			g.Run(100 * time.Second)
+			g.done(b.send("ada", fmt.Sprint("m", i)))
+		}
+		_, err := sim.Load(b.Server, b.players, "ada")
+		g.ok(err)
+	})
 }
 
 func TestMailLeavesRoomForTheLockInANearlyFullRecord(t *testing.T) {
-	t.Parallel()
-	g := newGame(t, sim.Roblox())
-	g.Plant(players, "ada", record(fmt.Sprintf(`{"Note":%q}`, oversize[3000:])))
-	a := g.start("A")
-	g.refused(a.Do(func(ctx context.Context) error { return a.players.Send(ctx, "ada", gift{Note: oversize[:2500]}) }), keepblox.ErrFull)
+	playWhere(t, isRoblox, func(g *game) {
+		g.Plant(players, "ada", record(fmt.Sprintf(`{"Note":%q}`, oversize[3000:])))
+		a := g.start("A")
+		g.refused(a.Do(func(ctx context.Context) error { return a.players.Send(ctx, "ada", gift{Note: oversize[:2500]}) }), keepblox.ErrFull)
+	})
 }
 
 func TestMailForAStoreWithoutAHandlerIsReportedAndKept(t *testing.T) {

@@ -31,7 +31,7 @@ func TestMixedPlayReplaysFromItsSeed(t *testing.T) {
 	t.Parallel()
 	economy, err := scenario.Named("economy")
 	check(t, err)
-	for seed := uint64(2); seed <= 3; seed++ { // a database, and Roblox
+	for seed := uint64(4); seed <= 5; seed++ { // PostgreSQL with Redis, and Roblox
 		if first, again := economy.RunSeed(seed, nil), economy.RunSeed(seed, nil); first.Hash != again.Hash {
 			t.Errorf("seed %d ran two ways", seed)
 		}

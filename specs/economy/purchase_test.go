@@ -78,18 +78,18 @@ func TestAPurchaseGrantedIntoASnapshotIsNotGrantedAgain(t *testing.T) {
 }
 
 func TestAGrantThatFailsHalfwayIsUndoneAndCanBeRetried(t *testing.T) {
-	t.Parallel()
-	g := newGame(t, database())
-	g.own(players, "ada", "owl")
-	a := g.start("A")
-	ada := a.load("ada")
-	a.change(ada, func(d *bag) { d.Coins = 7 })
-	for _, s := range spoilers {
-		g.refused(a.Do(func(ctx context.Context) error { return ada.Purchase(ctx, "order", s.spoil) }), s.want)
-	}
-	g.done(a.buy(ada, "order"))
-	equal(g, "unsaved coins", g.stored(players, "ada").Coins, 7)
-	g.audit()
+	play(t, func(g *game) {
+		g.own(players, "ada", "owl")
+		a := g.start("A")
+		ada := a.load("ada")
+		a.change(ada, func(d *bag) { d.Coins = 7 })
+		for _, s := range spoilers {
+			g.refused(a.Do(func(ctx context.Context) error { return ada.Purchase(ctx, "order", s.spoil) }), s.want)
+		}
+		g.done(a.buy(ada, "order"))
+		equal(g, "unsaved coins", g.stored(players, "ada").Coins, 7)
+		g.audit()
+	})
 }
 
 func TestAPurchaseIsNotGrantedIntoDataThatCannotBeStored(t *testing.T) {
@@ -125,33 +125,36 @@ func coin(d *bag) error {
 }
 
 func TestAReceiptIsNeverGrantedTwiceHoweverOldAndTheRecordStaysSmall(t *testing.T) {
-	t.Parallel()
-	g := newGame(t, database())
-	a, b := g.start("A"), g.start("B")
-	ada := a.load("ada")
-	buy := func(n *node, p *profile, from, to, step int) {
-		for ; from < to; from += 100 * step {
-			var batch []*sim.Task
-			for i := from; i < min(to, from+100*step); i += step {
-				batch = append(batch, n.Go(func(ctx context.Context) error { return p.Purchase(ctx, fmt.Sprint("order-", i), coin) }))
+	// A session archives only after its own writes. So where purchases outrun the archive, as they do with
+	// batches or on Roblox, the record stays large until later writes.
+	archiveKeepsUp := func(m sim.Model) bool { return m.BatchWorkers == 0 && !m.Rationed }
+	playWhere(t, archiveKeepsUp, func(g *game) {
+		a, b := g.start("A"), g.start("B")
+		ada := a.load("ada")
+		buy := func(n *node, p *profile, from, to, step int) {
+			for ; from < to; from += 100 * step {
+				var batch []*sim.Task
+				for i := from; i < min(to, from+100*step); i += step {
+					batch = append(batch, n.Go(func(ctx context.Context) error { return p.Purchase(ctx, fmt.Sprint("order-", i), coin) }))
+				}
+				g.done(batch...)
 			}
-			g.done(batch...)
 		}
-	}
-	buy(a, ada, 0, *pastReceipts, 1)
-	buy(a, ada, 0, *pastReceipts, 97)
-	g.Run(20 * g.beat)
-	a.must(ada.Release)
-	if size := len(g.Stored(players, "ada").Raw); size > 8000 {
-		t.Errorf("the record has grown to %d bytes", size)
-	}
-	g.done(b.edit("ada", "by edit", keepblox.AsReceipt("order-1")), b.send("ada", "by mail", keepblox.AsReceipt("order-2")))
-	g.done(b.send("ada", "new", keepblox.AsReceipt("order-new")))
-	ada = b.load("ada")
-	buy(b, ada, 0, *pastReceipts, 13)
-	g.Run(g.soon)
-	equal(g, "grants", b.data(ada).Coins, int64(*pastReceipts))
-	g.list("other grants", b.data(ada).Effects, "new")
+		buy(a, ada, 0, *pastReceipts, 1)
+		buy(a, ada, 0, *pastReceipts, 97)
+		g.Run(20 * g.beat)
+		a.must(ada.Release)
+		if size := len(g.Stored(players, "ada").Raw); size > 8000 {
+			g.t.Errorf("the record has grown to %d bytes", size)
+		}
+		g.done(b.edit("ada", "by edit", keepblox.AsReceipt("order-1")), b.send("ada", "by mail", keepblox.AsReceipt("order-2")))
+		g.done(b.send("ada", "new", keepblox.AsReceipt("order-new")))
+		ada = b.load("ada")
+		buy(b, ada, 0, *pastReceipts, 13)
+		g.Run(g.soon)
+		equal(g, "grants", b.data(ada).Coins, int64(*pastReceipts))
+		g.list("other grants", b.data(ada).Effects, "new")
+	})
 }
 
 // veteran makes ada a profile that archives its oldest receipts at the next one.
@@ -166,32 +169,34 @@ func (g *game) veteran() {
 
 func TestNoReceiptIsForgottenThroughAFaultWhileOldOnesAreArchived(t *testing.T) {
 	t.Parallel()
-	for _, online := range []bool{true, false} {
-		sim.Sweep(t, sim.Options{Seed: 1, Model: database()}, func(w *sim.World, arm func(sim.Fault) *sim.Rule) {
-			g := gameIn(t, w)
-			g.veteran()
-			a, b := g.start("A"), g.start("B")
-			rule := arm(sim.Fault{Server: "A", Op: sim.Put})
-			a.Go(func(ctx context.Context) error {
-				if online {
-					_, _ = a.players.Load(ctx, "ada") // the edit finds out
+	eachWorld(t, anyModel, func(t *testing.T, o sim.Options) {
+		for _, online := range []bool{true, false} {
+			sim.Sweep(t, o, func(w *sim.World, arm func(sim.Fault) *sim.Rule) {
+				g := gameIn(t, w)
+				g.veteran()
+				a, b := g.start("A"), g.start("B")
+				rule := arm(sim.Fault{Server: "A", Op: sim.Put})
+				a.Go(func(ctx context.Context) error {
+					if online {
+						_, _ = a.players.Load(ctx, "ada") // the edit finds out
+					}
+					a.Sleep(g.soon)
+					return a.players.Edit(ctx, "ada", coin)
+				})
+				g.Run(3 * g.soon)
+				rule.Clear()
+				if !a.Crashed() && rule.Fired() == 0 {
+					g.holds(players, "ada", `"old-0"`, false)
 				}
-				a.Sleep(g.soon)
-				return a.players.Edit(ctx, "ada", coin)
-			})
-			g.Run(3 * g.soon)
-			rule.Clear()
-			if !a.Crashed() && rule.Fired() == 0 {
-				g.holds(players, "ada", `"old-0"`, false)
-			}
-			a.Crash()
-			ada := b.load("ada")
-			for i := range 30 {
-				g.done(b.buy(ada, fmt.Sprint("old-", i)))
-			}
-			g.list("grants", b.data(ada).Effects)
-		}, sim.Crash, sim.Fail)
-	}
+				a.Crash()
+				ada := b.load("ada")
+				for i := range 30 {
+					g.done(b.buy(ada, fmt.Sprint("old-", i)))
+				}
+				g.list("grants", b.data(ada).Effects)
+			}, sim.Crash, sim.Fail)
+		}
+	})
 }
 
 func TestAnOldReceiptIsNotGrantedWhileTheArchiveCannotBeRead(t *testing.T) {
@@ -307,23 +312,23 @@ func TestBadPurchasesAreRefusedAndChangeNothing(t *testing.T) {
 }
 
 func TestAReceiptIsArchivedOnlyOnceItsGrantIsStored(t *testing.T) {
-	t.Parallel()
-	g := newGame(t, database())
-	a, b := g.start("A"), g.start("B")
-	ada := a.load("ada")
-	g.Inject(sim.Fault{Server: "A", Op: sim.Beat})
-	first := g.Inject(sim.Fault{Server: "A", Op: sim.Put, Key: "ada", Effect: sim.Hold, Delay: g.soon, Times: 1})
-	g.Inject(sim.Fault{Server: "A", Op: sim.Put, Key: "ada"})
-	a.buy(ada, "stored")
-	g.reach(first)
-	for i := range 140 {
-		a.buy(ada, fmt.Sprint("unstored-", i))
-	}
-	g.Run(3 * g.soon)
-	equal(g, "archived receipts", len(g.keys(players+"__receipts")), 1)
-	a.Crash()
-	g.done(b.buy(b.load("ada"), "unstored-0"))
-	g.audit()
+	play(t, func(g *game) {
+		a, b := g.start("A"), g.start("B")
+		ada := a.load("ada")
+		g.Inject(sim.Fault{Server: "A", Op: sim.Beat})
+		first := g.Inject(sim.Fault{Server: "A", Op: sim.Put, Key: "ada", Effect: sim.Hold, Delay: g.soon, Times: 1})
+		g.Inject(sim.Fault{Server: "A", Op: sim.Put, Key: "ada"})
+		a.buy(ada, "stored")
+		g.reach(first)
+		for i := range 140 {
+			a.buy(ada, fmt.Sprint("unstored-", i))
+		}
+		g.Run(3 * g.soon)
+		equal(g, "archived receipts", len(g.keys(players+"__receipts")), 1)
+		a.Crash()
+		g.done(b.buy(b.load("ada"), "unstored-0"))
+		g.audit()
+	})
 }
 
 func TestReceiptsStayInTheRecordWhileTheArchiveCannotBeWritten(t *testing.T) {
@@ -341,24 +346,24 @@ func TestReceiptsStayInTheRecordWhileTheArchiveCannotBeWritten(t *testing.T) {
 }
 
 func TestAReceiptArchivedDuringASlowSearchForItIsNotGrantedAgain(t *testing.T) {
-	t.Parallel()
-	g := newGame(t, database())
-	g.veteran()
-	a := g.start("A")
-	ada := a.load("ada")
-	g.Run(g.soon)
-	search := g.Inject(sim.Fault{Op: sim.Get, Effect: sim.HoldAfter, Delay: 10 * time.Second, Times: 1})
-	slow := a.buy(ada, "order")
-	g.reach(search)
-	g.Run(g.soon)
-	g.done(a.buy(ada, "order"))
-	for i := range 160 {
-		g.done(a.buy(ada, fmt.Sprint("order-", i)))
-	}
-	equal(g, "mentions, with the receipt archived", strings.Count(g.Stored(players, "ada").Raw, `"order"`), 1)
-	equal(g, "the slow call has returned", slow.Done(), false)
-	g.done(slow)
-	g.audit()
+	playWhere(t, isDatabase, func(g *game) {
+		g.veteran()
+		a := g.start("A")
+		ada := a.load("ada")
+		g.Run(g.soon)
+		search := g.Inject(sim.Fault{Op: sim.Get, Effect: sim.HoldAfter, Delay: 10 * time.Second, Times: 1})
+		slow := a.buy(ada, "order")
+		g.reach(search)
+		g.Run(g.soon)
+		g.done(a.buy(ada, "order"))
+		for i := range 160 {
+			g.done(a.buy(ada, fmt.Sprint("order-", i)))
+		}
+		equal(g, "mentions, with the receipt archived", strings.Count(g.Stored(players, "ada").Raw, `"order"`), 1)
+		equal(g, "the slow call has returned", slow.Done(), false)
+		g.done(slow)
+		g.audit()
+	})
 }
 
 // The simulator's tasks cannot end their goroutine, so this runs on real ones.

@@ -39,20 +39,20 @@ func TestConcurrentUpdatesOfADocumentAllApplyOnceAndTakeNoLock(t *testing.T) {
 }
 
 func TestADocumentRemembersAnIDForEver(t *testing.T) {
-	t.Parallel()
-	g := newGame(t, database())
-	a := g.start("A")
-	for round := range 2 {
-		for i := range 140 {
-			g.done(a.update("owls", fmt.Sprint(i), keepblox.AsReceipt(fmt.Sprint("receipt-", i))))
+	play(t, func(g *game) {
+		a := g.start("A")
+		for round := range 2 {
+			for i := range 140 {
+				g.done(a.update("owls", fmt.Sprint(i), keepblox.AsReceipt(fmt.Sprint("receipt-", i))))
+			}
+			equal(g, fmt.Sprint("updates after round ", round), len(a.read("owls").Effects), 140)
 		}
-		equal(g, fmt.Sprint("updates after round ", round), len(a.read("owls").Effects), 140)
-	}
-	g.holds(guilds, "owls", `"receipt-0"`, false)
-	a.must(func(ctx context.Context) error {
-		return a.guilds.Send(ctx, "owls", gift{Name: "0"}, keepblox.AsReceipt("receipt-0"))
+		g.holds(guilds, "owls", `"receipt-0"`, false)
+		a.must(func(ctx context.Context) error {
+			return a.guilds.Send(ctx, "owls", gift{Name: "0"}, keepblox.AsReceipt("receipt-0"))
+		})
+		g.audit()
 	})
-	g.audit()
 }
 
 func TestAnUpdateWhoseRetryIsRefusedNeverLandsLater(t *testing.T) {
@@ -68,16 +68,16 @@ func TestAnUpdateWhoseRetryIsRefusedNeverLandsLater(t *testing.T) {
 }
 
 func TestAnUpdateThatFailsHalfwayStoresNothing(t *testing.T) {
-	t.Parallel()
-	g := newGame(t, database())
-	g.own(guilds, "owls", "gem")
-	a := g.start("A")
-	for _, s := range spoilers {
-		g.refused(a.Do(func(ctx context.Context) error { return a.guilds.Update(ctx, "owls", s.spoil, once) }), s.want)
-	}
-	equal(g, "writes", a.Usage().Writes, 0)
-	g.done(a.update("owls", "good", once))
-	g.audit()
+	play(t, func(g *game) {
+		g.own(guilds, "owls", "gem")
+		a := g.start("A")
+		for _, s := range spoilers {
+			g.refused(a.Do(func(ctx context.Context) error { return a.guilds.Update(ctx, "owls", s.spoil, once) }), s.want)
+		}
+		equal(g, "writes", a.Usage().Writes, 0)
+		g.done(a.update("owls", "good", once))
+		g.audit()
+	})
 }
 
 func TestADocumentIsNeverAPlayersProfileOrAForeignValue(t *testing.T) {

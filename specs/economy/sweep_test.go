@@ -3,6 +3,7 @@ package economy
 import (
 	"context"
 	"errors"
+	"slices"
 	"strings"
 	"testing"
 
@@ -130,7 +131,7 @@ type twist struct {
 	after   func(a *node)
 }
 
-var uncertain = []sim.Effect{sim.Fail, sim.LoseAnswer, sim.LandLate}
+var uncertain = []sim.Effect{sim.Fail, sim.LoseAnswer, sim.LandLate, sim.Undo}
 
 func playOn(a *node) { a.g.Run(a.g.soon) }
 
@@ -138,7 +139,7 @@ var twists = []twist{
 	{name: "play goes on", after: playOn},
 	{name: "the server dies as the call returns", effects: uncertain, after: func(a *node) { a.Crash() }},
 	{name: "the caller gives up", effects: uncertain, after: playOn, atFault: func(call *sim.Task, _ *node) { call.Cancel() }},
-	{name: "another server takes the key", effects: []sim.Effect{sim.Hold, sim.HoldAfter, sim.HangAfter}, after: playOn,
+	{name: "another server takes the key", effects: []sim.Effect{sim.Hold, sim.HoldAfter, sim.HangAfter, sim.Undo}, after: playOn,
 		atFault: func(_ *sim.Task, b *node) {
 			b.Go(func(ctx context.Context) error {
 				_, err := b.players.Load(ctx, "ada", keepblox.Steal())
@@ -147,22 +148,20 @@ var twists = []twist{
 		}},
 }
 
-// thin makes the two models take turns.
-var thin bool
-
 func TestAFaultAtAnyCallMakesAndLosesNothing(t *testing.T) {
-	for i, op := range operations {
+	for _, op := range operations {
 		t.Run(op.name, func(t *testing.T) {
 			t.Parallel()
-			for j, twist := range twists {
+			for _, twist := range twists {
 				t.Run(twist.name, func(t *testing.T) {
-					eachModel(t, func(t *testing.T, model sim.Model) {
-						if thin && model.Rationed == ((i+j)%2 == 0) {
-							t.Skip("runs without -race")
+					eachWorld(t, anyModel, func(t *testing.T, o sim.Options) {
+						effects := slices.Clone(twist.effects)
+						if !hasStandby(o.Model) { // there Undo is the same as Fail
+							effects = slices.DeleteFunc(effects, func(e sim.Effect) bool { return e == sim.Undo })
 						}
-						sim.Sweep(t, sim.Options{Seed: 7, Model: model}, func(w *sim.World, arm func(sim.Fault) *sim.Rule) {
+						sim.Sweep(t, o, func(w *sim.World, arm func(sim.Fault) *sim.Rule) {
 							sweep(gameIn(t, w), op, twist, arm)
-						}, twist.effects...)
+						}, effects...)
 					})
 				})
 			}

@@ -55,21 +55,22 @@ func TestATradeIsStoredWhenItReturnsAndThenLeavesNothingBehind(t *testing.T) {
 
 func TestATradeTakesThreeRoundTripsWhateverItsSize(t *testing.T) {
 	t.Parallel()
-	const trip = 10 * time.Millisecond
-	for _, size := range []int{2, 20} {
-		model := database()
-		model.Latency = sim.Span{Min: trip, Max: trip}
-		g := newGame(t, model)
-		a := g.start("A")
-		var all []*profile
-		for i := range size {
-			all = append(all, a.load(fmt.Sprint("p", i)))
+	eachWorld(t, anyModel, func(t *testing.T, o sim.Options) {
+		const trip = 10 * time.Millisecond
+		for _, size := range []int{2, 20} {
+			o.Model.Latency = sim.Span{Min: trip, Max: trip}
+			g := newGame(t, o)
+			a := g.start("A")
+			var all []*profile
+			for i := range size {
+				all = append(all, a.load(fmt.Sprint("p", i)))
+			}
+			task := a.try("swap", size, func(ctx context.Context) error { return keepblox.TradeAll(ctx, all, rotate("swap"), once) })
+			g.done(task)
+			equal(g, "round trips", task.Took().Round(trip)/trip, 3)
+			g.audit()
 		}
-		task := a.try("swap", size, func(ctx context.Context) error { return keepblox.TradeAll(ctx, all, rotate("swap"), once) })
-		g.done(task)
-		equal(g, "round trips", task.Took().Round(trip)/trip, 3)
-		g.audit()
-	}
+	})
 }
 
 func TestATradeJoinsStoresOfDifferentTypesAndKeepsTheCallersOrder(t *testing.T) {
@@ -154,22 +155,22 @@ func TestAReleaseOrHandOverWaitsForTheTradesOutcome(t *testing.T) {
 }
 
 func TestATradeThatFailsHalfwayUndoesNothingButItself(t *testing.T) {
-	t.Parallel()
-	g := newGame(t, database())
-	a, ada, bo := g.traders()
-	a.change(ada, func(d *bag) { d.Coins = 7 })
-	writes := a.Usage().Writes
-	for _, s := range spoilers {
-		for _, pair := range [][2]*profile{{ada, bo}, {bo, ada}} {
-			g.refused(a.Do(func(ctx context.Context) error {
-				return keepblox.Trade(ctx, pair[0], pair[1], func(a, b *bag) error { a.Items = nil; return s.spoil(b) }, once)
-			}), s.want)
+	play(t, func(g *game) {
+		a, ada, bo := g.traders()
+		a.change(ada, func(d *bag) { d.Coins = 7 })
+		writes := a.Usage().Writes
+		for _, s := range spoilers {
+			for _, pair := range [][2]*profile{{ada, bo}, {bo, ada}} {
+				g.refused(a.Do(func(ctx context.Context) error {
+					return keepblox.Trade(ctx, pair[0], pair[1], func(a, b *bag) error { a.Items = nil; return s.spoil(b) }, once)
+				}), s.want)
+			}
 		}
-	}
-	equal(g, "writes", a.Usage().Writes, writes)
-	g.done(a.trade(ada, bo, "swap", once))
-	equal(g, "unsaved coins", g.stored(players, "ada").Coins, 7)
-	g.audit()
+		equal(g, "writes", a.Usage().Writes, writes)
+		g.done(a.trade(ada, bo, "swap", once))
+		equal(g, "unsaved coins", g.stored(players, "ada").Coins, 7)
+		g.audit()
+	})
 }
 
 func TestAProfileLostToAnotherServerAbortsTheTrade(t *testing.T) {
@@ -243,8 +244,8 @@ func TestTheFirstLoadAfterACommitKeepsTheRecordForTheOtherSide(t *testing.T) {
 
 func TestARescueSettlesAndTidiesATradeWhereverItsServerDied(t *testing.T) {
 	t.Parallel()
-	eachModel(t, func(t *testing.T, model sim.Model) {
-		sim.Sweep(t, sim.Options{Seed: 1, Model: model}, func(w *sim.World, arm func(sim.Fault) *sim.Rule) {
+	eachWorld(t, anyModel, func(t *testing.T, o sim.Options) {
+		sim.Sweep(t, o, func(w *sim.World, arm func(sim.Fault) *sim.Rule) {
 			g := gameIn(t, w)
 			a, ada, bo := g.traders()
 			g.start("B")
@@ -263,9 +264,9 @@ func TestARescueSettlesAndTidiesATradeWhereverItsServerDied(t *testing.T) {
 
 func TestAnItemExistsOnceWhenOnlyItsReceiverIsSavedBeforeTheCrash(t *testing.T) {
 	t.Parallel()
-	eachModel(t, func(t *testing.T, model sim.Model) {
+	eachWorld(t, anyModel, func(t *testing.T, o sim.Options) {
 		for _, byMail := range []bool{false, true} {
-			sim.Sweep(t, sim.Options{Seed: 1, Model: model}, func(w *sim.World, arm func(sim.Fault) *sim.Rule) {
+			sim.Sweep(t, o, func(w *sim.World, arm func(sim.Fault) *sim.Rule) {
 				g := gameIn(t, w)
 				a, ada, bo := g.traders()
 				arm(sim.Fault{Server: "A", Op: sim.DataStore})
@@ -336,8 +337,8 @@ func TestACoordinatorThatSleptThroughItsRescueNeverDeniesACommit(t *testing.T) {
 
 func TestAShutdownInTheMiddleOfATradeKeepsBothSidesOrNeither(t *testing.T) {
 	t.Parallel()
-	eachModel(t, func(t *testing.T, model sim.Model) {
-		sim.Sweep(t, sim.Options{Seed: 1, Model: model}, func(w *sim.World, arm func(sim.Fault) *sim.Rule) {
+	eachWorld(t, anyModel, func(t *testing.T, o sim.Options) {
+		sim.Sweep(t, o, func(w *sim.World, arm func(sim.Fault) *sim.Rule) {
 			g := gameIn(t, w)
 			a, ada, bo := g.traders()
 			var closing *sim.Task
@@ -354,8 +355,8 @@ func TestAShutdownInTheMiddleOfATradeKeepsBothSidesOrNeither(t *testing.T) {
 
 func TestATradesWriteCarriesTheReceiptsAndMailInItsData(t *testing.T) {
 	t.Parallel()
-	eachModel(t, func(t *testing.T, model sim.Model) {
-		sim.Sweep(t, sim.Options{Seed: 1, Model: model}, func(w *sim.World, arm func(sim.Fault) *sim.Rule) {
+	eachWorld(t, anyModel, func(t *testing.T, o sim.Options) {
+		sim.Sweep(t, o, func(w *sim.World, arm func(sim.Fault) *sim.Rule) {
 			g := gameIn(t, w)
 			a, ada, bo := g.traders()
 			a.change(ada, func(d *bag) { d.Coins++ })
@@ -400,47 +401,51 @@ func TestOverlappingTradesAllFinishAndConserveEverything(t *testing.T) {
 
 func TestBackToBackTradesSurviveACrashAtAnyCall(t *testing.T) {
 	t.Parallel()
-	sim.Sweep(t, sim.Options{Seed: 1, Model: database()}, func(w *sim.World, arm func(sim.Fault) *sim.Rule) {
-		g := gameIn(t, w)
-		a, ada, bo := g.traders()
-		cy := a.load("cy")
-		rule := arm(sim.Fault{Server: "A", Op: sim.DataStore, Delay: g.beat})
-		for i, pair := range [][2]*profile{{ada, bo}, {bo, cy}, {cy, ada}} {
-			_ = a.trade(pair[0], pair[1], fmt.Sprint("swap", i)).Wait() // the ledger has the result
-		}
-		rule.Clear()
-		a.Crash()
-		g.audit()
-	}, sim.CrashAfter, sim.Hold)
+	eachWorld(t, anyModel, func(t *testing.T, o sim.Options) {
+		sim.Sweep(t, o, func(w *sim.World, arm func(sim.Fault) *sim.Rule) {
+			g := gameIn(t, w)
+			a, ada, bo := g.traders()
+			cy := a.load("cy")
+			rule := arm(sim.Fault{Server: "A", Op: sim.DataStore, Delay: g.beat})
+			for i, pair := range [][2]*profile{{ada, bo}, {bo, cy}, {cy, ada}} {
+				_ = a.trade(pair[0], pair[1], fmt.Sprint("swap", i)).Wait() // the ledger has the result
+			}
+			rule.Clear()
+			a.Crash()
+			g.audit()
+		}, sim.CrashAfter, sim.Hold)
+	})
 }
 
 func TestATradeAfterAMigratingLoadStoresItsSchemaVersion(t *testing.T) {
 	t.Parallel()
-	for _, version := range []int{0, 1} {
-		sim.Sweep(t, sim.Options{Seed: 1, Model: database()}, func(w *sim.World, arm func(sim.Fault) *sim.Rule) {
-			g := gameIn(t, w)
-			g.Plant(players, "ada", record(`{"Coins":3}`))
-			reader := g.start("Old")
-			g.tune = func(o *options) { o.Migrations, o.WriteVersion = []keepblox.Migration{toCents}, &version }
-			a, scale := g.start("A"), int64(1)
-			if version == 1 {
-				reader, scale = g.start("B"), 100
-			}
-			ada, bo := a.load("ada"), a.load("bo")
-			arm(sim.Fault{Server: "A", Op: sim.Put})
-			_ = a.try("pay", 2, func(ctx context.Context) error { // the ledger has the result
-				return keepblox.Trade(ctx, ada, bo, func(a, b *bag) error {
-					a.Coins, b.Coins = a.Coins-100, b.Coins+100
-					return swap("pay")(a, b)
-				})
-			}).Wait()
-			a.Crash()
-			payer, payee := reader.data(reader.load("ada")), reader.data(reader.load("bo"))
-			equal(g, "the payee's coins", payee.Coins, int64(len(payee.Effects))*scale)
-			equal(g, "all coins", payer.Coins+payee.Coins, 3*scale)
-			g.audit()
-		}, sim.CrashAfter)
-	}
+	eachWorld(t, anyModel, func(t *testing.T, o sim.Options) {
+		for _, version := range []int{0, 1} {
+			sim.Sweep(t, o, func(w *sim.World, arm func(sim.Fault) *sim.Rule) {
+				g := gameIn(t, w)
+				g.Plant(players, "ada", record(`{"Coins":3}`))
+				reader := g.start("Old")
+				g.tune = func(o *options) { o.Migrations, o.WriteVersion = []keepblox.Migration{toCents}, &version }
+				a, scale := g.start("A"), int64(1)
+				if version == 1 {
+					reader, scale = g.start("B"), 100
+				}
+				ada, bo := a.load("ada"), a.load("bo")
+				arm(sim.Fault{Server: "A", Op: sim.Put})
+				_ = a.try("pay", 2, func(ctx context.Context) error { // the ledger has the result
+					return keepblox.Trade(ctx, ada, bo, func(a, b *bag) error {
+						a.Coins, b.Coins = a.Coins-100, b.Coins+100
+						return swap("pay")(a, b)
+					})
+				}).Wait()
+				a.Crash()
+				payer, payee := reader.data(reader.load("ada")), reader.data(reader.load("bo"))
+				equal(g, "the payee's coins", payee.Coins, int64(len(payee.Effects))*scale)
+				equal(g, "all coins", payer.Coins+payee.Coins, 3*scale)
+				g.audit()
+			}, sim.CrashAfter)
+		}
+	})
 }
 
 func TestAJournalDoesNotDoubleTheRecordAndStaysCompressed(t *testing.T) {

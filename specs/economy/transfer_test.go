@@ -73,9 +73,9 @@ func TestATransferReachesManyKeysInAnyStoreAndItsOwnSender(t *testing.T) {
 
 func TestATransferArrivesThoughItsServerDiesAndItsSenderNeverReturns(t *testing.T) {
 	t.Parallel()
-	eachModel(t, func(t *testing.T, model sim.Model) {
+	eachWorld(t, anyModel, func(t *testing.T, o sim.Options) {
 		for _, from := range []string{players, guilds} {
-			sim.Sweep(t, sim.Options{Seed: 1, Model: model}, func(w *sim.World, arm func(sim.Fault) *sim.Rule) {
+			sim.Sweep(t, o, func(w *sim.World, arm func(sim.Fault) *sim.Rule) {
 				g := gameIn(t, w)
 				g.own(from, "giver", "owl")
 				a := g.start("A")
@@ -214,16 +214,16 @@ func TestATransferThatCannotBeDeliveredComesBack(t *testing.T) {
 }
 
 func TestATransferComesBackEvenToAFullQueue(t *testing.T) {
-	t.Parallel()
-	g := newGame(t, database())
-	g.tune = func(o *options) { o.OnMessage = nil }
-	g.fill("ada", 1000)
-	g.Plant(players, "junk", foreign)
-	a := g.start("A")
-	g.done(a.post(a.load("ada"), "gift", "junk"))
-	g.holds(players, "ada", `"returned":true`, true)
-	g.tune = func(*options) {}
-	g.audit()
+	play(t, func(g *game) {
+		g.tune = func(o *options) { o.OnMessage = nil }
+		g.fill("ada", 1000)
+		g.Plant(players, "junk", foreign)
+		a := g.start("A")
+		g.done(a.post(a.load("ada"), "gift", "junk"))
+		g.holds(players, "ada", `"returned":true`, true)
+		g.tune = func(*options) {}
+		g.audit()
+	})
 }
 
 // stuff fills a key's queue with one large message.
@@ -234,155 +234,157 @@ func (g *game) stuff(key string) {
 
 func TestATransferThatCameBackIsNeverAlsoDelivered(t *testing.T) {
 	t.Parallel()
-	model := database()
-	model.Traits.RescueEvery = 0
-	sim.Sweep(t, sim.Options{Seed: 1, Model: model}, func(w *sim.World, arm func(sim.Fault) *sim.Rule) {
-		g := gameIn(t, w)
-		a, ada, _ := g.traders()
-		b := g.start("B")
-		g.stuff("full")
-		rule := arm(sim.Fault{Server: "A", Op: sim.DataStore, Delay: g.beat})
-		a.post(ada, "gift", "full")
-		g.Run(2 * g.soon)
-		rule.Clear()
-		b.load("full") // there is room by the time that anyone tries again
-		g.Run(g.soon)
-		b.load("ada", keepblox.Steal())
-		g.audit()
-	}, sim.CrashAfter, sim.Hold)
+	eachWorld(t, anyModel, func(t *testing.T, o sim.Options) {
+		o.Model.Traits.RescueEvery = 0
+		sim.Sweep(t, o, func(w *sim.World, arm func(sim.Fault) *sim.Rule) {
+			g := gameIn(t, w)
+			a, ada, _ := g.traders()
+			b := g.start("B")
+			g.stuff("full")
+			rule := arm(sim.Fault{Server: "A", Op: sim.DataStore, Delay: g.beat})
+			a.post(ada, "gift", "full")
+			g.Run(2 * g.soon)
+			rule.Clear()
+			b.load("full") // there is room by the time that anyone tries again
+			g.Run(g.soon)
+			b.load("ada", keepblox.Steal())
+			g.audit()
+		}, sim.CrashAfter, sim.Hold)
+	})
 }
 
 func TestTwoServersDeliveringOneTransferAgreeOnWhereItGoes(t *testing.T) {
 	t.Parallel()
-	model := database()
-	model.Traits.RescueEvery = 0
-	// The first finds room and stalls at each of its calls in turn; the second finds none.
-	sim.Sweep(t, sim.Options{Seed: 1, Model: model}, func(w *sim.World, arm func(sim.Fault) *sim.Rule) {
-		g := gameIn(t, w)
-		a, ada, _ := g.traders()
-		b := g.start("B")
-		g.Plant(players, "cy", record("{}"))
-		rule := arm(sim.Fault{Server: "A", Op: sim.DataStore, Delay: 4 * g.beat})
-		a.post(ada, "gift", "cy")
-		g.Run(g.soon)
-		rule.Clear()
-		if !strings.Contains(g.Stored(players, "cy").Raw, "gift") {
-			g.stuff("cy")
-		}
-		b.load("ada", keepblox.Steal())
-		g.Run(2 * g.soon)
-		b.load("cy")
-		g.Settle()
-		g.audit()
-	}, sim.Hold, sim.HoldAfter)
+	eachWorld(t, anyModel, func(t *testing.T, o sim.Options) {
+		o.Model.Traits.RescueEvery = 0
+		// The first finds room and stalls at each of its calls in turn; the second finds none.
+		sim.Sweep(t, o, func(w *sim.World, arm func(sim.Fault) *sim.Rule) {
+			g := gameIn(t, w)
+			a, ada, _ := g.traders()
+			b := g.start("B")
+			g.Plant(players, "cy", record("{}"))
+			rule := arm(sim.Fault{Server: "A", Op: sim.DataStore, Delay: 4 * g.beat})
+			a.post(ada, "gift", "cy")
+			g.Run(g.soon)
+			rule.Clear()
+			if !strings.Contains(g.Stored(players, "cy").Raw, "gift") {
+				g.stuff("cy")
+			}
+			b.load("ada", keepblox.Steal())
+			g.Run(2 * g.soon)
+			b.load("cy")
+			g.Settle()
+			g.audit()
+		}, sim.Hold, sim.HoldAfter)
+	})
 }
 
 func TestATransferThatFailsSendsNothing(t *testing.T) {
-	t.Parallel()
-	g := newGame(t, database())
-	a, ada, _ := g.traders()
-	g.own(guilds, "owls", "gem")
-	refuse := func(want error, change func(*bag, keepblox.Outbox) error) {
-		t.Helper()
-		all := func(d *bag, out keepblox.Outbox) error {
-			g.ok(giveAll("bad", players, "cy")(d, out))
-			return change(d, out)
-		}
-		g.refused(a.Do(func(ctx context.Context) error { return ada.Transfer(ctx, all) }), want)
-		g.refused(a.Do(func(ctx context.Context) error { return a.guilds.Transfer(ctx, "owls", all) }), want)
-	}
-	sending := func(times int, store, key string, body any) func(*bag, keepblox.Outbox) error {
-		return func(_ *bag, out keepblox.Outbox) error {
-			for range times {
-				out.Send(keepblox.StoreName(store), key, body)
+	play(t, func(g *game) {
+		a, ada, _ := g.traders()
+		g.own(guilds, "owls", "gem")
+		refuse := func(want error, change func(*bag, keepblox.Outbox) error) {
+			g.t.Helper()
+			all := func(d *bag, out keepblox.Outbox) error {
+				g.ok(giveAll("bad", players, "cy")(d, out))
+				return change(d, out)
 			}
-			return nil
+			g.refused(a.Do(func(ctx context.Context) error { return ada.Transfer(ctx, all) }), want)
+			g.refused(a.Do(func(ctx context.Context) error { return a.guilds.Transfer(ctx, "owls", all) }), want)
 		}
-	}
-	writes := a.Usage().Writes
-	for _, s := range spoilers {
-		refuse(s.want, func(d *bag, _ keepblox.Outbox) error { return s.spoil(d) })
-	}
-	for _, bad := range badBodies {
-		refuse(bad.want, sending(1, players, "bo", bad.body))
-	}
-	for _, name := range badNames {
-		refuse(keepblox.ErrInvalid, sending(1, players, name, gift{}))
-		refuse(keepblox.ErrInvalid, sending(1, name, "bo", gift{}))
-	}
-	refuse(keepblox.ErrInvalid, sending(1, trades, "bo", gift{}))
-	refuse(keepblox.ErrTooLarge, sending(1000, players, "bo", gift{}))
-	refuse(keepblox.ErrTooLarge, sending(18, players, "bo", strings.Repeat("x", 60<<10)))
-	equal(g, "writes", a.Usage().Writes, writes)
-	g.audit()
+		sending := func(times int, store, key string, body any) func(*bag, keepblox.Outbox) error {
+			return func(_ *bag, out keepblox.Outbox) error {
+				for range times {
+					out.Send(keepblox.StoreName(store), key, body)
+				}
+				return nil
+			}
+		}
+		writes := a.Usage().Writes
+		for _, s := range spoilers {
+			refuse(s.want, func(d *bag, _ keepblox.Outbox) error { return s.spoil(d) })
+		}
+		for _, bad := range badBodies {
+			refuse(bad.want, sending(1, players, "bo", bad.body))
+		}
+		for _, name := range badNames {
+			refuse(keepblox.ErrInvalid, sending(1, players, name, gift{}))
+			refuse(keepblox.ErrInvalid, sending(1, name, "bo", gift{}))
+		}
+		refuse(keepblox.ErrInvalid, sending(1, trades, "bo", gift{}))
+		refuse(keepblox.ErrTooLarge, sending(1000, players, "bo", gift{}))
+		refuse(keepblox.ErrTooLarge, sending(18, players, "bo", strings.Repeat("x", 60<<10)))
+		equal(g, "writes", a.Usage().Writes, writes)
+		g.audit()
+	})
 }
 
 func TestUndeliveredMailIsBounded(t *testing.T) {
-	t.Parallel()
-	g := newGame(t, database())
-	a, ada, _ := g.traders()
-	g.Inject(sim.Fault{Op: sim.Get, Key: "cy", Effect: sim.Hang})
-	transfer := func(ctx context.Context) error {
-		return ada.Transfer(ctx, func(_ *bag, out keepblox.Outbox) error {
-			for range 10 {
-				out.Send(a.players, "cy", strings.Repeat("x", 60<<10))
-			}
-			return nil
-		})
-	}
-	a.Go(transfer)
-	g.Run(g.soon)
-	g.refused(a.Do(transfer), keepblox.ErrBusy)
+	play(t, func(g *game) {
+		a, ada, _ := g.traders()
+		g.Inject(sim.Fault{Op: sim.Get, Key: "cy", Effect: sim.Hang})
+		transfer := func(ctx context.Context) error {
+			return ada.Transfer(ctx, func(_ *bag, out keepblox.Outbox) error {
+				for range 10 {
+					out.Send(a.players, "cy", strings.Repeat("x", 60<<10))
+				}
+				return nil
+			})
+		}
+		a.Go(transfer)
+		g.Run(g.soon)
+		g.refused(a.Do(transfer), keepblox.ErrBusy)
+	})
 }
 
 func TestATransferIsRefusedWhileACrashCouldStrandIt(t *testing.T) {
-	t.Parallel()
-	g := newGame(t, sim.Roblox())
-	g.Outage(sim.BeatStore)
-	a, ada, _ := g.traders()
-	g.refused(a.give(ada, "gift", players, "bo").Wait(), keepblox.ErrTimeout)
-	g.audit()
+	playWhere(t, hasBeatsApart, func(g *game) {
+		g.Outage(sim.BeatStore)
+		a, ada, _ := g.traders()
+		g.refused(a.give(ada, "gift", players, "bo").Wait(), keepblox.ErrTimeout)
+		g.audit()
+	})
 }
 
 func TestATransferThatWouldOverfillTheRecordIsRefusedAndSavesGoOn(t *testing.T) {
-	t.Parallel()
-	g := newGame(t, sim.Roblox())
-	g.Plant(players, "ada", record(fmt.Sprintf(`{"Note":%q}`, oversize[100<<10:])))
-	a := g.start("A")
-	ada := a.load("ada")
-	g.Run(time.Minute) // the key's allowance of bytes
-	g.refused(a.Do(func(ctx context.Context) error {
-		return ada.Transfer(ctx, func(_ *bag, out keepblox.Outbox) error {
-			for range 2 {
-				out.Send(a.players, "bo", gift{Note: oversize[:60<<10]})
-			}
-			return nil
-		})
-	}), keepblox.ErrTooLarge)
-	g.done(a.buy(ada, "order"))
+	playWhere(t, isRoblox, func(g *game) {
+		g.Plant(players, "ada", record(fmt.Sprintf(`{"Note":%q}`, oversize[100<<10:])))
+		a := g.start("A")
+		ada := a.load("ada")
+		g.Run(time.Minute) // the key's allowance of bytes
+		g.refused(a.Do(func(ctx context.Context) error {
+			return ada.Transfer(ctx, func(_ *bag, out keepblox.Outbox) error {
+				for range 2 {
+					out.Send(a.players, "bo", gift{Note: oversize[:60<<10]})
+				}
+				return nil
+			})
+		}), keepblox.ErrTooLarge)
+		g.done(a.buy(ada, "order"))
+	})
 }
 
 func TestADeliveryThatWinsTheRaceWithItsRefusalDoesNotAlsoComeBack(t *testing.T) {
-	t.Parallel()
-	g := newGame(t, database())
-	a, ada, _ := g.traders()
-	b := g.start("B")
-	g.stuff("cy")
-	g.Run(2 * g.beat)
-	a.Partition(sim.Messaging | sim.BeatStore) // it must not learn that it has lost ada
-	hold := func(server, key, cause string, beats time.Duration) *sim.Rule {
-		return g.Inject(sim.Fault{Server: server, Op: sim.Put, Key: key, Cause: cause, Effect: sim.Hold, Delay: beats * g.beat, Times: 1})
-	}
-	refusal, fence, delivery := hold("A", "", "archive", 2), hold("A", "cy", "mail", 4), hold("B", "cy", "mail", 4)
-	a.post(ada, "gift", "cy")
-	g.reach(refusal)
-	b.must(b.load("cy").Release)
-	b.load("ada", keepblox.Steal())
-	g.reach(delivery)
-	g.reach(fence)
-	g.Run(6 * g.beat)
-	g.holds(players, "cy", "owl", true)
-	g.audit()
+	play(t, func(g *game) {
+		a, ada, _ := g.traders()
+		b := g.start("B")
+		g.stuff("cy")
+		g.Run(2 * g.beat)
+		a.Partition(sim.Messaging | sim.BeatStore) // it must not learn that it has lost ada
+		hold := func(server, key, cause string, beats time.Duration) *sim.Rule {
+			return g.Inject(sim.Fault{Server: server, Op: sim.Put, Key: key, Cause: cause, Effect: sim.Hold, Delay: beats * g.beat, Times: 1})
+		}
+		refusal, fence, delivery := hold("A", "", "archive", 2), hold("A", "cy", "mail", 4), hold("B", "cy", "mail", 4)
+		a.post(ada, "gift", "cy")
+		g.reach(refusal)
+		b.must(b.load("cy").Release)
+		b.load("ada", keepblox.Steal())
+		g.reach(delivery)
+		g.reach(fence)
+		g.Run(6 * g.beat)
+		g.holds(players, "cy", "owl", true)
+		g.audit()
+	})
 }
 
 func TestNothingIsDeliveredBeforeItsDebitIsStored(t *testing.T) {
