@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/go-json-experiment/json"
 
@@ -287,6 +288,18 @@ func (m *market) count() {
 	}
 	m.Settle()
 	auditor := m.shopOn(m.Start("Auditor", sim.ServerOptions{Players: 10 * traders}))
+	// A load may have to wait out a lease, so the keys wait together and not in turn.
+	var tasks []*sim.Task
+	for n := 1; n <= traders; n++ {
+		tasks = append(tasks, auditor.Go(func(ctx context.Context) error {
+			_, err := auditor.open(ctx, user(n))
+			return err
+		}))
+	}
+	deadline := m.Now() + auditLimit
+	if !m.finish(deadline, tasks...) {
+		return
+	}
 	var holdings []sim.Holding
 	task := auditor.Go(func(ctx context.Context) (err error) {
 		// The first round delivers what is on its way, and the second what that sent back.
@@ -298,20 +311,36 @@ func (m *market) count() {
 		}
 		return nil
 	})
-	m.After(auditLimit, task.Cancel)
-	if err := task.Wait(); err != nil {
-		m.Violate(NeverLoads, services.Key{Store: traderStore}, "%v", err)
-		return
+	if m.finish(deadline, task) {
+		m.ledger.Audit(holdings...)
 	}
-	m.ledger.Audit(holdings...)
+}
+
+// finish reports whether the auditor's tasks succeed by the deadline, and records a violation if not.
+func (m *market) finish(deadline time.Duration, tasks ...*sim.Task) bool {
+	for _, task := range tasks {
+		m.After(deadline-m.Now(), task.Cancel)
+	}
+	for _, task := range tasks {
+		if err := task.Wait(); err != nil {
+			m.Violate(NeverLoads, services.Key{Store: traderStore}, "%v", err)
+			return false
+		}
+	}
+	return true
+}
+
+func (s *shop) open(ctx context.Context, key string) (*keepblox.Profile[goods], error) {
+	p, err := s.traders.Load(ctx, key, keepblox.Replace())
+	for errors.Is(err, keepblox.ErrTimeout) { // a lease may outlast a load
+		p, err = s.traders.Load(ctx, key)
+	}
+	return p, err
 }
 
 func (s *shop) stock(ctx context.Context) (all []sim.Holding, err error) {
 	for n := 1; n <= traders; n++ {
-		p, err := s.traders.Load(ctx, user(n), keepblox.Replace())
-		for errors.Is(err, keepblox.ErrTimeout) { // a lease may outlast a load
-			p, err = s.traders.Load(ctx, user(n))
-		}
+		p, err := s.open(ctx, user(n))
 		if err != nil {
 			return nil, err
 		}

@@ -194,10 +194,16 @@ func (s *storm) loseStandby() {
 	s.After(s.upTo(2*away), s.Failover)
 }
 
-// undoWrite has one of the next writes seen by readers, and then undone.
+// undoWrite has one of the next writes seen by readers, and then undone. Its writer would soon make
+// it again and so hide a reader's mistake, so the writer's retries are sometimes slow.
 func (s *storm) undoWrite() {
-	seenFor := s.upTo(pick(s, s.beat/10, s.beat, 4*s.beat))
-	s.Inject(sim.Fault{Op: sim.Put | sim.Delete, Effect: sim.Undo, Skip: s.random.IntN(6), Times: 1, Delay: seenFor})
+	writer, seenFor := s.anyHost().Name(), s.upTo(pick(s, s.beat, 4*s.beat, 10*s.beat))
+	retries := sim.Fault{Server: writer, Op: sim.Get, Effect: sim.Hold, Times: pick(s, 1, 4), Delay: 2 * seenFor}
+	undo := sim.Fault{Server: writer, Op: sim.Put, Effect: sim.Undo, Skip: s.random.IntN(6), Times: 1, Delay: seenFor}
+	if pick(s, true, false) {
+		undo.Then = func() { s.Inject(retries) }
+	}
+	s.Inject(undo)
 }
 
 func (s *storm) anyEffect() sim.Effect { return pick(s, s.effects...) }
