@@ -1,4 +1,4 @@
-.PHONY: demo test lint consumer other-go cross compat mutate torture bench bench-nakama
+.PHONY: demo test lint consumer other-go cross compat mutate soak torture bench bench-nakama
 
 demo:
 	go run ./examples/demo
@@ -37,6 +37,11 @@ compat:
 
 mutate:
 	go run ./mutate
+
+# The simulator's full counts: 10,000 seeds of each mixed scenario, and 50 of each story on each model.
+soak:
+	go test -count 1 -timeout 60m ./sim/scenario -run TestMixedFaults -seeds 10000
+	go test -count 1 -timeout 60m ./specs/economy -seeds 10000 -story-seeds 50
 
 # These need PostgreSQL, and torture Valkey or Redis too: `source .ci/services`.
 torture:

@@ -137,51 +137,51 @@ var economySlips = []slip{
 	{name: "a shared update takes a player's profile", file: "actors/documents.go", at: "else if «!r.Document()» {", condition: never},
 	{name: "the score at release is not waited for", file: "actors/handle.go", at: "«p.scores.await(ctx)»"},
 	{
-		name: "a failover: no read is confirmed", file: "actors/errand/durable.go",
+		name: "no read is confirmed", file: "actors/errand/durable.go",
 		at: "if «!e.Backend.Traits.EarlyReads» {", condition: always,
 	},
 	{
-		name: "a failover: a read is confirmed by another version", file: "actors/errand/durable.go",
+		name: "a read is confirmed by another version", file: "actors/errand/durable.go",
 		at: "&& «entry.Version != version» {", condition: never,
 	},
 	{
-		name: "a failover: a load opens on a claim that it undoes", file: "actors/errand/claim.go",
+		name: "a load opens on an unconfirmed claim", file: "actors/errand/claim.go",
 		at: "«if err := c.confirm(c.Key, found.Version); err != nil {\n\t\t\treturn Stored{}, err\n\t\t}»",
 	},
 	{
-		name: "a failover: a lost answer is judged without a fence", file: "actors/errand/once.go",
+		name: "a lost answer is judged without a fence", file: "actors/errand/once.go",
 		at: "&& «!d.fenced» {", condition: never,
 	},
 	{
-		name: "a failover: a repeat is believed at once", file: "actors/errand/once.go",
+		name: "a repeat is believed at once", file: "actors/errand/once.go",
 		at: "«return found.Record, w.confirmRepeat(found)»", statements: "return found.Record, nil",
 	},
 	{
-		name: "a failover: a repeat on a busy key never ends", file: "actors/errand/once.go",
+		name: "a repeat on a busy key never ends", file: "actors/errand/once.go",
 		at: "if «!w.overtaken» {", condition: always,
 	},
 	{
-		name: "a failover: a trade's outcome is believed at once", file: "actors/errand/journal.go",
+		name: "a trade's outcome is believed at once", file: "actors/errand/journal.go",
 		at: "«err = e.confirm(key, version)»",
 	},
 	{
-		name: "a failover: a rescue that it undoes is not made again", file: "actors/errand/amend.go",
+		name: "a rescuer believes an unconfirmed takeover", file: "actors/errand/amend.go",
 		at: "«return next, cmp.Or(e.confirm(key, found.Version), ErrNotNeeded)»", statements: "return next, ErrNotNeeded",
 	},
 	{
-		name: "a failover: ids that it undoes are archived", file: "actors/errand/archive.go",
+		name: "unconfirmed ids are archived", file: "actors/errand/archive.go",
 		at: "«if err := e.confirm(key, found.Version); err != nil {\n\t\treturn err\n\t}»",
 	},
 	{
-		name: "a failover: a refusal that it undoes is final", file: "actors/errand/transfer.go",
+		name: "an unconfirmed refusal is final", file: "actors/errand/transfer.go",
 		at: "if «archived» &&", condition: never,
 	},
 	{
-		name: "a failover: an outbox stays full", file: "actors/errand/records.go",
+		name: "an outbox whose clearing is undone stays full", file: "actors/errand/records.go",
 		at: "case «unanswered»:", condition: never,
 	},
 	{
-		name: "a failover: a durable read is a plain one", file: "actors/errand/durable.go",
+		name: "a durable read is a plain one", file: "actors/errand/durable.go",
 		at: "if «err == nil» {\n\t\t\treturn found, readErr", condition: always,
 	},
 }

@@ -118,7 +118,7 @@ func TestMixedFaultsBreakNoInvariant(t *testing.T) {
 func TestSameSeedGivesTheSameTrace(t *testing.T) {
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(0))
 	mixed := named(t, "mixed")
-	for seed := range uint64(5) {
+	for seed := range uint64(6) {
 		traces := map[string]bool{}
 		for _, procs := range []int{1, 2} {
 			runtime.GOMAXPROCS(procs)
@@ -216,12 +216,38 @@ func TestCommandPrintsATimeline(t *testing.T) {
 	}
 }
 
+func TestTheSeedPicksFailoversOnlyWhereThereIsAStandby(t *testing.T) {
+	for model, want := range map[string]bool{"postgres": true, "sqlite": false} {
+		var out strings.Builder
+		command := scenario.Command{Scenario: "mixed", Model: model, Seeds: "1-3", Trace: true}
+		if err := command.Run(t.Context(), &out, nil); err != nil {
+			t.Fatal(err)
+		}
+		for _, line := range []string{"the standby is lost", "the database fails over"} {
+			if got := strings.Contains(out.String(), line); got != want {
+				t.Errorf("on %s, the trace having %q is %v", model, line, got)
+			}
+		}
+	}
+}
+
+func TestAFailureOnAChosenModelReplaysOnIt(t *testing.T) {
+	s := named(t, "handoff")
+	s.Model = sim.SQLite()
+	s.Library = func(*sim.Server, func(string, scenario.Data)) (scenario.Instance, error) { return &amnesiac{}, nil }
+	failures := s.RunSeed(1, nil).Failures
+	if len(failures) != 1 || !strings.Contains(failures[0].Error(), "--scenario handoff --model sqlite --seeds 1-1") {
+		t.Error(failures)
+	}
+}
+
 func TestCommandRefusesBadFlags(t *testing.T) {
 	for want, c := range map[string]scenario.Command{
-		`"nope"; choose from rejoin`: {Scenario: "nope"},
-		`"5-1" is neither`:           {Seeds: "5-1"},
-		`"-3" is neither`:            {Seeds: "-3"},
-		"more than 1000000 seeds":    {Seeds: "0-18446744073709551615"},
+		`"nope"; choose from rejoin`:     {Scenario: "nope"},
+		`"oracle"; choose from database`: {Model: "oracle"},
+		`"5-1" is neither`:               {Seeds: "5-1"},
+		`"-3" is neither`:                {Seeds: "-3"},
+		"more than 1000000 seeds":        {Seeds: "0-18446744073709551615"},
 	} {
 		if err := c.Run(t.Context(), nil, nil); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%+v: %v", c, err)

@@ -8,7 +8,7 @@ import (
 )
 
 var (
-	firstSeed = flag.Uint64("first-seed", 1, "the first seed of mixed play")
+	firstSeed = flag.Uint64("first-seed", 1, "the first seed of mixed play and of each story")
 	seeds     = flag.Uint64("seeds", 40, "how many seeds of mixed play to run")
 )
 
