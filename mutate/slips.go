@@ -166,7 +166,8 @@ var economySlips = []slip{
 	},
 	{
 		name: "a rescuer believes an unconfirmed takeover", file: "actors/errand/amend.go",
-		at: "«return next, cmp.Or(e.confirm(key, found.Version), ErrNotNeeded)»", statements: "return next, ErrNotNeeded",
+		at:         "«return next, cmp.Or(e.confirm(key, found.Version), ErrNotNeeded)»",
+		statements: "return next, ErrNotNeeded",
 	},
 	{
 		name: "unconfirmed ids are archived", file: "actors/errand/archive.go",

@@ -141,7 +141,8 @@ func TestAConflictFailsAloneInItsBatch(t *testing.T) {
 }
 
 func TestAWriteWaitsForAFreeWorker(t *testing.T) {
-	for model, want := range map[sim.Model]time.Duration{sim.SQLite(): 19 * time.Second, sim.Postgres(): 10 * time.Second} {
+	waits := map[sim.Model]time.Duration{sim.SQLite(): 19 * time.Second, sim.Postgres(): 10 * time.Second}
+	for model, want := range waits {
 		model.Latency = sim.Span{Min: 10 * time.Second}
 		w := worldOn(t, model)
 		a := w.Start("A")

@@ -32,7 +32,15 @@ func (g *game) shown(rule *sim.Rule) {
 
 // slowRead holds back the answer to a server's next read of a key, for one beat.
 func (n *node) slowRead(key string) *sim.Rule {
-	return n.g.Inject(sim.Fault{Server: n.Name(), Op: sim.Get, Key: key, Effect: sim.HoldAfter, Delay: n.g.beat, Times: 1})
+	return n.g.Inject(sim.Fault{
+		Server: n.Name(), Op: sim.Get, Key: key, Effect: sim.HoldAfter, Delay: n.g.beat, Times: 1,
+	})
+}
+
+// held delays the next call that matches.
+func (g *game) held(call sim.Fault, delay time.Duration) *sim.Rule {
+	call.Effect, call.Times, call.Delay = sim.Hold, 1, delay
+	return g.Inject(call)
 }
 
 // playWithStandby has no rescuers, so that only the story's own servers read the write.
@@ -96,7 +104,7 @@ func TestARepeatIsNotAcknowledgedOnTheWordOfTwoWritesThatAreUndoneInTurn(t *test
 		a.Crash()
 		repeat := b.update("owls", "donation", once)
 		g.Run(g.soon)
-		reread := g.Inject(sim.Fault{Server: "B", Op: sim.Get, Effect: sim.Hold, Delay: g.beat, Times: 1})
+		reread := g.held(sim.Fault{Server: "B", Op: sim.Get}, g.beat)
 		g.Failover()
 		g.reach(reread)
 		second := g.undone(sim.Fault{Server: "C"})
@@ -204,14 +212,14 @@ func TestATakeoverDoesNotKeepOneSideOfATradeWhoseCommitIsUndoneTwice(t *testing.
 		record := g.keys(trades)[0]
 		load := b.steal("ada")
 		g.Run(g.soon)
-		reread := g.Inject(sim.Fault{Server: "B", Op: sim.Get, Key: record, Effect: sim.Hold, Delay: 4 * g.beat, Times: 1})
+		reread := g.held(sim.Fault{Server: "B", Op: sim.Get, Key: record}, 4*g.beat)
 		g.Failover()
 		g.reach(reread)
 		second := g.undone(sim.Fault{Server: "A", Key: record})
 		a.Resume()
 		g.shown(second)
 		a.Crash()
-		g.Inject(sim.Fault{Server: "B", Op: sim.Put, Cause: "claim", Effect: sim.Hold, Delay: 8 * g.beat, Times: 1})
+		g.held(sim.Fault{Server: "B", Op: sim.Put, Cause: "claim"}, 8*g.beat)
 		g.Run(6 * g.beat)
 		g.Failover()
 		g.done(load)
@@ -227,7 +235,7 @@ func TestATradesRecordOutlivesAJournalWhoseRemovalIsUndone(t *testing.T) {
 		g.atCommit(sim.CrashAfter)
 		equal(g, "the result", a.trade(ada, bo, "swap").Wait(), sim.ErrCrashed)
 		// B takes ada, and then looks whether bo's journal has gone too.
-		look := g.Inject(sim.Fault{Server: "B", Op: sim.Get, Key: "bo", Effect: sim.Hold, Delay: g.beat, Times: 1})
+		look := g.held(sim.Fault{Server: "B", Op: sim.Get, Key: "bo"}, g.beat)
 		b.load("ada")
 		g.reach(look)
 		claim := g.undone(sim.Fault{Server: "C", Cause: "claim"})
@@ -324,7 +332,7 @@ func TestALoadArchivesNoReceiptWhoseGrantIsUndone(t *testing.T) {
 		ada := a.load("ada")
 		g.Inject(sim.Fault{Server: "A", Op: sim.Beat})
 		// The purchases queue behind a slow write, so the next write has all of them.
-		slow := g.Inject(sim.Fault{Server: "A", Op: sim.Put, Effect: sim.Hold, Delay: g.soon, Times: 1})
+		slow := g.held(sim.Fault{Server: "A", Op: sim.Put}, g.soon)
 		a.buy(ada, "stored")
 		g.reach(slow)
 		grants := g.undone(sim.Fault{Server: "A", Key: "ada"})
@@ -353,16 +361,16 @@ func TestATransferDoesNotComeBackOnTheWordOfARefusalThatIsUndone(t *testing.T) {
 		a, ada, _ := g.traders()
 		b, c := g.start("B"), g.start("C")
 		g.stuff("cy")
-		refusal := g.Inject(sim.Fault{Server: "A", Op: sim.Put, Cause: "archive", Effect: sim.Hold, Delay: 2 * g.beat, Times: 1})
+		refusal := g.held(sim.Fault{Server: "A", Op: sim.Put, Cause: "archive"}, 2*g.beat)
 		a.post(ada, "gift", "cy")
 		g.reach(refusal)
 		a.Crash()
 		// B takes the delivery over. It stalls until A's refusal has landed without the standby.
-		stall := g.Inject(sim.Fault{Server: "B", Op: sim.Get, Key: "cy", Effect: sim.Hold, Delay: 3 * g.beat, Times: 1})
+		stall := g.held(sim.Fault{Server: "B", Op: sim.Get, Key: "cy"}, 3*g.beat)
 		b.load("ada", keepblox.Steal())
 		g.reach(stall)
 		g.LoseStandby(untilTold)
-		fence := g.Inject(sim.Fault{Server: "B", Op: sim.Put, Effect: sim.Hold, Delay: g.beat, Times: 1})
+		fence := g.held(sim.Fault{Server: "B", Op: sim.Put}, g.beat)
 		g.reach(fence)
 		g.Failover()
 		// B sends the gift back, and dies before it has cleared ada's outbox.

@@ -139,7 +139,8 @@ var twists = []twist{
 	{name: "play goes on", after: playOn},
 	{name: "the server dies as the call returns", effects: uncertain, after: func(a *node) { a.Crash() }},
 	{name: "the caller gives up", effects: uncertain, after: playOn, atFault: func(call *sim.Task, _ *node) { call.Cancel() }},
-	{name: "another server takes the key", effects: []sim.Effect{sim.Hold, sim.HoldAfter, sim.HangAfter, sim.Undo}, after: playOn,
+	{name: "another server takes the key", after: playOn,
+		effects: []sim.Effect{sim.Hold, sim.HoldAfter, sim.HangAfter, sim.Undo},
 		atFault: func(_ *sim.Task, b *node) {
 			b.Go(func(ctx context.Context) error {
 				_, err := b.players.Load(ctx, "ada", keepblox.Steal())

@@ -11,7 +11,7 @@ import (
 	"github.com/keepblox-go/keepblox/sim"
 )
 
-var storySeeds = flag.Uint64("story-seeds", 1, "how many seeds each story runs on, on each model")
+var storySeeds = flag.Uint64("story-seeds", 2, "how many seeds each story runs on, on each model")
 
 // modelsEach, if not zero, limits each story to that many models.
 var modelsEach int
@@ -36,7 +36,8 @@ func eachWorld(t *testing.T, suits func(sim.Model) bool, run func(t *testing.T, 
 	}
 	for _, model := range models {
 		for seed := *firstSeed; seed < *firstSeed+*storySeeds; seed++ {
-			t.Run(fmt.Sprint(model.Name, "/", seed), func(t *testing.T) { run(t, sim.Options{Seed: seed, Model: model}) })
+			o := sim.Options{Seed: seed, Model: model}
+			t.Run(fmt.Sprint(model.Name, "/", seed), func(t *testing.T) { run(t, o) })
 		}
 	}
 }
