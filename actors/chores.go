@@ -76,6 +76,7 @@ func (p *Profile[T]) startArchiving(ids []string) {
 		err := e.Archive(p.key, wire.ReceiptShelf, ids)
 		p.mailbox.Deliver(result(func() {
 			if p.chores.archiving = false; err == nil {
+				p.chores.checkedAt = "" // more may have become due meanwhile
 				books := p.books
 				books.Receipts = books.Receipts.Shed(ids)
 				p.changeBooks(books)

@@ -107,6 +107,11 @@ func (p *Profile[T]) commit(w *write[T], known errand.Stored) (errand.Stored, er
 			continue
 		}
 		found, err := e.Read(p.key)
+		ends := !found.HeldBy(p.self) || found.Stamp(p.self) >= w.stamp
+		if ends && p.store.Backend.Traits.EarlyReads {
+			// No write on this version will follow to prove it durable.
+			found, err = e.ReadDurable(p.key)
+		}
 		held := found.HeldBy(p.self)
 		switch stamp := found.Stamp(p.self); {
 		case err != nil && !errors.Is(err, wire.ErrForeign):

@@ -68,7 +68,7 @@ func (p *Profile[T]) Compare(version services.Version) {
 func (p *Profile[T]) startRecheck() {
 	p.writes.busy, p.writes.recheck = true, false
 	p.store.Go(func() {
-		found, err := p.errand().Read(p.key)
+		found, err := p.errand().ReadDurable(p.key)
 		if err == nil || errors.Is(err, wire.ErrForeign) {
 			p.mailbox.Deliver(result(func() { p.rechecked(found) }))
 		}

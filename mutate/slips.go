@@ -185,4 +185,8 @@ var economySlips = []slip{
 		name: "a durable read is a plain one", file: "actors/errand/durable.go",
 		at: "if «err == nil» {\n\t\t\treturn found, readErr", condition: always,
 	},
+	{
+		name: "a save's last read is not confirmed", file: "actors/commit.go",
+		at: "if «ends» &&", condition: never,
+	},
 }

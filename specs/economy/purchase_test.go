@@ -125,10 +125,7 @@ func coin(d *bag) error {
 }
 
 func TestAReceiptIsNeverGrantedTwiceHoweverOldAndTheRecordStaysSmall(t *testing.T) {
-	// A session archives only after its own writes. So where purchases outrun the archive, as they do with
-	// batches or on Roblox, the record stays large until later writes.
-	archiveKeepsUp := func(m sim.Model) bool { return m.BatchWorkers == 0 && !m.Rationed }
-	playWhere(t, archiveKeepsUp, func(g *game) {
+	play(t, func(g *game) {
 		a, b := g.start("A"), g.start("B")
 		ada := a.load("ada")
 		buy := func(n *node, p *profile, from, to, step int) {
