@@ -24,6 +24,7 @@ var ctx = context.Background()
 
 func TestMain(m *testing.M) {
 	arena.ServeIfAsked()
+	playProtobufIfAsked()
 	os.Exit(m.Run())
 }
 
