@@ -130,7 +130,7 @@ var economySlips = []slip{
 	{name: "a profile in a trade can be updated", file: "actors/handle.go", at: "if «h.p.trade != nil» {", condition: never},
 	{name: "a trade is repeated", file: "actors/errand/trade.go", at: "if «slices.Contains(known, true)» {", condition: never},
 	{name: "a rescue leaves the score behind", file: "actors/errand/rescue.go", at: "«e.OnRescue.call(e.ctx, key)»"},
-	{name: "traded profiles share memory", file: "wire/shape/relocate.go", at: "«f.moves.cover(f.final.blocks)»", statements: "f.moves.sort()"},
+	{name: "traded profiles share memory", file: "wire/shape/relocate.go", at: "«f.moves.cover(f.final.blocks)»"},
 	{name: "a transfer does not wait to be listed", file: "actors/deed.go", at: "if «deed.Outbox != nil» {\n\t\tif err := p.store.AwaitListing", condition: never},
 	{name: "a returned parcel is delivered late", file: "actors/errand/transfer.go", at: "; «refused» || err != nil {", condition: never},
 	{name: "a release strands outgoing mail", file: "actors/states.go", at: "; «len(outbox) > 0» {", condition: never},

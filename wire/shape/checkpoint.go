@@ -18,9 +18,11 @@ type Checkpoint struct {
 	work    meter
 	partial bool // the walk was cut short
 
-	// Saving a protobuf message a field at a time is slow. Unless eager is set, it
-	// is cloned whole, and split into blocks only when it has to be written back.
+	// An eager checkpoint makes a block of everything, so that it can be written to
+	// other memory. One that can only be restored saves some things in quicker ways:
+	// small lists as leaves, and a protobuf message as one clone.
 	eager    bool
+	leaves   leaves
 	clones   []messageClone
 	children []childMessage
 }
@@ -30,7 +32,7 @@ type block struct {
 	node  *node         // of the reference
 	live  reflect.Value // the reference, in memory that does not change
 	saved span          // the target, the items or the map's values; their references are the live ones
-	keys  *span         // of a map
+	keys  span          // of a map
 }
 
 var checkpoints = sync.Pool{New: func() any { return new(Checkpoint) }}
@@ -51,16 +53,21 @@ func newCheckpoint(n *node, v reflect.Value, eager bool) *Checkpoint {
 // Restore puts back all that has changed, and writes to nothing else.
 func (c *Checkpoint) Restore() {
 	c.splitClones()
+	c.leaves.restore()
 	c.writeTo(nil)
 }
 
 // Release frees the checkpoint's memory for the next one. It must not be used again.
 func (c *Checkpoint) Release() {
 	c.scratch.reset()
+	c.leaves.reset()
 	clear(c.blocks)
 	clear(c.clones)
 	clear(c.children)
-	*c = Checkpoint{blocks: c.blocks[:0], scratch: c.scratch, seen: c.seen, clones: c.clones[:0], children: c.children[:0]}
+	*c = Checkpoint{
+		blocks: c.blocks[:0], scratch: c.scratch, seen: c.seen, leaves: c.leaves,
+		clones: c.clones[:0], children: c.children[:0],
+	}
 	checkpoints.Put(c)
 }
 
@@ -85,8 +92,8 @@ func (c *Checkpoint) saveBlock(i int) {
 	case slice:
 		saved = c.saveItems(n.elem, live)
 	default:
-		keys, values := c.scratch.readMap(n, live, &c.work)
-		c.blocks[i].keys = &keys
+		keys, values := c.readMap(n, live)
+		c.blocks[i].keys = keys
 		if n.key.layout == pointer {
 			c.scanRow(n.key, keys)
 		}
@@ -98,6 +105,15 @@ func (c *Checkpoint) saveBlock(i int) {
 		}
 	}
 	c.blocks[i].saved = saved
+}
+
+func (c *Checkpoint) readMap(n *node, m reflect.Value) (keys, values span) {
+	if !n.hasView() || !n.elem.flat {
+		return c.scratch.readMap(n, m, &c.work)
+	}
+	keys, values = c.scratch.take(n.key, m.Len()), c.scratch.take(n.elem, m.Len())
+	n.view.read(m, keys, values)
+	return keys, values
 }
 
 func (c *Checkpoint) saveItems(elem *node, live reflect.Value) span {
@@ -139,11 +155,18 @@ func (c *Checkpoint) save(n *node, saved, live reflect.Value) {
 }
 
 func (c *Checkpoint) scanRow(elem *node, saved span) {
-	if elem.shallow {
-		return
-	}
-	for i := range saved.len {
-		c.scan(elem, saved.at(i))
+	switch {
+	case elem.shallow, !c.eager && c.leaves.save(elem, saved):
+	case elem == anyNode:
+		for i, v := range saved.anys() {
+			if !isScalar(v) {
+				c.scanInterface(elem, saved.at(i))
+			}
+		}
+	default:
+		for i := range saved.len {
+			c.scan(elem, saved.at(i))
+		}
 	}
 }
 

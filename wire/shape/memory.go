@@ -212,6 +212,11 @@ func runsOf(parts []part) (runs []run) {
 	return runs
 }
 
+// sameBits reports whether the run is shallow, and certainly identical in two structs.
+func (r *run) sameBits(a, b reflect.Value) bool {
+	return layoutsHold && r.size > 0 && sameBytes(refOf(a).at(r.offset), refOf(b).at(r.offset), r.size)
+}
+
 // sameMemory is a quick and certain test for the run of two structs being equal.
 func (r *run) sameMemory(a, b ref) bool {
 	a, b = a.at(r.offset), b.at(r.offset)

@@ -3,6 +3,7 @@ package shape
 import (
 	"maps"
 	"reflect"
+	"unsafe"
 )
 
 // mapView reads the maps of one type through another map type of the same
@@ -16,6 +17,10 @@ type mapView interface {
 	// scan appends to w.changedKeys the keys of next that old may lack or hold
 	// differently. It returns the number of keys that both maps have.
 	scan(w *walker, n *node, old, next reflect.Value) (common int)
+	// read copies the entries of m to two rows, and matches reports whether it
+	// still has exactly those. For read, the values must hold no pointer.
+	read(m reflect.Value, keys, values span)
+	matches(m reflect.Value, keys, values span) bool
 	// clone sets dst to a copy of src. The values must hold no pointer, as only
 	// then is the view's type the same as the real one to the collector.
 	clone(dst, src reflect.Value)
@@ -126,6 +131,33 @@ func (view[K, V]) fits(elem reflect.Type) bool {
 }
 
 func (view[K, V]) len(m ref) int { return len(*as[map[K]V](m)) }
+
+func (view[K, V]) rows(keys, values span) ([]K, []V) {
+	if keys.len == 0 {
+		return nil, nil
+	}
+	return unsafe.Slice(as[K](refOf(keys.at(0))), keys.len), unsafe.Slice(as[V](refOf(values.at(0))), values.len)
+}
+
+func (v view[K, V]) read(m reflect.Value, keys, values span) {
+	ownKeys, ownValues := v.rows(keys, values)
+	i := 0
+	for key, value := range v.of(m) {
+		ownKeys[i], ownValues[i] = key, value
+		i++
+	}
+}
+
+func (v view[K, V]) matches(m reflect.Value, keys, values span) bool {
+	entries := v.of(m)
+	ownKeys, ownValues := v.rows(keys, values)
+	for i, key := range ownKeys {
+		if value, found := entries[key]; !found || value != ownValues[i] {
+			return false
+		}
+	}
+	return len(entries) == len(ownKeys)
+}
 
 func (v view[K, V]) clone(dst, src reflect.Value) { *as[map[K]V](refOf(dst)) = maps.Clone(v.of(src)) }
 

@@ -33,8 +33,9 @@ type node struct {
 	view      mapView // of a map; nil if it has none
 	isObject  bool    // it is a map[string]any, by any name
 
-	parts []part // a struct's fields as Go sees them
-	runs  []run  // the same, grouped for comparing memory
+	parts      []part // a struct's fields as Go sees them
+	runs       []run  // the same, grouped for comparing memory
+	onlyLeaves bool   // see hasOnlyLeaves
 	members
 
 	copier  opaqueCopier // of an opaque type
@@ -93,7 +94,7 @@ func nodeOf(key nodeKey) *node {
 		n.finish()
 	}
 	for _, n := range b {
-		n.runs = runsOf(n.parts)
+		n.runs, n.onlyLeaves = runsOf(n.parts), hasOnlyLeaves(n.parts)
 	}
 	for key, n := range b {
 		nodes.Store(key, n)

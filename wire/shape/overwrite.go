@@ -1,6 +1,9 @@
 package shape
 
-import "reflect"
+import (
+	"maps"
+	"reflect"
+)
 
 // overwriter changes a value in place until it equals another. A rollback, a
 // committed trade and a patch all reach live data through it. It writes only
@@ -21,28 +24,38 @@ func (c *Checkpoint) writeTo(moves *relocation) (complete bool) {
 		case pointer:
 			o.overwrite(n.elem, to.Elem(), b.saved.at(0))
 		case slice:
-			for i := range b.saved.len {
-				o.overwrite(n.elem, to.Index(i), b.saved.at(i))
-			}
+			o.overwriteItems(n.elem, to, b.saved)
 		default:
-			o.overwriteMap(n, to, *b.keys, b.saved)
+			o.overwriteMap(n, to, b.keys, b.saved)
 		}
 	}
 	return !o.partial && !c.partial
+}
+
+// copiesBits reports whether a value of this type is written just as it was saved.
+func (o *overwriter) copiesBits(n *node) bool { return n.shallow || o.moves == nil && !n.pinned }
+
+func (o *overwriter) overwriteItems(elem *node, dst reflect.Value, saved span) {
+	if o.copiesBits(elem) && sameRows(elem, dst, saved) {
+		return
+	}
+	for i := range saved.len {
+		o.overwrite(elem, dst.Index(i), saved.at(i))
+	}
 }
 
 // overwrite makes what lies directly in dst equal to src, and reports whether it
 // had to write. It does not follow references.
 func (o *overwriter) overwrite(n *node, dst, src reflect.Value) (changed bool) {
 	switch {
-	case (n.shallow || o.moves == nil && !n.pinned) && sameBits(n, dst, src):
+	case o.copiesBits(n) && sameBits(n, dst, src):
+	case n.shallow && o.moves.isFresh():
+		dst.Set(src)
+		return true
 	case n.shallow:
 		return assign(dst, src)
 	case n.layout == record:
-		for i := range n.parts {
-			p := &n.parts[i]
-			changed = o.overwrite(p.node, p.of(dst), p.of(src)) || changed
-		}
+		return o.overwriteRecord(n, dst, src)
 	case n.layout == array:
 		for i := range n.length {
 			changed = o.overwrite(n.elem, dst.Index(i), src.Index(i)) || changed
@@ -55,6 +68,24 @@ func (o *overwriter) overwrite(n *node, dst, src reflect.Value) (changed bool) {
 		return overwriteMessage(n.message, messageAt(dst), messageAt(src), o.moves.translateMessage)
 	case n.isReference():
 		return assign(dst, o.moves.translate(n, src))
+	}
+	return changed
+}
+
+func (o *overwriter) overwriteRecord(n *node, dst, src reflect.Value) (changed bool) {
+	if o.moves.isFresh() && !n.pinned { // nobody else sees dst, so it can hold src's references for a moment
+		dst.Set(src)
+		changed = true
+	}
+	for i := range n.runs {
+		r := &n.runs[i]
+		if r.sameBits(dst, src) {
+			continue
+		}
+		for j := range r.parts {
+			p := &r.parts[j]
+			changed = o.overwrite(p.node, p.of(dst), p.of(src)) || changed
+		}
 	}
 	return changed
 }
@@ -73,18 +104,28 @@ func (o *overwriter) overwriteInterface(n *node, dst, src reflect.Value) (change
 		return assign(dst, src)
 	}
 	held := n.nodeOfHeld(is)
-	if !held.isReference() {
-		if !o.boxes.enter() {
-			o.partial = true
-			return o.moves == nil && assign(dst, src)
+	if held.isReference() {
+		wanted := o.moves.translate(held, reflect.ValueOf(is))
+		if reflect.TypeOf(was) == held.typ && identical(reflect.ValueOf(was), wanted) {
+			return false
 		}
-		defer o.boxes.leave()
+		dst.Set(wanted)
+		return true
 	}
+	if !o.boxes.enter() {
+		o.partial = true
+		if o.moves.isFresh() {
+			dst.SetZero()
+			return true
+		}
+		return o.moves == nil && assign(dst, src)
+	}
+	defer o.boxes.leave()
 	own, sameType := held.alloc(), reflect.TypeOf(was) == held.typ
-	if sameType {
+	if sameType && !o.moves.isFresh() {
 		own.Set(reflect.ValueOf(was))
 	}
-	if !o.overwrite(held, own, held.unbox(is)) && sameType {
+	if !o.overwrite(held, own, held.unbox(is)) && sameType && !o.moves.isFresh() {
 		return false
 	}
 	dst.Set(own)
@@ -110,6 +151,13 @@ func (o *overwriter) overwriteOpaque(n *node, dst, src reflect.Value) (changed b
 }
 
 func (o *overwriter) overwriteMap(n *node, dst reflect.Value, keys, values span) {
+	if n.isObject {
+		o.overwriteObject(n.object(dst), keys.strings(), values)
+		return
+	}
+	if n.hasView() && o.copiesBits(n.elem) && n.view.matches(dst, keys, values) {
+		return
+	}
 	key := func(i int) reflect.Value {
 		if n.key.layout == pointer {
 			return o.moves.translate(n.key, keys.at(i))
@@ -150,4 +198,33 @@ func (o *overwriter) overwriteMap(n *node, dst reflect.Value, keys, values span)
 		dst.Clear()
 		write()
 	}
+}
+
+// overwriteObject is overwriteMap for the commonest open type.
+func (o *overwriter) overwriteObject(dst map[string]any, names []string, values span) {
+	var own reflect.Value
+	for i, is := range values.anys() {
+		was, found := dst[names[i]]
+		switch {
+		case found && sameScalarBox(was, is):
+		case !found && isScalar(is):
+			dst[names[i]] = is
+		default:
+			if !own.IsValid() {
+				own = anyNode.alloc()
+			}
+			*own.Addr().Interface().(*any) = was
+			if o.overwrite(anyNode, own, values.at(i)) || !found {
+				dst[names[i]] = own.Interface()
+			}
+		}
+	}
+	if len(dst) == len(names) {
+		return
+	}
+	wanted := make(map[string]bool, len(names))
+	for _, name := range names {
+		wanted[name] = true
+	}
+	maps.DeleteFunc(dst, func(name string, _ any) bool { return !wanted[name] })
 }

@@ -12,6 +12,7 @@ import (
 type relocation struct {
 	regions []region // in the order of their addresses; none lies inside another
 	maps    map[uintptr]movedMap
+	last    int  // the region that was found last
 	fresh   bool // all of the other value's memory is new
 }
 
@@ -51,37 +52,85 @@ func (r *relocation) add(from, to reflect.Value) {
 
 // sort must follow add. Of regions that are alike, it keeps the first.
 func (r *relocation) sort() {
-	slices.SortStableFunc(r.regions, func(a, b region) int {
-		return cmp.Or(cmp.Compare(a.start, b.start), cmp.Compare(b.end, a.end))
+	// Regions hold pointers, which makes them slow to move.
+	type key struct {
+		start, end uintptr
+		index      int
+	}
+	keys := make([]key, len(r.regions))
+	for i, own := range r.regions {
+		keys[i] = key{own.start, own.end, i}
+	}
+	slices.SortFunc(keys, func(a, b key) int {
+		if a.start != b.start {
+			return cmp.Compare(a.start, b.start)
+		}
+		return cmp.Or(cmp.Compare(b.end, a.end), a.index-b.index)
 	})
-	outer := r.regions[:0]
-	for _, own := range r.regions {
-		if len(outer) == 0 || own.end > outer[len(outer)-1].end {
-			outer = append(outer, own)
+	outer := make([]region, 0, len(keys))
+	for _, k := range keys {
+		if len(outer) == 0 || k.end > outer[len(outer)-1].end {
+			outer = append(outer, r.regions[k.index])
 		}
 	}
 	r.regions = outer
 }
 
-// cover allocates new memory for each of the blocks that has nowhere to go yet.
+// find returns the region that holds an address, if any does.
+func (r *relocation) find(address uintptr) *region {
+	holds := func(i int) bool {
+		isLast := i+1 >= len(r.regions) || r.regions[i+1].start > address
+		return i < len(r.regions) && r.regions[i].start <= address && isLast
+	}
+	// Memory is mostly visited in the order in which it was allocated.
+	switch {
+	case holds(r.last):
+	case holds(r.last + 1):
+		r.last++
+	default:
+		after := sort.Search(len(r.regions), func(i int) bool { return r.regions[i].start > address })
+		if after == 0 {
+			return nil
+		}
+		r.last = after - 1
+	}
+	return &r.regions[r.last]
+}
+
+// cover allocates new memory for each of the blocks that has nowhere to go yet. The regions must be sorted.
 func (r *relocation) cover(blocks []block) {
+	var uncovered []region
+	if r.fresh {
+		uncovered = make([]region, 0, len(blocks))
+	}
 	for _, b := range blocks {
-		if b.node.layout != mapping {
-			r.add(b.live, reflect.Value{})
-		} else if _, moved := r.maps[b.live.Pointer()]; !moved {
-			r.add(detach(b.live), reflect.MakeMapWithSize(b.node.typ, b.saved.len))
+		if b.node.layout == mapping {
+			if _, moved := r.maps[b.live.Pointer()]; !moved {
+				r.add(detach(b.live), reflect.MakeMapWithSize(b.node.typ, b.saved.len))
+			}
+			continue
+		}
+		own := regionOf(b.live)
+		if outer := r.find(own.start); own.end > own.start && (outer == nil || own.end > outer.end) {
+			uncovered = append(uncovered, own)
 		}
 	}
+	if len(uncovered) == 0 {
+		return
+	}
+	r.regions = append(r.regions, uncovered...)
 	r.sort()
 	for i := range r.regions {
 		own := &r.regions[i]
-		own.from = detach(own.from)
+		if r.fresh { // the way back is needed after the blocks are gone
+			own.from = detach(own.from)
+		}
 		switch {
 		case own.to.IsValid():
 		case own.from.Kind() == reflect.Pointer:
 			own.to = reflect.New(own.from.Type().Elem())
 		default:
-			own.to = reflect.MakeSlice(own.from.Type(), own.from.Cap(), own.from.Cap())
+			own.to = reflect.MakeSlice(own.from.Type(), own.from.Len(), own.from.Cap())
 		}
 	}
 }
@@ -89,7 +138,7 @@ func (r *relocation) cover(blocks []block) {
 // reversed returns the way back. Two slices that only overlap were moved apart,
 // and would overwrite each other if they went back, so the second is left out.
 func (r *relocation) reversed() *relocation {
-	back := new(relocation)
+	back := &relocation{regions: make([]region, 0, len(r.regions)), maps: make(map[uintptr]movedMap, len(r.maps))}
 	for i, own := range r.regions {
 		if i == 0 || own.start >= r.regions[i-1].end {
 			back.add(own.to, own.from)
@@ -98,6 +147,7 @@ func (r *relocation) reversed() *relocation {
 	for _, m := range r.maps {
 		back.add(m.to, m.from)
 	}
+	back.sort()
 	return back
 }
 
@@ -111,16 +161,28 @@ func (r *relocation) translate(n *node, v reflect.Value) reflect.Value {
 	}
 	if n.layout == mapping {
 		if m, moved := r.maps[v.Pointer()]; moved {
-			return m.to.Convert(n.typ)
+			return convert(m.to, n.typ)
 		}
 		return v
 	}
 	own := regionOf(v)
-	i := sort.Search(len(r.regions), func(i int) bool { return r.regions[i].start > own.start }) - 1
-	if i < 0 || own.end > r.regions[i].end || own.end == own.start {
+	outer := r.find(own.start)
+	switch {
+	case outer == nil || own.end > outer.end || own.end == own.start:
+		return v
+	case own.start == outer.start && own.end == outer.end && outer.to.Type() == v.Type() &&
+		(v.Kind() == reflect.Pointer || v.Len() == outer.to.Len()):
+		return outer.to
+	}
+	return referenceInto(outer.to, own.start-outer.start, v).Convert(v.Type())
+}
+
+// convert is Convert without its cost where there is nothing to do.
+func convert(v reflect.Value, t reflect.Type) reflect.Value {
+	if v.Type() == t {
 		return v
 	}
-	return referenceInto(r.regions[i].to, own.start-r.regions[i].start, v).Convert(v.Type())
+	return v.Convert(t)
 }
 
 func (r *relocation) translateMessage(m protoMessage) protoMessage {

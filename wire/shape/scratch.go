@@ -28,6 +28,10 @@ func (s span) at(i int) reflect.Value { return s.chunk.Index(s.from + i) }
 // slice returns the row as a slice, at the cost of an allocation.
 func (s span) slice() reflect.Value { return s.chunk.Slice(s.from, s.from+s.len) }
 
+// strings and anys return a row of that type.
+func (s span) strings() []string { return s.chunk.Interface().([]string)[s.from : s.from+s.len] }
+func (s span) anys() []any       { return s.chunk.Interface().([]any)[s.from : s.from+s.len] }
+
 // take returns count values of n's type. They are zero unless they were given back before.
 func (s *scratch) take(n *node, count int) span {
 	if n.id >= len(s.slabs) {
@@ -74,10 +78,10 @@ func (s *scratch) readMap(n *node, m reflect.Value, work *meter) (keys, values s
 	keys, values = s.take(n.key, m.Len()), s.take(n.elem, m.Len())
 	i := 0
 	if n.isObject {
-		names, held := keys.chunk.Interface().([]string), values.chunk.Interface().([]any)
+		names, held := keys.strings(), values.anys()
 		for name, value := range n.object(m) {
 			work.spend(valueCost)
-			names[keys.from+i], held[values.from+i] = name, value
+			names[i], held[i] = name, value
 			i++
 		}
 		return keys, values
