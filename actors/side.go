@@ -1,6 +1,7 @@
 package actors
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/keepblox-go/keepblox/actors/errand"
@@ -30,6 +31,7 @@ type Side[T any] struct {
 type AnySide interface {
 	errand.Party
 	party() codec.Party
+	checkUntouched() error
 }
 
 // Trade runs change on the sides' staged data, and stores all of it or none.
@@ -43,7 +45,11 @@ func Trade(ctx context.Context, sides []AnySide, id string, change func() error)
 		for i, side := range sides {
 			staged[i] = side.party()
 		}
-		return codec.Run(change, nil, staged...)
+		err := task.Guard(func() error { return codec.Run(change, nil, staged...) })
+		for _, side := range sides {
+			err = cmp.Or(err, side.checkUntouched())
+		}
+		return err
 	})
 }
 
@@ -54,6 +60,17 @@ func (h *Handle[T]) Side() *Side[T] { return &Side[T]{h: h} }
 func (s *Side[T]) Staged() *T { return s.staged.Data }
 
 func (s *Side[T]) party() codec.Party { return &s.staged.Live }
+
+// checkUntouched undoes and refuses a change that the callback made to the live data.
+func (s *Side[T]) checkUntouched() error {
+	if !s.staged.MayReachLive() {
+		return nil
+	}
+	p := s.h.p
+	p.mailbox.Enter()
+	defer p.mailbox.Leave()
+	return p.live.CheckUntouched(s.staged, s.before)
+}
 
 func (s *Side[T]) Seat() (errand.Desk, services.Key) { return s.h.p.store.Desk, s.h.p.key }
 func (s *Side[T]) Session() wire.Session             { return s.h.p.self }
@@ -122,6 +139,7 @@ func (s *Side[T]) End(committed bool) *task.Outcome {
 	if committed {
 		p.live.Commit(s.staged, s.image)
 	}
+	s.staged.Release()
 	p.step(func() {
 		p.recycle(s.before)
 		if p.Phase() == errand.Releasing {

@@ -160,6 +160,14 @@ func (c *Codec[T]) Valid(data *T) error {
 	return nil
 }
 
+// These check a value, from the least strict to the most:
+//
+//	Salvage     what has been played     refuses invalid or oversize data
+//	Seal        a fixture or a template  also refuses what a Down would damage
+//	SealChange  a durable call's result  also refuses a bad value that the call brought in
+//
+// SealOpened is SealChange without a session. Admit is SealChange without the encoding.
+
 // Seal checks and encodes data, which the image then owns. It refuses data
 // that takes more than limit bytes as stored, or that a Down would damage.
 func (c *Codec[T]) Seal(v Value[T], limit int, pause func()) (*Image[T], error) {

@@ -1,6 +1,8 @@
 package codec
 
 import (
+	"bytes"
+	"errors"
 	"fmt"
 
 	"github.com/keepblox-go/keepblox/wire"
@@ -30,12 +32,12 @@ func (l *Live[T]) setSites(sites *shape.Sites) {
 		l.Kept = sites.Kept
 	}
 	switch {
-	case !l.Kept.CanMove():
-		l.sites = nil
-	case sites == nil:
+	case sites != nil && !sites.Idle():
+		l.sites = sites
+	case l.Kept.CanMove():
 		l.sites = l.codec.plan.Sites(l.Data, l.Kept)
 	default:
-		l.sites = sites
+		l.sites = nil
 	}
 }
 
@@ -115,16 +117,21 @@ func Run(change func() error, sent func() []wire.Parcel, parties ...Party) error
 // nil. It does so too if change panics or ends its goroutine.
 func (l *Live[T]) Atomically(change func() error) error {
 	l.catchUp()
-	before, saved, keep := *l, l.codec.plan.Checkpoint(l.Data), false
+	before, saved := *l, l.codec.plan.Checkpoint(l.Data)
+	err := wire.ErrPanicked // unless change returns
 	defer func() {
-		if !keep {
+		switch {
+		case errors.Is(err, wire.ErrPanicked):
+			saved.RestoreAfterPanic()
+		case err != nil:
 			saved.Restore()
+		}
+		if err != nil {
 			*l = before
 		}
 		saved.Release()
 	}()
-	err := change()
-	keep = err == nil
+	err = change()
 	return err
 }
 
@@ -135,7 +142,7 @@ type Staged[T any] struct {
 	fork *shape.Fork[T]
 }
 
-// Stage starts a trade.
+// Stage starts a trade. Release must follow.
 func (l *Live[T]) Stage() (*Staged[T], error) {
 	l.catchUp()
 	c, fork := l.codec, l.codec.plan.Fork(l.Data)
@@ -145,10 +152,36 @@ func (l *Live[T]) Stage() (*Staged[T], error) {
 		draft, err := c.draft(l.Value, nil)
 		partial.source = &encoding{draft, err}
 		if err := c.complete(partial); err != nil {
+			fork.Release()
 			return nil, err
 		}
 	}
 	return &Staged[T]{c.Live(own), fork}, nil
+}
+
+// Release ends the trade.
+func (s *Staged[T]) Release() { s.fork.Release() }
+
+// MayReachLive reports whether the callback could reach the live data from the staged.
+func (s *Staged[T]) MayReachLive() bool { return s.fork.MayReachOriginal() }
+
+// CheckUntouched follows the callback. It undoes and refuses a change to the live
+// data, which the trade would not store. before is a copy of that data.
+func (l *Live[T]) CheckUntouched(s *Staged[T], before Value[T]) error {
+	c := l.codec
+	if edits, ok := c.plan.Diff(before.Data, l.Data, l.Kept, nil); ok && edits == nil {
+		return nil
+	}
+	before.Good = l.Good
+	was, wasErr := c.encode(before, nil)
+	is, isErr := c.encode(l.Value, nil)
+	if wasErr != nil && isErr != nil || bytes.Equal(was.JSON, is.JSON) {
+		return nil
+	}
+	s.fork.RestoreOriginal()
+	edits, _ := shape.Between(was.JSON, is.JSON, nil) // without them, the path is the root
+	return fmt.Errorf("%w: the callback changed %s of the live data, and not of its copy; it got there through "+
+		"a pointer that it kept, or one behind an interface or a private field", wire.ErrInvalid, shape.FirstEdited(edits))
 }
 
 // Freeze follows the callback. It returns a copy of the result, for storing.

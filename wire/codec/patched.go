@@ -35,19 +35,21 @@ func (l *Live[T]) Patch(patch []byte, limit int) error {
 	if err != nil {
 		return err
 	}
-	err = l.Atomically(func() error {
-		l.merge(base, sealed.Value, false)
-		return c.sameAsSealed(l.Value, sealed)
-	})
-	if err == nil {
-		return nil
+	mergeChecked := func(target Value[T], unshare bool) error {
+		return l.Atomically(func() error {
+			l.merge(base, target, unshare)
+			return c.sameAsSealed(l.Value, sealed)
+		})
 	}
-	// The game's data holds one thing in two places, and the patch changes only one of them.
+	if err := mergeChecked(sealed.Value, false); !errors.Is(err, errNotAsSealed) {
+		return err
+	}
+	// The game's data may hold one thing in two places, of which the patch changes only one.
 	target, err := c.decode(plain, c.WriteVersion)
-	if err == nil {
-		l.merge(base, valueOf(target), true)
+	if err != nil {
+		return err
 	}
-	return err
+	return mergeChecked(valueOf(target), true)
 }
 
 func (l *Live[T]) merge(base shape.Decoded[T], target Value[T], unshare bool) {
@@ -78,7 +80,7 @@ func (c *Codec[T]) checkPatched(base shape.Decoded[T], plain []byte, limit int) 
 	return sealed, nil
 }
 
-var errNotAsSealed = errors.New("the data does not load as the image does")
+var errNotAsSealed = fmt.Errorf("%w: the game's data cannot be changed as the patch says", wire.ErrSchema)
 
 // sameAsSealed returns nil if v would load just as the image would.
 func (c *Codec[T]) sameAsSealed(v Value[T], sealed *Image[T]) error {
@@ -91,7 +93,7 @@ func (c *Codec[T]) sameAsSealed(v Value[T], sealed *Image[T]) error {
 	if err != nil {
 		return err
 	}
-	want, err := c.textOf(sealed.Good, nil)
+	want, err := c.respelled(sealed.Plain, c.WriteVersion, nil)
 	if err != nil {
 		return err
 	}

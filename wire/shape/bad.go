@@ -15,6 +15,8 @@ type loss struct {
 	name   string // of the nearest member around it
 	reason string
 	listed int // its index among the listed repairs, or -1
+	// contents tells whether a container that holds something bad has changed.
+	contents fingerprint
 }
 
 // repair notes that the value in hand is not stored as it is. It returns the
@@ -37,13 +39,13 @@ func (e *encoder) repair(reason string) (listed int) {
 // bad writes a placeholder for the value in hand.
 func (e *encoder) bad(reason string) {
 	e.holes = append(e.holes, repair.Hole{Start: len(e.out), Offset: len(e.out)})
-	e.losses = append(e.losses, loss{e.path.lastName(), reason, e.repair(reason)})
+	e.losses = append(e.losses, loss{name: e.path.lastName(), reason: reason, listed: e.repair(reason)})
 	e.out = append(e.out, repair.Placeholder...)
 }
 
 // drop notes a loss that has no place in the output, such as a bad key.
 func (e *encoder) drop(reason string) {
-	e.drops = append(e.drops, loss{e.path.lastName(), reason, e.repair(reason)})
+	e.drops = append(e.drops, loss{name: e.path.lastName(), reason: reason, listed: e.repair(reason)})
 }
 
 // holeAt returns the latest hole, if it is at this offset of the output.
@@ -100,7 +102,8 @@ func (d Draft) Exact() ([]byte, error) {
 }
 
 // NewLoss returns a value that d cannot store, and that a change has brought in
-// since before, or nil. A bad value that has only stayed or moved is not new.
+// since before, or nil. A bad value that has only stayed or moved is not
+// new. One that its marshaler refuses is new if anything inside it has changed.
 func (d Draft) NewLoss(before Draft) error {
 	origins, err := d.text.Origins(before.text)
 	if err != nil {
@@ -110,7 +113,7 @@ func (d Draft) NewLoss(before Draft) error {
 	unplaced := slices.Clone(d.drops)
 	for i, origin := range origins {
 		switch {
-		case origin.Hole >= 0:
+		case origin.Hole >= 0 && d.losses[i].contents.matches(before.losses[origin.Hole].contents):
 			stayed[origin.Hole] = true
 		case origin.Found:
 			return d.problem(d.losses[i])
@@ -119,18 +122,21 @@ func (d Draft) NewLoss(before Draft) error {
 		}
 	}
 	// The rest have no earlier place, so they are told apart by what they are.
-	type kind struct{ name, reason string }
+	type kind struct {
+		name, reason string
+		contents     fingerprint
+	}
 	moved := map[kind]int{}
 	for i, l := range slices.Concat(before.losses, before.drops) {
 		if i >= len(stayed) || !stayed[i] {
-			moved[kind{l.name, l.reason}]++
+			moved[kind{l.name, l.reason, l.contents}]++
 		}
 	}
 	for _, l := range unplaced {
-		if moved[kind{l.name, l.reason}] == 0 {
+		if moved[kind{l.name, l.reason, l.contents}] == 0 || l.contents.unknown {
 			return d.problem(l)
 		}
-		moved[kind{l.name, l.reason}]--
+		moved[kind{l.name, l.reason, l.contents}]--
 	}
 	return nil
 }

@@ -3,8 +3,6 @@ package shape
 import (
 	"reflect"
 	"sync"
-
-	"google.golang.org/protobuf/proto"
 )
 
 // Checkpoint remembers the contents of all the memory that a value reaches, and
@@ -17,14 +15,16 @@ type Checkpoint struct {
 	boxes   boxBudget
 	work    meter
 	partial bool // the walk was cut short
+	notes   map[savedPlace]note
 
 	// An eager checkpoint makes a block of everything, so that it can be written to
 	// other memory. One that can only be restored saves some things in quicker ways:
 	// small lists as leaves, and a protobuf message as one clone.
-	eager    bool
-	leaves   leaves
-	clones   []messageClone
-	children []childMessage
+	eager       bool
+	leaves      leaves
+	clones      []messageClone
+	children    []childMessage
+	messageMaps []messageMap
 }
 
 // block is what one pointer, slice or map refers to.
@@ -33,6 +33,34 @@ type block struct {
 	live  reflect.Value // the reference, in memory that does not change
 	saved span          // the target, the items or the map's values; their references are the live ones
 	keys  span          // of a map
+}
+
+// savedPlace identifies a saved value.
+type savedPlace struct {
+	at   uintptr
+	node *node
+}
+
+// note says how an opaque value, or a struct in an interface, was saved.
+type note struct {
+	inside *node         // the node by which it was walked, or nil if its methods copied it
+	hash   uint64        // the shallow hash of a live value that its methods copied
+	boxed  reflect.Value // what an interface held
+}
+
+func (c *Checkpoint) setNote(n *node, saved reflect.Value, own note) {
+	if c.notes == nil {
+		c.notes = map[savedPlace]note{}
+	}
+	c.notes[savedPlace{saved.Addr().Pointer(), n}] = own
+}
+
+// noteOn returns the zero note if there is none. The checkpoint may be nil.
+func (c *Checkpoint) noteOn(n *node, saved reflect.Value) note {
+	if c == nil || len(c.notes) == 0 {
+		return note{}
+	}
+	return c.notes[savedPlace{saved.Addr().Pointer(), n}]
 }
 
 var checkpoints = sync.Pool{New: func() any { return new(Checkpoint) }}
@@ -51,10 +79,18 @@ func newCheckpoint(n *node, v reflect.Value, eager bool) *Checkpoint {
 }
 
 // Restore puts back all that has changed, and writes to nothing else.
-func (c *Checkpoint) Restore() {
+func (c *Checkpoint) Restore() { c.restore(false) }
+
+// RestoreAfterPanic is Restore for a callback that may have left a mutex locked.
+func (c *Checkpoint) RestoreAfterPanic() { c.restore(true) }
+
+func (c *Checkpoint) restore(afterPanic bool) {
 	c.splitClones()
 	c.leaves.restore()
-	c.writeTo(nil)
+	c.writeWith(&overwriter{mode: restoring, saved: c, afterPanic: afterPanic})
+	for _, m := range c.messageMaps {
+		m.restore()
+	}
 }
 
 // Release frees the checkpoint's memory for the next one. It must not be used again.
@@ -64,9 +100,11 @@ func (c *Checkpoint) Release() {
 	clear(c.blocks)
 	clear(c.clones)
 	clear(c.children)
+	clear(c.messageMaps)
+	clear(c.notes)
 	*c = Checkpoint{
 		blocks: c.blocks[:0], scratch: c.scratch, seen: c.seen, leaves: c.leaves,
-		clones: c.clones[:0], children: c.children[:0],
+		clones: c.clones[:0], children: c.children[:0], messageMaps: c.messageMaps[:0], notes: c.notes,
 	}
 	checkpoints.Put(c)
 }
@@ -77,9 +115,16 @@ func (c *Checkpoint) add(n *node, v reflect.Value) {
 		return
 	}
 	mayLoop := n.open || n.elem.layout == message && n.elem.message.recursive
-	if !mayLoop || c.seen.add(n.visit(v)) {
-		c.blocks = append(c.blocks, block{node: n, live: v})
+	if mayLoop {
+		own := n.visit(v)
+		if n.layout == slice { // the memory past its length counts too
+			own.length += v.Cap() << 32
+		}
+		if !c.seen.add(own) {
+			return
+		}
 	}
+	c.blocks = append(c.blocks, block{node: n, live: v})
 }
 
 func (c *Checkpoint) saveBlock(i int) {
@@ -146,12 +191,29 @@ func (c *Checkpoint) save(n *node, saved, live reflect.Value) {
 			c.save(n.elem, saved.Index(i), live.Index(i))
 		}
 	case n.layout == opaque:
-		if !n.copyOpaque(saved, live) {
-			saved.Set(live) // this at least undoes the replacing of the whole value
-		}
+		c.saveOpaque(n, saved, live)
 	case n.layout == message:
 		c.saveMessage(n, saved, live)
 	}
+}
+
+func (c *Checkpoint) saveOpaque(n *node, saved, live reflect.Value) {
+	inside := n.exposedAs(live)
+	switch {
+	case inside != nil:
+	case n.copyOpaque(saved, live):
+		if n.copier.equal == nil {
+			c.setNote(n, saved, note{hash: shallowHash(live)})
+		}
+		return
+	case c.eager:
+		saved.Set(live) // whoever writes it elsewhere finds that it cannot be copied
+		return
+	default:
+		inside = n.inside(private)
+	}
+	c.setNote(n, saved, note{inside: inside})
+	c.save(inside, saved, live)
 }
 
 func (c *Checkpoint) scanRow(elem *node, saved span) {
@@ -201,60 +263,11 @@ func (c *Checkpoint) scanInterface(n *node, saved reflect.Value) {
 	case held.isReference():
 		c.add(held, reflect.ValueOf(v))
 	case c.boxes.enter():
-		// Boxing moves the value, so a message in it cannot wait to be split.
-		eager, own := c.eager, held.alloc()
-		c.eager = true
+		own := held.alloc()
 		c.save(held, own, held.unbox(v))
-		c.eager = eager
-		saved.Set(own)
+		c.setNote(n, saved, note{boxed: own})
 		c.boxes.leave()
 	default:
 		c.partial = true
 	}
-}
-
-func (c *Checkpoint) saveMessage(n *node, saved, live reflect.Value) {
-	to, from := messageAt(saved), messageAt(live)
-	if !c.eager {
-		start := len(c.children)
-		if n.message.listChildren(from, &c.children) {
-			proto.Merge(to.Interface(), from.Interface())
-			if len(c.children) > start {
-				c.clones = append(c.clones, messageClone{n, to, start})
-			}
-			return
-		}
-		clear(c.children[start:])
-		c.children = c.children[:start]
-	}
-	overwriteMessage(n.message, to, from, func(child protoMessage) protoMessage {
-		v := reflect.ValueOf(child.Interface())
-		c.add(nodeFor(v.Type()), v)
-		return child
-	})
-}
-
-// messageClone is a deep copy of a message whose live descendants are listed from children[first] on.
-type messageClone struct {
-	node  *node
-	saved protoMessage
-	first int
-}
-
-// splitClones makes a block of each message inside a clone, as an eager save would have.
-func (c *Checkpoint) splitClones() {
-	for _, clone := range c.clones {
-		clone.node.message.swapChildren(clone.saved, c.children[clone.first:], func(live, saved protoMessage) {
-			v := reflect.ValueOf(live.Interface())
-			c.blocks = append(c.blocks, block{node: nodeFor(v.Type()), live: v, saved: spanOf(saved)})
-		})
-	}
-	clear(c.clones)
-	c.clones = c.clones[:0]
-}
-
-// spanOf returns the row that holds just this message.
-func spanOf(m protoMessage) span {
-	v := reflect.ValueOf(m.Interface())
-	return span{chunk: reflect.SliceAt(v.Type().Elem(), v.UnsafePointer(), 1), len: 1}
 }

@@ -26,14 +26,15 @@ type copier struct {
 	firsts, repeats int      // visits to them
 	boxes           boxBudget
 	partial         bool
+	forGame         bool // the game will write to the copy
 }
 
 var copiers = sync.Pool{New: func() any { return new(copier) }}
 
 // copyValue makes dst a deep copy of src. Both must be addressable.
-func copyValue(n *node, dst, src reflect.Value) Copied {
+func copyValue(n *node, dst, src reflect.Value, forGame bool) Copied {
 	c := copiers.Get().(*copier)
-	c.firsts, c.repeats, c.boxes, c.partial = 0, 0, boxBudget{}, false
+	c.firsts, c.repeats, c.boxes, c.partial, c.forGame = 0, 0, boxBudget{}, false, forGame
 	if n.open {
 		c.seen.clear()
 		c.enter(rootVisit(n, src))
@@ -44,7 +45,9 @@ func copyValue(n *node, dst, src reflect.Value) Copied {
 	copiers.Put(c)
 	if copied.Graph {
 		dst.SetZero()
-		copied.Partial = !copyGraph(n, dst, src).complete
+		graph := copyGraph(n, dst, src)
+		graph.source.Release()
+		copied.Partial = !graph.complete
 	}
 	return copied
 }
@@ -82,13 +85,22 @@ func (c *copier) copy(n *node, dst, src reflect.Value) {
 			dst.Set(reflect.ValueOf(own))
 		}
 	case n.layout == opaque:
-		if n.copier.equal == nil || !n.copier.equal(dst, src) {
-			c.partial = !n.copyOpaque(dst, src) || c.partial
-		}
+		c.opaque(n, dst, src)
 	case n.layout == message:
 		c.message(n.message, dst, src)
 	case n.isReference():
 		c.reference(n, dst, src)
+	}
+}
+
+func (c *copier) opaque(n *node, dst, src reflect.Value) {
+	if own := n.exposedAs(src); own != nil {
+		if n.exposedAs(dst) == nil { // an unmarshaler made it, and it may share what it holds
+			dst.SetZero()
+		}
+		c.copy(own, dst, src)
+	} else if n.copier.equal == nil || !n.copier.equal(dst, src) {
+		c.partial = !n.copyOpaque(dst, src) || c.partial
 	}
 }
 
@@ -98,7 +110,7 @@ func (c *copier) items(elem *node, dst, src reflect.Value) {
 		reflect.Copy(dst, src)
 		return
 	}
-	if src.Type() == listNode.typ {
+	if elem == anyNode && src.Type() == listNode.typ {
 		to := listOf(dst)
 		for i, v := range listOf(src) {
 			if !sameScalarBox(to[i], v) {
@@ -325,7 +337,9 @@ func (c *copier) message(plan *messagePlan, dst, src reflect.Value) {
 		c.lost = true
 		return
 	}
-	if !proto.Equal(to.Interface(), from.Interface()) {
+	if c.forGame {
+		overwriteMessage(plan, to, from, cloneForGame)
+	} else if !proto.Equal(to.Interface(), from.Interface()) {
 		proto.Reset(to.Interface())
 		proto.Merge(to.Interface(), from.Interface())
 	}

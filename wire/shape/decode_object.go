@@ -166,7 +166,7 @@ func copyTemplate(n *node, dst, template reflect.Value) {
 		templateMarshalers.Lock()
 		defer templateMarshalers.Unlock()
 	}
-	copyValue(n, dst, template)
+	copyValue(n, dst, template, true)
 }
 
 // catch reads a member into the catch-all of the struct v.

@@ -166,7 +166,7 @@ func TestUnknownFieldsSurvive(t *testing.T) {
 		t.Fatal(err)
 	}
 	w.Items = append([]item{{ID: "b"}}, w.Items...)
-	got := string(stored(w, kept))
+	got := string(storedText(w, kept))
 	for _, want := range []string{
 		`"new":[1.50,9007199254740993],"COINS":4}`, `"Note":null,"age":2}`, `[{"id":"b"},{"id":"a","glow":3}]`,
 	} {

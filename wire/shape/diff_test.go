@@ -87,7 +87,7 @@ func TestDataThatIsTooDeepCanBeLoadedAndFlattened(t *testing.T) {
 		t.Fatal(err)
 	}
 	from := must(must(worlds.EncodeLoaded(base, Kept{}, nil)).Exact())
-	if edits := must(BetweenExactly(from, stored(&world{Any: []any{1}}, Kept{}), nil)); string(edits) != `[{"k":["Any",1],"v":1}]` {
+	if edits := must(BetweenExactly(from, storedText(&world{Any: []any{1}}, Kept{}), nil)); string(edits) != `[{"k":["Any",1],"v":1}]` {
 		t.Errorf("got %s", edits)
 	}
 }

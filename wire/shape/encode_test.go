@@ -295,7 +295,7 @@ func TestCycleIsCutAndSharedValueIsNot(t *testing.T) {
 
 func TestDeepestStorableDataLoadsBack(t *testing.T) {
 	w := &world{Any: nested(MaxDepth - 1)}
-	loaded, _, err := load(worlds, stored(w, Kept{}), nil)
+	loaded, _, err := load(worlds, storedText(w, Kept{}), nil)
 	if err != nil || must(changes(worlds, w, loaded, Kept{}, nil)).JSON != nil {
 		t.Errorf("got %v", err)
 	}

@@ -18,10 +18,10 @@ func (w *walker) same(n *node, a, b reflect.Value) bool {
 	case n.layout == lock:
 		return true
 	case n.layout == dynamic:
-		return w.sameAny(a.Interface(), b.Interface())
+		return w.sameHeld(n, a.Interface(), b.Interface())
 	case n.form == asMessage:
 		return w.sameMessage(n.message, messageAt(a), messageAt(b))
-	case n.marshals():
+	case n.marshals() || n.layout == opaque:
 		w.spend(2 * callCost)
 		return n.sameMarshaled(a, b)
 	case n.isReference() && (a.IsNil() || b.IsNil()):
@@ -58,7 +58,7 @@ func (w *walker) sameInside(n *node, a, b reflect.Value) bool {
 
 // samePrefix counts the equal items from a[i] and b[j] on, up to limit.
 func (w *walker) samePrefix(elem *node, a, b reflect.Value, i, j, limit int) int {
-	if a.Type() == listNode.typ {
+	if elem == anyNode && a.Type() == listNode.typ {
 		x, y := listOf(a)[i:i+limit], listOf(b)[j:j+limit]
 		count := 0
 		for count < limit && w.sameAny(x[count], y[count]) {
@@ -103,6 +103,15 @@ func (w *walker) sameObject(a, b map[string]any) bool {
 		}
 	}
 	return true
+}
+
+// sameHeld compares what two interfaces of n's type hold.
+func (w *walker) sameHeld(n *node, a, b any) bool {
+	if n.scope == stored || a == nil || reflect.TypeOf(a) != reflect.TypeOf(b) {
+		return w.sameAny(a, b)
+	}
+	held := n.nodeOfHeld(a)
+	return w.same(held, held.unbox(a), held.unbox(b))
 }
 
 func (w *walker) sameAny(a, b any) bool {

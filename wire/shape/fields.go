@@ -124,7 +124,7 @@ func (m *members) refuse(f *field, why string) {
 // flatten adds the fields of the last of the types, which lies at outer.
 func (b builder) flatten(m *members, outer *field, types []reflect.Type) {
 	for sf := range types[len(types)-1].Fields() {
-		tag, p := parseTag(sf), b.part(sf, false, false)
+		tag, p := parseTag(sf), b.part(sf, stored, false)
 		f := &field{
 			node: p.node, name: cmp.Or(tag.name, sf.Name), path: append(slices.Clip(outer.path), p),
 			offset: outer.offset + p.offset, indirect: outer.indirect, groups: outer.groups,

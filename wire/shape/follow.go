@@ -21,12 +21,12 @@ func Follow(before []*Sites, mail [][]byte) (after []*Sites, doubts []Problem) {
 			f.newer = append(f.newer, &tracked{site: &now.sites[i], party: party})
 		}
 	}
-	f.linkByAddress()
+	f.linkByAddress(before)
 	f.linkCopies()
 	f.linkAssigned()
 	f.checkDepartures(after)
 	for party, now := range after {
-		now.Kept = keptAt(now.sites, before[party].Kept)
+		now.Kept, now.departed = keptAt(now.sites, before[party].Kept), f.stillAway(party)
 	}
 	return after, f.doubts
 }
@@ -40,6 +40,7 @@ type tracked struct {
 
 type follower struct {
 	older, newer []*tracked
+	departed     []*tracked
 	mail         [][]byte
 	doubts       []Problem
 }
@@ -54,16 +55,48 @@ func (f *follower) doubt(old *tracked, what string) {
 		what + "; add them to the type, give it a catch-all field, or remove them in a migration"})
 }
 
-func (f *follower) linkByAddress() {
-	byAddress := map[visit]*tracked{}
+func (f *follower) linkByAddress(before []*Sites) {
+	byAddress := map[structID]*tracked{}
+	for party, sites := range before {
+		for i := range sites.departed {
+			gone := &tracked{site: &sites.departed[i], party: party}
+			byAddress[gone.id()] = gone
+			f.departed = append(f.departed, gone)
+		}
+	}
 	for _, old := range f.older {
-		byAddress[rootVisit(old.node, old.value)] = old
+		byAddress[old.id()] = old
 	}
 	for _, now := range f.newer {
-		if old := byAddress[rootVisit(now.node, now.value)]; old != nil {
+		if old := byAddress[now.id()]; old != nil {
 			link(old, now)
 		}
 	}
+}
+
+// structID tells one struct in memory from another.
+type structID struct {
+	visit
+	party int
+	path  string
+}
+
+func (t *tracked) id() structID {
+	if t.node.size == 0 { // all of these may have one address
+		return structID{visit{elem: t.node}, t.party, t.path}
+	}
+	return structID{visit: rootVisit(t.node, t.value)}
+}
+
+// stillAway returns the latest of a party's structs with unknown fields that are in no site.
+func (f *follower) stillAway(party int) (away []site) {
+	const maxDeparted = 64
+	for _, old := range slices.Concat(f.departed, f.older) {
+		if old.party == party && old.link == nil && old.members != nil {
+			away = append(away, *old.site)
+		}
+	}
+	return away[max(0, len(away)-maxDeparted):]
 }
 
 // linkCopies links each new struct to one that has gone and that it resembles,
@@ -83,7 +116,9 @@ func (f *follower) linkCopies() {
 }
 
 // linkAssigned looks for structs whose contents have moved to another's memory.
-// The game may as well have moved their fields one by one, so this is a guess.
+// After a.Pet, b.Pet = b.Pet, a.Pet on struct values, the name "dragon" has left a's
+// struct and come to b's. The game may as well have swapped only the names, so
+// this is a guess, and a call that can be refused is.
 func (f *follower) linkAssigned() {
 	type move struct{ old, now *tracked }
 	var moves []move

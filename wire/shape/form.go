@@ -70,7 +70,7 @@ func formOf(t reflect.Type) (form, string) {
 				t.Key().String() + " is none of these"
 		}
 	}
-	if l := layoutOf(t, false); l == immutable || l == handle || l == lock {
+	if l := layoutOf(t, stored); l == immutable || l == handle || l == lock || l == opaque {
 		return asNothing, "a value of type " + t.String() + " cannot be stored"
 	}
 	return asLayout, ""

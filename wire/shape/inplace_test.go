@@ -109,12 +109,15 @@ func forkProperty(t failer, p *player) {
 		p.playWide(fork.Data)
 		fork.Commit()
 		other.Commit()
+		staged := fork.Data
+		fork.Release()
+		other.Release()
 
 		sameState(t, "the value", state(live), want)
 		sameState(t, "its partner", state(partner), wantOther)
 		sameEntries(t, "after a commit", aliases(live), wantAliases)
 		sharesNothing(t, live, partner)
-		sharesNothing(t, live, fork.Data)
+		sharesNothing(t, live, staged)
 		if untouched {
 			sameEntries(t, "after a commit of nothing", identities(live), addresses)
 		}

@@ -3,44 +3,77 @@ package shape
 import (
 	"reflect"
 	"slices"
+	"strings"
+	"sync"
 	"time"
 )
 
-// layout says how a value is copied and compared.
+// layout says how a value is copied and compared. The first row that fits a type decides.
+//
+//	A generated protobuf struct                                     message
+//	time.Time, netip's types, unique.Handle                         immutable
+//	sync.Map                                                        opaque
+//	Any other struct of package sync                                lock
+//	A struct with marshalers and a Clone method                     opaque
+//	A type with marshalers, made of numbers, strings and times      immutable
+//	A type with marshalers, with private state or an interface      opaque
+//	A function, a channel, a pointer to a struct that hides state   handle
+//	An interface with methods                                       handle
+//	Anything else                                                   by its kind
 type layout uint8
 
 const (
-	immutable layout = iota // numbers, strings, times, and types with marshalers that are made of these
-	handle                  // shared by copies: functions, channels and pointers to what is not data
-	lock                    // a type of package sync, which is never read or written
+	immutable layout = iota // copied by assignment
+	handle                  // shared by copies, as it is not data
+	lock                    // never read or written
 	pointer
 	slice
 	array
 	mapping
 	record
-	dynamic // any
-	opaque  // has marshalers and private state, so only its own methods can copy it
-	message // a generated protobuf struct, which only the protobuf library can copy
+	dynamic // an interface whose value is data
+	opaque  // copied by its own methods, unless the value at hand hides nothing
+	message // copied by the protobuf library
 )
 
-func layoutOf(t reflect.Type, unstored bool) layout {
+// scope is where a value lies, which changes some rows of the table above.
+type scope uint8
+
+const (
+	stored scope = iota
+	// unstored is in a field tagged json:"-". A type that its methods cannot copy is not opaque there.
+	unstored
+	// exposed is in the exported fields of an opaque value. Every interface holds data there.
+	exposed
+	// private is anywhere in an opaque value whose methods have failed. It is used
+	// only to put memory back as it was, never to make a copy.
+	private
+)
+
+func layoutOf(t reflect.Type, in scope) layout {
 	switch {
 	case descriptorOf(t) != nil:
 		return message
 	case isImmutable(t):
 		return immutable
+	case t == reflect.TypeFor[sync.Map]():
+		return opaque
 	case t.Kind() == reflect.Struct && t.PkgPath() == "sync":
 		return lock
-	case isOpaque(t) && (!unstored || copierOf(t).exists()):
+	case in != private && isOpaque(t) && (in != unstored || copierOf(t).exists()):
 		return opaque
 	case hasMarshaler(t) && isPlainValue(t):
 		return immutable
 	}
+	return layoutOfKind(t, in)
+}
+
+func layoutOfKind(t reflect.Type, in scope) layout {
 	switch t.Kind() {
 	case reflect.Chan, reflect.Func, reflect.UnsafePointer:
 		return handle
 	case reflect.Pointer:
-		if hidesState(t.Elem()) || unstored && isOpaque(t.Elem()) && !copierOf(t.Elem()).exists() {
+		if isShared(t.Elem(), in) {
 			return handle
 		}
 		return pointer
@@ -53,12 +86,29 @@ func layoutOf(t reflect.Type, unstored bool) layout {
 	case reflect.Struct:
 		return record
 	case reflect.Interface:
-		if t.NumMethod() == 0 {
+		if t.NumMethod() == 0 || in == exposed || in == private {
 			return dynamic
 		}
 		return handle
 	}
 	return immutable
+}
+
+// isShared reports whether a pointer to the type refers to something other than data.
+func isShared(t reflect.Type, in scope) bool {
+	switch in {
+	case unstored:
+		return hidesState(t) || isOpaque(t) && !copierOf(t).exists()
+	case private:
+		return hidesState(t) && isSystem(t) && t != reflect.TypeFor[sync.Map]()
+	}
+	return hidesState(t)
+}
+
+// isSystem recognises the standard types that stand for something outside the data, such as files.
+func isSystem(t reflect.Type) bool {
+	first, _, _ := strings.Cut(t.PkgPath(), "/")
+	return slices.Contains([]string{"os", "net", "time", "sync", "reflect", "log", "context", "internal", "database"}, first)
 }
 
 // isImmutable lists the standard types that hold a pointer and are documented
@@ -77,7 +127,7 @@ func isPlainValue(t reflect.Type) bool {
 	switch {
 	case isImmutable(t), t == reflect.TypeFor[*time.Location]():
 		return true
-	case t.PkgPath() == "sync", t.PkgPath() == "sync/atomic":
+	case isSynchronized(t):
 		return false
 	case t.Kind() == reflect.Array:
 		return isPlainValue(t.Elem())
@@ -144,6 +194,9 @@ func isTransparent(t reflect.Type, seen map[reflect.Type]bool) bool {
 // hidesState recognises objects such as files, connections and time zones.
 func hidesState(t reflect.Type, outer ...reflect.Type) bool {
 	if t.Kind() != reflect.Struct || slices.Contains(outer, t) || hasMarshaler(t) || descriptorOf(t) != nil {
+		return false
+	}
+	if strings.HasPrefix(t.PkgPath(), "container/") { // these are plain pointers and values
 		return false
 	}
 	return !everyField(t, func(f reflect.StructField) bool {

@@ -92,6 +92,7 @@ func (e *encoder) marshaled(n *node, v reflect.Value, at place) {
 	if n.refusal != "" {
 		e.drop(n.refusal)
 	}
+	start := len(e.out)
 	switch out, reason := e.marshalChecked(n, n.form, v, at); {
 	case reason != "":
 		e.bad(reason)
@@ -99,6 +100,9 @@ func (e *encoder) marshaled(n *node, v reflect.Value, at place) {
 		e.string(string(out))
 	default:
 		e.raw(n.typ.String(), out)
+	}
+	if e.holeAt(start) != nil {
+		e.losses[len(e.losses)-1].contents = fingerprintOf(v)
 	}
 }
 

@@ -22,14 +22,13 @@ func (p *Plan[T]) Merge(live, base, target *T, unshare bool) {
 	m.moved.sort()
 	saved := newCheckpoint(p.root, valueAt(live), true)
 	defer saved.Release()
-	saved.writeTo(&m.moved)
+	saved.writeTo(&m.moved, updating)
 }
 
 type merger struct {
 	walker
-	overwriter overwriter
-	unshare    bool
-	moved      relocation // the items of lists that grew or shrank
+	unshare bool
+	moved   relocation // the items of lists that grew or shrank
 }
 
 func (m *merger) merge(n *node, live, base, target reflect.Value) {
@@ -37,8 +36,15 @@ func (m *merger) merge(n *node, live, base, target reflect.Value) {
 	case m.same(n, base, target):
 	case n.form == asMessage:
 		m.mergeMessage(n.message, messageAt(live), messageAt(base), messageAt(target))
-	case n.form != asLayout, n.nilable() && (live.IsNil() || base.IsNil() || target.IsNil()):
-		m.overwriter.overwrite(n, live, target)
+	case n.nilable() && (live.IsNil() || base.IsNil() || target.IsNil()):
+		live.Set(target)
+	case n.layout == opaque:
+		m.mergeOpaque(n, live, base, target)
+	case n.layout == message:
+		overwriteMessage(n.message, messageAt(live), messageAt(target), cloneForGame)
+	case n.layout == immutable, n.layout == handle, n.form == asBuffer, n.marshals() && m.unshare:
+		live.Set(target)
+	case n.layout == lock:
 	case n.layout == record:
 		m.mergeRecord(n, live, base, target)
 	case n.layout == array:
@@ -57,13 +63,23 @@ func (m *merger) merge(n *node, live, base, target reflect.Value) {
 	}
 }
 
+func (m *merger) mergeOpaque(n *node, live, base, target reflect.Value) {
+	inside := n.exposedAs(live)
+	if inside != nil && !m.unshare && n.exposedAs(base) != nil && n.exposedAs(target) != nil {
+		m.merge(inside, live, base, target)
+		return
+	}
+	shareUnstored(target, live)
+	move(n, live, target)
+}
+
 // own gives a pointer or a map memory of its own, if the merge is to unshare.
 func (m *merger) own(n *node, live reflect.Value) {
 	switch {
 	case !m.unshare:
 	case n.layout == pointer:
 		own := n.elem.alloc()
-		m.overwriter.overwrite(n.elem, own, live.Elem())
+		move(n.elem, own, live.Elem())
 		live.Set(own.Addr())
 	default:
 		own := reflect.MakeMapWithSize(n.typ, live.Len())
@@ -92,12 +108,15 @@ func (m *merger) mergeInterface(n *node, live, base, target reflect.Value) {
 	}
 	own := held.alloc()
 	own.Set(live.Elem())
-	m.merge(held, own, base.Elem(), target.Elem())
+	m.merge(held, own, held.unbox(base.Interface()), held.unbox(target.Interface()))
 	live.Set(own)
 }
 
 func (m *merger) mergeMap(n *node, live, base, target reflect.Value) {
 	m.own(n, live)
+	if n.keys == asText {
+		base, target = withKeysOf(n, live, base), withKeysOf(n, live, target)
+	}
 	m.forChangedEntries(n, base, target, func(key, was, is reflect.Value) bool {
 		old := live.MapIndex(key)
 		if !was.IsValid() || !old.IsValid() {
@@ -115,6 +134,27 @@ func (m *merger) mergeMap(n *node, live, base, target reflect.Value) {
 	}
 }
 
+// withKeysOf returns a loaded map with the live map's keys wherever they have the
+// same text. A key such as a time need not be == to what it loads as.
+func withKeysOf(n *node, live, loaded reflect.Value) reflect.Value {
+	textOf := func(key reflect.Value) string {
+		text, _ := marshal(asText, n.key.unbox(key.Interface())) // one that fails was not stored
+		return string(text)
+	}
+	liveKeys := map[string]reflect.Value{}
+	for key := range live.Seq() {
+		liveKeys[textOf(key)] = key
+	}
+	rekeyed := reflect.MakeMapWithSize(n.typ, loaded.Len())
+	for key, value := range loaded.Seq2() {
+		if own, found := liveKeys[textOf(key)]; found {
+			key = own
+		}
+		rekeyed.SetMapIndex(key, value)
+	}
+	return rekeyed
+}
+
 func (m *merger) mergeSlice(n *node, live, base, target reflect.Value) {
 	if live.Len() != base.Len() { // a bad item was left out of what is stored
 		live.Set(target)
@@ -130,17 +170,17 @@ func (m *merger) mergeSlice(n *node, live, base, target reflect.Value) {
 	isNew := items.Pointer() != live.Pointer()
 	for j, i := range origins {
 		if i == added {
-			m.overwriter.overwrite(n.elem, items.Index(j), target.Index(j))
+			move(n.elem, items.Index(j), target.Index(j))
 			continue
 		}
 		if m.unshare {
-			m.overwriter.overwrite(n.elem, items.Index(j), live.Index(i))
+			move(n.elem, items.Index(j), live.Index(i))
 			m.merge(n.elem, items.Index(j), base.Index(i), target.Index(j))
 			continue
 		}
 		m.merge(n.elem, live.Index(i), base.Index(i), target.Index(j))
 		if isNew {
-			m.overwriter.overwrite(n.elem, items.Index(j), live.Index(i))
+			move(n.elem, items.Index(j), live.Index(i))
 			m.moved.add(live.Index(i).Addr(), items.Index(j).Addr())
 		}
 	}
@@ -150,14 +190,30 @@ func (m *merger) mergeSlice(n *node, live, base, target reflect.Value) {
 // related reports whether two items that differ are structs with some field in
 // common that is not zero, so that one is likely an edit of the other.
 func (m *merger) related(n *node, a, b reflect.Value) bool {
+	if n.layout == dynamic && !a.IsNil() && !b.IsNil() && a.Elem().Type() == b.Elem().Type() {
+		n = n.nodeOfHeld(a.Interface())
+		a, b = n.unbox(a.Interface()), n.unbox(b.Interface())
+	}
+	if n.isObject {
+		older := n.object(a)
+		for name, is := range n.object(b) {
+			if is != nil && m.sameAny(older[name], is) {
+				return true
+			}
+		}
+	}
 	if n.layout == pointer && !a.IsNil() && !b.IsNil() {
 		n, a, b = n.elem, a.Elem(), b.Elem()
 	}
 	if n.form == asMessage {
 		return relatedMessages(n.message, messageAt(a), messageAt(b))
 	}
-	for _, f := range n.fields {
-		if x, y := f.in(a), f.in(b); x.IsValid() && y.IsValid() && !x.IsZero() && m.same(f.node, x, y) {
+	if n.layout == opaque && n.exposedAs(a) != nil && n.exposedAs(b) != nil {
+		n = n.inside(exposed)
+	}
+	for i := range n.parts {
+		p := &n.parts[i]
+		if x, y := p.of(a), p.of(b); !p.skipped && !x.IsZero() && (m.same(p.node, x, y) || m.related(p.node, x, y)) {
 			return true
 		}
 	}

@@ -6,6 +6,9 @@ import (
 	"strconv"
 	"strings"
 	"unicode"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 )
 
 // names finds the field that a stored member belongs to. Besides a field's exact
@@ -198,7 +201,7 @@ func (d *decoder) deferredMembers(r objectReader, later []deferred) {
 	for _, member := range later {
 		d.path.pushName(member.name)
 		switch i, g := member.field, member.group; {
-		case g != nil && !slices.Contains(r.seen[g.first:g.end], true):
+		case g != nil && r.canHold(g, member.value):
 			d.reread(member.value, func() { d.group(r, g) })
 		case g != nil, exact[i]:
 			d.reread(member.value, func() { r.readUnknown(d, member.name) })
@@ -214,6 +217,18 @@ func (d *decoder) deferredMembers(r objectReader, later []deferred) {
 		}
 		d.path.pop()
 	}
+}
+
+// canHold reports whether a member with a group's name can be that group. It
+// cannot if the group is stored flat too, or if a catch-all would get a field's name.
+func (r objectReader) canHold(g *group, value []byte) bool {
+	if !g.catchAll {
+		return !slices.Contains(r.seen[g.first:g.end], true)
+	}
+	var members map[string]jsontext.Value
+	return json.Unmarshal(value, &members) == nil && !slices.ContainsFunc(r.names.list, func(name string) bool {
+		return members[name] != nil
+	})
 }
 
 // group reads an object or a null that stands for flattened members.

@@ -8,23 +8,27 @@ import (
 
 // node is the plan for one type. It does not change once it is built.
 type node struct {
-	typ      reflect.Type
-	id       int // counts the nodes from 0
-	size     int
-	layout   layout
-	form     form
-	refusal  string // why all of it, or a part, cannot be stored
-	unstored bool   // it lies in a field tagged json:"-"
+	typ     reflect.Type
+	id      int // counts the nodes from 0
+	size    int
+	layout  layout
+	form    form
+	refusal string // why all of it, or a part, cannot be stored
+	scope   scope
 
-	flat      bool // holds no pointer at all
-	shallow   bool // assignment makes an independent copy
-	pinned    bool // holds a lock, an opaque value or a message directly, so assignment would be unsound
-	open      bool // can nest without bound: it reaches an interface or a recursive type
-	callsGame bool // copying it may call the game's methods
-	isScalar  bool // it is stored as a plain boolean, number or string
-	isText    bool // its kind is string
-	mutates   bool // its marshaler has a pointer receiver
-	trusted   bool // its unmarshaler is known to read all that its marshaler writes
+	flat        bool // holds no pointer at all
+	shallow     bool // assignment makes an independent copy
+	pinned      bool // holds a lock, an opaque value or a message directly, so assignment would be unsound
+	open        bool // can nest without bound: it reaches an interface or a recursive type
+	plain       bool // see isPlainValue
+	movable     bool // assignment can move it elsewhere, as no part of it points to another
+	canExpose   bool // see the function of that name
+	sharesState bool // a copy of it may share something with its source
+	callsGame   bool // copying it may call the game's methods
+	isScalar    bool // it is stored as a plain boolean, number or string
+	isText      bool // its kind is string
+	mutates     bool // its marshaler has a pointer receiver
+	trusted     bool // its unmarshaler is known to read all that its marshaler writes
 
 	elem, key *node
 	address   *node   // of a pointer to this type, as the root of a walk
@@ -45,24 +49,31 @@ type node struct {
 // part is one field of a Go struct.
 type part struct {
 	*node
-	index, offset int
-	private       bool
-	skipped       bool // it is tagged json:"-", so it is not stored
+	index, offset     int
+	private, embedded bool
+	skipped           bool // it is tagged json:"-", so it is not stored
 }
 
 // of returns the part of the struct v, which must be addressable.
 func (p *part) of(v reflect.Value) reflect.Value {
 	f := v.Field(p.index)
 	if p.private {
-		// Reflection alone cannot set an unexported field, which a type may embed or tag json:"-".
-		return reflect.NewAt(p.typ, f.Addr().UnsafePointer()).Elem()
+		return unrestricted(f)
 	}
 	return f
 }
 
+// unrestricted returns an addressable field as one that can be read and set.
+// Reflection alone does not allow that for an unexported one.
+func unrestricted(field reflect.Value) reflect.Value {
+	return reflect.NewAt(field.Type(), field.Addr().UnsafePointer()).Elem()
+}
+
 type nodeKey struct {
-	typ      reflect.Type
-	unstored bool
+	typ   reflect.Type
+	scope scope
+	// inside asks for the type as its kind is laid out, whatever its methods.
+	inside bool
 }
 
 var (
@@ -89,7 +100,7 @@ func nodeOf(key nodeKey) *node {
 	building.Lock()
 	defer building.Unlock()
 	b := builder{}
-	root := b.node(key.typ, key.unstored)
+	root := b.build(key)
 	for _, n := range b {
 		n.finish()
 	}
@@ -116,15 +127,15 @@ func (n *node) nodeOfHeld(v any) *node {
 	case bool:
 		return boolNode
 	case map[string]any:
-		if !n.unstored {
+		if n.scope == stored {
 			return objectNode
 		}
 	case []any:
-		if !n.unstored {
+		if n.scope == stored {
 			return listNode
 		}
 	}
-	return nodeOf(nodeKey{reflect.TypeOf(v), n.unstored})
+	return nodeOf(nodeKey{typ: reflect.TypeOf(v), scope: n.scope})
 }
 
 // unbox returns v, which has n's type, as a value that can be read like any other.
@@ -175,18 +186,24 @@ func (n *node) marshals() bool { return n.form == asTime || n.form == asText || 
 // builder holds the nodes that are not finished yet.
 type builder map[nodeKey]*node
 
-func (b builder) node(t reflect.Type, unstored bool) *node {
-	key := nodeKey{t, unstored}
+func (b builder) node(t reflect.Type, in scope) *node { return b.build(nodeKey{typ: t, scope: in}) }
+
+func (b builder) build(key nodeKey) *node {
 	if n, ok := nodes.Load(key); ok {
 		return n.(*node)
 	}
 	if n := b[key]; n != nil {
 		return n
 	}
-	n := &node{typ: t, id: nodeCount, size: int(t.Size()), unstored: unstored, layout: layoutOf(t, unstored)}
+	t, in := key.typ, key.scope
+	n := &node{typ: t, id: nodeCount, size: int(t.Size()), scope: in, layout: layoutOfKind(t, in)}
 	nodeCount++
 	b[key] = n
-	n.form, n.refusal = formOf(t)
+	if !key.inside {
+		n.layout = layoutOf(t, in)
+		n.form, n.refusal = formOf(t)
+	}
+	n.plain, n.movable = isPlainValue(t), !mayPointToItself(t)
 	n.isScalar = n.form >= asBool && n.form <= asString
 	n.isText = t.Kind() == reflect.String
 	n.mutates = marshalerOf(t) != marshalerOf(reflect.PointerTo(t))
@@ -195,22 +212,22 @@ func (b builder) node(t reflect.Type, unstored bool) *node {
 	switch n.layout {
 	case array:
 		n.length = t.Len()
-		n.elem = b.node(t.Elem(), unstored)
+		n.elem = b.node(t.Elem(), in)
 	case pointer, slice:
-		n.elem = b.node(t.Elem(), unstored)
+		n.elem = b.node(t.Elem(), in)
 	case mapping:
-		n.key, n.elem = b.node(t.Key(), unstored), b.node(t.Elem(), unstored)
+		n.key, n.elem = b.node(t.Key(), in), b.node(t.Elem(), in)
 		n.view, n.keys = viewOf(t), keyForm(t.Key())
-		n.isObject = !unstored && t.Key() == reflect.TypeFor[string]() && t.Elem() == reflect.TypeFor[any]()
+		n.isObject = in == stored && t.Key() == reflect.TypeFor[string]() && t.Elem() == reflect.TypeFor[any]()
 	case record:
 		for f := range t.Fields() {
-			n.parts = append(n.parts, b.part(f, unstored, n.marshals()))
+			n.parts = append(n.parts, b.part(f, in, n.marshals()))
 		}
-		if n.form == asLayout && !unstored {
+		if n.form == asLayout && in == stored {
 			n.members = b.members(t)
 		}
 	case opaque:
-		n.copier = copierOf(t)
+		n.copier, n.canExpose = copierOf(t), canExpose(t)
 	case message:
 		n.message = planOfMessage(descriptorOf(t))
 	}
@@ -218,9 +235,12 @@ func (b builder) node(t reflect.Type, unstored bool) *node {
 }
 
 // part describes a field. Tags mean nothing in a struct that has its own marshaler.
-func (b builder) part(f reflect.StructField, unstored, marshals bool) part {
-	skipped := !marshals && isUnstored(f)
-	return part{b.node(f.Type, unstored || skipped), f.Index[0], int(f.Offset), !f.IsExported(), skipped}
+func (b builder) part(f reflect.StructField, in scope, marshals bool) part {
+	skipped := in == stored && !marshals && isUnstored(f)
+	if skipped {
+		in = unstored
+	}
+	return part{b.node(f.Type, in), f.Index[0], int(f.Offset), !f.IsExported(), f.Anonymous, skipped}
 }
 
 // finish works out what depends on the nodes below n, which may lead back to n.
@@ -230,6 +250,7 @@ func (n *node) finish() {
 	n.pinned = !n.madeOf(immutable, handle, pointer, slice, mapping, dynamic)
 	n.open = n.unbounded(map[*node]bool{})
 	n.callsGame = n.reaches(map[*node]bool{}, opaque, dynamic)
+	n.sharesState = n.reaches(map[*node]bool{}, handle, dynamic, opaque)
 	n.address = &node{layout: pointer, elem: n, open: n.open}
 }
 
@@ -262,7 +283,7 @@ func (n *node) unbounded(above map[*node]bool) bool {
 		return loops
 	}
 	above[n] = true
-	found := n.layout == dynamic ||
+	found := n.layout == dynamic || n.canExpose ||
 		n.elem != nil && n.elem.unbounded(above) ||
 		n.key != nil && n.key.layout == pointer && n.key.unbounded(above) ||
 		slices.ContainsFunc(n.parts, func(p part) bool { return p.unbounded(above) })

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"math/big"
 	"reflect"
+	"sync"
 )
 
 // An opaque type has marshalers and private state: a sync.Map, a linked list, a
@@ -25,6 +26,8 @@ func (c opaqueCopier) exists() bool { return c.copy != nil }
 // copierOf picks the quickest sound way to copy a type that has a marshaler.
 func copierOf(t reflect.Type) opaqueCopier {
 	switch t {
+	case reflect.TypeFor[sync.Map]():
+		return opaqueCopier{copy: copySyncMap, equal: sameSyncMaps}
 	case reflect.TypeFor[big.Int]():
 		return numberCopier((*big.Int).Set, func(a, b *big.Int) bool { return a.Cmp(b) == 0 })
 	case reflect.TypeFor[big.Rat]():
@@ -47,8 +50,50 @@ func copierOf(t reflect.Type) opaqueCopier {
 			return err
 		}
 		// A marshaler may return memory of its own, and an unmarshaler may keep what it is given.
-		return unmarshal(f, dst, bytes.Clone(text))
+		if err := unmarshal(f, dst, bytes.Clone(text)); err != nil {
+			return err
+		}
+		shareUnstored(dst, src)
+		return nil
 	}}
+}
+
+// shareUnstored assigns the fields tagged json:"-" that are zero in dst. The marshalers
+// have not carried them over, so they are not data.
+func shareUnstored(dst, src reflect.Value) {
+	if dst.Kind() != reflect.Struct {
+		return
+	}
+	for i := range dst.NumField() {
+		f := dst.Type().Field(i)
+		if f.IsExported() && isUnstored(f) && !isSynchronized(f.Type) && dst.Field(i).IsZero() {
+			dst.Field(i).Set(src.Field(i))
+		}
+	}
+}
+
+// copySyncMap copies the entries, and shares what they refer to.
+func copySyncMap(dst, src reflect.Value) error {
+	for key, value := range src.Addr().Interface().(*sync.Map).Range {
+		dst.Addr().Interface().(*sync.Map).Store(key, value)
+	}
+	return nil
+}
+
+func sameSyncMaps(a, b reflect.Value) bool {
+	x, y := a.Addr().Interface().(*sync.Map), b.Addr().Interface().(*sync.Map)
+	extra := 0
+	for range x.Range {
+		extra++
+	}
+	for key, is := range y.Range {
+		was, found := x.Load(key)
+		if !found || !identical(valueAt(&was), valueAt(&is)) {
+			return false
+		}
+		extra--
+	}
+	return extra == 0
 }
 
 func numberCopier[N any](set func(dst, src *N) *N, equal func(a, b *N) bool) opaqueCopier {
@@ -101,7 +146,8 @@ func mayPointToItself(t reflect.Type) bool {
 	}
 	collect(t)
 	for part := range inside {
-		if part.Kind() == reflect.Struct && inside[reflect.PointerTo(part)] {
+		isPrivate := part.Kind() == reflect.Struct && !everyField(part, reflect.StructField.IsExported)
+		if isPrivate && inside[reflect.PointerTo(part)] && descriptorOf(t) == nil {
 			return true
 		}
 	}

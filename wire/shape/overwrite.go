@@ -10,17 +10,39 @@ import (
 // where the two differ, because other goroutines may be reading the rest, such
 // as a catalogue of items that an unstored field points to.
 type overwriter struct {
-	moves   *relocation // translates the references that are written; nil keeps them
-	boxes   boxBudget
-	partial bool // some value's own methods failed to copy it
+	mode       overwriteMode
+	moves      *relocation // translates the references that are written; nil keeps them
+	saved      *Checkpoint // that the source lies in, or nil
+	afterPanic bool
+	partial    bool // some value's own methods failed to copy it
+}
+
+type overwriteMode uint8
+
+const (
+	updating  overwriteMode = iota // live data takes a value from elsewhere
+	restoring                      // live data takes what was saved from that very place
+	forking                        // new memory, which nobody sees yet, takes a value
+)
+
+// move puts in dst a value that nothing else will use.
+func move(n *node, dst, src reflect.Value) {
+	if n.movable {
+		dst.Set(src)
+	} else {
+		new(overwriter).overwrite(n, dst, src)
+	}
 }
 
 // writeTo writes each block's saved contents to where moves says that the block
-// is, or with nil to where it was. It reports whether every value could be copied.
-func (c *Checkpoint) writeTo(moves *relocation) (complete bool) {
-	o := overwriter{moves: moves}
+// is. It reports whether every value could be copied.
+func (c *Checkpoint) writeTo(moves *relocation, mode overwriteMode) (complete bool) {
+	return c.writeWith(&overwriter{mode: mode, moves: moves, saved: c})
+}
+
+func (c *Checkpoint) writeWith(o *overwriter) (complete bool) {
 	for _, b := range c.blocks {
-		switch n, to := b.node, moves.translate(b.node, b.live); n.layout {
+		switch n, to := b.node, o.moves.translate(b.node, b.live); n.layout {
 		case pointer:
 			o.overwrite(n.elem, to.Elem(), b.saved.at(0))
 		case slice:
@@ -33,7 +55,9 @@ func (c *Checkpoint) writeTo(moves *relocation) (complete bool) {
 }
 
 // copiesBits reports whether a value of this type is written just as it was saved.
-func (o *overwriter) copiesBits(n *node) bool { return n.shallow || o.moves == nil && !n.pinned }
+func (o *overwriter) copiesBits(n *node) bool {
+	return n.shallow || o.moves == nil && !n.pinned && (o.saved == nil || len(o.saved.notes) == 0 || !n.open)
+}
 
 func (o *overwriter) overwriteItems(elem *node, dst reflect.Value, saved span) {
 	if o.copiesBits(elem) && sameRows(elem, dst, saved) {
@@ -49,7 +73,7 @@ func (o *overwriter) overwriteItems(elem *node, dst reflect.Value, saved span) {
 func (o *overwriter) overwrite(n *node, dst, src reflect.Value) (changed bool) {
 	switch {
 	case o.copiesBits(n) && sameBits(n, dst, src):
-	case n.shallow && o.moves.isFresh():
+	case n.shallow && o.mode == forking:
 		dst.Set(src)
 		return true
 	case n.shallow:
@@ -73,7 +97,7 @@ func (o *overwriter) overwrite(n *node, dst, src reflect.Value) (changed bool) {
 }
 
 func (o *overwriter) overwriteRecord(n *node, dst, src reflect.Value) (changed bool) {
-	if o.moves.isFresh() && !n.pinned { // nobody else sees dst, so it can hold src's references for a moment
+	if o.mode == forking && !n.pinned { // nobody else sees dst, so it can hold src's references for a moment
 		dst.Set(src)
 		changed = true
 	}
@@ -112,20 +136,20 @@ func (o *overwriter) overwriteInterface(n *node, dst, src reflect.Value) (change
 		dst.Set(wanted)
 		return true
 	}
-	if !o.boxes.enter() {
-		o.partial = true
-		if o.moves.isFresh() {
+	from := o.saved.noteOn(n, src).boxed
+	if o.saved == nil || !from.IsValid() { // there is no saved state of what it holds
+		if o.mode == forking {
 			dst.SetZero()
-			return true
+		} else {
+			dst.Set(src)
 		}
-		return o.moves == nil && assign(dst, src)
+		return true
 	}
-	defer o.boxes.leave()
-	own, sameType := held.alloc(), reflect.TypeOf(was) == held.typ
-	if sameType && !o.moves.isFresh() {
+	own, reuse := held.alloc(), reflect.TypeOf(was) == held.typ && o.mode != forking
+	if reuse {
 		own.Set(reflect.ValueOf(was))
 	}
-	if !o.overwrite(held, own, held.unbox(is)) && sameType && !o.moves.isFresh() {
+	if !o.overwrite(held, own, from) && reuse {
 		return false
 	}
 	dst.Set(own)
@@ -133,21 +157,37 @@ func (o *overwriter) overwriteInterface(n *node, dst, src reflect.Value) (change
 }
 
 func (o *overwriter) overwriteOpaque(n *node, dst, src reflect.Value) (changed bool) {
-	if !o.moves.isFresh() && n.sameOpaque(dst, src) {
+	saved := o.saved.noteOn(n, src)
+	switch {
+	case saved.inside != nil:
+		return o.overwrite(saved.inside, dst, src)
+	case o.mode != forking && o.isUntouched(n, dst, src, saved):
+		return false
+	case n.copyOpaque(dst, src):
+	case o.mode == forking:
+		o.partial = true
+	default:
+		dst.Set(src) // nothing else uses src, and it cannot be copied
+	}
+	return true
+}
+
+// isUntouched reports whether the live opaque value can stay as it is. Being stored
+// alike is not enough: a zero value and an empty one often are, and so are two
+// that share their memory.
+func (o *overwriter) isUntouched(n *node, live, src reflect.Value, saved note) bool {
+	switch {
+	case n.copier.equal != nil:
+		return n.copier.equal(live, src)
+	case o.mode == restoring:
+		// The marshaler might wait for ever for a lock that the callback still holds.
+		isStuck := o.afterPanic && holdsLock(live)
+		return !isStuck && shallowHash(live) == saved.hash && n.sameOpaque(live, src)
+	case shallowHash(live) == shallowHash(n.alloc()):
 		return false
 	}
 	// A fork has zero for an unstored value that could not be copied, which is no change.
-	if o.moves != nil && n.unstored && src.IsZero() && !n.copyOpaque(n.alloc(), dst) {
-		return false
-	}
-	switch {
-	case n.copyOpaque(dst, src):
-	case o.moves.isFresh():
-		o.partial = true
-	default:
-		dst.Set(src) // src was saved from this very place, so nothing else shares it
-	}
-	return true
+	return n.sameOpaque(live, src) || n.scope == unstored && src.IsZero() && !n.copyOpaque(n.alloc(), live)
 }
 
 func (o *overwriter) overwriteMap(n *node, dst reflect.Value, keys, values span) {

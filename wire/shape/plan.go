@@ -111,7 +111,9 @@ func refills(n *node, template reflect.Value, path string) string {
 // The copy is faithful: it keeps bad values, cycles, unstored fields, and nil
 // versus empty. It shares only what is immutable or is not data: functions,
 // channels, and objects that could never be stored, such as connections.
-func (p *Plan[T]) Copy(dst, src *T) Copied { return copyValue(p.root, valueAt(dst), valueAt(src)) }
+func (p *Plan[T]) Copy(dst, src *T) Copied {
+	return copyValue(p.root, valueAt(dst), valueAt(src), false)
+}
 
 // Checkpoint saves *v so that it can be restored in place.
 func (p *Plan[T]) Checkpoint(v *T) *Checkpoint { return newCheckpoint(p.root, valueAt(v), false) }
@@ -229,11 +231,7 @@ func DecodeInto(data []byte, v any) error {
 	if err := d.read(data, func() { d.value(n, fresh, slot{}) }); err != nil {
 		return err
 	}
-	if n.pinned {
-		new(overwriter).overwrite(n, to.Elem(), fresh)
-	} else {
-		to.Elem().Set(fresh)
-	}
+	move(n, to.Elem(), fresh)
 	return nil
 }
 

@@ -55,7 +55,7 @@ func fuzzPlayers(f *testing.F, property func(failer, *player)) {
 	f.Fuzz(func(t *testing.T, seed uint64, bad bool) { property(t, newPlayer(seed, bad)) })
 }
 
-func stored(w *world, k Kept) []byte { return must(save(worlds, w, k, nil)).JSON }
+func storedText(w *world, k Kept) []byte { return must(save(worlds, w, k, nil)).JSON }
 
 func TestCopyEncodesTheSameAndSharesNothing(t *testing.T) { forPlayers(t, copyProperty) }
 func FuzzCopy(f *testing.F)                               { fuzzPlayers(f, copyProperty) }
@@ -64,9 +64,9 @@ func copyProperty(t failer, p *player) {
 	live, shadow := p.world(), new(world)
 	var copied Copied
 	for range 8 {
-		want := stored(live, Kept{})
+		want := storedText(live, Kept{})
 		recopy(worlds, shadow, live, &copied)
-		if got := stored(shadow, Kept{}); !bytes.Equal(got, want) || !bytes.Equal(stored(live, Kept{}), want) {
+		if got := storedText(shadow, Kept{}); !bytes.Equal(got, want) || !bytes.Equal(storedText(live, Kept{}), want) {
 			t.Fatalf("the copy encodes as\n%s\nwant\n%s", got, want)
 		}
 		if !p.bad && !reflect.DeepEqual(shadow, live) {
@@ -80,7 +80,7 @@ func copyProperty(t failer, p *player) {
 			}
 		})
 		p.play(live)
-		if !bytes.Equal(stored(shadow, Kept{}), want) {
+		if !bytes.Equal(storedText(shadow, Kept{}), want) {
 			t.Fatalf("playing changed the copy")
 		}
 	}
@@ -123,7 +123,7 @@ func diffProperty(t failer, p *player) {
 	for range 6 {
 		recopy(worlds, base, live, &copied)
 		p.play(live)
-		from, to := stored(base, kept), stored(live, kept)
+		from, to := storedText(base, kept), storedText(live, kept)
 		edits, ok := worlds.Diff(base, live, kept, nil)
 		if p.bad && (!ok || must(worlds.Encode(base, kept, nil)).Lossy()) {
 			continue
@@ -167,7 +167,7 @@ func FuzzReload(f *testing.F)                    { fuzzPlayers(f, reloadProperty
 
 func reloadProperty(t failer, p *player) {
 	w, template := p.world(), p.world()
-	text := stored(w, Kept{})
+	text := storedText(w, Kept{})
 	loaded, kept, err := load(worlds, text, nil)
 	if err != nil || !kept.IsZero() {
 		t.Fatalf("%v in %s", err, text)
@@ -178,7 +178,7 @@ func reloadProperty(t failer, p *player) {
 	if p.bad {
 		return
 	}
-	if again := stored(loaded, kept); !bytes.Equal(again, text) {
+	if again := storedText(loaded, kept); !bytes.Equal(again, text) {
 		t.Fatalf("saved\n%s\nloaded\n%s", text, again)
 	}
 	if !reflect.DeepEqual(loaded.Any, w.Any) || !reflect.DeepEqual(loaded.Object, w.Object) ||
@@ -188,7 +188,7 @@ func reloadProperty(t failer, p *player) {
 	// A template may turn a nil map into an empty one, and nothing else.
 	filled, _, _ := load(worlds, text, template)
 	blank := func(text []byte) string { return string(bytes.ReplaceAll(text, []byte("{}"), []byte("null"))) }
-	if got := stored(filled, kept); blank(got) != blank(text) {
+	if got := storedText(filled, kept); blank(got) != blank(text) {
 		t.Fatalf("the template changed\n%s\nto\n%s", text, got)
 	}
 }
@@ -225,7 +225,7 @@ func repairProperty(t failer, p *player) {
 }
 
 func FuzzDecode(f *testing.F) {
-	f.Add(stored(newPlayer(1, false).world(), Kept{}))
+	f.Add(storedText(newPlayer(1, false).world(), Kept{}))
 	f.Add([]byte(`{"coins":1e+17,"x":[],"Blob":{"m":null,"t":"buffer","zbase64":"AA=="},"ByID":[1,null,2],"Quoted":"1"}`))
 	f.Add([]byte(`{"Any":[1e400,-0,0.1234567890123456789,{"m":null,"t":"numeric","v":"nan"}],"Items":[{"y":{}}]}`))
 	template := newPlayer(2, false).world()

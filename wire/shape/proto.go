@@ -85,6 +85,7 @@ type messagePlan struct {
 	spelling   spelling
 	fields     []*protoField
 	children   []*protoField // those that hold messages
+	maps       []*protoField
 	names      names
 	extensible bool
 	recursive  bool // it can hold a message that can hold itself
@@ -148,6 +149,9 @@ func planOfMessage(d protoreflect.MessageDescriptor) *messagePlan {
 			f := newProtoField(d.Fields().Get(i), build)
 			p.fields = append(p.fields, f)
 			p.names.add(f.name, f.fd.TextName())
+			if f.isMap {
+				p.maps = append(p.maps, f)
+			}
 			if f.message != nil {
 				p.children = append(p.children, f)
 			}

@@ -18,9 +18,10 @@ type childMessage struct {
 // treeWalk visits the messages inside a message. The protobuf library would
 // overflow the stack on a cycle, which ends the process, so this walk comes first.
 type treeWalk struct {
-	listed *[]childMessage // if nil, only the fields that could close a cycle are walked
-	above  []protoMessage
-	count  int
+	listed   *[]childMessage    // if nil, only the fields that could close a cycle are walked
+	withMaps func(protoMessage) // if set, it gets each message that has map fields
+	above    []protoMessage
+	count    int
 }
 
 // isTree reports whether the protobuf library can copy and compare m.
@@ -29,8 +30,8 @@ func (p *messagePlan) isTree(m protoMessage) bool {
 }
 
 // listChildren is isTree, and also appends all of m's descendants, each before its own.
-func (p *messagePlan) listChildren(m protoMessage, listed *[]childMessage) bool {
-	return (&treeWalk{listed: listed}).walk(p, m)
+func (p *messagePlan) listChildren(m protoMessage, listed *[]childMessage, withMaps func(protoMessage)) bool {
+	return (&treeWalk{listed: listed, withMaps: withMaps}).walk(p, m)
 }
 
 func (w *treeWalk) walk(p *messagePlan, m protoMessage) bool {
@@ -42,6 +43,9 @@ func (w *treeWalk) walk(p *messagePlan, m protoMessage) bool {
 			return false
 		}
 		w.above = append(w.above, m)
+	}
+	if w.withMaps != nil && p.maps != nil && m.IsValid() {
+		w.withMaps(m)
 	}
 	for _, f := range p.children {
 		if (w.listed != nil || f.message.recursive) && m.Has(f.fd) && !w.field(f, m.Get(f.fd)) {
@@ -82,7 +86,7 @@ func (w *treeWalk) child(p *messagePlan, child childMessage) bool {
 	if w.listed != nil {
 		*w.listed = append(*w.listed, child)
 	}
-	return len(p.children) == 0 || w.walk(p, child.live)
+	return p.children == nil && p.maps == nil || w.walk(p, child.live)
 }
 
 // swapChildren takes a clone of a message, and what listChildren listed of the
@@ -126,17 +130,38 @@ func overwriteMessage(p *messagePlan, dst, src protoMessage, translate func(prot
 	for _, f := range p.fields {
 		changed = overwriteField(f, dst, src, translate) || changed
 	}
-	clone := func(m protoMessage) protoMessage { return proto.Clone(m.Interface()).ProtoReflect() }
 	for _, f := range slices.Concat(p.extensionsOf(dst), p.extensionsOf(src)) {
 		if dst.Has(f.fd) != src.Has(f.fd) || !dst.Get(f.fd).Equal(src.Get(f.fd)) {
-			changed = overwriteField(f, dst, src, clone) || changed
+			changed = overwriteField(f, dst, src, cloneForGame) || changed
 		}
 	}
 	if !bytes.Equal(dst.GetUnknown(), src.GetUnknown()) {
 		dst.SetUnknown(slices.Clone(src.GetUnknown()))
 		changed = true
 	}
+	// Protobuf does not tell an empty map from a nil one, and the game expects to write to it.
+	if p.maps != nil && (changed || isEmptyMessage(dst)) {
+		for _, f := range p.maps {
+			dst.Mutable(f.fd)
+		}
+	}
 	return changed
+}
+
+// cloneForGame is proto.Clone, but leaves no map nil.
+func cloneForGame(m protoMessage) protoMessage {
+	own := m.New()
+	overwriteMessage(planOfMessage(m.Descriptor()), own, m, cloneForGame)
+	return own
+}
+
+// set is Set, but never writes through the pointer of an optional field or a
+// oneof, which the game may have given to other messages too.
+func (f *protoField) set(m protoMessage, v protoValue) {
+	if f.presence {
+		m.Clear(f.fd)
+	}
+	m.Set(f.fd, v)
 }
 
 func overwriteField(f *protoField, dst, src protoMessage, translate func(protoMessage) protoMessage) (changed bool) {
@@ -156,12 +181,11 @@ func overwriteField(f *protoField, dst, src protoMessage, translate func(protoMe
 	switch {
 	case f.isMap:
 		from, was := src.Get(f.fd).Map(), dst.Get(f.fd).Map()
-		if from.Len() == 0 && was.Len() == 0 && (was.IsValid() || !from.IsValid()) {
+		if from.Len() == 0 && was.Len() == 0 {
 			return false
 		}
-		// An empty map is set too, because the game expects to write to it.
 		wanted = dst.NewField(f.fd)
-		same := from.Len() == was.Len() && was.IsValid()
+		same := from.Len() == was.Len()
 		from.Range(func(key protoreflect.MapKey, v protoValue) bool {
 			v = own(v)
 			same = same && f.identical(was.Get(key), v)
@@ -195,7 +219,7 @@ func overwriteField(f *protoField, dst, src protoMessage, translate func(protoMe
 			return false
 		}
 	}
-	dst.Set(f.fd, wanted)
+	f.set(dst, wanted)
 	return true
 }
 

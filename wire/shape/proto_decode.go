@@ -207,12 +207,11 @@ func (p *messagePlan) fillAbsent(m, template protoMessage, present []bool) {
 		}
 		return false
 	}
-	clone := func(m protoMessage) protoMessage { return proto.Clone(m.Interface()).ProtoReflect() }
 	for i, f := range p.fields {
 		// A field that takes null is absent whenever it is not set, so its absence says nothing.
 		absent := !present[i] && f.written(false, true) && (f.oneof < 0 || !oneofPresent(f.oneof))
 		if absent && template != nil {
-			overwriteField(f, m, template, clone)
+			overwriteField(f, m, template, cloneForGame)
 		}
 		if f.isMap {
 			m.Mutable(f.fd) // the game expects to write to it

@@ -21,7 +21,7 @@ func (m *merger) mergeMessage(p *messagePlan, live, base, target protoMessage) {
 		case f.list:
 			live.Set(f.fd, m.mergeItems(f, live, base.Get(f.fd).List(), target.Get(f.fd).List()))
 		default:
-			live.Set(f.fd, m.mergeValue(f, live.Get(f.fd), base.Get(f.fd), target.Get(f.fd)))
+			f.set(live, m.mergeValue(f, live.Get(f.fd), base.Get(f.fd), target.Get(f.fd)))
 		}
 	}
 	if !bytes.Equal(base.GetUnknown(), target.GetUnknown()) {

@@ -12,8 +12,7 @@ import (
 type relocation struct {
 	regions []region // in the order of their addresses; none lies inside another
 	maps    map[uintptr]movedMap
-	last    int  // the region that was found last
-	fresh   bool // all of the other value's memory is new
+	last    int // the region that was found last
 }
 
 // region is the memory of a pointer's target, or of a slice up to its capacity.
@@ -100,13 +99,13 @@ func (r *relocation) find(address uintptr) *region {
 // cover allocates new memory for each of the blocks that has nowhere to go yet. The regions must be sorted.
 func (r *relocation) cover(blocks []block) {
 	var uncovered []region
-	if r.fresh {
-		uncovered = make([]region, 0, len(blocks))
+	if len(r.regions) < len(blocks) {
+		uncovered = make([]region, 0, len(blocks)-len(r.regions))
 	}
 	for _, b := range blocks {
 		if b.node.layout == mapping {
 			if _, moved := r.maps[b.live.Pointer()]; !moved {
-				r.add(detach(b.live), reflect.MakeMapWithSize(b.node.typ, b.saved.len))
+				r.add(b.live, reflect.MakeMapWithSize(b.node.typ, b.saved.len))
 			}
 			continue
 		}
@@ -122,9 +121,6 @@ func (r *relocation) cover(blocks []block) {
 	r.sort()
 	for i := range r.regions {
 		own := &r.regions[i]
-		if r.fresh { // the way back is needed after the blocks are gone
-			own.from = detach(own.from)
-		}
 		switch {
 		case own.to.IsValid():
 		case own.from.Kind() == reflect.Pointer:
@@ -150,8 +146,6 @@ func (r *relocation) reversed() *relocation {
 	back.sort()
 	return back
 }
-
-func (r *relocation) isFresh() bool { return r != nil && r.fresh }
 
 // translate returns the counterpart of a reference, or the reference itself if
 // its memory goes nowhere. The relocation may be nil.
@@ -191,61 +185,4 @@ func (r *relocation) translateMessage(m protoMessage) protoMessage {
 	}
 	v := reflect.ValueOf(m.Interface())
 	return messageAt(r.translate(nodeFor(v.Type()), v).Elem())
-}
-
-// graphCopy is a copy whose parts refer to one another as those of its source do.
-type graphCopy struct {
-	moves    *relocation
-	complete bool
-}
-
-// copyGraph copies src to the zero value dst, in time proportional to its memory.
-func copyGraph(n *node, dst, src reflect.Value) graphCopy {
-	saved := newCheckpoint(n, src, true)
-	defer saved.Release()
-	moves := &relocation{fresh: true}
-	moves.add(src.Addr(), dst.Addr())
-	moves.cover(saved.blocks)
-	complete := saved.writeTo(moves)
-	// If src lies inside a larger block that it refers to, it went there with that block.
-	if moved := moves.translate(n.address, src.Addr()); moved.Pointer() != dst.Addr().Pointer() {
-		dst.Set(moved.Elem())
-	}
-	return graphCopy{moves, complete}
-}
-
-// Fork is a copy of a value that can be changed apart from it, and then take its
-// place. Aliases work in the copy as they do in the value.
-type Fork[T any] struct {
-	// Data is the copy.
-	Data *T
-	// Partial is set if some value's own methods failed to copy it. It is zero in the copy.
-	Partial bool
-
-	root  *node
-	moves *relocation
-	final *Checkpoint
-}
-
-// Fork copies *v.
-func (p *Plan[T]) Fork(v *T) *Fork[T] {
-	data := new(T)
-	copied := copyGraph(p.root, valueAt(data), valueAt(v))
-	return &Fork[T]{Data: data, Partial: !copied.complete, root: p.root, moves: copied.moves}
-}
-
-// Freeze notes the copy's present state for Commit. Later changes to it do not count.
-func (f *Fork[T]) Freeze() {
-	f.final = newCheckpoint(f.root, valueAt(f.Data), true)
-	f.moves = f.moves.reversed()
-	f.moves.cover(f.final.blocks)
-}
-
-// Commit changes the original in place to the state at Freeze. What the copy
-// took from the original is the original's memory again, and what it took from
-// anywhere else is copied, so that two forks never come to share anything.
-func (f *Fork[T]) Commit() {
-	f.final.writeTo(f.moves)
-	f.final.Release()
-	f.final = nil
 }

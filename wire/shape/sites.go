@@ -18,6 +18,8 @@ type Sites struct {
 	root  *node
 	data  reflect.Value
 	sites []site
+	// departed are the latest structs with unknown fields that have left the data. The game may put them back.
+	departed []site
 }
 
 // site is one struct that is reached from the root through struct fields alone.
@@ -32,6 +34,9 @@ type site struct {
 
 // Sites notes the structs of *v, whose unknown fields are k.
 func (p *Plan[T]) Sites(v *T, k Kept) *Sites { return findSites(p.root, valueAt(v), k) }
+
+// Idle reports whether no struct, in the data or lately out of it, has unknown fields.
+func (s *Sites) Idle() bool { return !s.Kept.CanMove() && len(s.departed) == 0 }
 
 // CanMove reports whether any field is kept for a struct other than the root.
 func (k Kept) CanMove() bool { return k.root != nil && len(k.root.under) > 0 }

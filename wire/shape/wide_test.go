@@ -44,6 +44,7 @@ type wide struct {
 	Deck    deck
 	Ratio   big.Rat
 	Held    any
+	Sockets []socket
 
 	Bag      []*item
 	Row      []item
@@ -162,6 +163,45 @@ func (d *deck) put(name string, _ float64)      { d.cards, d.draws = append(d.ca
 func (d *deck) Clone() deck                     { return deck{slices.Clone(d.cards), d.draws} }
 func (d *deck) MarshalJSON() ([]byte, error)    { return stdjson.Marshal(d.cards) }
 func (d *deck) UnmarshalJSON(text []byte) error { return stdjson.Unmarshal(text, &d.cards) }
+
+// socket has marshalers because it holds an interface. It has private state only if that holds a gem.
+type socket struct{ Part hidden }
+
+// sigil has exported state, and gem private state without marshalers.
+type (
+	sigil struct{ Amounts map[string]float64 }
+	gem   struct{ sigil sigil }
+)
+
+func (s *sigil) put(name string, amount float64) { s.Amounts[name] = amount }
+func (g *gem) put(name string, amount float64)   { g.sigil.put(name, amount) }
+
+func (s *socket) put(name string, amount float64) {
+	if s.Part == nil && name == "a" {
+		s.Part = &gem{sigil{map[string]float64{}}}
+	} else if s.Part == nil {
+		s.Part = &sigil{map[string]float64{}}
+	}
+	s.Part.put(name, amount)
+}
+
+func (s socket) MarshalJSON() ([]byte, error) {
+	if g, ok := s.Part.(*gem); ok {
+		return stdjson.Marshal(map[string]sigil{"gem": g.sigil})
+	}
+	return stdjson.Marshal(map[string]hidden{"sigil": s.Part})
+}
+
+func (s *socket) UnmarshalJSON(text []byte) error {
+	var parts map[string]*sigil
+	err := stdjson.Unmarshal(text, &parts)
+	if inner := parts["gem"]; inner != nil {
+		s.Part = &gem{*inner}
+	} else if inner := parts["sigil"]; inner != nil {
+		s.Part = inner
+	}
+	return err
+}
 
 func (p *player) changeHidden(h hidden) {
 	amount := float64(p.IntN(100))
@@ -387,7 +427,7 @@ func identities(w *wide) map[string]uintptr {
 	walk = func(path string, v reflect.Value) {
 		if kind := v.Kind(); kind == reflect.Pointer || kind == reflect.Map || kind == reflect.Slice {
 			id := [2]uintptr{v.Pointer(), uintptr(kind)}
-			if v.IsNil() || kind == reflect.Slice && v.Cap() == 0 || above[id] || len(found) > 20_000 {
+			if v.IsNil() || v.Type() == reflect.TypeFor[*gem]() || kind == reflect.Slice && v.Cap() == 0 || above[id] || len(found) > 20_000 {
 				return
 			}
 			found[path], above[id] = v.Pointer(), true
