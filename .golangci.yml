@@ -24,41 +24,62 @@ linters:
           rules: ${base-path}/internal/rules/rules.go
     depguard:
       rules:
-        wire:
-          files: ["**/wire/**"]
+        # The order is that of the table in CONTRIBUTING.md, from the bottom up.
+        json:
+          files: ["**/internal/{outline,delta,pack,align,repair,shape}/**", "!$test"]
           list-mode: lax
-          allow: [github.com/keepblox-go/keepblox/wire, github.com/keepblox-go/keepblox/internal/testpb]
-          deny: [{pkg: github.com/keepblox-go/keepblox, desc: wire imports nothing else of ours}]
+          allow:
+            - github.com/keepblox-go/keepblox/internal/align
+            - github.com/keepblox-go/keepblox/internal/delta
+            - github.com/keepblox-go/keepblox/internal/outline
+            - github.com/keepblox-go/keepblox/internal/pack
+            - github.com/keepblox-go/keepblox/internal/repair
+          deny: [{pkg: github.com/keepblox-go/keepblox, desc: these know only JSON and Go values}]
+        wire:
+          files: ["**/wire/**", "!$test"]
+          list-mode: lax
+          allow:
+            - github.com/keepblox-go/keepblox/internal/delta
+            - github.com/keepblox-go/keepblox/internal/outline
+            - github.com/keepblox-go/keepblox/internal/pack
+          deny: [{pkg: github.com/keepblox-go/keepblox, desc: wire imports only the packages for raw JSON}]
         services:
           files: ["**/services/**", "!$test"]
           list-mode: lax
           allow: [github.com/keepblox-go/keepblox/wire, github.com/keepblox-go/keepblox/services]
           deny: [{pkg: github.com/keepblox-go/keepblox, desc: services import only wire}]
+        internal:
+          files: ["**/internal/{codec,ops,task}/**", "!$test"]
+          list-mode: lax
+          allow: &below-actors
+            - github.com/keepblox-go/keepblox/wire
+            - github.com/keepblox-go/keepblox/services$
+            - github.com/keepblox-go/keepblox/internal
+          deny: [{pkg: github.com/keepblox-go/keepblox, desc: internal packages import only services and wire}]
+        ops:
+          files: ["**/internal/ops/**"]
+          deny: [{pkg: github.com/keepblox-go/keepblox/internal/codec, desc: operations work on raw records}]
         actors:
           files: ["**/actors/**", "!$test"]
           list-mode: lax
-          allow:
-            - github.com/keepblox-go/keepblox/wire
-            - github.com/keepblox-go/keepblox/services$
-            - github.com/keepblox-go/keepblox/actors
-          deny: [{pkg: github.com/keepblox-go/keepblox, desc: actors import only services and wire}]
-        errand:
-          files: ["**/actors/errand/**"]
-          deny: [{pkg: github.com/keepblox-go/keepblox/wire/codec, desc: errands work on raw records}]
+          allow: *below-actors
+          deny: [{pkg: github.com/keepblox-go/keepblox, desc: "actors import only internal packages, services and wire"}]
         supervisor:
           files: ["**/supervisor/**", "!$test"]
           list-mode: lax
           allow:
             - github.com/keepblox-go/keepblox/wire
             - github.com/keepblox-go/keepblox/services$
+            - github.com/keepblox-go/keepblox/internal
             - github.com/keepblox-go/keepblox/actors
-          deny: [{pkg: github.com/keepblox-go/keepblox, desc: "the supervisor imports only actors, services and wire"}]
+          deny: [{pkg: github.com/keepblox-go/keepblox, desc: the supervisor imports nothing above actors}]
         root:
           files: ["${base-path}/*.go", "!$test"]
           list-mode: lax
           allow:
             - github.com/keepblox-go/keepblox/wire
             - github.com/keepblox-go/keepblox/services$
+            - github.com/keepblox-go/keepblox/internal
             - github.com/keepblox-go/keepblox/actors
             - github.com/keepblox-go/keepblox/supervisor
           deny: [{pkg: github.com/keepblox-go/keepblox, desc: the root package imports no back end}]
@@ -66,6 +87,8 @@ linters:
           files: ["**/sim/**", "**/specs/**", "**/bench/**", "**/examples/**", "**/cmd/**", "**/compat/**"]
           deny:
             - {pkg: github.com/keepblox-go/keepblox/actors, desc: use the public API}
+            - {pkg: github.com/keepblox-go/keepblox/internal/ops, desc: use the public API}
+            - {pkg: github.com/keepblox-go/keepblox/internal/task, desc: use the public API}
             - {pkg: github.com/keepblox-go/keepblox/supervisor, desc: use the public API}
         admin:
           files: ["**/admin/**", "!$test"]
@@ -77,11 +100,11 @@ linters:
       - text: unknown `embed` tag option
         linters: [staticcheck]
       # Only the code that the simulator drives must take everything from the runtime.
-      - path-except: ^([^/]+|(actors|supervisor)/.+)\.go$
+      - path-except: ^([^/]+|(actors|supervisor|internal/ops|internal/task)/.+)\.go$
         linters: [forbidigo]
       - path: _test\.go$
         linters: [forbidigo]
-      - path-except: ^([^/]+|(actors|supervisor)/.+)\.go$
+      - path-except: ^([^/]+|(actors|supervisor|internal/ops|internal/task)/.+)\.go$
         text: start tasks through the runtime
       - path: _test\.go$
         text: start tasks through the runtime

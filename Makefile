@@ -17,7 +17,7 @@ consumer:
 # The newest patch of each supported Go release. GOTOOLCHAIN fetches those that are not installed.
 GO_RELEASES = go1.26.8 go1.27.5
 INSTALLED_GO = $(shell go env GOVERSION | cut -d. -f1,2)
-DATA_LAYER = . ./wire/... ./specs/data ./specs/frozen ./importers
+DATA_LAYER = . ./wire ./internal/... ./specs/data ./specs/frozen ./importers
 
 other-go:
 	for release in $(filter-out $(INSTALLED_GO).%,$(GO_RELEASES)); do \
@@ -41,7 +41,7 @@ mutate:
 # The full counts: 5,000 seeds of each property of the data, 10,000 of each mixed scenario, and 50 of
 # each story on each model.
 soak:
-	go test -count 1 -timeout 60m ./wire/shape -rapid.checks 5000
+	go test -count 1 -timeout 60m ./internal/shape -rapid.checks 5000
 	go test -count 1 -timeout 60m ./sim/scenario -run TestMixedFaults -seeds 10000
 	go test -count 1 -timeout 60m ./specs/economy -seeds 10000 -story-seeds 50
 

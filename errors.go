@@ -4,7 +4,7 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/keepblox-go/keepblox/actors/errand"
+	"github.com/keepblox-go/keepblox/internal/ops"
 	"github.com/keepblox-go/keepblox/wire"
 )
 
@@ -111,7 +111,7 @@ func own(err error) error {
 	return ownError{err}
 }
 
-func unsavedError(op, store string, unsaved []errand.Unsaved, err error) error {
+func unsavedError(op, store string, unsaved []ops.Unsaved, err error) error {
 	errs := []error{fail(op, store, "", err)}
 	for _, u := range unsaved {
 		errs = append(errs, fail(op, u.Key.Store, u.Key.Name, fmt.Errorf("not saved: %w", u.Err)))

@@ -9,7 +9,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/keepblox-go/keepblox/actors"
-	"github.com/keepblox-go/keepblox/actors/errand"
+	"github.com/keepblox-go/keepblox/internal/ops"
 	"github.com/keepblox-go/keepblox/services"
 )
 
@@ -54,9 +54,9 @@ func (importer Importer) supervised() actors.Importer {
 		Imported
 		foreign error
 	}
-	return func(e *errand.Errand, key services.Key, here services.Entry) (actors.Imported, error) {
-		old, err := errand.Insist(e, services.DataRead, func(ctx context.Context) (answer, error) {
-			old, err := importer(ctx, ImportRequest{Key: key.Name, Here: here, Backend: e.Backend, Now: e.Runtime.Now()})
+	return func(op *ops.Op, key services.Key, here services.Entry) (actors.Imported, error) {
+		old, err := ops.Retry(op, services.DataRead, func(ctx context.Context) (answer, error) {
+			old, err := importer(ctx, ImportRequest{Key: key.Name, Here: here, Backend: op.Backend, Now: op.Runtime.Now()})
 			if errors.Is(err, ErrForeign) {
 				return answer{foreign: err}, nil
 			}

@@ -92,12 +92,12 @@ func (s *Store[T]) rank(ctx context.Context, name string, q RankQuery) (page ser
 	case q.Period != nil:
 		period = *q.Period
 	}
-	e, end, err := s.inner.Begin(ctx)
+	op, end, err := s.inner.Begin(ctx)
 	if err != nil {
 		return page, err
 	}
 	defer end()
-	return s.inner.Rank(e, services.Ranking{Board: s.inner.BoardName(board, period), Ascending: q.Ascending, Cursor: q.After, Limit: cmp.Or(q.Limit, 10)})
+	return s.inner.Rank(op, services.Ranking{Board: s.inner.BoardName(board, period), Ascending: q.Ascending, Cursor: q.After, Limit: cmp.Or(q.Limit, 10)})
 }
 
 // Top returns up to n of the current period's highest scores; n is 1 to 10,000.

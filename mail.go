@@ -8,9 +8,9 @@ import (
 	"strings"
 
 	"github.com/keepblox-go/keepblox/actors"
-	"github.com/keepblox-go/keepblox/actors/errand"
+	"github.com/keepblox-go/keepblox/internal/ops"
+	"github.com/keepblox-go/keepblox/internal/shape"
 	"github.com/keepblox-go/keepblox/wire"
-	"github.com/keepblox-go/keepblox/wire/shape"
 )
 
 // Message is one piece of mail, as a store's OnMessage gets it.
@@ -72,12 +72,12 @@ func send[T any](ctx context.Context, s *actors.Store[T], name string, body any,
 	if err != nil {
 		return err
 	}
-	e, key, end, err := s.Admit(ctx, name)
+	op, key, end, err := s.Admit(ctx, name)
 	if err != nil {
 		return err
 	}
 	defer end()
-	return e.Send(key, cmp.Or(wire.CallID(o.id), wire.MailedReceiptID(o.receipt)), wire.Label{ID: o.id, Receipt: o.receipt}, text)
+	return op.Send(key, cmp.Or(wire.CallID(o.id), wire.MailedReceiptID(o.receipt)), wire.Label{ID: o.id, Receipt: o.receipt}, text)
 }
 
 func encodeBody(body any) ([]byte, error) {
@@ -102,7 +102,7 @@ func (n StoreName) Name() string { return string(n) }
 
 // Outbox collects a transfer's messages. It is valid only during the callback.
 type Outbox struct {
-	inner *errand.Outbox
+	inner *ops.Outbox
 }
 
 // Send adds a message. If the key or the body is bad, the whole transfer fails
@@ -120,14 +120,14 @@ func (o Outbox) Send(to Destination, key string, body any) {
 func (p *Profile[T]) Transfer(ctx context.Context, change func(d *T, out Outbox) error, options ...Option) error {
 	o, err := collect(options, change != nil)
 	if err == nil {
-		err = p.handle().Commit(ctx, transfer(o, p.handle().Desk(), change))
+		err = p.handle.Commit(ctx, transfer(o, p.handle.Client(), change))
 	}
 	return p.fail("transfer", err)
 }
 
-func transfer[T any](o options, desk errand.Desk, change func(*T, Outbox) error) actors.Deed[T] {
-	out := Outbox{desk.NewOutbox()}
-	d := deed(o, func(d *T) error { return change(d, out) })
+func transfer[T any](o options, client ops.Client, change func(*T, Outbox) error) actors.Mutation[T] {
+	out := Outbox{client.NewOutbox()}
+	d := mutation(o, func(d *T) error { return change(d, out) })
 	d.Outbox = out.inner
 	return d
 }

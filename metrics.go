@@ -8,14 +8,14 @@ import (
 	"go.opentelemetry.io/otel/attribute"
 	"go.opentelemetry.io/otel/metric"
 
-	"github.com/keepblox-go/keepblox/actors/errand"
+	"github.com/keepblox-go/keepblox/internal/ops"
 )
 
 // metrics turns the actors' events into OpenTelemetry's. A nil one does nothing.
 type metrics struct {
 	meter    metric.Meter
-	times    map[errand.EventKind]metric.Float64Histogram
-	counts   map[errand.EventKind]metric.Int64Counter
+	times    map[ops.EventKind]metric.Float64Histogram
+	counts   map[ops.EventKind]metric.Int64Counter
 	profiles metric.Int64ObservableGauge
 	exposure metric.Float64ObservableGauge
 	labels   sync.Map // label to *labelled
@@ -47,16 +47,16 @@ func newMetrics(provider metric.MeterProvider) (*metrics, error) {
 		c, *err = m.meter.Int64Counter(name, metric.WithDescription(about))
 		return c
 	}
-	m.times = map[errand.EventKind]metric.Float64Histogram{
-		errand.Loaded:   histogram(&errs[0], "keepblox.load.duration", "Time from Load to its return."),
-		errand.Saved:    histogram(&errs[1], "keepblox.save.duration", "Time from a write's capture to its landing."),
-		errand.Rationed: histogram(&errs[2], "keepblox.budget.wait", "Time that a call waited for request budget."),
+	m.times = map[ops.EventKind]metric.Float64Histogram{
+		ops.Loaded:   histogram(&errs[0], "keepblox.load.duration", "Time from Load to its return."),
+		ops.Saved:    histogram(&errs[1], "keepblox.save.duration", "Time from a write's capture to its landing."),
+		ops.Rationed: histogram(&errs[2], "keepblox.budget.wait", "Time that a call waited for request budget."),
 	}
-	m.counts = map[errand.EventKind]metric.Int64Counter{
-		errand.HandedOver: counter(&errs[3], "keepblox.handovers", "Profiles handed over to another server."),
-		errand.TookOver:   counter(&errs[4], "keepblox.takeovers", "Profiles taken from an owner that did not hand over."),
-		errand.Rescued:    counter(&errs[5], "keepblox.rescues", "Profiles of dead servers that were stored and freed."),
-		errand.Repaired:   counter(&errs[6], "keepblox.repairs", "Bad values repaired in what was stored."),
+	m.counts = map[ops.EventKind]metric.Int64Counter{
+		ops.HandedOver: counter(&errs[3], "keepblox.handovers", "Profiles handed over to another server."),
+		ops.TookOver:   counter(&errs[4], "keepblox.takeovers", "Profiles taken from an owner that did not hand over."),
+		ops.Rescued:    counter(&errs[5], "keepblox.rescues", "Profiles of dead servers that were stored and freed."),
+		ops.Repaired:   counter(&errs[6], "keepblox.repairs", "Bad values repaired in what was stored."),
 	}
 	m.profiles, errs[7] = m.meter.Int64ObservableGauge("keepblox.profiles", metric.WithDescription("Open profiles."))
 	m.exposure, errs[8] = m.meter.Float64ObservableGauge("keepblox.exposure", metric.WithUnit("s"),
@@ -76,11 +76,11 @@ func (m *metrics) watch(s *Server) {
 		return nil
 	}, m.profiles, m.exposure)
 	if err == nil { // it fails only for another meter's instruments
-		s.supervisor.Desk().Watches.Keep(func() { _ = registration.Unregister() })
+		s.supervisor.Client().Watches.Keep(func() { _ = registration.Unregister() })
 	}
 }
 
-func (m *metrics) observe(event errand.Event) {
+func (m *metrics) observe(event ops.Event) {
 	if m == nil {
 		return
 	}

@@ -6,9 +6,9 @@ import (
 	"math"
 	"slices"
 
-	"github.com/keepblox-go/keepblox/actors/task"
+	"github.com/keepblox-go/keepblox/internal/codec"
+	"github.com/keepblox-go/keepblox/internal/task"
 	"github.com/keepblox-go/keepblox/wire"
-	"github.com/keepblox-go/keepblox/wire/codec"
 )
 
 // Migration changes stored data from one schema version to the next, in place.
@@ -146,7 +146,7 @@ func MigrateDown[T any](o StoreOptions[T], data T, version int) ([]byte, error) 
 	if err != nil {
 		return nil, fail("migrate", "", "", err)
 	}
-	image, err := c.Seal(codec.Value[T]{Data: &data}, wire.MaxData, nil)
+	image, err := c.Encode(codec.Value[T]{Data: &data}, wire.MaxData, nil)
 	if err != nil {
 		return nil, fail("migrate", "", "", fmt.Errorf("the fixture: %w", err))
 	}

@@ -55,6 +55,6 @@ func collect(list []Option, hasCallback bool) (o options, err error) {
 // listed is the id under which a profile remembers the call.
 func (o options) listed() string { return cmp.Or(wire.ReceiptID(o.receipt), wire.CallID(o.id)) }
 
-func deed[T any](o options, change func(*T) error) actors.Deed[T] {
-	return actors.Deed[T]{ID: o.listed(), Change: func(d *T) error { return own(change(d)) }}
+func mutation[T any](o options, change func(*T) error) actors.Mutation[T] {
+	return actors.Mutation[T]{ID: o.listed(), Change: func(d *T) error { return own(change(d)) }}
 }

@@ -7,26 +7,34 @@ import (
 	"time"
 
 	"github.com/keepblox-go/keepblox/actors"
+	"github.com/keepblox-go/keepblox/internal/shape"
 	"github.com/keepblox-go/keepblox/wire"
-	"github.com/keepblox-go/keepblox/wire/shape"
 )
 
 // Profile is one player's data, locked to this server. It is safe for concurrent
 // use. After its session ends, calls that need it return [ErrEnded].
-type Profile[T any] actors.Handle[T]
+type Profile[T any] struct {
+	handle *actors.Handle[T]
+}
 
-func (p *Profile[T]) handle() *actors.Handle[T] { return (*actors.Handle[T])(p) }
+// profileOf returns the one Profile of a handle, or nil for a nil handle.
+func profileOf[T any](h *actors.Handle[T]) *Profile[T] {
+	if h == nil {
+		return nil
+	}
+	return h.Public().(*Profile[T])
+}
 
 func (p *Profile[T]) fail(op string, err error) error {
 	if err == nil {
 		return nil
 	}
-	key := p.handle().Key()
+	key := p.handle.Key()
 	return fail(op, key.Store, key.Name, err)
 }
 
 // Key is the profile's key.
-func (p *Profile[T]) Key() string { return p.handle().Key().Name }
+func (p *Profile[T]) Key() string { return p.handle.Key().Name }
 
 // Mutate changes the data in place, and is cheap enough for every frame. It
 // cannot roll back: if change panics, the session ends with [ErrTorn] on its
@@ -35,7 +43,7 @@ func (p *Profile[T]) Mutate(change func(d *T)) error {
 	if change == nil {
 		return p.fail("mutate", errNilCallback)
 	}
-	return p.fail("mutate", p.handle().Mutate(change))
+	return p.fail("mutate", p.handle.Mutate(change))
 }
 
 // Update changes the data, all or nothing. If change returns an error, the data
@@ -47,7 +55,7 @@ func (p *Profile[T]) Update(change func(d *T) error) error {
 	if change == nil {
 		return p.fail("update", errNilCallback)
 	}
-	return p.fail("update", p.handle().Update(func(d *T) error { return own(change(d)) }))
+	return p.fail("update", p.handle.Update(func(d *T) error { return own(change(d)) }))
 }
 
 // View reads the data in place. read must not change it.
@@ -55,20 +63,20 @@ func (p *Profile[T]) View(read func(d *T)) error {
 	if read == nil {
 		return p.fail("view", errNilCallback)
 	}
-	return p.fail("view", p.handle().View(read))
+	return p.fail("view", p.handle.View(read))
 }
 
 // Data returns a deep copy of the data, also after the end. It panics inside a callback.
 func (p *Profile[T]) Data() T {
-	data, err := p.handle().Data()
+	data, err := p.handle.Data()
 	if err != nil {
 		panic(p.fail("Data", err))
 	}
 	return *data
 }
 
-func (p *Profile[T]) inspect(op string, read func(wire.Books)) {
-	if err := p.handle().Inspect(read); err != nil {
+func (p *Profile[T]) inspect(op string, read func(wire.SessionState)) {
+	if err := p.handle.Inspect(read); err != nil {
 		panic(p.fail(op, err))
 	}
 }
@@ -76,22 +84,22 @@ func (p *Profile[T]) inspect(op string, read func(wire.Books)) {
 // Save returns nil once the data of this moment is stored. Saves that wait at
 // the same time share a write, and unchanged data is not written again. After an
 // error the profile still holds the data, for the next write.
-func (p *Profile[T]) Save(ctx context.Context) error { return p.fail("save", p.handle().Save(ctx)) }
+func (p *Profile[T]) Save(ctx context.Context) error { return p.fail("save", p.handle.Save(ctx)) }
 
 // Release freezes the data, stores it and frees the key. It returns nil once
 // that is done, also if the session had already ended that way. It always starts
 // and carries on: ctx bounds only the wait. Data that cannot be stored does not
 // stop it: the last good state is stored, and the error says why.
 func (p *Profile[T]) Release(ctx context.Context) error {
-	return p.fail("release", p.handle().Release(ctx))
+	return p.fail("release", p.handle.Release(ctx))
 }
 
 // Done is closed when the session ends and its data is frozen. The last write
 // may still be under way: [Profile.Release] waits for it.
-func (p *Profile[T]) Done() <-chan struct{} { return p.handle().Done() }
+func (p *Profile[T]) Done() <-chan struct{} { return p.handle.Done() }
 
 // Err is nil while the session is open, and then the reason that it ended.
-func (p *Profile[T]) Err() error { return p.handle().Err() }
+func (p *Profile[T]) Err() error { return p.handle.Err() }
 
 // Info is what a load found out about a profile.
 type Info struct {
@@ -105,7 +113,7 @@ type Info struct {
 
 // Info is the same for the whole session.
 func (p *Profile[T]) Info() Info {
-	facts := p.handle().Facts()
+	facts := p.handle.Facts()
 	at := func(seconds int64) (t time.Time) {
 		if seconds != 0 {
 			t = time.Unix(seconds, 0)
@@ -118,7 +126,7 @@ func (p *Profile[T]) Info() Info {
 // UserIDs returns the users that the key is tagged with, for privacy requests.
 // It panics inside a callback.
 func (p *Profile[T]) UserIDs() (ids []int64) {
-	p.inspect("UserIDs", func(b wire.Books) { ids = slices.Clone(b.UserIDs) })
+	p.inspect("UserIDs", func(b wire.SessionState) { ids = slices.Clone(b.UserIDs) })
 	return ids
 }
 
@@ -127,18 +135,18 @@ func (p *Profile[T]) AddUserID(id int64) error {
 	if id < 0 {
 		return p.fail("add user id", invalid("the user id %d is negative", id))
 	}
-	return p.fail("add user id", p.handle().Tag(func(b wire.Books) wire.Books { return b.WithUserID(id, true) }))
+	return p.fail("add user id", p.handle.Tag(func(b wire.SessionState) wire.SessionState { return b.WithUserID(id, true) }))
 }
 
 // RemoveUserID undoes [Profile.AddUserID].
 func (p *Profile[T]) RemoveUserID(id int64) error {
-	return p.fail("remove user id", p.handle().Tag(func(b wire.Books) wire.Books { return b.WithUserID(id, false) }))
+	return p.fail("remove user id", p.handle.Tag(func(b wire.SessionState) wire.SessionState { return b.WithUserID(id, false) }))
 }
 
 // Metadata returns a copy of the key's metadata. It panics inside a callback.
 func (p *Profile[T]) Metadata() Fields {
 	fields := Fields{}
-	p.inspect("Metadata", func(b wire.Books) {
+	p.inspect("Metadata", func(b wire.SessionState) {
 		tree, _ := shape.Parse(b.Attributes, nil) // none at all is no object
 		if object, ok := tree.(map[string]any); ok {
 			fields = object
@@ -154,7 +162,7 @@ func (p *Profile[T]) SetMetadata(fields Fields) error {
 	}
 	text, err := encodeExactly("the metadata", map[string]any(fields))
 	if err == nil {
-		err = p.handle().Tag(func(b wire.Books) wire.Books {
+		err = p.handle.Tag(func(b wire.SessionState) wire.SessionState {
 			b.Attributes = text
 			return b
 		})

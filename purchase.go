@@ -11,7 +11,7 @@ import (
 func (p *Profile[T]) Edit(ctx context.Context, change func(d *T) error, options ...Option) error {
 	o, err := collect(options, change != nil)
 	if err == nil {
-		err = p.handle().Commit(ctx, deed(o, change))
+		err = p.handle.Commit(ctx, mutation(o, change))
 	}
 	return p.fail("edit", err)
 }
@@ -22,7 +22,7 @@ func (p *Profile[T]) Edit(ctx context.Context, change func(d *T) error, options 
 func (p *Profile[T]) Purchase(ctx context.Context, receiptID string, grant func(d *T) error, options ...Option) error {
 	o, err := collect(append(slices.Clip(options), AsReceipt(receiptID)), grant != nil)
 	if err == nil {
-		err = p.handle().Commit(ctx, deed(o, grant))
+		err = p.handle.Commit(ctx, mutation(o, grant))
 	}
 	return p.fail("purchase", err)
 }
@@ -33,7 +33,7 @@ func (p *Profile[T]) Purchase(ctx context.Context, receiptID string, grant func(
 func (p *Profile[T]) Applied(ctx context.Context, id string) (applied bool, err error) {
 	o, err := collect([]Option{WithID(id)}, true)
 	if err == nil {
-		applied, err = p.handle().Applied(ctx, o.listed())
+		applied, err = p.handle.Applied(ctx, o.listed())
 	}
 	return applied, p.fail("applied", err)
 }

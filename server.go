@@ -13,8 +13,8 @@ import (
 	"github.com/asynkron/protoactor-go/actor"
 	"go.opentelemetry.io/otel/metric"
 
-	"github.com/keepblox-go/keepblox/actors/errand"
-	"github.com/keepblox-go/keepblox/actors/task"
+	"github.com/keepblox-go/keepblox/internal/ops"
+	"github.com/keepblox-go/keepblox/internal/task"
 	"github.com/keepblox-go/keepblox/services"
 	"github.com/keepblox-go/keepblox/supervisor"
 	"github.com/keepblox-go/keepblox/wire"
@@ -102,7 +102,7 @@ func hostName(rt services.Runtime) string {
 }
 
 // ID names this server in locks and history: its name, and a random part.
-func (s *Server) ID() string { return s.supervisor.Desk().Server }
+func (s *Server) ID() string { return s.supervisor.Client().Server }
 
 // Shutdown refuses new loads, releases every profile in parallel and stops the
 // server. Its error names each key that it could not save by ShutdownDeadline;
@@ -126,22 +126,22 @@ type Health struct {
 
 // Health makes no call to the back end.
 func (s *Server) Health() Health {
-	return Health{Profiles: s.supervisor.Desk().Seats.Len(), Exposure: s.supervisor.Exposure()}
+	return Health{Profiles: s.supervisor.Client().Sessions.Len(), Exposure: s.supervisor.Exposure()}
 }
 
 // Ready returns nil if the server should be sent players: it is not shutting
 // down and its data store answers. It is meant for a readiness probe.
 func (s *Server) Ready(ctx context.Context) error {
-	e, end, err := s.supervisor.Desk().Begin(ctx)
+	op, end, err := s.supervisor.Client().Begin(ctx)
 	if err != nil {
 		return fail("ready", "", "", err)
 	}
 	defer end()
-	_, err = errand.Try(e, services.DataRead, func(ctx context.Context) (services.Entry, error) {
-		return e.Backend.Data.Get(ctx, services.Key{Store: "keepblox", Name: "ready"})
+	_, err = ops.Try(op, services.DataRead, func(ctx context.Context) (services.Entry, error) {
+		return op.Backend.Data.Get(ctx, services.Key{Store: "keepblox", Name: "ready"})
 	})
 	// Where beats are kept with the records, they show whether writes work.
-	if err == nil && !e.Passive && !e.Backend.Traits.BeatsApart && !s.supervisor.Trusted() {
+	if err == nil && !op.Passive && !op.Backend.Traits.BeatsApart && !s.supervisor.BeatsLanding() {
 		err = fmt.Errorf("%w: the back end answers reads, but the server's beats are not landing", ErrTimeout)
 	}
 	return fail("ready", "", "", err)

@@ -57,7 +57,7 @@ func (s *Shared[T]) Read(ctx context.Context, key string) (data T, err error) {
 func (s *Shared[T]) Update(ctx context.Context, key string, change func(d *T) error, options ...Option) error {
 	o, err := collect(options, change != nil)
 	if err == nil {
-		err = s.inner.Update(ctx, key, deed(o, change))
+		err = s.inner.Update(ctx, key, mutation(o, change))
 	}
 	return fail("update", s.Name(), key, err)
 }
@@ -66,7 +66,7 @@ func (s *Shared[T]) Update(ctx context.Context, key string, change func(d *T) er
 func (s *Shared[T]) Transfer(ctx context.Context, key string, change func(d *T, out Outbox) error, options ...Option) error {
 	o, err := collect(options, change != nil)
 	if err == nil {
-		err = s.inner.Update(ctx, key, transfer(o, s.inner.Desk, change))
+		err = s.inner.Update(ctx, key, transfer(o, s.inner.Client, change))
 	}
 	return fail("transfer", s.Name(), key, err)
 }

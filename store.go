@@ -5,10 +5,10 @@ import (
 	"iter"
 
 	"github.com/keepblox-go/keepblox/actors"
-	"github.com/keepblox-go/keepblox/actors/errand"
-	"github.com/keepblox-go/keepblox/actors/task"
+	"github.com/keepblox-go/keepblox/internal/codec"
+	"github.com/keepblox-go/keepblox/internal/ops"
+	"github.com/keepblox-go/keepblox/internal/task"
 	"github.com/keepblox-go/keepblox/wire"
-	"github.com/keepblox-go/keepblox/wire/codec"
 )
 
 // StoreOptions configure a store. Every field is optional.
@@ -78,8 +78,8 @@ func (o StoreOptions[T]) configure(s *actors.Store[T], srv *Server, name, holds 
 	if srv == nil {
 		return invalid("the server is nil")
 	}
-	s.Desk, s.Name = srv.supervisor.Desk(), name
-	if s.Seats.Closed() {
+	s.Client, s.Name = srv.supervisor.Client(), name
+	if s.Sessions.Closed() {
 		return ErrClosing
 	}
 	if err = wire.CheckStore(name, s.Backend.Traits.KeyBytes); err != nil {
@@ -98,10 +98,11 @@ func (o StoreOptions[T]) configure(s *actors.Store[T], srv *Server, name, holds 
 	if first, _ := srv.stores.LoadOrStore(name, holds); first != holds {
 		return invalid("this server has opened the name for %s; %s need another", first, holds)
 	}
+	s.Public = func(h *actors.Handle[T]) actors.Public { return &Profile[T]{h} }
 	s.Import = o.Import.supervised()
 	s.Hooks = actors.Hooks[T]{Saving: o.OnSaving, Saved: o.OnSaved, Changed: o.OnChanged}
 	if o.OnEnded != nil {
-		s.Hooks.Ended = func(h *actors.Handle[T], reason error) { o.OnEnded((*Profile[T])(h), reason) }
+		s.Hooks.Ended = func(h *actors.Handle[T], reason error) { o.OnEnded(profileOf(h), reason) }
 	}
 	if o.OnMessage != nil {
 		s.Hooks.Message = func(key string, d *T, letter wire.Letter) error { return o.OnMessage(d, message(key, letter)) }
@@ -115,7 +116,8 @@ func (o StoreOptions[T]) codec(sharedWithLuau bool) (*codec.Codec[T], error) {
 		return nil, invalid("CompressAbove is %d; it must be a number of bytes, or 0 for off", o.CompressAbove)
 	}
 	rules := codec.Options[T]{Template: &o.Template, Steps: steps(o.Migrations), WriteVersion: len(o.Migrations), CompressAbove: o.CompressAbove}
-	if rules.DropsNulls = sharedWithLuau; o.WriteVersion != nil {
+	rules.DropsNulls = sharedWithLuau
+	if o.WriteVersion != nil {
 		rules.WriteVersion = *o.WriteVersion
 	}
 	if o.Validate != nil {
@@ -161,14 +163,14 @@ func (s *Store[T]) Load(ctx context.Context, key string, options ...LoadOption) 
 			option(&o)
 		}
 	}
-	elsewhere, here := errand.Ask, actors.Refuse
+	elsewhere, here := ops.Ask, actors.Refuse
 	switch {
 	case o.steal && o.ifFree:
 		return nil, s.fail("load", key, invalid("Steal and IfFree contradict each other"))
 	case o.steal:
-		elsewhere = errand.Steal
+		elsewhere = ops.Steal
 	case o.ifFree:
-		elsewhere = errand.IfFree
+		elsewhere = ops.IfFree
 	}
 	switch {
 	case o.replace && o.reuse:
@@ -179,20 +181,20 @@ func (s *Store[T]) Load(ctx context.Context, key string, options ...LoadOption) 
 		here = actors.Reuse
 	}
 	h, err := s.inner.Load(ctx, key, elsewhere, here)
-	return (*Profile[T])(h), s.fail("load", key, err)
+	return profileOf(h), s.fail("load", key, err)
 }
 
 // Profile returns a key's profile if it is open on this server.
 func (s *Store[T]) Profile(key string) (*Profile[T], bool) {
 	h := s.inner.Find(key)
-	return (*Profile[T])(h), h != nil
+	return profileOf(h), h != nil
 }
 
 // Profiles yields the keys and profiles that are open when it starts.
 func (s *Store[T]) Profiles() iter.Seq2[string, *Profile[T]] {
 	return func(yield func(string, *Profile[T]) bool) {
 		for _, h := range s.inner.All() {
-			if p := (*Profile[T])(h); !yield(p.Key(), p) {
+			if p := profileOf(h); !yield(p.Key(), p) {
 				return
 			}
 		}
@@ -218,7 +220,7 @@ func (s *Store[T]) Peek(ctx context.Context, key string) (data T, err error) {
 func (s *Store[T]) Edit(ctx context.Context, key string, change func(d *T) error, options ...Option) error {
 	o, err := collect(options, change != nil)
 	if err == nil {
-		err = s.inner.Edit(ctx, key, deed(o, change), o.create)
+		err = s.inner.Edit(ctx, key, mutation(o, change), o.create)
 	}
 	return s.fail("edit", key, err)
 }

@@ -17,8 +17,8 @@ func Trade[A, B any](ctx context.Context, a *Profile[A], b *Profile[B], change f
 	if a == nil || b == nil || change == nil {
 		return fail("trade", "", "", invalid("a profile or the callback is nil"))
 	}
-	sideA, sideB := a.handle().Side(), b.handle().Side()
-	return a.fail("trade", trade(ctx, []actors.AnySide{sideA, sideB}, options, func() error {
+	sideA, sideB := a.handle.Participant(), b.handle.Participant()
+	return a.fail("trade", trade(ctx, []actors.AnyParticipant{sideA, sideB}, options, func() error {
 		return change(sideA.Staged(), sideB.Staged())
 	}))
 }
@@ -28,9 +28,9 @@ func TradeAll[T any](ctx context.Context, profiles []*Profile[T], change func(al
 	if len(profiles) == 0 || slices.Contains(profiles, nil) || change == nil {
 		return fail("trade", "", "", invalid("there are no profiles, or one of them or the callback is nil"))
 	}
-	sides, parties := make([]*actors.Side[T], len(profiles)), make([]actors.AnySide, len(profiles))
+	sides, parties := make([]*actors.Participant[T], len(profiles)), make([]actors.AnyParticipant, len(profiles))
 	for i, p := range profiles {
-		sides[i] = p.handle().Side()
+		sides[i] = p.handle.Participant()
 		parties[i] = sides[i]
 	}
 	return profiles[0].fail("trade", trade(ctx, parties, options, func() error {
@@ -42,7 +42,7 @@ func TradeAll[T any](ctx context.Context, profiles []*Profile[T], change func(al
 	}))
 }
 
-func trade(ctx context.Context, parties []actors.AnySide, options []Option, change func() error) error {
+func trade(ctx context.Context, parties []actors.AnyParticipant, options []Option, change func() error) error {
 	o, err := collect(options, true)
 	if err != nil {
 		return err

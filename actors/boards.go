@@ -7,7 +7,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/keepblox-go/keepblox/actors/errand"
+	"github.com/keepblox-go/keepblox/internal/ops"
 	"github.com/keepblox-go/keepblox/services"
 	"github.com/keepblox-go/keepblox/wire"
 )
@@ -44,13 +44,13 @@ func (s *Store[T]) BoardName(b Board[T], period int64) string {
 
 // Score reads one key's score in a board's current period.
 func (s *Store[T]) Score(ctx context.Context, b Board[T], name string) (value int64, ranked bool, err error) {
-	e, key, end, err := s.Admit(ctx, name)
+	op, key, end, err := s.Admit(ctx, name)
 	if err != nil {
 		return 0, false, err
 	}
 	defer end()
 	key.Store = s.BoardName(b, b.PeriodAt(s.Runtime.Now()))
-	found, err := errand.Insist(e, services.OrderedRead, func(ctx context.Context) (found score, err error) {
+	found, err := ops.Retry(op, services.OrderedRead, func(ctx context.Context) (found score, err error) {
 		found.value, found.ranked, err = s.Backend.Ordered.Score(ctx, key)
 		return found, err
 	})
@@ -70,23 +70,23 @@ type ranking struct {
 
 // Rank reads one page of a board. Where listing is rationed, an answer is
 // reused for a minute, or for as long as the budget is spent.
-func (s *Store[T]) Rank(e *errand.Errand, query services.Ranking) (services.ScorePage, error) {
+func (s *Store[T]) Rank(op *ops.Op, query services.Ranking) (services.ScorePage, error) {
 	ask := func(ctx context.Context) (services.ScorePage, error) { return s.Backend.Ordered.Rank(ctx, query) }
 	if s.Backend.Budget == nil {
-		return errand.Insist(e, services.OrderedList, ask)
+		return ops.Retry(op, services.OrderedList, ask)
 	}
 	r := &s.rankings
 	r.mu.Lock()
 	last, known := r.answers[query]
 	r.mu.Unlock()
-	spent := s.LowOn(services.OrderedList, errand.Asking)
+	spent := s.LowOn(services.OrderedList, ops.PriorityRequest)
 	if known && (spent || s.Runtime.Elapsed()-last.at < rankingAge) {
 		return last.page, nil
 	}
 	if spent {
 		return last.page, fmt.Errorf("%w: the budget for listing is spent; try again later", wire.ErrBusy)
 	}
-	page, err := errand.Insist(e, services.OrderedList, ask)
+	page, err := ops.Retry(op, services.OrderedList, ask)
 	if err == nil {
 		r.mu.Lock()
 		defer r.mu.Unlock()

@@ -3,10 +3,10 @@ package actors
 import (
 	"fmt"
 
-	"github.com/keepblox-go/keepblox/actors/errand"
-	"github.com/keepblox-go/keepblox/actors/task"
+	"github.com/keepblox-go/keepblox/internal/codec"
+	"github.com/keepblox-go/keepblox/internal/ops"
+	"github.com/keepblox-go/keepblox/internal/task"
 	"github.com/keepblox-go/keepblox/wire"
-	"github.com/keepblox-go/keepblox/wire/codec"
 )
 
 func (p *Profile[T]) changed() {
@@ -16,9 +16,9 @@ func (p *Profile[T]) changed() {
 	}
 }
 
-func (p *Profile[T]) changeBooks(books wire.Books) {
+func (p *Profile[T]) changeState(sessionState wire.SessionState) {
 	p.changed()
-	p.books, p.booksAt = books, p.changes
+	p.state, p.stateAt = sessionState, p.changes
 }
 
 // transact runs a callback, and puts the data back unless it returns nil.
@@ -39,30 +39,30 @@ func (p *Profile[T]) transact(change func() error) (err error) {
 }
 
 // run runs the game's callback on live data. outbox, which may be nil, collects its mail.
-func run[T any](live *codec.Live[T], outbox *errand.Outbox, change func(*T) error) error {
+func run[T any](live *codec.Live[T], outbox *ops.Outbox, change func(*T) error) error {
 	return task.Guard(func() error {
 		return codec.Run(func() error { return change(live.Data) }, outbox.Parcels, live)
 	})
 }
 
 // transactDurably is transact for a change that is to be acknowledged as stored,
-// so it also refuses a result that could not be. books returns those to store beside it.
-func (p *Profile[T]) transactDurably(outbox *errand.Outbox, change func(*T) error, books func() wire.Books) error {
+// so it also refuses a result that could not be. sessionState returns what is stored beside it.
+func (p *Profile[T]) transactDurably(outbox *ops.Outbox, change func(*T) error, sessionState func() wire.SessionState) error {
 	before := p.copyLive()
 	defer p.recycle(before)
 	err := p.transact(func() error {
 		if err := run(&p.live, outbox, change); err != nil {
 			return err
 		}
-		return p.admit(before, books())
+		return p.admit(before, sessionState())
 	})
 	p.admitted = p.admitted || err == nil
 	return err
 }
 
-// admit refuses a change that could not be stored beside these books.
-func (p *Profile[T]) admit(before codec.Value[T], books wire.Books) error {
-	limit := p.store.DataLimit(p.stored.Record, books)
+// admit refuses a change that could not be stored beside this session state.
+func (p *Profile[T]) admit(before codec.Value[T], sessionState wire.SessionState) error {
+	limit := p.store.DataLimit(p.stored.Record, sessionState)
 	// Far from the limit, what the game has added since the last beat cannot matter.
 	unsaved := 0
 	if good := p.snapshots.good; good != nil {
@@ -71,7 +71,7 @@ func (p *Profile[T]) admit(before codec.Value[T], books wire.Books) error {
 	if p.snapshots.refusal == nil && len(p.image.Stored)+unsaved < limit/2 {
 		return p.store.Codec.Admit(p.image, before, p.live.Value, limit-unsaved)
 	}
-	_, err := p.store.Codec.SealChange(before, p.live.Value, limit, nil)
+	_, err := p.store.Codec.EncodeChange(before, p.live.Value, limit, nil)
 	return err
 }
 
@@ -86,7 +86,7 @@ func (p *Profile[T]) keepAdmitted() {
 // saving gives the game its last word before a capture.
 func (p *Profile[T]) saving(final bool) {
 	hook := p.store.Hooks.Saving
-	if hook == nil || p.inSaving || !final && p.Phase() != errand.Open {
+	if hook == nil || p.inSaving || !final && p.Phase() != ops.Open {
 		return
 	}
 	p.inSaving = true // for good, if the hook ends its goroutine

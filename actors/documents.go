@@ -5,11 +5,11 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/keepblox-go/keepblox/actors/errand"
-	"github.com/keepblox-go/keepblox/actors/task"
+	"github.com/keepblox-go/keepblox/internal/codec"
+	"github.com/keepblox-go/keepblox/internal/ops"
+	"github.com/keepblox-go/keepblox/internal/task"
 	"github.com/keepblox-go/keepblox/services"
 	"github.com/keepblox-go/keepblox/wire"
-	"github.com/keepblox-go/keepblox/wire/codec"
 )
 
 // Documents is a store whose keys are never locked. Every change is one
@@ -19,7 +19,7 @@ type Documents[T any] struct{ Store[T] }
 // Start makes mail that this server delivers to a document take effect at once.
 func (d *Documents[T]) Start() {
 	d.OnMail.Set(d.Name, func(ctx context.Context, key services.Key) {
-		if _, err := d.update(d.Errand(ctx, errand.Asking), key, Deed[T]{}); err != nil && !errors.Is(err, errand.ErrNotNeeded) {
+		if _, err := d.update(d.NewOp(ctx, ops.PriorityRequest), key, Mutation[T]{}); err != nil && !errors.Is(err, ops.ErrNotNeeded) {
 			d.Report("message", key, fmt.Errorf("mail stays queued for the next update: %w", err))
 		}
 	})
@@ -27,16 +27,16 @@ func (d *Documents[T]) Start() {
 
 // Read returns a document with its waiting mail applied, or the template.
 func (d *Documents[T]) Read(ctx context.Context, name string) (*T, error) {
-	e, key, end, err := d.Admit(ctx, name)
+	op, key, end, err := d.Admit(ctx, name)
 	if err != nil {
 		return nil, err
 	}
 	defer end()
-	found, err := e.Read(key)
+	found, err := op.Read(key)
 	if err != nil {
 		return nil, err
 	}
-	doc, err := d.open(e, key, found.Record)
+	doc, err := d.open(op, key, found.Record)
 	return doc.value.Data, err
 }
 
@@ -44,11 +44,11 @@ type document[T any] struct {
 	record  wire.Record
 	stored  *codec.Image[T]
 	value   codec.Live[T]
-	books   wire.Books
+	state   wire.SessionState
 	refused []error
 }
 
-func (d *Documents[T]) open(e *errand.Errand, key services.Key, r wire.Record) (doc document[T], err error) {
+func (d *Documents[T]) open(op *ops.Op, key services.Key, r wire.Record) (doc document[T], err error) {
 	if !r.Exists() {
 		r = r.Created(d.Codec.Blank(), d.Codec.WriteVersion, d.Unix())
 	} else if !r.Document() {
@@ -58,7 +58,7 @@ func (d *Documents[T]) open(e *errand.Errand, key services.Key, r wire.Record) (
 	if err != nil {
 		return doc, err
 	}
-	doc = document[T]{record: r, stored: image, value: d.Codec.Live(image.Value), books: r.Books()}
+	doc = document[T]{record: r, stored: image, value: d.Codec.Live(image.Value), state: r.SessionState()}
 	if len(r.Mail.Letters) > 0 { // the letters are checked against the image, so it needs data of its own
 		image.Value = d.Codec.Copy(image.Value, codec.Value[T]{})
 	}
@@ -70,7 +70,7 @@ func (d *Documents[T]) open(e *errand.Errand, key services.Key, r wire.Record) (
 			doc.refused = []error{errNoHandler}
 			break
 		}
-		granted, err := e.Knows(key, wire.ReceiptShelf, doc.books.Receipts, letter.Receipt())
+		granted, err := op.HasID(key, wire.ReceiptIDs, doc.state.Receipts, letter.Receipt())
 		if err != nil {
 			return doc, err
 		}
@@ -79,9 +79,9 @@ func (d *Documents[T]) open(e *errand.Errand, key services.Key, r wire.Record) (
 				doc.refused = append(doc.refused, fmt.Errorf("message %d stays queued: %w", letter.Index, err))
 				continue
 			}
-			doc.books = doc.books.Granting(letter.Receipt())
+			doc.state = doc.state.WithReceipt(letter.Receipt())
 		}
-		doc.books = doc.books.Handling(letter.Index)
+		doc.state = doc.state.WithHandled(letter.Index)
 	}
 	return doc, nil
 }
@@ -93,7 +93,7 @@ func (d *Documents[T]) handle(key services.Key, doc *document[T], letter wire.Le
 		return err
 	}
 	next := doc.value.Value
-	edits, err := d.Codec.Edits(doc.stored, next, d.DataLimit(doc.record, doc.books), d.Runtime.Yield)
+	edits, err := d.Codec.Edits(doc.stored, next, d.DataLimit(doc.record, doc.state), d.Runtime.Yield)
 	if err == nil && edits.Lossy {
 		err = d.Codec.RefuseNewLoss(doc.stored.Value, next)
 	}
@@ -103,55 +103,55 @@ func (d *Documents[T]) handle(key services.Key, doc *document[T], letter wire.Le
 	return d.Codec.Reversible(next, d.Runtime.Yield)
 }
 
-// Update does a deed once, and returns when it is stored.
-func (d *Documents[T]) Update(ctx context.Context, name string, deed Deed[T]) error {
-	e, key, end, err := d.Admit(ctx, name)
+// Update applies a mutation once, and returns when it is stored.
+func (d *Documents[T]) Update(ctx context.Context, name string, mutation Mutation[T]) error {
+	op, key, end, err := d.Admit(ctx, name)
 	if err != nil {
 		return err
 	}
 	defer end()
-	if deed.Outbox != nil {
-		if err := d.AwaitListing(e.Context(), key); err != nil {
+	if mutation.Outbox != nil {
+		if err := d.AwaitListing(op.Context(), key); err != nil {
 			return err
 		}
 		defer d.Supervisor.Unlist(key)
 	}
-	record, err := d.update(e, key, deed)
+	record, err := d.update(op, key, mutation)
 	switch {
 	case err == nil:
-		if flushed := d.FlushSoon(key, record.Meta.Own.Outbox); flushed != nil && deed.Outbox != nil {
-			_, _ = flushed.Wait(e.Context(), d.Runtime) // the debit is stored, so it arrives whatever happens here
+		if flushed := d.FlushSoon(key, record.Meta.Own.Outbox); flushed != nil && mutation.Outbox != nil {
+			_, _ = flushed.Wait(op.Context(), d.Runtime) // the debit is stored, so it arrives whatever happens here
 		}
-	case deed.Outbox != nil && errors.Is(err, wire.ErrUnknownOutcome):
+	case mutation.Outbox != nil && errors.Is(err, wire.ErrUnknownOutcome):
 		d.FlushDoubted(key)
 	}
 	return err
 }
 
-func (d *Documents[T]) update(e *errand.Errand, key services.Key, deed Deed[T]) (wire.Record, error) {
+func (d *Documents[T]) update(op *ops.Op, key services.Key, mutation Mutation[T]) (wire.Record, error) {
 	var doc document[T]
 	var repairs []codec.Repair
-	record, err := e.WriteOnce(errand.Once{Key: key, Cause: "update", Shelf: wire.ReceiptShelf, ID: deed.ID, Repeatable: deed.Change == nil,
-		Decide: func(found errand.Found) (next wire.Record, err error) {
-			if doc, err = d.open(e, key, found.Record); err != nil {
+	record, err := op.WriteOnce(ops.IdempotentWrite{Key: key, Cause: "update", IDKind: wire.ReceiptIDs, ID: mutation.ID, Repeatable: mutation.Change == nil,
+		Decide: func(found ops.Found) (next wire.Record, err error) {
+			if doc, err = d.open(op, key, found.Record); err != nil {
 				return next, err
 			}
-			books := doc.books
+			sessionState := doc.state
 			// A letter that was just applied may have brought the same receipt.
-			if deed.Change != nil && !books.Receipts.Has(deed.ID) {
-				err = run(&doc.value, deed.Outbox, func(data *T) error { return deed.run(data, doc.books) })
-				books = deed.enter(books)
-			} else if len(books.Handled) == 0 {
-				err = errand.ErrNotNeeded
+			if mutation.Change != nil && !sessionState.Receipts.Has(mutation.ID) {
+				err = run(&doc.value, mutation.Outbox, func(data *T) error { return mutation.run(data, doc.state) })
+				sessionState = mutation.enter(sessionState)
+			} else if len(sessionState.Handled) == 0 {
+				err = ops.ErrNotNeeded
 			}
 			if err != nil {
 				return next, err
 			}
-			next, repairs, err = d.holding(doc.record, doc.value.Value, books)
+			next, repairs, err = d.withData(doc.record, doc.value.Value, sessionState)
 			next.Meta.Updated = d.Unix()
 			return next, err
 		}})
-	if deed.Change == nil {
+	if mutation.Change == nil {
 		for _, refusal := range doc.refused {
 			d.Report("message", key, refusal)
 		}
@@ -174,9 +174,9 @@ func (d *Documents[T]) Watch(name string, changed func(T)) (stop func(), err err
 	}
 	key := services.Key{Store: d.Name, Name: name}
 	ctx, cancel := context.WithCancel(d.Life)
-	lane := new(task.Lane)
+	queue := new(task.SerialQueue)
 	notices := d.Listen(wire.DocumentTopic(d.Name, name), func([]byte) {
-		d.hook(lane, key, "a watcher", "changed", func() {
+		d.hook(queue, key, "a watcher", "changed", func() {
 			if data, err := d.Read(ctx, name); err == nil {
 				changed(*data)
 			} else if ctx.Err() == nil && !errors.Is(err, wire.ErrClosing) {

@@ -3,8 +3,8 @@ package actors
 import (
 	"bytes"
 
+	"github.com/keepblox-go/keepblox/internal/codec"
 	"github.com/keepblox-go/keepblox/wire"
-	"github.com/keepblox-go/keepblox/wire/codec"
 )
 
 // draft is a captured instant on its way to a beat.
@@ -15,7 +15,7 @@ type draft[T any] struct {
 	dataLimit     int
 	room          int
 	changes       uint64
-	booksAt       uint64
+	stateAt       uint64
 	journaled     bool
 
 	repairs   []codec.Repair
@@ -39,7 +39,7 @@ func (d *draft[T]) prepare(c *codec.Codec[T], pause func()) (err error) {
 			return err
 		}
 	}
-	whole, err := c.Salvage(d.value, d.dataLimit, pause)
+	whole, err := c.EncodeLossy(d.value, d.dataLimit, pause)
 	if err != nil {
 		return err
 	}
@@ -54,8 +54,8 @@ func (d *draft[T]) prepare(c *codec.Codec[T], pause func()) (err error) {
 func (d *draft[T]) needless(state *snapshots) bool {
 	last := state.good
 	if d.pending != nil || last == nil {
-		return d.pending == nil && d.unchanged && d.Others == nil && !d.journaled
+		return d.pending == nil && d.unchanged && d.OtherState == nil && !d.journaled
 	}
-	return !state.uncovered && last.Pending == nil && d.booksAt == state.goodBooks &&
+	return !state.uncovered && last.Pending == nil && d.stateAt == state.goodStateAt &&
 		d.Base == last.Base && bytes.Equal(d.Edits, last.Edits) && bytes.Equal(d.Whole, last.Whole)
 }

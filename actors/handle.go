@@ -8,17 +8,18 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/keepblox-go/keepblox/actors/errand"
-	"github.com/keepblox-go/keepblox/actors/task"
+	"github.com/keepblox-go/keepblox/internal/codec"
+	"github.com/keepblox-go/keepblox/internal/ops"
+	"github.com/keepblox-go/keepblox/internal/task"
 	"github.com/keepblox-go/keepblox/services"
 	"github.com/keepblox-go/keepblox/wire"
-	"github.com/keepblox-go/keepblox/wire/codec"
 )
 
 // Handle is the game's hold on a session. Its methods run on the caller's
 // goroutine, in the actor's turn.
 type Handle[T any] struct {
-	facts Facts
+	facts  Facts
+	public Public
 
 	done   chan struct{}
 	reason atomic.Pointer[error]
@@ -28,6 +29,12 @@ type Handle[T any] struct {
 	careful bool // always look for a call from inside a callback
 	p       *Profile[T]
 }
+
+// Public is the root package's Profile, whose type this package cannot name.
+type Public interface{ Key() string }
+
+// Public is the same value for the whole life of the handle.
+func (h *Handle[T]) Public() Public { return h.public }
 
 var errInTrade = fmt.Errorf("%w: the profile is in a trade; try again next frame", wire.ErrBusy)
 
@@ -40,8 +47,8 @@ func (h *Handle[T]) Facts() Facts { return h.facts }
 // Key is the profile's key.
 func (h *Handle[T]) Key() services.Key { return h.p.key }
 
-// Desk is the services of the profile's store.
-func (h *Handle[T]) Desk() errand.Desk { return h.p.store.Desk }
+// Client is the services of the profile's store.
+func (h *Handle[T]) Client() ops.Client { return h.p.store.Client }
 
 // Done is closed when the handle ends.
 func (h *Handle[T]) Done() <-chan struct{} { return h.done }
@@ -67,19 +74,19 @@ func (h *Handle[T]) enter(ctx context.Context) error {
 	if err := h.p.mailbox.EnterWithin(ctx); err != nil {
 		return fmt.Errorf("%w while a callback had the profile", err)
 	}
-	return h.stay()
+	return h.checkCurrent()
 }
 
-// dash is enter without the search for a callback if the profile is idle, as
+// enterFast is enter without the search for a callback if the profile is idle, as
 // only a wait can deadlock.
-func (h *Handle[T]) dash() error {
+func (h *Handle[T]) enterFast() error {
 	if h.careful || !h.p.mailbox.TryEnter() {
 		return h.enter(context.Background())
 	}
-	return h.stay()
+	return h.checkCurrent()
 }
 
-func (h *Handle[T]) stay() error {
+func (h *Handle[T]) checkCurrent() error {
 	if h.p.handle != h {
 		h.p.mailbox.Leave()
 		return h.Err()
@@ -89,13 +96,13 @@ func (h *Handle[T]) stay() error {
 
 // Mutate changes the data in place.
 func (h *Handle[T]) Mutate(change func(*T)) error {
-	if err := h.dash(); err != nil {
+	if err := h.enterFast(); err != nil {
 		return err
 	}
 	p, whole := h.p, false
 	defer func() {
 		if !whole {
-			p.tear()
+			p.abortOnPanic()
 		}
 		p.mailbox.Leave()
 	}()
@@ -111,7 +118,7 @@ func (h *Handle[T]) Mutate(change func(*T)) error {
 
 // View reads the data in place.
 func (h *Handle[T]) View(read func(*T)) error {
-	if err := h.dash(); err != nil {
+	if err := h.enterFast(); err != nil {
 		return err
 	}
 	defer h.p.mailbox.Leave()
@@ -138,44 +145,44 @@ func (h *Handle[T]) Update(change func(*T) error) error {
 
 // Data returns a deep copy of the data, before or after the end.
 func (h *Handle[T]) Data() (data *T, err error) {
-	err = h.Inspect(func(wire.Books) {
+	err = h.Inspect(func(wire.SessionState) {
 		data = h.p.store.Codec.Clone(*cmp.Or(h.frozen, &h.p.live.Value))
 	})
 	return data, err
 }
 
-// Inspect reads the books, before or after the end.
-func (h *Handle[T]) Inspect(read func(wire.Books)) error {
+// Inspect reads the session state, before or after the end.
+func (h *Handle[T]) Inspect(read func(wire.SessionState)) error {
 	if err := task.Outside(); err != nil {
 		return err
 	}
 	h.p.mailbox.Enter()
 	defer h.p.mailbox.Leave()
-	read(h.p.books)
+	read(h.p.state)
 	return nil
 }
 
 // Tag changes the user ids or the attributes.
-func (h *Handle[T]) Tag(change func(wire.Books) wire.Books) error {
+func (h *Handle[T]) Tag(change func(wire.SessionState) wire.SessionState) error {
 	if err := h.enter(context.Background()); err != nil {
 		return err
 	}
 	defer h.p.mailbox.Leave()
-	old, limits := h.p.books, h.p.store.Backend.Traits
-	books := change(old)
-	if len(books.UserIDs) > max(limits.UserIDs, len(old.UserIDs)) {
+	old, limits := h.p.state, h.p.store.Backend.Traits
+	sessionState := change(old)
+	if len(sessionState.UserIDs) > max(limits.UserIDs, len(old.UserIDs)) {
 		return fmt.Errorf("%w: this back end takes %d user ids for a key", wire.ErrTooLarge, limits.UserIDs)
 	}
-	if len(books.Attributes) > max(limits.AttributeBytes, len(old.Attributes)) {
-		return fmt.Errorf("%w: the metadata is %d bytes, over this back end's limit of %d", wire.ErrTooLarge, len(books.Attributes), limits.AttributeBytes)
+	if len(sessionState.Attributes) > max(limits.AttributeBytes, len(old.Attributes)) {
+		return fmt.Errorf("%w: the metadata is %d bytes, over this back end's limit of %d", wire.ErrTooLarge, len(sessionState.Attributes), limits.AttributeBytes)
 	}
-	h.p.changeBooks(books)
+	h.p.changeState(sessionState)
 	return nil
 }
 
 // Save returns nil once the data of this moment is stored.
 func (h *Handle[T]) Save(ctx context.Context) error {
-	ctx, cancel := task.Within(ctx, h.p.store.Runtime, h.p.store.Patience())
+	ctx, cancel := task.Within(ctx, h.p.store.Runtime, h.p.store.WriteTimeout())
 	defer cancel()
 	if err := h.enter(ctx); err != nil {
 		return err
@@ -184,22 +191,22 @@ func (h *Handle[T]) Save(ctx context.Context) error {
 }
 
 // leaveForWrite joins the next write and gives up the turn.
-func (p *Profile[T]) leaveForWrite() *task.Outcome {
+func (p *Profile[T]) leaveForWrite() *task.Future {
 	defer p.mailbox.Leave()
 	if p.writes.waiters == nil {
-		p.writes.waiters = new(task.Outcome)
+		p.writes.waiters = new(task.Future)
 	}
 	written := p.writes.waiters
 	p.advance()
 	return written
 }
 
-func (p *Profile[T]) outcome(ctx context.Context, o *task.Outcome) error {
-	settled, err := o.Wait(ctx, p.store.Runtime)
+func (p *Profile[T]) outcome(ctx context.Context, o *task.Future) error {
+	resolved, err := o.Wait(ctx, p.store.Runtime)
 	switch failure := p.writes.failure(); {
-	case !settled && failure != nil:
+	case !resolved && failure != nil:
 		return fmt.Errorf("%w; the back end's last answer: %w; the data is held and the write goes on: %w", err, failure, wire.ErrUnknownOutcome)
-	case !settled:
+	case !resolved:
 		return fmt.Errorf("%w; the data is held and the write goes on: %w", err, wire.ErrUnknownOutcome)
 	case errors.Is(err, wire.ErrEnded):
 		return doubtful(err) // a beat may have carried it
@@ -245,7 +252,8 @@ func (h *Handle[T]) Release(ctx context.Context) error {
 		// The wait is over, but not the release. No later change may get in before it.
 		p.mailbox.Post(release)
 	}
-	if err = p.outcome(ctx, &p.finished); err == nil {
+	err = p.outcome(ctx, &p.finished)
+	if err == nil {
 		p.scores.await(ctx)
 	}
 	return err

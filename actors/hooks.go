@@ -3,7 +3,7 @@ package actors
 import (
 	"fmt"
 
-	"github.com/keepblox-go/keepblox/actors/task"
+	"github.com/keepblox-go/keepblox/internal/task"
 	"github.com/keepblox-go/keepblox/services"
 	"github.com/keepblox-go/keepblox/wire"
 )
@@ -21,8 +21,8 @@ type Hooks[T any] struct {
 }
 
 // hook runs game code that may call the library, and reports its panic.
-func (s *Store[T]) hook(lane *task.Lane, key services.Key, name, topic string, run func()) {
-	lane.Do(s.Runtime, &s.Env.Hooks, topic, func() {
+func (s *Store[T]) hook(queue *task.SerialQueue, key services.Key, name, topic string, run func()) {
+	queue.Do(s.Runtime, &s.Env.Hooks, topic, func() {
 		if err := task.Catch(run); err != nil {
 			s.Report("hook", key, fmt.Errorf("%s: %w", name, err))
 		}

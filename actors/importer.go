@@ -3,14 +3,14 @@ package actors
 import (
 	"fmt"
 
-	"github.com/keepblox-go/keepblox/actors/errand"
+	"github.com/keepblox-go/keepblox/internal/ops"
 	"github.com/keepblox-go/keepblox/services"
 	"github.com/keepblox-go/keepblox/wire"
 )
 
 // Importer looks for a key's data in an older system. here is the key's own
 // entry if that holds something other than a profile.
-type Importer func(e *errand.Errand, key services.Key, here services.Entry) (Imported, error)
+type Importer func(op *ops.Op, key services.Key, here services.Entry) (Imported, error)
 
 // Imported is an importer's answer. The zero value is a new player.
 type Imported struct {
@@ -24,7 +24,7 @@ type Imported struct {
 
 // newPlayer makes a profile of a key that has none: from an older system's data
 // or, if allowed, from the template.
-func (s *Store[T]) newPlayer(e *errand.Errand, key services.Key, found errand.Found, foreign error, template bool) (wire.Record, error) {
+func (s *Store[T]) newPlayer(op *ops.Op, key services.Key, found ops.Found, foreign error, template bool) (wire.Record, error) {
 	var old Imported
 	var err error
 	if s.Import != nil {
@@ -32,21 +32,21 @@ func (s *Store[T]) newPlayer(e *errand.Errand, key services.Key, found errand.Fo
 		if foreign != nil {
 			here = found.Entry
 		}
-		old, err = s.Import(e, key, here)
+		old, err = s.Import(op, key, here)
 	}
 	switch {
 	case err != nil:
 		return found.Record, fmt.Errorf("importing: %w", err)
 	case old.Locked:
-		return found.Record, e.WaitOut(fmt.Errorf("%w: %s still has it locked", wire.ErrInUse, old.Source))
+		return found.Record, op.WaitOut(fmt.Errorf("%w: %s still has it locked", wire.ErrInUse, old.Source))
 	case foreign != nil && (old.Data == nil || !old.InPlace):
 		return found.Record, foreign
 	case old.Data == nil && !template:
 		return found.Record, fmt.Errorf("%w; check the key, or pass Create", wire.ErrNotFound)
 	case old.Data == nil:
-		return found.Created(s.Codec.Blank(), s.Codec.WriteVersion, e.Unix()), nil
+		return found.Created(s.Codec.Blank(), s.Codec.WriteVersion, op.Unix()), nil
 	}
-	record, err := s.importedRecord(e, key, found, old)
+	record, err := s.importedRecord(op, key, found, old)
 	if err != nil {
 		return found.Record, fmt.Errorf("importing from %s: %w", old.Source, err)
 	}
@@ -55,7 +55,7 @@ func (s *Store[T]) newPlayer(e *errand.Errand, key services.Key, found errand.Fo
 
 // importedRecord makes a profile's first record from an older system's data.
 func (s *Store[T]) importedRecord(
-	e *errand.Errand, key services.Key, found errand.Found, old Imported,
+	op *ops.Op, key services.Key, found ops.Found, old Imported,
 ) (wire.Record, error) {
 	switch newest := len(s.Codec.Steps); {
 	case old.Version < 0:
@@ -67,11 +67,11 @@ func (s *Store[T]) importedRecord(
 			"or add the missing Migrations, which will also run on the profiles that the store already holds",
 			wire.ErrNewerSchema, old.Version, newest)
 	}
-	data, err := found.Repacked(old.Data, e.Room(found.Record), e.Runtime.Yield)
+	data, err := found.Repacked(old.Data, op.OfflineDataLimit(found.Record), op.Runtime.Yield)
 	if err != nil {
 		return wire.Record{}, err
 	}
-	record := found.Created(data, old.Version, e.Unix()).Tagged(old.UserIDs, nil)
+	record := found.Created(data, old.Version, op.Unix()).Tagged(old.UserIDs, nil)
 	record.Meta.Own.Imported = old.Source
 	if old.Version <= s.Codec.WriteVersion {
 		return record, nil
@@ -81,7 +81,7 @@ func (s *Store[T]) importedRecord(
 	if err != nil {
 		return wire.Record{}, err
 	}
-	record, repairs, err := s.holding(record, image.Value, record.Books())
+	record, repairs, err := s.withData(record, image.Value, record.SessionState())
 	if err != nil {
 		return wire.Record{}, err
 	}

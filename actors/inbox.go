@@ -5,8 +5,8 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/keepblox-go/keepblox/actors/errand"
-	"github.com/keepblox-go/keepblox/actors/task"
+	"github.com/keepblox-go/keepblox/internal/ops"
+	"github.com/keepblox-go/keepblox/internal/task"
 	"github.com/keepblox-go/keepblox/services"
 	"github.com/keepblox-go/keepblox/wire"
 )
@@ -56,14 +56,14 @@ func (p *Profile[T]) takeMail() {
 }
 
 func (p *Profile[T]) mailWaits() bool {
-	if p.inbox.letters.Len() == 0 || p.inbox.paused || p.trade != nil || p.Phase() != errand.Open {
+	if p.inbox.letters.Len() == 0 || p.inbox.paused || p.trade != nil || p.Phase() != ops.Open {
 		return false
 	}
-	return !p.inbox.letters.Peek().Label.Patch || p.laneFree()
+	return !p.inbox.letters.Peek().Label.Patch || p.canWrite()
 }
 
 func (p *Profile[T]) takeLetter() {
-	in, receipts := &p.inbox, p.books.Receipts
+	in, receipts := &p.inbox, p.state.Receipts
 	letter := in.letters.Peek()
 	receipt := letter.Receipt()
 	granted := in.searches[receipt].found || receipts.Has(receipt)
@@ -71,35 +71,36 @@ func (p *Profile[T]) takeLetter() {
 		p.searchArchive(receipt)
 		return
 	}
-	if in.letters.Pop(); in.letters.Len() == 0 {
+	in.letters.Pop()
+	if in.letters.Len() == 0 {
 		in.searches = nil
 	}
-	books := p.books.Handling(letter.Index)
+	sessionState := p.state.WithHandled(letter.Index)
 	switch handler := p.store.Hooks.Message; {
 	case granted:
 	case letter.Label.Patch:
-		books = books.Replying(p.patch(letter))
+		sessionState = sessionState.WithReply(p.patch(letter))
 	case handler == nil:
 		p.report("message", "OnMessage", errNoHandler)
 		return
 	default:
-		books = books.Granting(receipt)
+		sessionState = sessionState.WithReceipt(receipt)
 		handle := func(data *T) error { return handler(p.key.Name, data, letter) }
-		if err := p.transactDurably(nil, handle, func() wire.Books { return books }); err != nil {
+		if err := p.transactDurably(nil, handle, func() wire.SessionState { return sessionState }); err != nil {
 			p.store.Report("message", p.key, fmt.Errorf("message %d stays queued for a later session: %w", letter.Index, err))
 			return
 		}
 		p.changedOutside()
 	}
-	p.changeBooks(books)
+	p.changeState(sessionState)
 	p.writes.urgent = true
 }
 
 func (p *Profile[T]) searchArchive(receipt string) {
 	p.inbox.paused = true
-	size := p.books.Receipts.Archived
+	size := p.state.Receipts.Archived
 	p.store.Runtime.Go(func() {
-		if found, err := p.errand().Archived(p.key, wire.ReceiptShelf, receipt); err == nil {
+		if found, err := p.newOp().Archived(p.key, wire.ReceiptIDs, receipt); err == nil {
 			p.mailbox.Deliver(result(func() { p.inbox.paused, p.inbox.searches = false, map[string]search{receipt: {size, found}} }))
 		}
 	})
@@ -107,16 +108,16 @@ func (p *Profile[T]) searchArchive(receipt string) {
 
 // searchMail looks up the receipts in a record's mail, so that a load can handle all of it at once.
 // If the archive is slow, the player gets in first and the session searches later.
-func searchMail(ctx context.Context, d errand.Desk, key services.Key, r wire.Record) map[string]search {
-	receipts, letters := r.Books().Receipts, r.Mail.Letters
+func searchMail(ctx context.Context, d ops.Client, key services.Key, r wire.Record) map[string]search {
+	receipts, letters := r.SessionState().Receipts, r.Mail.Letters
 	if receipts.Archived == 0 || len(letters) == 0 {
 		return nil
 	}
 	ctx, cancel := task.Within(ctx, d.Runtime, 2*d.Config.Heartbeat)
 	defer cancel()
 	found := make([]bool, len(letters))
-	err := task.Each(d.Runtime, len(letters), errand.FanOut, func(i int) (err error) {
-		found[i], err = d.Errand(ctx, errand.Asking).Knows(key, wire.ReceiptShelf, receipts, letters[i].Receipt())
+	err := task.Each(d.Runtime, len(letters), ops.FanOut, func(i int) (err error) {
+		found[i], err = d.NewOp(ctx, ops.PriorityRequest).HasID(key, wire.ReceiptIDs, receipts, letters[i].Receipt())
 		return err
 	})
 	if err != nil {
@@ -133,7 +134,7 @@ func searchMail(ctx context.Context, d errand.Desk, key services.Key, r wire.Rec
 // first, so that the history has it.
 func (p *Profile[T]) patch(letter wire.Letter) wire.Reply {
 	p.startWrite(&write[T]{cause: "save"}, true)
-	if err := p.live.Patch(letter.Body, p.store.DataLimit(p.stored.Record, p.books)); err != nil {
+	if err := p.live.Patch(letter.Body, p.store.DataLimit(p.stored.Record, p.state)); err != nil {
 		return wire.Reply{ID: letter.Label.ID, Refusal: fmt.Sprintf("%.300s", err.Error())}
 	}
 	p.admitted, p.writes.patched = true, true

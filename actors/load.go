@@ -5,18 +5,18 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/keepblox-go/keepblox/actors/errand"
-	"github.com/keepblox-go/keepblox/actors/task"
+	"github.com/keepblox-go/keepblox/internal/codec"
+	"github.com/keepblox-go/keepblox/internal/ops"
+	"github.com/keepblox-go/keepblox/internal/task"
 	"github.com/keepblox-go/keepblox/services"
 	"github.com/keepblox-go/keepblox/wire"
-	"github.com/keepblox-go/keepblox/wire/codec"
 )
 
 // loadState lets messages reach a claim, which runs on its caller's task.
 type loadState struct {
 	ctx    context.Context
 	cancel context.CancelCauseFunc
-	bell   errand.Bell
+	wakeup ops.Wakeup
 }
 
 // IfOpen is what a load does about a session of its key in the same store.
@@ -35,8 +35,8 @@ var (
 )
 
 // Load opens a session.
-func (s *Store[T]) Load(ctx context.Context, name string, mode errand.Mode, ifOpen IfOpen) (h *Handle[T], err error) {
-	e, key, end, err := s.Admit(ctx, name)
+func (s *Store[T]) Load(ctx context.Context, name string, mode ops.Mode, ifOpen IfOpen) (h *Handle[T], err error) {
+	op, key, end, err := s.Admit(ctx, name)
 	if err != nil {
 		return nil, err
 	}
@@ -46,41 +46,41 @@ func (s *Store[T]) Load(ctx context.Context, name string, mode errand.Mode, ifOp
 	}
 	started := s.Runtime.Elapsed()
 	defer func() {
-		s.Observe(errand.Event{Kind: errand.Loaded, Store: s.Name, Took: s.Runtime.Elapsed() - started, Err: err})
+		s.Observe(ops.Event{Kind: ops.Loaded, Store: s.Name, Took: s.Runtime.Elapsed() - started, Err: err})
 	}()
-	p := s.newProfile(e.Context(), key)
+	p := s.newProfile(op.Context(), key)
 	defer p.load.cancel(nil)
 	for {
-		other, err := s.Seats.Take(p, s.closed.Load)
+		other, err := s.Sessions.Add(p, s.closed.Load)
 		if err != nil {
 			return nil, err
 		}
 		if other == nil {
 			return p.claim(mode)
 		}
-		if h, err := s.meet(e.Context(), other, ifOpen); h != nil || err != nil {
+		if h, err := s.meet(op.Context(), other, ifOpen); h != nil || err != nil {
 			return h, err
 		}
-		if err := e.Outwait(other); err != nil {
+		if err := op.AwaitSession(other); err != nil {
 			return nil, err
 		}
 	}
 }
 
-// meet deals with the session that has a load's seat. Without a handle or an
+// meet deals with the session that has a load's key on this server. Without a handle or an
 // error, the load waits for that session to move on.
-func (s *Store[T]) meet(ctx context.Context, other errand.Session, ifOpen IfOpen) (*Handle[T], error) {
-	seated := s.own(other)
+func (s *Store[T]) meet(ctx context.Context, other ops.Session, ifOpen IfOpen) (*Handle[T], error) {
+	existing := s.own(other)
 	switch phase := other.Phase(); {
-	case phase > errand.Open:
-	case seated == nil:
+	case phase > ops.Open:
+	case existing == nil:
 		return nil, errOpenInOther
-	case ifOpen == Refuse && (phase == errand.Open || seated.load.ctx.Err() == nil):
+	case ifOpen == Refuse && (phase == ops.Open || existing.load.ctx.Err() == nil):
 		return nil, errOpen
 	case ifOpen == Reuse:
 		return s.handleOf(other), nil
-	case phase == errand.Open:
-		return seated.replace(ctx)
+	case phase == ops.Open:
+		return existing.replace(ctx)
 	}
 	return nil, nil
 }
@@ -89,16 +89,16 @@ func (s *Store[T]) newProfile(ctx context.Context, key services.Key) *Profile[T]
 	p := &Profile[T]{store: s, key: key, self: wire.Session{Server: s.Server, ID: task.NewID(s.Runtime)}}
 	p.mailbox.Open(s.Runtime, func(err error) { s.Report("internal", key, err) })
 	p.load.ctx, p.load.cancel = context.WithCancelCause(ctx)
-	p.load.bell.Waiter = s.Runtime.NewWaiter()
+	p.load.wakeup.Waiter = s.Runtime.NewWaiter()
 	p.scores = s.scorer(key)
 	return p
 }
 
 // claim takes the key and opens the session, or leaves no trace of either.
-func (p *Profile[T]) claim(mode errand.Mode) (h *Handle[T], err error) {
+func (p *Profile[T]) claim(mode ops.Mode) (h *Handle[T], err error) {
 	s := p.store
 	opener := &opener[T]{Store: s, key: p.key}
-	c := &errand.Claim{Errand: s.Errand(p.load.ctx, errand.Asking), Key: p.key, ID: p.self.ID, Mode: mode, Newcomer: opener, Bell: &p.load.bell}
+	c := &ops.Claim{Op: s.NewOp(p.load.ctx, ops.PriorityRequest), Key: p.key, ID: p.self.ID, Mode: mode, Opener: opener, Wakeup: &p.load.wakeup}
 	defer func() {
 		if h != nil {
 			return
@@ -115,8 +115,8 @@ func (p *Profile[T]) claim(mode errand.Mode) (h *Handle[T], err error) {
 	if s.Backend.Traits.SessionTopics && !s.Passive {
 		p.notices = s.Listen(wire.SessionTopic(p.self.ID), p.heard)
 	}
-	if !s.Backend.Traits.BeatsApart { // a claim can vouch only for a beat that has landed
-		if _, err := s.Supervisor.Greeted().Wait(p.load.ctx, s.Runtime); err != nil {
+	if !s.Backend.Traits.BeatsApart { // a claim can call its beats reliable only once one has landed
+		if _, err := s.Supervisor.FirstBeat().Wait(p.load.ctx, s.Runtime); err != nil {
 			return nil, err
 		}
 	}
@@ -125,14 +125,16 @@ func (p *Profile[T]) claim(mode errand.Mode) (h *Handle[T], err error) {
 		return nil, err
 	}
 	p.scores.offer(opener.image.Data, false)
-	return p.open(stored, opener.image, searchMail(p.load.ctx, s.Desk, p.key, stored.Record), c.LastSaved())
+	return p.open(stored, opener.image, searchMail(p.load.ctx, s.Client, p.key, stored.Record), c.LastSaved())
 }
 
 func (p *Profile[T]) newHandle(facts Facts) *Handle[T] {
-	if p.handle = &p.first; p.first.p != nil {
+	p.handle = &p.first
+	if p.first.p != nil { // the first has been used
 		p.handle = new(Handle[T])
 	}
 	*p.handle = Handle[T]{p: p, careful: raceBuild || p.store.Runtime.Simulated(), facts: facts, done: make(chan struct{})}
+	p.handle.public = p.store.Public(p.handle)
 	p.current.Store(p.handle)
 	return p.handle
 }
@@ -170,15 +172,15 @@ func (o *opener[T]) Open(r wire.Record) (err error) {
 	return o.Codec.Reversible(o.image.Value, o.Runtime.Yield)
 }
 
-func (o *opener[T]) Create(e *errand.Errand, found errand.Found, foreign error) (wire.Record, error) {
-	record, err := o.newPlayer(e, o.key, found, foreign, true)
+func (o *opener[T]) Create(op *ops.Op, found ops.Found, foreign error) (wire.Record, error) {
+	record, err := o.newPlayer(op, o.key, found, foreign, true)
 	if foreign != nil && errors.Is(err, wire.ErrForeign) {
-		copied := new(task.Outcome)
-		o.Chore(func(e *errand.Errand) {
-			e.Quarantine(o.key, found.Entry.Value, err)
-			copied.Settle(nil)
+		copied := new(task.Future)
+		o.GoOp(func(op *ops.Op) {
+			op.Quarantine(o.key, found.Entry.Value, err)
+			copied.Resolve(nil)
 		})
-		_, _ = copied.Wait(e.Context(), o.Runtime) // it reports its own failure
+		_, _ = copied.Wait(op.Context(), o.Runtime) // it reports its own failure
 		return record, fmt.Errorf("%w; it was left as it is, so move or repair it", err)
 	}
 	return record, err

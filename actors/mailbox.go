@@ -9,7 +9,7 @@ import (
 
 	"github.com/asynkron/protoactor-go/actor"
 
-	"github.com/keepblox-go/keepblox/actors/task"
+	"github.com/keepblox-go/keepblox/internal/task"
 	"github.com/keepblox-go/keepblox/services"
 )
 
@@ -19,7 +19,7 @@ import (
 // profile costs two atomic operations and its panic unwinds the right stack.
 // Turns go in order of arrival.
 //
-// The queue is bounded by its senders: each errand, timer and blocked caller
+// The queue is bounded by its senders: each operation, timer and blocked caller
 // has one entry at most.
 type Mailbox struct {
 	turn atomic.Int32
@@ -77,7 +77,8 @@ func (m *Mailbox) EnterWithin(ctx context.Context) error {
 	}
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	if c.gone = !c.served; c.gone {
+	c.gone = !c.served
+	if c.gone {
 		return task.Cause(ctx)
 	}
 	return nil
@@ -106,16 +107,16 @@ func (m *Mailbox) Deliver(message any) {
 	}
 	defer m.Leave()
 	if m.closed {
-		strand(message)
+		drop(message)
 		return
 	}
 	m.invoke(envelope{message: message})
 }
 
-// strand answers a message that nobody will handle, if someone waits for it.
-func strand(message any) {
-	if awaited, ok := message.(interface{ Stranded() }); ok {
-		awaited.Stranded()
+// drop answers a message that nobody will handle, if someone waits for it.
+func drop(message any) {
+	if awaited, ok := message.(interface{ Dropped() }); ok {
+		awaited.Dropped()
 	}
 }
 
@@ -151,7 +152,7 @@ func (m *Mailbox) passOn() (message bool) {
 			c.Wake()
 			return false
 		}
-		strand(next.message)
+		drop(next.message)
 	}
 	m.turn.Store(idle)
 	return false

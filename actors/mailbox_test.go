@@ -11,7 +11,7 @@ import (
 	"github.com/asynkron/protoactor-go/actor"
 	"go.uber.org/goleak"
 
-	"github.com/keepblox-go/keepblox/actors/task"
+	"github.com/keepblox-go/keepblox/internal/task"
 	"github.com/keepblox-go/keepblox/services"
 	"github.com/keepblox-go/keepblox/wire"
 )
@@ -27,7 +27,7 @@ type runner struct {
 
 type awaited struct{ run, stranded func() }
 
-func (a awaited) Stranded() { a.stranded() }
+func (a awaited) Dropped() { a.stranded() }
 
 func (r *runner) Receive(c actor.Context) {
 	switch m := c.Message().(type) {

@@ -4,7 +4,7 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/keepblox-go/keepblox/actors/errand"
+	"github.com/keepblox-go/keepblox/internal/ops"
 	"github.com/keepblox-go/keepblox/services"
 	"github.com/keepblox-go/keepblox/wire"
 )
@@ -14,23 +14,23 @@ const maxWaiting = 8
 
 func (p *Profile[T]) heard(payload []byte) {
 	if notice, err := wire.ParseNotice(payload); err == nil {
-		p.Post(errand.Noticed(notice))
+		p.Post(ops.Noticed(notice))
 	}
 }
 
 func (p *Profile[T]) noticed(n wire.Notice) {
 	switch {
-	case p.Phase() == errand.Loading && n.Freed:
-		p.load.bell.Ring()
-	case p.Phase() == errand.Loading && n.End:
+	case p.Phase() == ops.Loading && n.Freed:
+		p.load.wakeup.Signal()
+	case p.Phase() == ops.Loading && n.End:
 		p.asked = n.Count
 		p.await(n.From)
-	case p.Phase() == errand.Loading:
+	case p.Phase() == ops.Loading:
 		p.writes.recheck = true
 	case n.Freed || n.Count != p.self.Count: // meant for an earlier session
 	case n.End:
 		p.await(n.From)
-		if f := p.store.Supervisor.Footing(); f.Break > 0 && f.Sound < p.store.Config.Heartbeat {
+		if f := p.store.Supervisor.ObserverHealth(); f.Break > 0 && f.Sound < p.store.Config.Heartbeat {
 			// The asker may have tired of waiting and taken the key, which is no hand-over.
 			p.asked, p.writes.recheck = n.Count, true
 		} else {
@@ -48,8 +48,8 @@ func (p *Profile[T]) await(server string) {
 }
 
 // adopt takes in a record that this session still holds.
-func (p *Profile[T]) adopt(s errand.Stored) {
-	p.stored, p.books = s, p.books.After(s.Mail)
+func (p *Profile[T]) adopt(s ops.Stored) {
+	p.stored, p.state = s, p.state.After(s.Mail)
 	p.inbox.take(s.Mail)
 	if s.AskedByAnother(p.store.Server) {
 		p.asked = p.self.Count
@@ -68,14 +68,14 @@ func (p *Profile[T]) Compare(version services.Version) {
 func (p *Profile[T]) startRecheck() {
 	p.writes.busy, p.writes.recheck = true, false
 	p.store.Go(func() {
-		found, err := p.errand().ReadDurable(p.key)
+		found, err := p.newOp().ReadDurable(p.key)
 		if err == nil || errors.Is(err, wire.ErrForeign) {
 			p.mailbox.Deliver(result(func() { p.rechecked(found) }))
 		}
 	})
 }
 
-func (p *Profile[T]) rechecked(found errand.Found) {
+func (p *Profile[T]) rechecked(found ops.Found) {
 	p.writes.busy = false
 	switch {
 	case !found.HeldBy(p.self):

@@ -3,9 +3,9 @@ package actors
 import (
 	"fmt"
 
-	"github.com/keepblox-go/keepblox/actors/errand"
+	"github.com/keepblox-go/keepblox/internal/codec"
+	"github.com/keepblox-go/keepblox/internal/ops"
 	"github.com/keepblox-go/keepblox/services"
-	"github.com/keepblox-go/keepblox/wire/codec"
 )
 
 const maxReported = 256
@@ -40,6 +40,6 @@ func (p *Profile[T]) reportRepairs(repairs []codec.Repair) {
 func (s *Store[T]) repaired(key services.Key, repairs ...codec.Repair) {
 	for _, repair := range repairs {
 		s.Report("repair", key, fmt.Errorf("stored with a repair: %w", &repair))
-		s.Observe(errand.Event{Kind: errand.Repaired, Store: key.Store})
+		s.Observe(ops.Event{Kind: ops.Repaired, Store: key.Store})
 	}
 }

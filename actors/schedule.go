@@ -4,8 +4,8 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/keepblox-go/keepblox/actors/errand"
-	"github.com/keepblox-go/keepblox/actors/task"
+	"github.com/keepblox-go/keepblox/internal/ops"
+	"github.com/keepblox-go/keepblox/internal/task"
 	"github.com/keepblox-go/keepblox/services"
 )
 
@@ -28,7 +28,7 @@ type schedule struct {
 	unsaved      atomic.Bool // there is a snapshot that the record lacks
 }
 
-func (s *schedule) start(d errand.Desk) {
+func (s *schedule) start(d ops.Client) {
 	now := d.Runtime.Elapsed()
 	s.savedAt = now
 	s.lastWrite.Store(int64(now))
@@ -39,7 +39,7 @@ func (s *schedule) start(d errand.Desk) {
 	}
 }
 
-func (s *schedule) wrote(d errand.Desk, data bool, size int) {
+func (s *schedule) wrote(d ops.Client, data bool, size int) {
 	now := d.Runtime.Elapsed()
 	s.renew, s.renewAt = false, now+d.Config.Renew
 	if data {
@@ -50,7 +50,8 @@ func (s *schedule) wrote(d errand.Desk, data bool, size int) {
 }
 
 func (s *schedule) flushBy(at time.Duration) {
-	if at = max(at, s.dataAt, 1); s.flushAt == 0 || at < s.flushAt {
+	at = max(at, s.dataAt, 1)
+	if s.flushAt == 0 || at < s.flushAt {
 		s.flushAt = at
 	}
 }
@@ -64,8 +65,8 @@ func (s *schedule) stop() {
 // expose brings the next write forward while no beat covers the session, so that
 // a crash loses RenewFallback at most.
 func (p *Profile[T]) expose() {
-	d, s := p.store.Desk, &p.schedule
-	if d.Supervisor.Trusted() && !p.snapshots.uncovered {
+	d, s := p.store.Client, &p.schedule
+	if d.Supervisor.BeatsLanding() && !p.snapshots.uncovered {
 		return
 	}
 	s.flushBy(max(s.savedAt, d.Supervisor.LastBeat()) + d.Config.RenewFallback)
@@ -74,7 +75,7 @@ func (p *Profile[T]) expose() {
 // arm keeps one timer for the earliest thing due. It is moved only to make it
 // earlier: most writes push the renewal back, and the timer finds that out itself.
 func (p *Profile[T]) arm() {
-	if p.Phase() != errand.Open {
+	if p.Phase() != ops.Open {
 		return
 	}
 	s := &p.schedule
@@ -97,7 +98,7 @@ func (p *Profile[T]) arm() {
 }
 
 func (p *Profile[T]) tick() {
-	d, s := p.store.Desk, &p.schedule
+	d, s := p.store.Client, &p.schedule
 	s.stop()
 	s.timer = nil
 	now := d.Runtime.Elapsed()
@@ -105,7 +106,7 @@ func (p *Profile[T]) tick() {
 		if *at == 0 || *at > now {
 			return false
 		}
-		if d.LowOn(services.DataWrite, errand.Saving) {
+		if d.LowOn(services.DataWrite, ops.PrioritySave) {
 			*at = now + d.Config.BackoffMin // what budget comes in goes to releases and loads
 			return false
 		}
@@ -117,7 +118,8 @@ func (p *Profile[T]) tick() {
 		s.flush, s.savedAt = true, now
 	}
 	if s.pollAt != 0 && s.pollAt <= now {
-		if s.pollAt = 0; !p.notices.Hears() {
+		s.pollAt = 0
+		if !p.notices.Active() {
 			p.writes.recheck, s.pollAt = true, now+d.Config.ProfileStoreSteal/4
 		}
 	}

@@ -8,8 +8,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/keepblox-go/keepblox/actors/errand"
-	"github.com/keepblox-go/keepblox/actors/task"
+	"github.com/keepblox-go/keepblox/internal/ops"
+	"github.com/keepblox-go/keepblox/internal/task"
 	"github.com/keepblox-go/keepblox/services"
 	"github.com/keepblox-go/keepblox/wire"
 )
@@ -36,7 +36,7 @@ type scorer[T any] struct {
 	resend     bool // a failed write may have landed over a later one
 	doubts     bool // a resend is planned
 	checks     int
-	tried      task.Outcome
+	tried      task.Future
 }
 
 // RankRescued keeps the boards up with the play that this server recovers from dead ones.
@@ -84,7 +84,8 @@ func (s *scorer[T]) offer(data *T, now bool) {
 	if s.closed {
 		return
 	}
-	if s.want = scores; now {
+	s.want = scores
+	if now {
 		s.notBefore = 0
 	}
 	s.start()
@@ -128,7 +129,7 @@ func (s *scorer[T]) start() {
 	case s.writing:
 	case !s.stale && !s.resend && (s.want == nil || slices.Equal(s.want, s.sent)):
 		if s.closed {
-			s.tried.Settle(nil)
+			s.tried.Resolve(nil)
 		}
 	case wait > 0 && !s.closed:
 		s.timer = s.store.Runtime.After(wait, func() {
@@ -145,21 +146,21 @@ func (s *scorer[T]) start() {
 }
 
 func (s *scorer[T]) write() {
-	e := s.store.Errand(s.store.Life, errand.Asking).Reporting("leaderboard", s.key)
-	sent, err := s.writeOnce(e)
-	for ; !errand.Healthy(err); sent, err = s.writeOnce(e) {
+	op := s.store.NewOp(s.store.Life, ops.PriorityRequest).Reporting("leaderboard", s.key)
+	sent, err := s.writeOnce(op)
+	for ; !ops.Healthy(err); sent, err = s.writeOnce(op) {
 		s.mu.Lock()
 		if s.closed {
 			s.stale = true
-			s.tried.Settle(nil)
+			s.tried.Resolve(nil)
 		}
-		if errand.MayLand(err) && !s.doubts {
+		if ops.MayLand(err) && !s.doubts {
 			s.doubts = true
-			s.store.Runtime.After(s.store.Patience(), s.repeat)
+			s.store.Runtime.After(s.store.WriteTimeout(), s.repeat)
 		}
 		s.mu.Unlock()
-		if e.Rest(err) != nil {
-			s.tried.Settle(nil)
+		if op.Backoff(err) != nil {
+			s.tried.Resolve(nil)
 			return
 		}
 	}
@@ -167,7 +168,8 @@ func (s *scorer[T]) write() {
 	defer s.mu.Unlock()
 	// Without the lock, someone else's newer scores may just have been overwritten.
 	// The checks are few, as a score that reads the clock never stands still.
-	if s.writing = false; s.closed && sent && s.checks < 2 {
+	s.writing = false
+	if s.closed && sent && s.checks < 2 {
 		s.stale = true
 		s.checks++
 	}
@@ -179,13 +181,14 @@ func (s *scorer[T]) write() {
 func (s *scorer[T]) repeat() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.doubts = false; s.store.Life.Err() == nil {
+	s.doubts = false
+	if s.store.Life.Err() == nil {
 		s.resend, s.stale, s.notBefore = true, s.closed, 0
 		s.start()
 	}
 }
 
-func (s *scorer[T]) writeOnce(e *errand.Errand) (sent bool, err error) {
+func (s *scorer[T]) writeOnce(op *ops.Op) (sent bool, err error) {
 	s.mu.Lock()
 	want, stale := s.want, s.stale
 	if s.resend {
@@ -194,7 +197,7 @@ func (s *scorer[T]) writeOnce(e *errand.Errand) (sent bool, err error) {
 	s.stale, s.resend = false, false
 	s.mu.Unlock()
 	if stale {
-		if data, err := s.store.peek(e, s.key); err == nil || errors.Is(err, wire.ErrNotFound) {
+		if data, err := s.store.peek(op, s.key); err == nil || errors.Is(err, wire.ErrNotFound) {
 			want = s.scores(data)
 			s.mu.Lock()
 			s.want = want
@@ -206,7 +209,7 @@ func (s *scorer[T]) writeOnce(e *errand.Errand) (sent bool, err error) {
 			continue
 		}
 		s.sent[i] = score{} // unknown, until the call is answered
-		if err := s.send(e, next); errand.Answered(err) {
+		if err := s.send(op, next); ops.Answered(err) {
 			s.store.Report("leaderboard", s.key, err)
 		} else if err != nil {
 			return sent, err
@@ -216,12 +219,12 @@ func (s *scorer[T]) writeOnce(e *errand.Errand) (sent bool, err error) {
 	return sent, nil
 }
 
-func (s *scorer[T]) send(e *errand.Errand, next score) error {
+func (s *scorer[T]) send(op *ops.Op, next score) error {
 	if next.board == "" {
 		return nil
 	}
 	ordered, key := s.store.Backend.Ordered, services.Key{Store: next.board, Name: s.key.Name}
-	_, err := errand.Try(e, services.OrderedWrite, func(ctx context.Context) (struct{}, error) {
+	_, err := ops.Try(op, services.OrderedWrite, func(ctx context.Context) (struct{}, error) {
 		if next.ranked {
 			return struct{}{}, ordered.SetScore(ctx, key, next.value)
 		}

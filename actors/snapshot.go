@@ -4,24 +4,24 @@ import (
 	"cmp"
 	"fmt"
 
-	"github.com/keepblox-go/keepblox/actors/errand"
-	"github.com/keepblox-go/keepblox/actors/task"
+	"github.com/keepblox-go/keepblox/internal/codec"
+	"github.com/keepblox-go/keepblox/internal/ops"
+	"github.com/keepblox-go/keepblox/internal/task"
 	"github.com/keepblox-go/keepblox/wire"
-	"github.com/keepblox-go/keepblox/wire/codec"
 )
 
 // snapshots is a session's part in the beats.
 type snapshots struct {
 	count     int64
-	preparing bool          // a copy is being checked, for a snapshot or for a write
-	checked   *task.Outcome // settled when that check ends, if a trade waits for it
-	wanted    func()        // tells the beat that is waiting for a snapshot
+	preparing bool         // a copy is being checked, for a snapshot or for a write
+	checked   *task.Future // resolved when that check ends, if a trade waits for it
+	wanted    func()       // tells the beat that is waiting for a snapshot
 
-	good       *wire.Snapshot // the last state that passed the checks, if the record lacks it
-	goodBooks  uint64
-	uncovered  bool // the beats do not carry it
-	refusal    error
-	wasExposed int64 // since when, before an offer that the beat may yet turn down
+	good        *wire.Snapshot // the last state that passed the checks, if the record lacks it
+	goodStateAt uint64
+	uncovered   bool // the beats do not carry it
+	refusal     error
+	wasExposed  int64 // since when, before an offer that the beat may yet turn down
 }
 
 func (s *snapshots) answer() {
@@ -33,7 +33,7 @@ func (s *snapshots) answer() {
 
 func (s *snapshots) endCheck() {
 	s.preparing = false
-	settle(s.checked, nil)
+	resolve(s.checked, nil)
 	s.checked = nil
 }
 
@@ -46,7 +46,7 @@ const (
 
 // Changed reports whether the next beat needs a snapshot.
 func (p *Profile[T]) Changed() bool {
-	return p.dirty.Load() || p.store.Hooks.Saving != nil && p.Phase() == errand.Open
+	return p.dirty.Load() || p.store.Hooks.Saving != nil && p.Phase() == ops.Open
 }
 
 // Snapshot does the work on the calling task if the profile is idle.
@@ -58,7 +58,8 @@ func (p *Profile[T]) Snapshot(done func()) {
 	var prepare func()
 	func() {
 		defer p.mailbox.Leave()
-		if p.wantSnapshot(done); p.snapshots.wanted != nil && !p.snapshots.preparing {
+		p.wantSnapshot(done)
+		if p.snapshots.wanted != nil && !p.snapshots.preparing {
 			p.capture(func(job func()) { prepare = job })
 		}
 	}()
@@ -70,11 +71,11 @@ func (p *Profile[T]) Snapshot(done func()) {
 // snapshotWanted is Snapshot's message to a profile that is busy.
 type snapshotWanted func()
 
-func (done snapshotWanted) Stranded() { done() }
-func (d drafted) Stranded()           { d.wanted() }
+func (done snapshotWanted) Dropped() { done() }
+func (d drafted) Dropped()           { d.wanted() }
 
 func (p *Profile[T]) wantSnapshot(done func()) {
-	if phase := p.Phase(); phase == errand.Loading || phase == errand.Ended || p.snapshots.wanted != nil {
+	if phase := p.Phase(); phase == ops.Loading || phase == ops.Ended || p.snapshots.wanted != nil {
 		done()
 		return
 	}
@@ -93,25 +94,26 @@ func (p *Profile[T]) capture(start func(func())) {
 	state.count++
 	d := &draft[T]{
 		Snapshot: wire.Snapshot{Session: p.self.ID, Count: p.self.Count, Number: state.count, Version: int64(s.Codec.WriteVersion)},
-		value:    p.copyForCheck(), base: p.image, changes: p.changes, booksAt: p.booksAt, room: s.Config.SnapshotBytes,
+		value:    p.copyForCheck(), base: p.image, changes: p.changes, stateAt: p.stateAt, room: s.Config.SnapshotBytes,
 		journaled: p.stored.Meta.Own.Journal != nil,
 		err:       errExited,
 	}
 	if w := p.writes.current; w != nil && w.pending && w.image != nil {
 		d.pending, d.Pending = w.image, &wire.PendingPatch{Stamp: w.stamp}
 	}
-	if p.Phase() == errand.Releasing {
+	if p.Phase() == ops.Releasing {
 		d.room = max(d.room, s.Backend.Traits.BeatBytes)
 	}
-	stored, books, changed, wanted := p.stored.Record, p.books, p.booksAt > p.storedAt, state.wanted
+	stored, sessionState, changed, wanted := p.stored.Record, p.state, p.stateAt > p.storedAt, state.wanted
 	state.preparing, state.wanted = true, nil
 	start(func() {
 		defer p.mailbox.Deliver(drafted{result(func() { p.drafted(d) }), wanted})
 		if changed {
-			d.Snapshot = d.Carrying(books, stored.Books())
+			d.Snapshot = d.WithState(sessionState, stored.SessionState())
 		}
-		d.dataLimit = s.DataLimit(stored, books)
-		if d.err = d.prepare(s.Codec, s.Runtime.Yield); d.err == nil {
+		d.dataLimit = s.DataLimit(stored, sessionState)
+		d.err = d.prepare(s.Codec, s.Runtime.Yield)
+		if d.err == nil {
 			p.scores.offer(d.value.Data, false)
 		}
 	})
@@ -126,7 +128,7 @@ func (p *Profile[T]) justStored() bool {
 		return true
 	}
 	busy := p.writes.current != nil && p.writes.storedFrom != 0 && s.Runtime.Elapsed()-p.writes.storedFrom < s.Config.Heartbeat/3
-	return busy && s.Backend.Budget == nil && p.Phase() == errand.Open
+	return busy && s.Backend.Budget == nil && p.Phase() == ops.Open
 }
 
 // drafted is a result that the beat hears of even if the session has ended.
@@ -148,7 +150,7 @@ func (p *Profile[T]) drafted(d *draft[T]) {
 	if d.needless(state) {
 		return
 	}
-	state.good, state.goodBooks = &d.Snapshot, d.booksAt
+	state.good, state.goodStateAt = &d.Snapshot, d.stateAt
 	if d.Size() > d.room {
 		p.uncover(0)
 		return

@@ -3,10 +3,10 @@ package actors
 import (
 	"errors"
 
-	"github.com/keepblox-go/keepblox/actors/errand"
-	"github.com/keepblox-go/keepblox/actors/task"
+	"github.com/keepblox-go/keepblox/internal/codec"
+	"github.com/keepblox-go/keepblox/internal/ops"
+	"github.com/keepblox-go/keepblox/internal/task"
 	"github.com/keepblox-go/keepblox/wire"
-	"github.com/keepblox-go/keepblox/wire/codec"
 )
 
 // Every change of a session's phase is in this file.
@@ -16,24 +16,24 @@ import (
 //	   └────────────────────────── fail ────────────────────────────┘
 
 // open follows the claim.
-func (p *Profile[T]) open(stored errand.Stored, image *codec.Image[T], searches map[string]search, lastSaved int64) (*Handle[T], error) {
+func (p *Profile[T]) open(stored ops.Stored, image *codec.Image[T], searches map[string]search, lastSaved int64) (*Handle[T], error) {
 	s := p.store
 	live := s.Codec.Live(image.Value)
 	image.Value = s.Codec.Copy(image.Value, codec.Value[T]{})
 	p.mailbox.Enter()
 	defer p.mailbox.Leave()
-	if s.Seats.Closed() || s.closed.Load() {
+	if s.Sessions.Closed() || s.closed.Load() {
 		return nil, wire.ErrClosing
 	}
 	if p.load.ctx.Err() != nil {
 		return nil, task.Cause(p.load.ctx)
 	}
-	p.self.Count, p.live, p.image, p.books = stored.Meta.Count, live, image, stored.Books()
+	p.self.Count, p.live, p.image, p.state = stored.Meta.Count, live, image, stored.SessionState()
 	h := p.newHandle(Facts{stored.Meta.Count, stored.Meta.Created, lastSaved})
-	p.phase.Store(int32(errand.Open))
-	p.opened.Settle(nil)
+	p.phase.Store(int32(ops.Open))
+	p.opened.Resolve(nil)
 	s.Supervisor.List(p.key, nil)
-	p.schedule.start(s.Desk)
+	p.schedule.start(s.Client)
 	p.inbox.searches = searches
 	p.adopt(stored)
 	for p.mailWaits() {
@@ -47,7 +47,7 @@ func (p *Profile[T]) open(stored errand.Stored, image *codec.Image[T], searches 
 func (p *Profile[T]) fail() {
 	p.mailbox.Enter()
 	defer p.mailbox.Leave()
-	p.phase.Store(int32(errand.Ended))
+	p.phase.Store(int32(ops.Ended))
 	p.scores.close(true)
 	p.leave(nil)
 }
@@ -56,24 +56,25 @@ func (p *Profile[T]) fail() {
 // when nothing else is in flight.
 func (p *Profile[T]) end(reason error) {
 	switch p.Phase() {
-	case errand.Loading:
+	case ops.Loading:
 		p.load.cancel(wire.ErrClosing)
-	case errand.Open:
+	case ops.Open:
 		defer p.freeze(reason)
-		if p.reason = reason; p.trade == nil { // or else when the trade is decided
+		p.reason = reason
+		if p.trade == nil { // or else when the trade is decided
 			p.saving(true)
 		}
 	}
 }
 
-// tear ends the session on its last state that passed the checks.
-func (p *Profile[T]) tear() {
+// abortOnPanic ends the session on its last state that passed the checks.
+func (p *Profile[T]) abortOnPanic() {
 	p.writes.torn = wire.ErrTorn
 	last := p.stored.Record
 	if good := p.snapshots.good; good != nil {
 		last, _ = last.Recovered(*good, wire.MaxData, nil) // on an error it is the stored record
-	} else if side := p.writes.journaled; side != nil {
-		last, _ = last.Settled(side.committed, wire.MaxData, nil)
+	} else if participant := p.writes.journaled; participant != nil {
+		last, _ = last.Settled(participant.committed, wire.MaxData, nil)
 	}
 	p.show(last)
 	p.freeze(wire.ErrTorn)
@@ -81,10 +82,10 @@ func (p *Profile[T]) tear() {
 }
 
 func (p *Profile[T]) freeze(reason error) {
-	if p.Phase() != errand.Open {
+	if p.Phase() != ops.Open {
 		return
 	}
-	p.phase.Store(int32(errand.Releasing))
+	p.phase.Store(int32(ops.Releasing))
 	p.handle.end(reason)
 	p.reason, p.handle = reason, nil
 	if p.snapshots.uncovered {
@@ -95,29 +96,29 @@ func (p *Profile[T]) freeze(reason error) {
 // finish ends the session. unsaved is nil if its last state is stored.
 func (p *Profile[T]) finish(reason, unsaved error) {
 	p.freeze(reason)
-	p.phase.Store(int32(errand.Ended))
+	p.phase.Store(int32(ops.Ended))
 	p.schedule.stop()
 	p.writes.fail(unsaved)
 	p.snapshots.answer()
-	settle(p.snapshots.checked, nil)
+	resolve(p.snapshots.checked, nil)
 	p.scores.close(unsaved != nil && errors.Is(reason, wire.ErrLost))
 	if p.trade != nil {
-		p.trade.written.Settle(reason)
-		p.trade.decided.Settle(nil)
+		p.trade.written.Resolve(reason)
+		p.trade.decided.Resolve(nil)
 	}
 	if errors.Is(reason, wire.ErrHandedOver) {
-		p.store.Observe(errand.Event{Kind: errand.HandedOver, Store: p.key.Store})
+		p.store.Observe(ops.Event{Kind: ops.HandedOver, Store: p.key.Store})
 	}
 	p.announceEnd(p.current.Load(), reason)
 	p.leave(unsaved)
 }
 
-// leave frees the seat and stops the actor.
+// leave leaves the registry and stops the actor.
 func (p *Profile[T]) leave(unsaved error) {
 	p.notices.End()
-	p.store.Seats.Vacate(p.key)
-	p.opened.Settle(nil)
-	p.finished.Settle(unsaved)
+	p.store.Sessions.Remove(p.key)
+	p.opened.Resolve(nil)
+	p.finished.Resolve(unsaved)
 	p.spare, p.image, p.snapshots.good = codec.Value[T]{}, nil, nil
 	if p.context != nil {
 		p.context.Stop(p.context.Self())
@@ -140,7 +141,7 @@ func (p *Profile[T]) released(unsaved error) {
 
 // lost follows the sight of a record that another session holds.
 func (p *Profile[T]) lost() {
-	if len(p.books.Outbox) > 0 {
+	if len(p.state.Outbox) > 0 {
 		p.store.Supervisor.Offer(p.key, wire.Listed, p)
 		p.store.FlushTaken(p.key)
 	}

@@ -6,42 +6,45 @@ import (
 	"slices"
 	"sync/atomic"
 
-	"github.com/keepblox-go/keepblox/actors/errand"
-	"github.com/keepblox-go/keepblox/actors/task"
+	"github.com/keepblox-go/keepblox/internal/codec"
+	"github.com/keepblox-go/keepblox/internal/ops"
+	"github.com/keepblox-go/keepblox/internal/task"
 	"github.com/keepblox-go/keepblox/services"
 	"github.com/keepblox-go/keepblox/wire"
-	"github.com/keepblox-go/keepblox/wire/codec"
 )
 
 // Store is what the profiles of one name and type share.
 type Store[T any] struct {
-	errand.Desk
+	ops.Client
 	Name   string
 	Codec  *codec.Codec[T]
 	Hooks  Hooks[T]
 	Boards []Board[T]
 	Import Importer
+	// Public makes the value by which the game knows a new handle.
+	Public func(*Handle[T]) Public
 
 	closed    atomic.Bool
-	closing   task.Outcome
-	giveBacks task.Tally
-	unsaved   []errand.Unsaved
+	closing   task.Future
+	giveBacks task.WaitGroup
+	unsaved   []ops.Unsaved
 	rankings  rankings
 }
 
-// Admit is [errand.Desk.Begin] for one key of a store that is open.
-func (s *Store[T]) Admit(ctx context.Context, name string) (e *errand.Errand, key services.Key, end func(), err error) {
-	if err = wire.CheckName("key", name, s.Backend.Traits.KeyBytes); err == nil && s.closed.Load() {
+// Admit is [ops.Client.Begin] for one key of a store that is open.
+func (s *Store[T]) Admit(ctx context.Context, name string) (op *ops.Op, key services.Key, end func(), err error) {
+	err = wire.CheckName("key", name, s.Backend.Traits.KeyBytes)
+	if err == nil && s.closed.Load() {
 		err = wire.ErrClosing
 	}
 	if err == nil {
-		e, end, err = s.Begin(ctx)
+		op, end, err = s.Begin(ctx)
 	}
-	return e, services.Key{Store: s.Name, Name: name}, end, err
+	return op, services.Key{Store: s.Name, Name: name}, end, err
 }
 
 // own returns a session's actor if it is this store's, or else nil.
-func (s *Store[T]) own(session errand.Session) *Profile[T] {
+func (s *Store[T]) own(session ops.Session) *Profile[T] {
 	if p, ok := session.(*Profile[T]); ok && p.store == s {
 		return p
 	}
@@ -49,7 +52,7 @@ func (s *Store[T]) own(session errand.Session) *Profile[T] {
 }
 
 // handleOf returns the handle of a session that is open in this store.
-func (s *Store[T]) handleOf(session errand.Session) *Handle[T] {
+func (s *Store[T]) handleOf(session ops.Session) *Handle[T] {
 	if p := s.own(session); p != nil {
 		if h := p.current.Load(); h != nil && h.Err() == nil {
 			return h
@@ -60,12 +63,12 @@ func (s *Store[T]) handleOf(session errand.Session) *Handle[T] {
 
 // Find returns the handle of an open profile, or nil.
 func (s *Store[T]) Find(name string) *Handle[T] {
-	return s.handleOf(s.Seats.Find(services.Key{Store: s.Name, Name: name}))
+	return s.handleOf(s.Sessions.Find(services.Key{Store: s.Name, Name: name}))
 }
 
 // All returns the handles of the open profiles.
 func (s *Store[T]) All() (handles []*Handle[T]) {
-	for _, session := range s.Seats.All() {
+	for _, session := range s.Sessions.All() {
 		if h := s.handleOf(session); h != nil {
 			handles = append(handles, h)
 		}
@@ -75,21 +78,21 @@ func (s *Store[T]) All() (handles []*Handle[T]) {
 
 // Peek returns the newest crash-safe data.
 func (s *Store[T]) Peek(ctx context.Context, name string) (*T, error) {
-	e, key, end, err := s.Admit(ctx, name)
+	op, key, end, err := s.Admit(ctx, name)
 	if err != nil {
 		return nil, err
 	}
 	defer end()
-	if session := s.Seats.Find(key); session != nil && session.Phase() == errand.Releasing {
-		if err := e.Outwait(session); err != nil {
+	if session := s.Sessions.Find(key); session != nil && session.Phase() == ops.Releasing {
+		if err := op.AwaitSession(session); err != nil {
 			return nil, err
 		}
 	}
-	return s.peek(e, key)
+	return s.peek(op, key)
 }
 
-func (s *Store[T]) peek(e *errand.Errand, key services.Key) (*T, error) {
-	found, err := e.Peek(key)
+func (s *Store[T]) peek(op *ops.Op, key services.Key) (*T, error) {
+	found, err := op.Peek(key)
 	if err != nil {
 		return nil, err
 	}
@@ -104,21 +107,21 @@ func (s *Store[T]) peek(e *errand.Errand, key services.Key) (*T, error) {
 }
 
 // Close releases the store's profiles and names those that it could not save.
-func (s *Store[T]) Close(ctx context.Context) ([]errand.Unsaved, error) {
+func (s *Store[T]) Close(ctx context.Context) ([]ops.Unsaved, error) {
 	if err := task.Outside(); err != nil {
 		return nil, err
 	}
 	if !s.closed.Swap(true) {
-		own := slices.DeleteFunc(s.Seats.All(), func(session errand.Session) bool { return s.own(session) == nil })
+		own := slices.DeleteFunc(s.Sessions.All(), func(session ops.Session) bool { return s.own(session) == nil })
 		s.Runtime.Go(func() {
 			ctx, cancel := task.Within(s.Life, s.Runtime, s.Config.ShutdownDeadline)
 			defer cancel()
 			s.unsaved = s.ReleaseAll(own, s.Config.ShutdownDeadline)
 			s.giveBacks.Wait(ctx, s.Runtime)
-			s.closing.Settle(nil)
+			s.closing.Resolve(nil)
 		})
 	}
-	if settled, err := s.closing.Wait(ctx, s.Runtime); !settled {
+	if resolved, err := s.closing.Wait(ctx, s.Runtime); !resolved {
 		return nil, fmt.Errorf("%w; the releases go on: %w", err, wire.ErrUnknownOutcome)
 	}
 	return s.unsaved, nil

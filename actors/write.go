@@ -5,13 +5,13 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/keepblox-go/keepblox/actors/errand"
-	"github.com/keepblox-go/keepblox/actors/task"
+	"github.com/keepblox-go/keepblox/internal/codec"
+	"github.com/keepblox-go/keepblox/internal/ops"
+	"github.com/keepblox-go/keepblox/internal/task"
 	"github.com/keepblox-go/keepblox/wire"
-	"github.com/keepblox-go/keepblox/wire/codec"
 )
 
-// writes is a session's lane to the data store.
+// writes is a session's writes to the data store, of which one at most is in flight.
 type writes[T any] struct {
 	busy       bool
 	current    *write[T]
@@ -19,20 +19,20 @@ type writes[T any] struct {
 	storedFrom time.Duration // when the stored data was captured
 
 	// What is wanted next.
-	waiters  *task.Outcome // shared by all who wait for the next write
+	waiters  *task.Future // shared by all who wait for the next write
 	urgent   bool
 	recheck  bool
 	patched  bool // the next data to be stored has an operator's edit in it
 	keepNext bool // the stored data has, so it stays in the history
 
-	journaled *Side[T] // the trade whose journal is in the record
-	torn      error    // a Mutate panicked, so the live data must not be stored
-	trouble   atomic.Pointer[error]
+	journaled *Participant[T] // the trade whose journal is in the record
+	torn      error           // a Mutate panicked, so the live data must not be stored
+	lastError atomic.Pointer[error]
 }
 
 // failure is why the write in flight has not landed yet.
 func (w *writes[T]) failure() error {
-	if err := w.trouble.Load(); err != nil {
+	if err := w.lastError.Load(); err != nil {
 		return *err
 	}
 	return nil
@@ -40,18 +40,18 @@ func (w *writes[T]) failure() error {
 
 func (w *writes[T]) fail(why error) {
 	if w.current != nil {
-		settle(w.current.waiters, why)
+		resolve(w.current.waiters, why)
 	}
-	settle(w.waiters, why)
+	resolve(w.waiters, why)
 	w.waiters = nil
 	if w.journaled != nil {
-		w.journaled.cleared.Settle(wire.ErrEnded)
+		w.journaled.cleared.Resolve(wire.ErrEnded)
 	}
 }
 
-func settle(waiters *task.Outcome, err error) {
+func resolve(waiters *task.Future, err error) {
 	if waiters != nil {
-		waiters.Settle(err)
+		waiters.Resolve(err)
 	}
 }
 
@@ -66,18 +66,18 @@ type write[T any] struct {
 	required bool // the lease or the lock must be written even if the data need not be
 	stamp    int64
 	started  time.Duration
-	waiters  *task.Outcome
+	waiters  *task.Future
 
-	changes uint64
-	snap    int64
-	value   codec.Value[T] // nil Data if the data was not captured
-	books   wire.Books
-	same    bool // but for the data, the record already holds all of this
-	side    *Side[T]
-	good    *wire.Snapshot // what to store instead if the data is refused
+	changes     uint64
+	snap        int64
+	value       codec.Value[T] // nil Data if the data was not captured
+	state       wire.SessionState
+	same        bool // but for the data, the record already holds all of this
+	participant *Participant[T]
+	good        *wire.Snapshot // what to store instead if the data is refused
 
-	// Set by the errand.
-	stored   errand.Stored   // the record before, and then after
+	// Set by the operation.
+	stored   ops.Stored      // the record before, and then after
 	image    *codec.Image[T] // nil leaves the stored data alone
 	refusal  error
 	fellBack bool
@@ -89,51 +89,51 @@ func (p *Profile[T]) nextWrite() {
 	switch {
 	case p.trade != nil && p.trade.wanted:
 		p.trade.wanted = false
-		p.startWrite(&write[T]{cause: "trade", required: true, side: p.trade}, false)
+		p.startWrite(&write[T]{cause: "trade", required: true, participant: p.trade}, false)
 	case p.trade != nil:
-	case p.Phase() == errand.Releasing:
+	case p.Phase() == ops.Releasing:
 		p.startWrite(&write[T]{cause: "release", required: true, final: true}, true)
 	case w.waiters != nil || w.urgent || due.flush && !due.renew:
 		p.startWrite(&write[T]{cause: "save"}, true)
-	case due.renew || p.stored.Meta.Own.Vouches != p.store.Supervisor.Vouches():
+	case due.renew || p.stored.Meta.Own.BeatsReliable != p.store.Supervisor.BeatsReliable():
 		p.startWrite(&write[T]{cause: "renew", required: true}, p.store.Runtime.Elapsed() >= due.dataAt)
 	}
-	if w.recheck && !w.busy && p.Phase() == errand.Open {
+	if w.recheck && !w.busy && p.Phase() == ops.Open {
 		p.startRecheck()
 	}
 }
 
 // startWrite captures the instant. It is the one place where a session's write is made.
 func (p *Profile[T]) startWrite(w *write[T], withData bool) {
-	lane := &p.writes
+	writes := &p.writes
 	if withData {
 		p.saving(false)
-		w.waiters, lane.waiters, lane.urgent, p.schedule.flush = lane.waiters, nil, false, false
+		w.waiters, writes.waiters, writes.urgent, p.schedule.flush = writes.waiters, nil, false, false
 	}
-	w.changes, w.snap, w.books, w.good = p.changes, p.snapshots.count, p.books, p.snapshots.good
-	w.same = p.booksAt <= p.storedAt && w.good == nil && p.stored.Meta.Own.Journal == nil
+	w.changes, w.snap, w.state, w.good = p.changes, p.snapshots.count, p.state, p.snapshots.good
+	w.same = p.stateAt <= p.storedAt && w.good == nil && p.stored.Meta.Own.Journal == nil
 	switch {
-	case w.side != nil:
-		w.image = w.side.image
-	case lane.torn != nil:
-		w.refusal = lane.torn
+	case w.participant != nil:
+		w.image = w.participant.image
+	case writes.torn != nil:
+		w.refusal = writes.torn
 	case withData: // even if no change was counted: the game may have kept a pointer
 		w.value = p.copyForCheck()
 	}
-	lane.stamp += 2 // the odd stamp after it marks the same write without its data
-	w.stamp, w.started = lane.stamp, p.store.Runtime.Elapsed()
-	w.keep = lane.keepNext
-	if lane.patched && (withData || w.side != nil) {
-		w.cause, w.keep, lane.patched = "patch", true, false
+	writes.stamp += 2 // the odd stamp after it marks the same write without its data
+	w.stamp, w.started = writes.stamp, p.store.Runtime.Elapsed()
+	w.keep = writes.keepNext
+	if writes.patched && (withData || w.participant != nil) {
+		w.cause, w.keep, writes.patched = "patch", true, false
 	}
-	w.rechecks, lane.recheck = lane.recheck, false
-	lane.busy, lane.current, p.snapshots.preparing = true, w, true
+	w.rechecks, writes.recheck = writes.recheck, false
+	writes.busy, writes.current, p.snapshots.preparing = true, w, true
 	image := p.image
 	w.stored = p.stored
 	p.store.Go(func() { p.runWrite(w, image) })
 }
 
-func (p *Profile[T]) written(w *write[T], stored errand.Stored, wrote bool, err error) {
+func (p *Profile[T]) written(w *write[T], stored ops.Stored, wrote bool, err error) {
 	switch {
 	case errors.Is(err, errInterrupted):
 		return // the supervisor abandons the session
@@ -150,16 +150,16 @@ func (p *Profile[T]) written(w *write[T], stored errand.Stored, wrote bool, err 
 	} else if err == nil {
 		p.recycle(w.value)
 	}
-	p.refused(w.refusal, w.value.Data != nil || w.side != nil)
+	p.refused(w.refusal, w.value.Data != nil || w.participant != nil)
 	if wrote {
 		p.writes.keepNext = w.cause == "patch"
-		p.schedule.wrote(p.store.Desk, w.image != nil, len(stored.Data))
+		p.schedule.wrote(p.store.Client, w.image != nil, len(stored.Data))
 		p.adopt(stored)
 		p.journalsWritten(w)
 		p.saved(stored.Record)
-		p.store.Observe(errand.Event{Kind: errand.Saved, Store: p.key.Store, Took: p.store.Runtime.Elapsed() - w.started, Err: w.refusal})
+		p.store.Observe(ops.Event{Kind: ops.Saved, Store: p.key.Store, Took: p.store.Runtime.Elapsed() - w.started, Err: w.refusal})
 	}
-	settle(w.waiters, w.refusal)
+	resolve(w.waiters, w.refusal)
 	if w.final {
 		p.released(w.refusal)
 	}

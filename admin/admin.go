@@ -19,8 +19,8 @@ import (
 	"github.com/asynkron/protoactor-go/actor"
 
 	"github.com/keepblox-go/keepblox"
-	"github.com/keepblox-go/keepblox/actors/errand"
-	"github.com/keepblox-go/keepblox/actors/task"
+	"github.com/keepblox-go/keepblox/internal/ops"
+	"github.com/keepblox-go/keepblox/internal/task"
 	"github.com/keepblox-go/keepblox/services"
 	"github.com/keepblox-go/keepblox/supervisor"
 	"github.com/keepblox-go/keepblox/wire"
@@ -57,7 +57,7 @@ type Options struct {
 // safe for concurrent use.
 type Client struct {
 	supervisor *supervisor.Supervisor
-	desk       errand.Desk
+	client     ops.Client
 	operator   string
 }
 
@@ -84,7 +84,7 @@ func New(backend *services.Backend, o Options) (*Client, error) {
 	}
 	s, err := supervisor.Start(supervisor.Options{
 		ID: operator + "-" + shortID(o.Runtime), Backend: backend, Runtime: o.Runtime, System: o.ActorSystem, Config: config,
-		Passive: true, Observe: func(errand.Event) {},
+		Passive: true, Observe: func(ops.Event) {},
 		Report: func(op string, key services.Key, err error) {
 			logger.Warn("keepblox: "+op, "store", key.Store, "key", key.Name, "error", err)
 		},
@@ -92,7 +92,7 @@ func New(backend *services.Backend, o Options) (*Client, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Client{s, s.Desk(), operator}, nil
+	return &Client{s, s.Client(), operator}, nil
 }
 
 // Close waits for operations under way and stops the client. Closing the back
@@ -115,7 +115,7 @@ func fail(op string, key services.Key, err error) error {
 	return &keepblox.Error{Op: op, Store: key.Store, Key: key.Name, Err: err}
 }
 
-func (c *Client) traits() services.Traits { return c.desk.Backend.Traits }
+func (c *Client) traits() services.Traits { return c.client.Backend.Traits }
 
 func (c *Client) checkStore(store string) error {
 	if store == auditStore {
@@ -128,22 +128,22 @@ func (c *Client) checkKey(key services.Key) error {
 	return cmp.Or(c.checkStore(key.Store), wire.CheckName("key", key.Name, c.traits().KeyBytes))
 }
 
-// errand runs fn under one deadline.
-func (c *Client) errand(ctx context.Context, fn func(*errand.Errand) error) error {
-	e, end, err := c.desk.Begin(ctx)
+// runOp runs fn under one deadline.
+func (c *Client) runOp(ctx context.Context, fn func(*ops.Op) error) error {
+	op, end, err := c.client.Begin(ctx)
 	if err != nil {
 		return err
 	}
 	defer end()
-	return fn(e.Reporting("call", services.Key{}))
+	return fn(op.Reporting("call", services.Key{}))
 }
 
 // onKey runs an operation on one key.
-func onKey[R any](ctx context.Context, c *Client, op, store, name string, fn func(*errand.Errand, services.Key) (R, error)) (result R, err error) {
+func onKey[R any](ctx context.Context, c *Client, op, store, name string, fn func(*ops.Op, services.Key) (R, error)) (result R, err error) {
 	key := services.Key{Store: store, Name: name}
 	if err = c.checkKey(key); err == nil {
-		err = c.errand(ctx, func(e *errand.Errand) (err error) {
-			result, err = fn(e, key)
+		err = c.runOp(ctx, func(op *ops.Op) (err error) {
+			result, err = fn(op, key)
 			return err
 		})
 	}
@@ -152,20 +152,20 @@ func onKey[R any](ctx context.Context, c *Client, op, store, name string, fn fun
 
 // call makes one service call under its own deadline.
 func call[R any](ctx context.Context, c *Client, cost services.Cost, do func(context.Context) (R, error)) (result R, err error) {
-	err = c.errand(ctx, func(e *errand.Errand) (err error) {
-		result, err = errand.Insist(e, cost, do)
+	err = c.runOp(ctx, func(op *ops.Op) (err error) {
+		result, err = ops.Retry(op, cost, do)
 		return err
 	})
 	return result, err
 }
 
-func list(e *errand.Errand, l services.Listing) (services.Page, error) {
-	return errand.Insist(e, services.DataList, func(ctx context.Context) (services.Page, error) { return e.Backend.Data.List(ctx, l) })
+func list(op *ops.Op, l services.Listing) (services.Page, error) {
+	return ops.Retry(op, services.DataList, func(ctx context.Context) (services.Page, error) { return op.Backend.Data.List(ctx, l) })
 }
 
 func (c *Client) page(ctx context.Context, l services.Listing) (page services.Page, err error) {
-	err = c.errand(ctx, func(e *errand.Errand) (err error) {
-		page, err = list(e, l)
+	err = c.runOp(ctx, func(op *ops.Op) (err error) {
+		page, err = list(op, l)
 		return err
 	})
 	return page, err

@@ -11,8 +11,8 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/keepblox-go/keepblox/actors/errand"
-	"github.com/keepblox-go/keepblox/actors/task"
+	"github.com/keepblox-go/keepblox/internal/ops"
+	"github.com/keepblox-go/keepblox/internal/task"
 	"github.com/keepblox-go/keepblox/services"
 	"github.com/keepblox-go/keepblox/wire"
 )
@@ -74,17 +74,17 @@ func (c *Client) editPage(ctx context.Context, store string, job Job, items []se
 	var due []*line
 	for i, item := range items {
 		record, err := wire.Parse(item.Entry.Value)
-		done := record.Books().Receipts.Has((&edit{EditOptions: job.try(0)}).mark())
+		done := record.SessionState().Receipts.Has((&edit{EditOptions: job.try(0)}).mark())
 		if lines[i] = (line{Key: item.Name, skipped: err, unchanged: done || !record.Exists()}); err == nil && !lines[i].unchanged {
 			due = append(due, &lines[i])
 		}
 	}
-	pacer := pacer{next: c.desk.Runtime.Elapsed(), gap: gap}
-	return lines, c.desk.Errand(ctx, errand.Spare).Parallel(len(due), narrow, func(e *errand.Errand, i int) error {
-		if err := e.Pause(pacer.wait(e.Runtime.Elapsed())); err != nil {
+	pacer := pacer{next: c.client.Runtime.Elapsed(), gap: gap}
+	return lines, c.client.NewOp(ctx, ops.PriorityBackground).Parallel(len(due), narrow, func(op *ops.Op, i int) error {
+		if err := op.Pause(pacer.wait(op.Runtime.Elapsed())); err != nil {
 			return err
 		}
-		return c.errand(ctx, func(e *errand.Errand) error { return job.run(e, store, due[i]) })
+		return c.runOp(ctx, func(op *ops.Op) error { return job.run(op, store, due[i]) })
 	})
 }
 
@@ -94,7 +94,7 @@ func (j Job) try(n int) EditOptions {
 
 // run makes a new try only after a stored refusal of the one before, so a later
 // run follows the same chain of ids and stops where this one did.
-func (j Job) run(e *errand.Errand, store string, l *line) error {
+func (j Job) run(op *ops.Op, store string, l *line) error {
 	patchFor := func(data []byte) (patch jsontext.Value, err error) {
 		err = task.Guard(func() (err error) {
 			patch, err = j.Patch(l.Key, jsontext.Value(data).Clone())
@@ -112,12 +112,12 @@ func (j Job) run(e *errand.Errand, store string, l *line) error {
 		return patch, nil
 	}
 	for n := 0; ; n++ {
-		edit := &edit{e: e, key: services.Key{Store: store, Name: l.Key}, EditOptions: j.try(n), patch: patchFor}
+		edit := &edit{e: op, key: services.Key{Store: store, Name: l.Key}, EditOptions: j.try(n), patch: patchFor}
 		result, err := edit.run()
 		switch {
 		case edit.refusalStored && n+1 < jobTries:
 			// The next beat shows the data that the owner has now.
-			if err := e.Pause(e.Config.Heartbeat); err != nil {
+			if err := op.Pause(op.Config.Heartbeat); err != nil {
 				return err
 			}
 		case errors.Is(err, errNoPatch) || err == nil && result.Repeat:

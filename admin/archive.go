@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/keepblox-go/keepblox/actors/errand"
+	"github.com/keepblox-go/keepblox/internal/ops"
 	"github.com/keepblox-go/keepblox/services"
 	"github.com/keepblox-go/keepblox/wire"
 )
@@ -19,19 +19,19 @@ type archive struct {
 	Mail     []string `json:"mail,omitempty"`
 }
 
-func archiveOf(e *errand.Errand, key services.Key, values bool) services.Listing {
-	return services.Listing{Store: e.Beside(key.Store, wire.ArchiveSuffix, "").Store, Prefix: wire.ArchivePrefix(key.Name), Values: values}
+func archiveOf(op *ops.Op, key services.Key, values bool) services.Listing {
+	return services.Listing{Store: op.Beside(key.Store, wire.ArchiveSuffix, "").Store, Prefix: wire.ArchivePrefix(key.Name), Values: values}
 }
 
 // readArchive lists the oldest first.
-func readArchive(e *errand.Errand, key services.Key) (a archive, err error) {
+func readArchive(op *ops.Op, key services.Key) (a archive, err error) {
 	type dated struct {
 		wire.Archived
 		at time.Duration
 	}
 	var all []dated
-	err = e.Each(archiveOf(e, key, true), func(items []services.Item) error {
-		now := e.Runtime.Elapsed()
+	err = op.Each(archiveOf(op, key, true), func(items []services.Item) error {
+		now := op.Runtime.Elapsed()
 		for _, item := range items {
 			entry, err := wire.ParseArchived(item.Entry.Value)
 			if err != nil {
@@ -43,28 +43,28 @@ func readArchive(e *errand.Errand, key services.Key) (a archive, err error) {
 	})
 	slices.SortStableFunc(all, func(a, b dated) int { return cmp.Compare(a.at, b.at) })
 	for _, entry := range all {
-		switch entry.Shelf {
-		case wire.ReceiptShelf:
+		switch entry.Kind {
+		case wire.ReceiptIDs:
 			a.Receipts = append(a.Receipts, entry.ID)
-		case wire.MailShelf:
+		case wire.MailIDs:
 			a.Mail = append(a.Mail, entry.ID)
 		}
 	}
 	return a, err
 }
 
-func (a archive) store(e *errand.Errand, key services.Key) error {
-	if err := e.Archive(key, wire.ReceiptShelf, a.Receipts); err != nil {
+func (a archive) store(op *ops.Op, key services.Key) error {
+	if err := op.Archive(key, wire.ReceiptIDs, a.Receipts); err != nil {
 		return err
 	}
-	return e.Archive(key, wire.MailShelf, a.Mail)
+	return op.Archive(key, wire.MailIDs, a.Mail)
 }
 
 // refusers names the keys that have turned a transfer away. Their records do
 // not show that their archives hold anything.
 func (c *Client) refusers(ctx context.Context, store string) (map[string]bool, error) {
 	keys := map[string]bool{}
-	listing := services.Listing{Store: c.desk.Beside(store, wire.ArchiveSuffix, "").Store, Values: true}
+	listing := services.Listing{Store: c.client.Beside(store, wire.ArchiveSuffix, "").Store, Values: true}
 	return keys, c.scan(ctx, listing, func(page services.Page) error {
 		for _, item := range page.Items {
 			if entry, err := wire.ParseArchived(item.Entry.Value); err == nil && strings.HasPrefix(entry.ID, wire.RefusalID("")) {

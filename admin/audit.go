@@ -9,8 +9,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/keepblox-go/keepblox/actors/errand"
-	"github.com/keepblox-go/keepblox/actors/task"
+	"github.com/keepblox-go/keepblox/internal/ops"
+	"github.com/keepblox-go/keepblox/internal/task"
 	"github.com/keepblox-go/keepblox/services"
 	"github.com/keepblox-go/keepblox/wire"
 )
@@ -53,24 +53,24 @@ type Event struct {
 
 // audited logs a change before it makes it, so that none goes unlogged.
 func (c *Client) audited(ctx context.Context, action string, key services.Key, detail string, change func() error) error {
-	now := c.desk.Runtime.Now()
+	now := c.client.Runtime.Now()
 	event := Event{
-		At: now.UTC().Truncate(time.Millisecond), Operator: c.operator, Writer: c.desk.Server,
+		At: now.UTC().Truncate(time.Millisecond), Operator: c.operator, Writer: c.client.Server,
 		Action: action, Store: key.Store, Detail: detail, Outcome: Started,
 	}
 	// Names fall as time passes, so a listing starts with the newest.
-	stamp := fmt.Sprintf("%016x-%s", math.MaxInt64-now.UnixMicro(), shortID(c.desk.Runtime))
+	stamp := fmt.Sprintf("%016x-%s", math.MaxInt64-now.UnixMicro(), shortID(c.client.Runtime))
 	place := services.Key{Store: auditStore, Name: eventPrefix + stamp}
-	err := c.errand(ctx, func(e *errand.Errand) (err error) {
+	err := c.runOp(ctx, func(op *ops.Op) (err error) {
 		if key.Name != "" {
-			if event.Player, err = pseudonymFor(e, action, key); err == nil {
-				err = e.Create(services.Key{Store: auditStore, Name: indexPrefix(event.Player) + stamp}, []byte(`{}`), "audit")
+			if event.Player, err = pseudonymFor(op, action, key); err == nil {
+				err = op.Create(services.Key{Store: auditStore, Name: indexPrefix(event.Player) + stamp}, []byte(`{}`), "audit")
 			}
 		}
 		if err != nil {
 			return err
 		}
-		return e.Create(place, encode(event), "audit")
+		return op.Create(place, encode(event), "audit")
 	})
 	if err != nil {
 		return fail(action, key, fmt.Errorf("nothing was changed, as the audit log could not be written: %w", err))
@@ -88,20 +88,20 @@ func (c *Client) audited(ctx context.Context, action string, key services.Key, d
 }
 
 func (c *Client) conclude(ctx context.Context, place services.Key, event Event) {
-	ctx, cancel := task.Within(context.WithoutCancel(ctx), c.desk.Runtime, c.desk.Config.CallTimeout)
+	ctx, cancel := task.Within(context.WithoutCancel(ctx), c.client.Runtime, c.client.Config.CallTimeout)
 	defer cancel()
-	e := c.desk.Errand(ctx, errand.Asking)
-	entry, err := e.Get(place)
+	op := c.client.NewOp(ctx, ops.PriorityRequest)
+	entry, err := op.Get(place)
 	if err == nil {
-		_, err = e.Put(services.Write{Key: place, If: entry.Version, Value: encode(event), Cause: "audit"})
+		_, err = op.Put(services.Write{Key: place, If: entry.Version, Value: encode(event), Cause: "audit"})
 	}
 	if err != nil && !errors.Is(err, services.ErrConflict) {
-		c.desk.Report("audit", place, fmt.Errorf("the outcome %q was not logged: %w", event.Outcome, err))
+		c.client.Report("audit", place, fmt.Errorf("the outcome %q was not logged: %w", event.Outcome, err))
 	}
 }
 
 // change runs an audited operation on one key.
-func change[R any](ctx context.Context, c *Client, action, store, name, detail string, fn func(*errand.Errand, services.Key) (R, error)) (result R, err error) {
+func change[R any](ctx context.Context, c *Client, action, store, name, detail string, fn func(*ops.Op, services.Key) (R, error)) (result R, err error) {
 	key := services.Key{Store: store, Name: name}
 	if err = c.checkKey(key); err != nil {
 		return result, fail(action, key, err)
@@ -123,8 +123,8 @@ type AuditQuery struct {
 
 // Audit returns a page of the audit log, the newest first by its writers' clocks.
 func (c *Client) Audit(ctx context.Context, q AuditQuery) (events Page[Event], err error) {
-	err = c.errand(ctx, func(e *errand.Errand) error {
-		page, err := q.read(e)
+	err = c.runOp(ctx, func(op *ops.Op) error {
+		page, err := q.read(op)
 		if err != nil {
 			return err
 		}
@@ -141,9 +141,9 @@ func (c *Client) Audit(ctx context.Context, q AuditQuery) (events Page[Event], e
 		}
 		events.Next = page.Next
 		slices.SortStableFunc(events.Items, func(a, b Event) int { return b.At.Compare(a.At) })
-		return e.Parallel(len(events.Items), narrow, func(e *errand.Errand, i int) (err error) {
+		return op.Parallel(len(events.Items), narrow, func(op *ops.Op, i int) (err error) {
 			if event := &events.Items[i]; event.Player != "" && event.Key == "" {
-				event.Key, err = follow(e, nameKey(event.Player))
+				event.Key, err = follow(op, nameKey(event.Player))
 			}
 			return err
 		})
@@ -151,27 +151,27 @@ func (c *Client) Audit(ctx context.Context, q AuditQuery) (events Page[Event], e
 	return events, fail("audit", services.Key{Store: q.Store, Name: q.Key}, err)
 }
 
-func (q AuditQuery) read(e *errand.Errand) (services.Page, error) {
+func (q AuditQuery) read(op *ops.Op) (services.Page, error) {
 	listing := services.Listing{Store: auditStore, Prefix: eventPrefix, Cursor: q.Cursor, Limit: q.Limit, Values: true}
 	if q.Key == "" {
-		return list(e, listing)
+		return list(op, listing)
 	}
 	if q.Store == "" {
 		return services.Page{}, invalid("a key needs its store")
 	}
-	pseudonym, err := follow(e, pseudonymKey(services.Key{Store: q.Store, Name: q.Key}))
+	pseudonym, err := follow(op, pseudonymKey(services.Key{Store: q.Store, Name: q.Key}))
 	if err != nil || pseudonym == "" {
 		return services.Page{}, err
 	}
 	listing.Prefix, listing.Values = indexPrefix(pseudonym), false
-	page, err := list(e, listing)
+	page, err := list(op, listing)
 	if err != nil {
 		return page, err
 	}
 	page.Items = slices.Clone(page.Items)
-	return page, e.Parallel(len(page.Items), narrow, func(e *errand.Errand, i int) (err error) {
+	return page, op.Parallel(len(page.Items), narrow, func(op *ops.Op, i int) (err error) {
 		item := &page.Items[i]
-		item.Entry, err = e.Get(services.Key{Store: auditStore, Name: eventPrefix + strings.TrimPrefix(item.Name, listing.Prefix)})
+		item.Entry, err = op.Get(services.Key{Store: auditStore, Name: eventPrefix + strings.TrimPrefix(item.Name, listing.Prefix)})
 		return err
 	})
 }

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/keepblox-go/keepblox/actors/errand"
+	"github.com/keepblox-go/keepblox/internal/ops"
 	"github.com/keepblox-go/keepblox/services"
 	"github.com/keepblox-go/keepblox/wire"
 )
@@ -15,8 +15,8 @@ type board struct{ name, suffix string }
 
 const boardMark = "__"
 
-func boardsOf(e *errand.Errand, store string) (boards []board, err error) {
-	stores, err := errand.Insist(e, services.DataList, e.Backend.Data.Stores)
+func boardsOf(op *ops.Op, store string) (boards []board, err error) {
+	stores, err := ops.Retry(op, services.DataList, op.Backend.Data.Stores)
 	if err != nil {
 		return nil, err
 	}
@@ -26,7 +26,7 @@ func boardsOf(e *errand.Errand, store string) (boards []board, err error) {
 	}
 	// A name that would be too long starts with a digest of the store's.
 	for _, prefix := range []string{store + boardMark, wire.Beside(store, boardMark, 0)} {
-		names, err := errand.Insist(e, services.OrderedList, func(ctx context.Context) ([]string, error) { return e.Backend.Ordered.Boards(ctx, prefix) })
+		names, err := ops.Retry(op, services.OrderedList, func(ctx context.Context) ([]string, error) { return op.Backend.Ordered.Boards(ctx, prefix) })
 		if err != nil {
 			return nil, err
 		}
@@ -44,15 +44,15 @@ type score struct {
 	Value int64  `json:"value"`
 }
 
-func scoresOf(e *errand.Errand, key services.Key) ([]score, error) {
-	boards, err := boardsOf(e, key.Store)
+func scoresOf(op *ops.Op, key services.Key) ([]score, error) {
+	boards, err := boardsOf(op, key.Store)
 	if err != nil {
 		return nil, err
 	}
 	scores := make([]score, len(boards))
-	err = e.Parallel(len(boards), narrow, func(e *errand.Errand, i int) (err error) {
-		scores[i], err = errand.Insist(e, services.OrderedRead, func(ctx context.Context) (score, error) {
-			value, found, err := e.Backend.Ordered.Score(ctx, services.Key{Store: boards[i].name, Name: key.Name})
+	err = op.Parallel(len(boards), narrow, func(op *ops.Op, i int) (err error) {
+		scores[i], err = ops.Retry(op, services.OrderedRead, func(ctx context.Context) (score, error) {
+			value, found, err := op.Backend.Ordered.Score(ctx, services.Key{Store: boards[i].name, Name: key.Name})
 			if !found {
 				return score{}, err
 			}

@@ -6,7 +6,7 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/keepblox-go/keepblox/actors/errand"
+	"github.com/keepblox-go/keepblox/internal/ops"
 	"github.com/keepblox-go/keepblox/services"
 	"github.com/keepblox-go/keepblox/wire"
 )
@@ -68,12 +68,12 @@ func (c copier) run(ctx context.Context) error {
 		return err
 	}
 	var boards []board
-	err = c.from.errand(ctx, func(e *errand.Errand) (err error) {
-		boards, err = boardsOf(e, c.store)
+	err = c.from.runOp(ctx, func(op *ops.Op) (err error) {
+		boards, err = boardsOf(op, c.store)
 		return err
 	})
 	if errors.Is(err, errors.ErrUnsupported) {
-		c.from.desk.Report("copy", services.Key{Store: c.store}, errors.New("the source cannot list its leaderboards; each score returns with its player"))
+		c.from.client.Report("copy", services.Key{Store: c.store}, errors.New("the source cannot list its leaderboards; each score returns with its player"))
 		return nil
 	}
 	for _, b := range boards {
@@ -85,44 +85,44 @@ func (c copier) run(ctx context.Context) error {
 }
 
 // each works in the destination on those of n names that fit there.
-func (c copier) each(ctx context.Context, n int, name func(int) string, fn func(*errand.Errand, int) error) error {
-	return c.to.errand(ctx, func(e *errand.Errand) error {
-		return e.Parallel(n, wide, func(e *errand.Errand, i int) error {
+func (c copier) each(ctx context.Context, n int, name func(int) string, fn func(*ops.Op, int) error) error {
+	return c.to.runOp(ctx, func(op *ops.Op) error {
+		return op.Parallel(n, wide, func(op *ops.Op, i int) error {
 			if len(name(i)) > c.to.traits().KeyBytes {
 				return nil // its record was reported
 			}
-			return fn(e, i)
+			return fn(op, i)
 		})
 	})
 }
 
 func (c copier) quarantine(ctx context.Context) error {
-	listing := services.Listing{Store: c.from.desk.Beside(c.store, wire.QuarantineSuffix, "").Store, Values: true}
+	listing := services.Listing{Store: c.from.client.Beside(c.store, wire.QuarantineSuffix, "").Store, Values: true}
 	return c.from.scan(ctx, listing, func(page services.Page) error {
-		return c.each(ctx, len(page.Items), func(i int) string { return page.Items[i].Name }, func(e *errand.Errand, i int) error {
+		return c.each(ctx, len(page.Items), func(i int) string { return page.Items[i].Name }, func(op *ops.Op, i int) error {
 			item := page.Items[i]
-			return e.Create(quarantineKey(e, services.Key{Store: c.store, Name: item.Name}), item.Entry.Value, "import")
+			return op.Create(quarantineKey(op, services.Key{Store: c.store, Name: item.Name}), item.Entry.Value, "import")
 		})
 	})
 }
 
 func (c copier) scores(ctx context.Context, b board) error {
-	target := c.to.desk.Beside(c.store, b.suffix, "").Store
+	target := c.to.client.Beside(c.store, b.suffix, "").Store
 	for cursor := ""; ; {
 		ranking := services.Ranking{Board: b.name, Cursor: cursor, Limit: 100}
 		page, err := call(ctx, c.from, services.OrderedList, func(ctx context.Context) (services.ScorePage, error) {
-			return c.from.desk.Backend.Ordered.Rank(ctx, ranking)
+			return c.from.client.Backend.Ordered.Rank(ctx, ranking)
 		})
 		if err != nil {
 			return err
 		}
-		err = c.each(ctx, len(page.Scores), func(i int) string { return page.Scores[i].Name }, func(e *errand.Errand, i int) error {
+		err = c.each(ctx, len(page.Scores), func(i int) string { return page.Scores[i].Name }, func(op *ops.Op, i int) error {
 			key := services.Key{Store: target, Name: page.Scores[i].Name}
-			return e.Must(services.OrderedWrite, func(ctx context.Context) error {
-				if _, found, err := e.Backend.Ordered.Score(ctx, key); err != nil || found && !c.Overwrite {
+			return op.RetryErr(services.OrderedWrite, func(ctx context.Context) error {
+				if _, found, err := op.Backend.Ordered.Score(ctx, key); err != nil || found && !c.Overwrite {
 					return err
 				}
-				return e.Backend.Ordered.SetScore(ctx, key, page.Scores[i].Value)
+				return op.Backend.Ordered.SetScore(ctx, key, page.Scores[i].Value)
 			})
 		})
 		if cursor = page.Next; err != nil || cursor == "" {

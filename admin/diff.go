@@ -8,7 +8,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/keepblox-go/keepblox/admin/internal/parts"
-	"github.com/keepblox-go/keepblox/wire/outline"
+	"github.com/keepblox-go/keepblox/internal/outline"
 )
 
 // Change is one difference between two values. Before is nil for something

@@ -11,7 +11,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/keepblox-go/keepblox/actors/errand"
+	"github.com/keepblox-go/keepblox/internal/ops"
 	"github.com/keepblox-go/keepblox/services"
 	"github.com/keepblox-go/keepblox/wire"
 )
@@ -56,13 +56,13 @@ func checkPatch(patch jsontext.Value) error {
 // data and checks it against the game's type and rules, and the session goes on.
 // A "test" operation guards against a stale view. A refusal matches [ErrRefused].
 func (c *Client) Edit(ctx context.Context, store, key string, patch jsontext.Value, o EditOptions) (Edited, error) {
-	o.ID = cmp.Or(o.ID, shortID(c.desk.Runtime))
+	o.ID = cmp.Or(o.ID, shortID(c.client.Runtime))
 	if err := cmp.Or(checkPatch(patch), wire.CheckName("id", o.ID, maxID)); err != nil {
 		return Edited{}, fail("edit", services.Key{Store: store, Name: key}, err)
 	}
 	detail := fmt.Sprintf("a patch of %d bytes", len(patch))
-	return change(ctx, c, "edit", store, key, detail, func(e *errand.Errand, key services.Key) (Edited, error) {
-		return (&edit{e: e, key: key, EditOptions: o, patch: func([]byte) (jsontext.Value, error) { return patch, nil }}).run()
+	return change(ctx, c, "edit", store, key, detail, func(op *ops.Op, key services.Key) (Edited, error) {
+		return (&edit{e: op, key: key, EditOptions: o, patch: func([]byte) (jsontext.Value, error) { return patch, nil }}).run()
 	})
 }
 
@@ -70,11 +70,11 @@ func (c *Client) Edit(ctx context.Context, store, key string, patch jsontext.Val
 // data, and changes nothing. An id that is used up gives no changes. A game server
 // may yet refuse the edit.
 func (c *Client) PreviewEdit(ctx context.Context, store, key string, patch jsontext.Value, o EditOptions) ([]Change, error) {
-	return onKey(ctx, c, "edit", store, key, func(e *errand.Errand, key services.Key) ([]Change, error) {
+	return onKey(ctx, c, "edit", store, key, func(op *ops.Op, key services.Key) ([]Change, error) {
 		if err := checkPatch(patch); err != nil {
 			return nil, err
 		}
-		found, err := e.Peek(key)
+		found, err := op.Peek(key)
 		if err != nil {
 			return nil, err
 		}
@@ -83,8 +83,8 @@ func (c *Client) PreviewEdit(ctx context.Context, store, key string, patch jsont
 			return nil, err
 		}
 		if o.ID != "" {
-			d := &edit{e: e, key: key, EditOptions: o}
-			if err := cmp.Or(d.unless(found.Record, wire.ReceiptShelf, errNoPatch), d.unless(found.Record, wire.MailShelf, errNoPatch)); errors.Is(err, errNoPatch) {
+			d := &edit{e: op, key: key, EditOptions: o}
+			if err := cmp.Or(d.unless(found.Record, wire.ReceiptIDs, errNoPatch), d.unless(found.Record, wire.MailIDs, errNoPatch)); errors.Is(err, errNoPatch) {
 				return nil, nil
 			} else if err != nil {
 				return nil, err
@@ -101,7 +101,7 @@ func (c *Client) PreviewEdit(ctx context.Context, store, key string, patch jsont
 // edit is one patch on its way to one key. Written offline, its id joins the
 // receipts; sent to an owner, it joins the mail's ids. Either marks it for ever.
 type edit struct {
-	e   *errand.Errand
+	e   *ops.Op
 	key services.Key
 	EditOptions
 	// patch is given the data that the edit starts from. It may return errNoPatch.
@@ -118,9 +118,9 @@ var (
 
 func (d *edit) mark() string { return wire.CallID("#patch:" + d.ID) }
 
-// unless returns found if the edit's id is on the shelf.
-func (d *edit) unless(r wire.Record, shelf wire.Shelf, found error) error {
-	if known, err := d.e.Knows(d.key, shelf, r.Shelved(shelf), d.mark()); !known {
+// unless returns found if the edit's id is among the receipts.
+func (d *edit) unless(r wire.Record, kind wire.IDKind, found error) error {
+	if known, err := d.e.HasID(d.key, kind, r.IDs(kind), d.mark()); !known {
 		return err
 	}
 	return found
@@ -129,9 +129,9 @@ func (d *edit) unless(r wire.Record, shelf wire.Shelf, found error) error {
 func (d *edit) run() (result Edited, err error) {
 	result.ID = d.ID
 	tried := false
-	_, err = amend(d.e, d.key, errand.Amendment{Cause: "patch", ID: d.mark(), Change: func(r wire.Record) (wire.Record, error) {
+	_, err = updateOffline(d.e, d.key, ops.OfflineUpdate{Cause: "patch", ID: d.mark(), Change: func(r wire.Record) (wire.Record, error) {
 		tried = true
-		if err := d.unless(r, wire.MailShelf, errMailed); err != nil {
+		if err := d.unless(r, wire.MailIDs, errMailed); err != nil {
 			return r, err
 		}
 		return d.applied(r, d.patch)
@@ -166,10 +166,10 @@ func (d *edit) applied(r wire.Record, patchFor func([]byte) (jsontext.Value, err
 	if data, err = patched(data, patch, d.Force); err != nil {
 		return r, err
 	}
-	if data, err = r.Repacked(data, d.e.Room(r), d.e.Runtime.Yield); err != nil {
+	if data, err = r.Repacked(data, d.e.OfflineDataLimit(r), d.e.Runtime.Yield); err != nil {
 		return r, fmt.Errorf("%w: %w", ErrRefused, err)
 	}
-	return r.Holding(data, int(r.Meta.Own.Version), r.Books()), nil
+	return r.WithData(data, int(r.Meta.Own.Version), r.SessionState()), nil
 }
 
 // mail returns errMailed or errWritten if an earlier run got there first.
@@ -178,7 +178,7 @@ func (d *edit) mail() error {
 	if err != nil {
 		return err
 	}
-	if err := d.unless(found.Record, wire.MailShelf, errMailed); err != nil {
+	if err := d.unless(found.Record, wire.MailIDs, errMailed); err != nil {
 		return err
 	}
 	data, err := plain(found.Record)
@@ -196,7 +196,7 @@ func (d *edit) mail() error {
 		if holder, held := r.Holder(); held && !r.Native() {
 			return fmt.Errorf("%w (%q), and it runs ProfileStore, which cannot apply a patch; edit when the player has left", wire.ErrInUse, holder.Server)
 		}
-		return cmp.Or(mustExist(r), d.unless(r, wire.ReceiptShelf, errWritten))
+		return cmp.Or(mustExist(r), d.unless(r, wire.ReceiptIDs, errWritten))
 	})
 }
 
@@ -211,31 +211,31 @@ func (d *edit) letter(r wire.Record) (wire.Letter, bool) {
 // await waits for the stored answer. A letter is never taken back from a live
 // owner, which may have applied it already; it is applied here once the key is free.
 func (d *edit) await() (online bool, err error) {
-	e := d.e
-	started, nudged := e.Runtime.Elapsed(), e.Runtime.Elapsed()
+	op := d.e
+	started, nudged := op.Runtime.Elapsed(), op.Runtime.Elapsed()
 	for {
 		var here bool
-		record, err := amend(e, d.key, errand.Amendment{Cause: "patch", Change: func(r wire.Record) (next wire.Record, err error) {
+		record, err := updateOffline(op, d.key, ops.OfflineUpdate{Cause: "patch", Change: func(r wire.Record) (next wire.Record, err error) {
 			next, here, err = d.answered(r)
 			return next, err
 		}})
 		stored := err == nil || errors.Is(err, errNoPatch) || errors.Is(err, wire.ErrInUse)
 		if _, queued := d.letter(record); stored && !queued && record.Exists() {
-			if err != nil && d.verdict(record) == nil { // amend has kept what it stored itself
-				keepStored(e, d.key, record)
+			if err != nil && d.verdict(record) == nil { // updateOffline has kept what it stored itself
+				keepStored(op, d.key, record)
 			}
 			return !here || err != nil, d.verdict(record)
 		}
 		if errors.Is(err, wire.ErrNotFound) {
 			return false, fmt.Errorf("%w; it was erased meanwhile", err)
 		}
-		waited := e.Runtime.Elapsed() - started
+		waited := op.Runtime.Elapsed() - started
 		if errors.Is(err, wire.ErrInUse) {
-			if e.Runtime.Elapsed()-nudged > max(2*e.Config.Heartbeat, waited/2) {
-				e.Nudge(d.key, record)
-				nudged = e.Runtime.Elapsed()
+			if op.Runtime.Elapsed()-nudged > max(2*op.Config.Heartbeat, waited/2) {
+				op.NotifyHolder(d.key, record)
+				nudged = op.Runtime.Elapsed()
 			}
-			err = e.Pause(min(max(e.Backend.Traits.Poll, waited/4), e.Config.BackoffMax))
+			err = op.Pause(min(max(op.Backend.Traits.Poll, waited/4), op.Config.BackoffMax))
 		}
 		if err != nil {
 			return false, fmt.Errorf("%w; the patch stays in the player's mail, for this or the next session to apply: %w", err, wire.ErrUnknownOutcome)
@@ -256,7 +256,7 @@ func (d *edit) answered(r wire.Record) (wire.Record, bool, error) {
 	if err != nil {
 		reply.Refusal = fmt.Sprintf("%.300s", strings.TrimPrefix(err.Error(), ErrRefused.Error()+": "))
 	}
-	return next.Holding(next.Data, int(next.Meta.Own.Version), next.Books().Handling(letter.Index).Replying(reply)), true, nil
+	return next.WithData(next.Data, int(next.Meta.Own.Version), next.SessionState().WithHandled(letter.Index).WithReply(reply)), true, nil
 }
 
 func (d *edit) verdict(r wire.Record) error {

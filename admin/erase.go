@@ -7,7 +7,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/keepblox-go/keepblox/actors/errand"
+	"github.com/keepblox-go/keepblox/internal/ops"
 	"github.com/keepblox-go/keepblox/services"
 	"github.com/keepblox-go/keepblox/wire"
 )
@@ -40,17 +40,17 @@ func (c *Client) Erase(ctx context.Context, store, key string) (Erased, error) {
 		return Erased{}, fail(eraseAction, x.key, err)
 	}
 	err := c.audited(ctx, eraseAction, x.key, "", func() error {
-		for _, step := range []func(*errand.Errand) error{x.record, x.snapshots, x.scores} {
-			if err := c.errand(ctx, step); err != nil {
+		for _, step := range []func(*ops.Op) error{x.record, x.snapshots, x.scores} {
+			if err := c.runOp(ctx, step); err != nil {
 				return x.unfinished(err)
 			}
 		}
-		patient := c.desk
+		patient := c.client
 		patient.Config.CallTimeout, patient.Config.LoadTimeout = purgePatience, 3*purgePatience
-		e, end, err := patient.Begin(ctx)
+		op, end, err := patient.Begin(ctx)
 		if err == nil {
 			defer end()
-			err = x.traces(e.Reporting(eraseAction, x.key))
+			err = x.traces(op.Reporting(eraseAction, x.key))
 		}
 		return x.unfinished(err)
 	})
@@ -70,9 +70,9 @@ func (x *erasure) unfinished(err error) error {
 }
 
 // record deletes the key. Versions never repeat, so no late save can land after that.
-func (x *erasure) record(e *errand.Errand) error {
-	read := func() (errand.Found, error) {
-		found, err := e.Read(x.key)
+func (x *erasure) record(op *ops.Op) error {
+	read := func() (ops.Found, error) {
+		found, err := op.Read(x.key)
 		if errors.Is(err, wire.ErrForeign) {
 			err = nil
 		}
@@ -84,7 +84,7 @@ func (x *erasure) record(e *errand.Errand) error {
 	if _, err := read(); err != nil {
 		return err
 	}
-	return e.Evict(x.key, func() error {
+	return op.Evict(x.key, func() error {
 		for {
 			found, err := read()
 			switch outbox := found.Meta.Own.Outbox; {
@@ -93,11 +93,11 @@ func (x *erasure) record(e *errand.Errand) error {
 			case found.Meta.Holder != nil:
 				return wire.ErrInUse
 			case len(outbox) > 0:
-				err = e.Flush(x.key, outbox)
+				err = op.Flush(x.key, outbox)
 			default:
 				x.Record = true
-				if err = e.Delete(x.key, found.Version); err == nil {
-					e.Announce(x.key, found.Record)
+				if err = op.Delete(x.key, found.Version); err == nil {
+					op.Announce(x.key, found.Record)
 					return nil
 				}
 			}
@@ -109,8 +109,8 @@ func (x *erasure) record(e *errand.Errand) error {
 }
 
 // snapshots looks in every server's beats: a dead server's may be from any earlier session.
-func (x *erasure) snapshots(e *errand.Errand) error {
-	pulses, err := errand.Insist(e, services.Free, e.Backend.Beats.Servers)
+func (x *erasure) snapshots(op *ops.Op) error {
+	pulses, err := ops.Retry(op, services.Free, op.Backend.Beats.Servers)
 	if errors.Is(err, errors.ErrUnsupported) {
 		x.Remains = append(x.Remains, "snapshots: this back end cannot list servers' beats, which expire by themselves")
 		return nil
@@ -119,8 +119,8 @@ func (x *erasure) snapshots(e *errand.Errand) error {
 		return err
 	}
 	forgotten := make([]int, len(pulses))
-	err = e.Parallel(len(pulses), narrow, func(e *errand.Errand, i int) (err error) {
-		forgotten[i], err = x.forget(e, pulses[i].Server)
+	err = op.Parallel(len(pulses), narrow, func(op *ops.Op, i int) (err error) {
+		forgotten[i], err = x.forget(op, pulses[i].Server)
 		return err
 	})
 	for _, n := range forgotten {
@@ -129,18 +129,18 @@ func (x *erasure) snapshots(e *errand.Errand) error {
 	return err
 }
 
-func (x *erasure) forget(e *errand.Errand, server string) (found int, err error) {
-	look := looking(e, server, x.key)
-	first, err := errand.Insist(e, services.Free, look)
+func (x *erasure) forget(op *ops.Op, server string) (found int, err error) {
+	look := looking(op, server, x.key)
+	first, err := ops.Retry(op, services.Free, look)
 	if err != nil || first.snapshot == nil && server != x.Holder {
 		return 0, err
 	}
 	// A beat that was made before the release may still be on its way, and so may
 	// the session's last scores. The second beat from now follows both.
-	seen, limit := first, e.Runtime.Elapsed()+4*first.Interval
-	for stateOf(seen.Pulse) == Alive && seen.Seq < first.Seq+2 && e.Runtime.Elapsed() < limit {
-		if err = e.Pause(seen.Interval / 4); err == nil {
-			seen, err = errand.Insist(e, services.Free, look)
+	seen, limit := first, op.Runtime.Elapsed()+4*first.Interval
+	for stateOf(seen.Pulse) == Alive && seen.Seq < first.Seq+2 && op.Runtime.Elapsed() < limit {
+		if err = op.Pause(seen.Interval / 4); err == nil {
+			seen, err = ops.Retry(op, services.Free, look)
 		}
 		if err != nil {
 			return 0, err
@@ -149,16 +149,16 @@ func (x *erasure) forget(e *errand.Errand, server string) (found int, err error)
 	if first.snapshot != nil {
 		found = 1
 	}
-	now, err := e.Read(x.key)
+	now, err := op.Read(x.key)
 	if holder, _ := now.Holder(); err != nil || seen.snapshot == nil || holder.Server == server {
 		return found, err // a holder now is a new player's
 	}
-	err = e.Must(services.Free, func(ctx context.Context) error { return e.Backend.Beats.Forget(ctx, server, x.key) })
+	err = op.RetryErr(services.Free, func(ctx context.Context) error { return op.Backend.Beats.Forget(ctx, server, x.key) })
 	return 1, err
 }
 
-func (x *erasure) scores(e *errand.Errand) error {
-	scores, err := scoresOf(e, x.key)
+func (x *erasure) scores(op *ops.Op) error {
+	scores, err := scoresOf(op, x.key)
 	if errors.Is(err, errors.ErrUnsupported) {
 		x.Remains = append(x.Remains, "scores: this back end cannot list leaderboards")
 		return nil
@@ -167,39 +167,39 @@ func (x *erasure) scores(e *errand.Errand) error {
 		return err
 	}
 	x.Scores = len(scores)
-	return e.Parallel(len(scores), narrow, func(e *errand.Errand, i int) error {
-		return e.Must(services.OrderedWrite, func(ctx context.Context) error {
-			return e.Backend.Ordered.RemoveScore(ctx, services.Key{Store: scores[i].Board, Name: x.key.Name})
+	return op.Parallel(len(scores), narrow, func(op *ops.Op, i int) error {
+		return op.RetryErr(services.OrderedWrite, func(ctx context.Context) error {
+			return op.Backend.Ordered.RemoveScore(ctx, services.Key{Store: scores[i].Board, Name: x.key.Name})
 		})
 	})
 }
 
 // traces removes what stands beside the record, and last the history.
-func (x *erasure) traces(e *errand.Errand) error {
-	trades, err := tradesOf(e, x.key)
+func (x *erasure) traces(op *ops.Op) error {
+	trades, err := tradesOf(op, x.key)
 	if err != nil {
 		return err
 	}
 	x.Trades = len(trades)
-	pseudonym, err := follow(e, pseudonymKey(x.key))
+	pseudonym, err := follow(op, pseudonymKey(x.key))
 	if err != nil {
 		return err
 	}
 	purged, name := []services.Key{x.key, pseudonymKey(x.key)}, nameKey(pseudonym)
-	if err := remove(e, quarantineKey(e, x.key), name); err != nil {
+	if err := remove(op, quarantineKey(op, x.key), name); err != nil {
 		return err
 	}
 	for _, trade := range trades {
-		if err := replace(e, trade.key, x.withoutParty); err != nil {
+		if err := replace(op, trade.key, x.withoutParty); err != nil {
 			return err
 		}
 		purged = append(purged, trade.key)
 	}
-	archived, err := x.blankArchive(e)
+	archived, err := x.blankArchive(op)
 	if err != nil {
 		return err
 	}
-	if err := x.purge(e, slices.Concat(purged, archived, []services.Key{quarantineKey(e, x.key), name})); err != nil {
+	if err := x.purge(op, slices.Concat(purged, archived, []services.Key{quarantineKey(op, x.key), name})); err != nil {
 		return err
 	}
 	// These led to what is purged, so they go last. Their names are hashes of the key.
@@ -210,24 +210,24 @@ func (x *erasure) traces(e *errand.Errand) error {
 	if len(leads) == 0 {
 		return nil
 	}
-	if err := remove(e, leads...); err != nil {
+	if err := remove(op, leads...); err != nil {
 		return err
 	}
-	if err := remove(e, name); err != nil { // an operator may have tied it again meanwhile
+	if err := remove(op, name); err != nil { // an operator may have tied it again meanwhile
 		return err
 	}
-	return x.purge(e, append(leads, name))
+	return x.purge(op, append(leads, name))
 }
 
-func remove(e *errand.Errand, keys ...services.Key) error {
-	return e.Parallel(len(keys), wide, func(e *errand.Errand, i int) error { return replace(e, keys[i], nil) })
+func remove(op *ops.Op, keys ...services.Key) error {
+	return op.Parallel(len(keys), wide, func(op *ops.Op, i int) error { return replace(op, keys[i], nil) })
 }
 
 // blankArchive keeps the keys, which are digests, until their history is purged:
 // a second run could not find the history of a deleted one.
-func (x *erasure) blankArchive(e *errand.Errand) (keys []services.Key, err error) {
-	listing := archiveOf(e, x.key, false)
-	err = e.Each(listing, func(items []services.Item) error {
+func (x *erasure) blankArchive(op *ops.Op) (keys []services.Key, err error) {
+	listing := archiveOf(op, x.key, false)
+	err = op.Each(listing, func(items []services.Item) error {
 		for _, item := range items {
 			keys = append(keys, services.Key{Store: listing.Store, Name: item.Name})
 		}
@@ -236,8 +236,8 @@ func (x *erasure) blankArchive(e *errand.Errand) (keys []services.Key, err error
 	if x.Archived = len(keys); err != nil {
 		return nil, err
 	}
-	return keys, e.Parallel(len(keys), wide, func(e *errand.Errand, i int) error {
-		return replace(e, keys[i], func([]byte) []byte { return []byte(`{}`) })
+	return keys, op.Parallel(len(keys), wide, func(op *ops.Op, i int) error {
+		return replace(op, keys[i], func([]byte) []byte { return []byte(`{}`) })
 	})
 }
 
@@ -253,11 +253,11 @@ func (x *erasure) withoutParty(value []byte) []byte {
 }
 
 // purge asks for many at once, which then share a pass over the file.
-func (x *erasure) purge(e *errand.Errand, keys []services.Key) error {
+func (x *erasure) purge(op *ops.Op, keys []services.Key) error {
 	err := errNoHistory
-	if history := e.Backend.History; history != nil {
-		err = e.Parallel(len(keys), 2*wide, func(e *errand.Errand, i int) error {
-			return e.Must(services.DataRemove, func(ctx context.Context) error { return history.Purge(ctx, keys[i]) })
+	if history := op.Backend.History; history != nil {
+		err = op.Parallel(len(keys), 2*wide, func(op *ops.Op, i int) error {
+			return op.RetryErr(services.DataRemove, func(ctx context.Context) error { return history.Purge(ctx, keys[i]) })
 		})
 		if errors.Is(err, errors.ErrUnsupported) {
 			x.Remains = slices.Compact(append(x.Remains, "earlier versions: this back end cannot purge them, and drops them after 30 days"))
@@ -270,9 +270,9 @@ func (x *erasure) purge(e *errand.Errand, keys []services.Key) error {
 }
 
 // replace rewrites a key that exists. It deletes the key if next is nil or returns nil.
-func replace(e *errand.Errand, key services.Key, next func([]byte) []byte) error {
+func replace(op *ops.Op, key services.Key, next func([]byte) []byte) error {
 	for {
-		entry, err := e.Get(key)
+		entry, err := op.Get(key)
 		if err != nil || entry.Version == "" {
 			return err
 		}
@@ -281,9 +281,9 @@ func replace(e *errand.Errand, key services.Key, next func([]byte) []byte) error
 			value = next(entry.Value)
 		}
 		if value == nil {
-			err = e.Delete(key, entry.Version)
+			err = op.Delete(key, entry.Version)
 		} else {
-			_, err = e.Put(services.Write{Key: key, If: entry.Version, Value: value, Cause: eraseAction})
+			_, err = op.Put(services.Write{Key: key, If: entry.Version, Value: value, Cause: eraseAction})
 		}
 		if !errors.Is(err, services.ErrConflict) {
 			return err

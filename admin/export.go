@@ -7,7 +7,7 @@ import (
 	"io"
 	"slices"
 
-	"github.com/keepblox-go/keepblox/actors/errand"
+	"github.com/keepblox-go/keepblox/internal/ops"
 	"github.com/keepblox-go/keepblox/services"
 	"github.com/keepblox-go/keepblox/wire"
 )
@@ -18,14 +18,14 @@ func (c *Client) gather(ctx context.Context, store, prefix string, work, finish 
 	if err != nil {
 		return err
 	}
-	pipe := pipeline{desk: c.desk}
+	pipe := pipeline{client: c.client}
 	return pipe.drain(c.scan(ctx, services.Listing{Store: store, Prefix: prefix, Values: true}, func(page services.Page) error {
 		lines := make([]line, len(page.Items))
 		return pipe.push(func() error {
-			err := c.errand(ctx, func(e *errand.Errand) error {
-				return e.Parallel(len(lines), narrow/2, func(e *errand.Errand, i int) error {
+			err := c.runOp(ctx, func(op *ops.Op) error {
+				return op.Parallel(len(lines), narrow/2, func(op *ops.Op, i int) error {
 					item := page.Items[i]
-					return lines[i].read(e, services.Key{Store: store, Name: item.Name}, item.Entry, refusers[item.Name])
+					return lines[i].read(op, services.Key{Store: store, Name: item.Name}, item.Entry, refusers[item.Name])
 				})
 			})
 			if err != nil {
@@ -37,8 +37,8 @@ func (c *Client) gather(ctx context.Context, store, prefix string, work, finish 
 	}))
 }
 
-func (l *line) read(e *errand.Errand, key services.Key, entry services.Entry, refuser bool) error {
-	found, err := currentView(e, key, entry)
+func (l *line) read(op *ops.Op, key services.Key, entry services.Entry, refuser bool) error {
+	found, err := currentView(op, key, entry)
 	l.Key, l.Value, l.record = key.Name, found.value, found.Record
 	switch l.Foreign = errors.Is(err, wire.ErrForeign); {
 	case l.Foreign && !l.Value.IsValid():
@@ -48,7 +48,7 @@ func (l *line) read(e *errand.Errand, key services.Key, entry services.Entry, re
 	case err != nil && !l.Foreign:
 		return fmt.Errorf("key %q: %w", key.Name, err)
 	case refuser || l.record.Meta.Own.Archived > 0 || l.record.Mail.Seen.IDs.Archived > 0:
-		l.Archive, err = readArchive(e, key)
+		l.Archive, err = readArchive(op, key)
 		slices.Sort(l.Archive.Receipts)
 		slices.Sort(l.Archive.Mail)
 		return err

@@ -12,9 +12,9 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/keepblox-go/keepblox/admin/internal/parts"
+	"github.com/keepblox-go/keepblox/internal/outline"
+	"github.com/keepblox-go/keepblox/internal/shape"
 	"github.com/keepblox-go/keepblox/wire"
-	"github.com/keepblox-go/keepblox/wire/outline"
-	"github.com/keepblox-go/keepblox/wire/shape"
 )
 
 // No game checks an offline edit, so the old data stands in for the game's type:

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/keepblox-go/keepblox/actors/errand"
+	"github.com/keepblox-go/keepblox/internal/ops"
 	"github.com/keepblox-go/keepblox/services"
 	"github.com/keepblox-go/keepblox/wire"
 )
@@ -32,8 +32,8 @@ const revisionsPage = 100
 // History returns a page of a key's versions, the last written first whatever
 // the clocks said. The query's Prefix is not used, and its Limit defaults to 100.
 func (c *Client) History(ctx context.Context, store, key string, q Query) (Page[Revision], error) {
-	return onKey(ctx, c, "history", store, key, func(e *errand.Errand, key services.Key) (Page[Revision], error) {
-		page, err := revisions(e, key, q)
+	return onKey(ctx, c, "history", store, key, func(op *ops.Op, key services.Key) (Page[Revision], error) {
+		page, err := revisions(op, key, q)
 		if err == nil && len(page.Items) == 0 && q.Cursor == "" {
 			err = wire.ErrNotFound
 		}
@@ -41,13 +41,13 @@ func (c *Client) History(ctx context.Context, store, key string, q Query) (Page[
 	})
 }
 
-func revisions(e *errand.Errand, key services.Key, q Query) (page Page[Revision], err error) {
-	if e.Backend.History == nil {
+func revisions(op *ops.Op, key services.Key, q Query) (page Page[Revision], err error) {
+	if op.Backend.History == nil {
 		return page, errNoHistory
 	}
 	limit := min(cmp.Or(max(q.Limit, 0), revisionsPage), 10*revisionsPage)
-	found, err := errand.Insist(e, services.DataList, func(ctx context.Context) ([]services.Revision, error) {
-		return e.Backend.History.Revisions(ctx, key, services.Version(q.Cursor), limit+1)
+	found, err := ops.Retry(op, services.DataList, func(ctx context.Context) ([]services.Revision, error) {
+		return op.Backend.History.Revisions(ctx, key, services.Version(q.Cursor), limit+1)
 	})
 	if len(found) > limit {
 		found, page.Next = found[:limit], string(found[limit-1].Version)
@@ -55,9 +55,9 @@ func revisions(e *errand.Errand, key services.Key, q Query) (page Page[Revision]
 	for _, r := range found {
 		page.Items = append(page.Items, Revision{string(r.Version), r.At.UTC(), r.Cause, r.Writer, r.Size})
 	}
-	if err == nil && q.Cursor == "" && needsCopies(e) {
+	if err == nil && q.Cursor == "" && needsCopies(op) {
 		var copies []Revision
-		copies, err = keptRevisions(e, key)
+		copies, err = keptRevisions(op, key)
 		for _, copied := range copies {
 			later := 0
 			for later < len(page.Items) && !page.Items[later].At.Before(copied.At) {
@@ -69,37 +69,37 @@ func revisions(e *errand.Errand, key services.Key, q Query) (page Page[Revision]
 	return page, err
 }
 
-func readVersion(e *errand.Errand, key services.Key, version string) (view, error) {
-	entry, err := readEntry(e, key, version)
+func readVersion(op *ops.Op, key services.Key, version string) (view, error) {
+	entry, err := readEntry(op, key, version)
 	switch {
 	case err != nil:
 		return view{}, err
 	case version != Current:
 		return viewOf(entry)
 	}
-	found, err := currentView(e, key, entry)
+	found, err := currentView(op, key, entry)
 	if err == nil && found.Version == "" {
 		err = wire.ErrNotFound
 	}
 	return found, err
 }
 
-func readEntry(e *errand.Errand, key services.Key, version string) (services.Entry, error) {
+func readEntry(op *ops.Op, key services.Key, version string) (services.Entry, error) {
 	if version == Current {
-		return e.Get(key)
+		return op.Get(key)
 	}
-	if e.Backend.History == nil {
+	if op.Backend.History == nil {
 		return services.Entry{}, errNoHistory
 	}
 	var entry services.Entry
 	var err error
 	switch {
 	case wire.CheckName("version", version, 255) != nil:
-	case isKept(e, version):
-		entry, err = readKept(e, key, version)
+	case isKept(op, version):
+		entry, err = readKept(op, key, version)
 	default:
-		entry, err = errand.Insist(e, services.DataRead, func(ctx context.Context) (services.Entry, error) {
-			return e.Backend.History.Revision(ctx, key, services.Version(version))
+		entry, err = ops.Retry(op, services.DataRead, func(ctx context.Context) (services.Entry, error) {
+			return op.Backend.History.Revision(ctx, key, services.Version(version))
 		})
 	}
 	if err == nil && entry.Version == "" {
@@ -110,10 +110,10 @@ func readEntry(e *errand.Errand, key services.Key, version string) (services.Ent
 
 // Diff compares the game's data in two versions. Either may be [Current].
 func (c *Client) Diff(ctx context.Context, store, key, from, to string) ([]Change, error) {
-	return onKey(ctx, c, "diff", store, key, func(e *errand.Errand, key services.Key) ([]Change, error) {
+	return onKey(ctx, c, "diff", store, key, func(op *ops.Op, key services.Key) ([]Change, error) {
 		var data [2][]byte
-		err := e.Parallel(2, 2, func(e *errand.Errand, i int) error {
-			found, err := readVersion(e, key, [...]string{from, to}[i])
+		err := op.Parallel(2, 2, func(op *ops.Op, i int) error {
+			found, err := readVersion(op, key, [...]string{from, to}[i])
 			if err == nil && found.Exists() {
 				data[i], err = plain(found.Record)
 			}

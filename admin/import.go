@@ -126,7 +126,7 @@ func (c *Client) readFile(ctx context.Context, file io.ReadSeeker, work func([]l
 	scanner := bufio.NewScanner(transform.NewReader(bufio.NewReaderSize(file, 1<<18), unicode.BOMOverride(transform.Nop)))
 	scanner.Buffer(make([]byte, 1<<16), maxLine+len("\r\n"))
 	scanner.Split(scanLines())
-	pipe, number := pipeline{desk: c.desk}, 0
+	pipe, number := pipeline{client: c.client}, 0
 	for more := true; more && ctx.Err() == nil; {
 		var texts [][]byte
 		var numbers []int

@@ -8,7 +8,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/keepblox-go/keepblox/actors/errand"
+	"github.com/keepblox-go/keepblox/internal/ops"
 	"github.com/keepblox-go/keepblox/services"
 	"github.com/keepblox-go/keepblox/wire"
 )
@@ -25,30 +25,30 @@ type kept struct {
 	Value  jsontext.Value `json:"value"`
 }
 
-func needsCopies(e *errand.Errand) bool { return e.Backend.Traits.Outsider }
+func needsCopies(op *ops.Op) bool { return op.Backend.Traits.Outsider }
 
-func keptKey(e *errand.Errand, key services.Key, version string) services.Key {
-	return e.Beside(key.Store, wire.ArchiveSuffix, wire.ArchivePrefix(key.Name)+version)
+func keptKey(op *ops.Op, key services.Key, version string) services.Key {
+	return op.Beside(key.Store, wire.ArchiveSuffix, wire.ArchivePrefix(key.Name)+version)
 }
 
-func keep(e *errand.Errand, key services.Key, value func() []byte) error {
-	if !needsCopies(e) {
+func keep(op *ops.Op, key services.Key, value func() []byte) error {
+	if !needsCopies(op) {
 		return nil
 	}
-	copied := kept{e.Runtime.Now().UTC(), e.Server, value()}
+	copied := kept{op.Runtime.Now().UTC(), op.Server, value()}
 	sum := sha256.Sum256(copied.Value)
-	if err := e.Create(keptKey(e, key, fmt.Sprintf("%s%x", keptMark, sum[:8])), encode(copied), "keep"); err != nil {
+	if err := op.Create(keptKey(op, key, fmt.Sprintf("%s%x", keptMark, sum[:8])), encode(copied), "keep"); err != nil {
 		return fmt.Errorf("keeping a copy of the value for the history: %w", err)
 	}
 	return nil
 }
 
-func isKept(e *errand.Errand, version string) bool {
-	return needsCopies(e) && strings.HasPrefix(version, keptMark) && len(version) == len(keptMark)+16
+func isKept(op *ops.Op, version string) bool {
+	return needsCopies(op) && strings.HasPrefix(version, keptMark) && len(version) == len(keptMark)+16
 }
 
-func readKept(e *errand.Errand, key services.Key, version string) (services.Entry, error) {
-	entry, err := e.Get(keptKey(e, key, version))
+func readKept(op *ops.Op, key services.Key, version string) (services.Entry, error) {
+	entry, err := op.Get(keptKey(op, key, version))
 	var copied kept
 	if err != nil || decode(entry.Value, &copied) != nil {
 		return services.Entry{}, err
@@ -56,9 +56,9 @@ func readKept(e *errand.Errand, key services.Key, version string) (services.Entr
 	return services.Entry{Value: copied.Value, Version: services.Version(version)}, nil
 }
 
-func keptRevisions(e *errand.Errand, key services.Key) (all []Revision, err error) {
-	place := keptKey(e, key, keptMark)
-	err = e.Each(services.Listing{Store: place.Store, Prefix: place.Name, Values: true}, func(items []services.Item) error {
+func keptRevisions(op *ops.Op, key services.Key) (all []Revision, err error) {
+	place := keptKey(op, key, keptMark)
+	err = op.Each(services.Listing{Store: place.Store, Prefix: place.Name, Values: true}, func(items []services.Item) error {
 		for _, item := range items {
 			var copied kept
 			if decode(item.Entry.Value, &copied) == nil && copied.Value != nil {
@@ -71,8 +71,8 @@ func keptRevisions(e *errand.Errand, key services.Key) (all []Revision, err erro
 }
 
 // keepStored copies what an operator has stored. The change stands if that fails.
-func keepStored(e *errand.Errand, key services.Key, r wire.Record) {
-	if err := keep(e, key, r.Encode); err != nil {
-		e.Report("keep", key, err)
+func keepStored(op *ops.Op, key services.Key, r wire.Record) {
+	if err := keep(op, key, r.Encode); err != nil {
+		op.Report("keep", key, err)
 	}
 }

@@ -9,7 +9,7 @@ import (
 
 // Stores names the stores of profiles, without those that the library keeps beside them.
 func (c *Client) Stores(ctx context.Context) ([]string, error) {
-	stores, err := call(ctx, c, services.DataList, c.desk.Backend.Data.Stores)
+	stores, err := call(ctx, c, services.DataList, c.client.Backend.Data.Stores)
 	stores = slices.DeleteFunc(slices.Clone(stores), func(store string) bool { return c.checkStore(store) != nil })
 	return stores, fail("list", services.Key{}, err)
 }

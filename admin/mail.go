@@ -8,7 +8,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/keepblox-go/keepblox/actors/errand"
+	"github.com/keepblox-go/keepblox/internal/ops"
 	"github.com/keepblox-go/keepblox/services"
 	"github.com/keepblox-go/keepblox/wire"
 )
@@ -62,8 +62,8 @@ func waiting(r wire.Record, index int64) (Letter, error) {
 // PreviewDrop returns the letter that [Client.Drop] would remove if the key were
 // free, and changes nothing.
 func (c *Client) PreviewDrop(ctx context.Context, store, key string, index int64) (Letter, error) {
-	return onKey(ctx, c, "drop", store, key, func(e *errand.Errand, key services.Key) (Letter, error) {
-		found, err := e.Peek(key)
+	return onKey(ctx, c, "drop", store, key, func(op *ops.Op, key services.Key) (Letter, error) {
+		found, err := op.Peek(key)
 		if err != nil {
 			return Letter{}, err
 		}
@@ -76,16 +76,16 @@ func (c *Client) PreviewDrop(ctx context.Context, store, key string, index int64
 // letter's id stays used up. While a session holds the key, the error matches
 // keepblox.ErrInUse: that session may have handled the letter and not saved yet.
 func (c *Client) Drop(ctx context.Context, store, key string, index int64) (Letter, error) {
-	return change(ctx, c, "drop", store, key, fmt.Sprintf("message %d", index), func(e *errand.Errand, key services.Key) (dropped Letter, err error) {
-		record, err := amend(e, key, errand.Amendment{Cause: "drop", Change: func(r wire.Record) (_ wire.Record, err error) {
+	return change(ctx, c, "drop", store, key, fmt.Sprintf("message %d", index), func(op *ops.Op, key services.Key) (dropped Letter, err error) {
+		record, err := updateOffline(op, key, ops.OfflineUpdate{Cause: "drop", Change: func(r wire.Record) (_ wire.Record, err error) {
 			if dropped, err = waiting(r, index); err != nil {
 				return r, err
 			}
-			books := r.Books().Handling(index)
+			state := r.SessionState().WithHandled(index)
 			if dropped.Kind == EditLetter { // its sender may be waiting for an answer
-				books = books.Replying(wire.Reply{ID: dropped.ID, Refusal: "an operator dropped it from the mail"})
+				state = state.WithReply(wire.Reply{ID: dropped.ID, Refusal: "an operator dropped it from the mail"})
 			}
-			return r.Holding(r.Data, int(r.Meta.Own.Version), books), nil
+			return r.WithData(r.Data, int(r.Meta.Own.Version), state), nil
 		}})
 		if holder, held := record.Holder(); held && errors.Is(err, wire.ErrInUse) && !errors.Is(err, wire.ErrUnknownOutcome) {
 			err = fmt.Errorf("%w on server %q, which may have handled the message already; drop it when the player has left", wire.ErrInUse, holder.Server)

@@ -230,7 +230,7 @@ func TestAMoveLosesNothingAndRepeatsNothing(t *testing.T) {
 	w.Run(time.Second)
 	a.Crash()
 	w.Heal()
-	refusal := wire.Archived{Key: "cy", Shelf: wire.MailShelf, ID: wire.RefusalID("p1") + "/final"}
+	refusal := wire.Archived{Key: "cy", Kind: wire.MailIDs, ID: wire.RefusalID("p1") + "/final"}
 	w.Plant(store, "cy", record(`{}`, 1))
 	w.Plant(store+wire.ArchiveSuffix, refusal.Name(), string(refusal.Encode()))
 	w.Plant(store+wire.QuarantineSuffix, "cy", string(wire.Quarantined([]byte(`5`), "why", "A", 1)))

@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"github.com/keepblox-go/keepblox/admin/internal/parts"
-	"github.com/keepblox-go/keepblox/wire/outline"
+	"github.com/keepblox-go/keepblox/internal/outline"
 )
 
 // pair is one member or item on both sides, either of which may lack it.

@@ -4,24 +4,24 @@ import (
 	"context"
 	"slices"
 
-	"github.com/keepblox-go/keepblox/actors/errand"
-	"github.com/keepblox-go/keepblox/actors/task"
+	"github.com/keepblox-go/keepblox/internal/ops"
+	"github.com/keepblox-go/keepblox/internal/task"
 )
 
 // pipeline works on two batches while its caller reads the next, and finishes them in order.
 type pipeline struct {
-	desk    errand.Desk
+	client  ops.Client
 	pending []stage
 }
 
 type stage struct {
-	worked *task.Outcome
+	worked *task.Future
 	finish func() error
 }
 
 func (p *pipeline) push(work, finish func() error) error {
-	worked := new(task.Outcome)
-	p.desk.Runtime.Go(func() { worked.Settle(work()) })
+	worked := new(task.Future)
+	p.client.Runtime.Go(func() { worked.Resolve(work()) })
 	if p.pending = append(p.pending, stage{worked, finish}); len(p.pending) < 2 {
 		return nil
 	}
@@ -31,7 +31,7 @@ func (p *pipeline) push(work, finish func() error) error {
 func (p *pipeline) pop(failed error) error {
 	first := p.pending[0]
 	p.pending = slices.Delete(p.pending, 0, 1)
-	_, err := first.worked.Wait(context.Background(), p.desk.Runtime) // the work honours its own context
+	_, err := first.worked.Wait(context.Background(), p.client.Runtime) // the work honours its own context
 	switch {
 	case failed != nil:
 		return failed

@@ -6,14 +6,14 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/keepblox-go/keepblox/actors/errand"
+	"github.com/keepblox-go/keepblox/internal/ops"
 	"github.com/keepblox-go/keepblox/services"
 	"github.com/keepblox-go/keepblox/wire"
 )
 
 // placement stores one line of an import or a copy.
 type placement struct {
-	e *errand.Errand
+	e *ops.Op
 	*line
 	key services.Key
 	ImportOptions
@@ -61,7 +61,7 @@ func (p placement) decide() error {
 	if found.Version == "" || foreign {
 		return p.put(found.Version)
 	}
-	written, err := amend(p.e, p.key, errand.Amendment{Cause: "import", Change: func(r wire.Record) (wire.Record, error) {
+	written, err := updateOffline(p.e, p.key, ops.OfflineUpdate{Cause: "import", Change: func(r wire.Record) (wire.Record, error) {
 		if err := p.mayReplace(r, false); err != nil {
 			return r, err
 		}
@@ -124,7 +124,7 @@ func overwritten(stored, next wire.Record, pause func()) (_ wire.Record, err err
 	incoming, own := next.Mail, &next.Meta.Own
 	next.Meta.Holder, next.Meta.Asker, next.Meta.Count = stored.Meta.Holder, nil, max(next.Meta.Count, stored.Meta.Count)
 	own.Lease, own.From, own.Replies = max(own.Lease, stored.Meta.Own.Lease), stored.Meta.Own.From, stored.Meta.Own.Replies
-	own.Outbox = slices.Concat(stored.Meta.Own.Outbox, next.Books().Delivered(stored.Meta.Own.Outbox).Outbox)
+	own.Outbox = slices.Concat(stored.Meta.Own.Outbox, next.SessionState().WithoutParcels(stored.Meta.Own.Outbox).Outbox)
 	next.Mail.Last, next.Mail.Seen = max(incoming.Last, stored.Mail.Last), stored.Mail.Seen
 	next.Mail.Seen.IDs = union(stored.Mail.Seen.IDs, incoming.Seen.IDs)
 	for _, letter := range stored.Mail.Letters {
@@ -135,7 +135,7 @@ func overwritten(stored, next wire.Record, pause func()) (_ wire.Record, err err
 			return next, err
 		}
 	}
-	return next.WithReceipts(union(stored.Books().Receipts, next.Books().Receipts)), nil
+	return next.WithReceipts(union(stored.SessionState().Receipts, next.SessionState().Receipts)), nil
 }
 
 func union(a, b wire.IDs) wire.IDs {
@@ -154,17 +154,17 @@ func sameLetter(a, b wire.Letter) bool {
 func (c *Client) place(ctx context.Context, store string, lines []line, o ImportOptions, verify bool) error {
 	// Where calls are rationed, a whole batch would outlast one deadline.
 	size := batchLines
-	if c.desk.Backend.Budget != nil {
+	if c.client.Backend.Budget != nil {
 		size = 16
 	}
 	for lines := range slices.Chunk(lines, size) {
-		err := c.errand(ctx, func(e *errand.Errand) error {
-			return e.Parallel(len(lines), wide, func(e *errand.Errand, i int) error {
+		err := c.runOp(ctx, func(op *ops.Op) error {
+			return op.Parallel(len(lines), wide, func(op *ops.Op, i int) error {
 				l := &lines[i]
 				if l.skipped != nil {
 					return nil
 				}
-				return l.settle(placement{e, l, services.Key{Store: store, Name: l.Key}, o, verify}.run())
+				return l.settle(placement{op, l, services.Key{Store: store, Name: l.Key}, o, verify}.run())
 			})
 		})
 		if err != nil {

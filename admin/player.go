@@ -8,8 +8,8 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/keepblox-go/keepblox/actors/errand"
 	"github.com/keepblox-go/keepblox/admin/internal/parts"
+	"github.com/keepblox-go/keepblox/internal/ops"
 	"github.com/keepblox-go/keepblox/services"
 	"github.com/keepblox-go/keepblox/wire"
 )
@@ -28,12 +28,12 @@ func (c *Client) ExportPlayer(ctx context.Context, store, key string, to io.Writ
 			break
 		}
 	}
-	_, err := onKey(ctx, c, "export", store, key, func(e *errand.Errand, key services.Key) (struct{}, error) {
+	_, err := onKey(ctx, c, "export", store, key, func(op *ops.Op, key services.Key) (struct{}, error) {
 		d := dossier{Store: key.Store, Key: key.Name, Audit: events}
-		if err := d.gather(e, key); err != nil {
+		if err := d.gather(op, key); err != nil {
 			return struct{}{}, err
 		}
-		return struct{}{}, d.write(e, key, to)
+		return struct{}{}, d.write(op, key, to)
 	})
 	return err
 }
@@ -56,33 +56,33 @@ type snapshot struct {
 	Body   jsontext.Value `json:"body"`
 }
 
-func (d *dossier) gather(e *errand.Errand, key services.Key) error {
-	found, err := readVersion(e, key, Current)
+func (d *dossier) gather(op *ops.Op, key services.Key) error {
+	found, err := readVersion(op, key, Current)
 	if profile, err := describe(key, found, err); err == nil {
 		d.Record, d.Data = asJSON(profile.Record), profile.Data
 	} else if !errors.Is(err, wire.ErrNotFound) {
 		return err
 	}
-	if d.Archive, err = readArchive(e, key); err != nil {
+	if d.Archive, err = readArchive(op, key); err != nil {
 		return err
 	}
-	if d.Scores, err = scoresOf(e, key); err != nil && !errors.Is(err, errors.ErrUnsupported) {
+	if d.Scores, err = scoresOf(op, key); err != nil && !errors.Is(err, errors.ErrUnsupported) {
 		return err
 	}
-	trades, err := tradesOf(e, key)
+	trades, err := tradesOf(op, key)
 	for _, trade := range trades {
 		d.Trades = append(d.Trades, trade.key.Name) // the other parties are other people's data
 	}
 	if err != nil {
 		return err
 	}
-	if err := d.gatherSnapshots(e, key); err != nil {
+	if err := d.gatherSnapshots(op, key); err != nil {
 		return err
 	}
 	d.versions = map[services.Key][]Revision{}
 	held := len(d.Record) + len(d.Snapshots) + len(d.Archive.Receipts) + len(d.Archive.Mail) + len(d.Scores) + len(d.Trades)
-	for _, place := range []services.Key{key, quarantineKey(e, key)} {
-		if d.versions[place], err = allRevisions(e, place); err != nil {
+	for _, place := range []services.Key{key, quarantineKey(op, key)} {
+		if d.versions[place], err = allRevisions(op, place); err != nil {
 			return err
 		}
 		held += len(d.versions[place])
@@ -93,13 +93,13 @@ func (d *dossier) gather(e *errand.Errand, key services.Key) error {
 	return nil
 }
 
-func (d *dossier) gatherSnapshots(e *errand.Errand, key services.Key) error {
-	pulses, err := errand.Insist(e, services.Free, e.Backend.Beats.Servers)
+func (d *dossier) gatherSnapshots(op *ops.Op, key services.Key) error {
+	pulses, err := ops.Retry(op, services.Free, op.Backend.Beats.Servers)
 	if errors.Is(err, errors.ErrUnsupported) {
 		return nil // the record has its holder's play in it
 	}
 	for _, pulse := range pulses {
-		seen, err := errand.Insist(e, services.Free, looking(e, pulse.Server, key))
+		seen, err := ops.Retry(op, services.Free, looking(op, pulse.Server, key))
 		if err != nil {
 			return err
 		}
@@ -111,16 +111,16 @@ func (d *dossier) gatherSnapshots(e *errand.Errand, key services.Key) error {
 }
 
 // allRevisions gives the current version alone where there is no history.
-func allRevisions(e *errand.Errand, key services.Key) (all []Revision, err error) {
-	if e.Backend.History == nil {
-		entry, err := e.Get(key)
+func allRevisions(op *ops.Op, key services.Key) (all []Revision, err error) {
+	if op.Backend.History == nil {
+		entry, err := op.Get(key)
 		if entry.Version != "" {
 			all = []Revision{{Version: string(entry.Version), Bytes: len(entry.Value)}}
 		}
 		return all, err
 	}
 	for q := (Query{}); ; {
-		page, err := revisions(e, key, q)
+		page, err := revisions(op, key, q)
 		if all, q.Cursor = append(all, page.Items...), page.Next; err != nil || page.Next == "" {
 			return all, err
 		}
@@ -128,22 +128,22 @@ func allRevisions(e *errand.Errand, key services.Key) (all []Revision, err error
 }
 
 // write holds one version at a time, as a month of them may not fit in memory.
-func (d *dossier) write(e *errand.Errand, key services.Key, to io.Writer) (err error) {
+func (d *dossier) write(op *ops.Op, key services.Key, to io.Writer) (err error) {
 	put := func(pieces ...[]byte) {
 		if err == nil {
 			_, err = to.Write(slices.Concat(pieces...))
 		}
 	}
 	put(unclosed(d))
-	for i, place := range []services.Key{key, quarantineKey(e, key)} {
+	for i, place := range []services.Key{key, quarantineKey(op, key)} {
 		put([]byte(`,"` + [...]string{"history", "quarantine"}[i] + `":[`))
 		separator := "\n"
 		for _, revision := range d.versions[place] {
 			version := revision.Version
-			if e.Backend.History == nil {
+			if op.Backend.History == nil {
 				version = Current
 			}
-			entry, readErr := readEntry(e, place, version)
+			entry, readErr := readEntry(op, place, version)
 			if errors.Is(readErr, ErrNoVersion) {
 				continue // replaced within its hour since it was listed
 			} else if readErr != nil {

@@ -6,7 +6,7 @@ import (
 	"encoding/base32"
 	"fmt"
 
-	"github.com/keepblox-go/keepblox/actors/errand"
+	"github.com/keepblox-go/keepblox/internal/ops"
 	"github.com/keepblox-go/keepblox/services"
 )
 
@@ -29,47 +29,47 @@ func newPseudonym(rt services.Runtime) string {
 }
 
 // follow returns what one of the two entries holds, or "".
-func follow(e *errand.Errand, tie services.Key) (string, error) {
-	entry, err := e.Get(tie)
+func follow(op *ops.Op, tie services.Key) (string, error) {
+	entry, err := op.Get(tie)
 	var text [1]string
 	_ = decode(entry.Value, &text) // a missing entry holds nothing
 	return text[0], err
 }
 
 // tie returns a player's pseudonym, and makes one if there is none.
-func tie(e *errand.Errand, player services.Key) (string, error) {
-	if err := e.Create(pseudonymKey(player), encode([]string{newPseudonym(e.Runtime)}), "audit"); err != nil {
+func tie(op *ops.Op, player services.Key) (string, error) {
+	if err := op.Create(pseudonymKey(player), encode([]string{newPseudonym(op.Runtime)}), "audit"); err != nil {
 		return "", err
 	}
-	pseudonym, err := follow(e, pseudonymKey(player))
+	pseudonym, err := follow(op, pseudonymKey(player))
 	if err == nil && pseudonym != "" {
-		err = e.Create(nameKey(pseudonym), encode([]string{player.Name}), "audit")
+		err = op.Create(nameKey(pseudonym), encode([]string{player.Name}), "audit")
 	}
 	if err != nil {
 		return "", err
 	}
-	if now, err := follow(e, pseudonymKey(player)); err != nil || now == pseudonym {
+	if now, err := follow(op, pseudonymKey(player)); err != nil || now == pseudonym {
 		return pseudonym, err
 	}
 	// An erase came between, and no later one could find this name.
-	return pseudonym, replace(e, nameKey(pseudonym), nil)
+	return pseudonym, replace(op, nameKey(pseudonym), nil)
 }
 
 // pseudonymFor ties no key that is not there, or a failed try would bring back an
 // erased player's name. Such a key gets a pseudonym that nothing leads to.
-func pseudonymFor(e *errand.Errand, action string, player services.Key) (string, error) {
-	pseudonym, err := follow(e, pseudonymKey(player))
+func pseudonymFor(op *ops.Op, action string, player services.Key) (string, error) {
+	pseudonym, err := follow(op, pseudonymKey(player))
 	name, wanted := "", action == sendAction
 	if err == nil && pseudonym != "" {
-		name, err = follow(e, nameKey(pseudonym))
+		name, err = follow(op, nameKey(pseudonym))
 	}
 	if err == nil && name == "" && action != sendAction && action != eraseAction {
 		var entry services.Entry
-		entry, err = e.Get(player)
+		entry, err = op.Get(player)
 		wanted = entry.Version != ""
 	}
 	if err == nil && name == "" && wanted {
-		pseudonym, err = tie(e, player)
+		pseudonym, err = tie(op, player)
 	}
-	return cmp.Or(pseudonym, newPseudonym(e.Runtime)), err
+	return cmp.Or(pseudonym, newPseudonym(op.Runtime)), err
 }

@@ -6,7 +6,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/keepblox-go/keepblox/actors/errand"
+	"github.com/keepblox-go/keepblox/internal/ops"
 	"github.com/keepblox-go/keepblox/services"
 	"github.com/keepblox-go/keepblox/wire"
 )
@@ -27,7 +27,7 @@ func (c *Client) Quarantine(ctx context.Context, store string, q Query) (Page[Qu
 	if err := c.checkStore(store); err != nil {
 		return Page[Quarantined]{}, fail("quarantine", services.Key{Store: store}, err)
 	}
-	page, err := c.page(ctx, q.listing(c.desk.Beside(store, wire.QuarantineSuffix, "").Store, true))
+	page, err := c.page(ctx, q.listing(c.client.Beside(store, wire.QuarantineSuffix, "").Store, true))
 	copies := Page[Quarantined]{Next: page.Next}
 	for _, item := range page.Items {
 		var kept struct {
@@ -45,6 +45,6 @@ func (c *Client) Quarantine(ctx context.Context, store string, q Query) (Page[Qu
 	return copies, fail("quarantine", services.Key{Store: store}, err)
 }
 
-func quarantineKey(e *errand.Errand, key services.Key) services.Key {
-	return e.Beside(key.Store, wire.QuarantineSuffix, key.Name)
+func quarantineKey(op *ops.Op, key services.Key) services.Key {
+	return op.Beside(key.Store, wire.QuarantineSuffix, key.Name)
 }

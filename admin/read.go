@@ -10,11 +10,11 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/keepblox-go/keepblox/actors/errand"
 	"github.com/keepblox-go/keepblox/admin/internal/parts"
+	"github.com/keepblox-go/keepblox/internal/ops"
+	"github.com/keepblox-go/keepblox/internal/pack"
 	"github.com/keepblox-go/keepblox/services"
 	"github.com/keepblox-go/keepblox/wire"
-	"github.com/keepblox-go/keepblox/wire/pack"
 )
 
 // Profile is what one key holds.
@@ -60,11 +60,11 @@ func (c *Client) Get(ctx context.Context, store, key string) (Profile, error) {
 
 // Version returns one version of a key as it was stored, or [Current].
 func (c *Client) Version(ctx context.Context, store, key, version string) (Profile, error) {
-	return onKey(ctx, c, "get", store, key, func(e *errand.Errand, key services.Key) (Profile, error) {
-		found, err := readVersion(e, key, version)
+	return onKey(ctx, c, "get", store, key, func(op *ops.Op, key services.Key) (Profile, error) {
+		found, err := readVersion(op, key, version)
 		p, err := describe(key, found, err)
 		if p.Lock != nil && version == Current {
-			p.Lock.judge(e)
+			p.Lock.judge(op)
 		}
 		return p, err
 	})

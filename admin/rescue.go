@@ -6,7 +6,7 @@ import (
 	"slices"
 	"sync/atomic"
 
-	"github.com/keepblox-go/keepblox/actors/errand"
+	"github.com/keepblox-go/keepblox/internal/ops"
 	"github.com/keepblox-go/keepblox/services"
 	"github.com/keepblox-go/keepblox/wire"
 )
@@ -24,9 +24,9 @@ type Rescued struct {
 // needed where no beat names the keys, as after an import or a copy.
 func (c *Client) Rescue(ctx context.Context, store string) (Rescued, error) {
 	var freed, delivered, alive atomic.Int64
-	one := func(e *errand.Errand, r listedRecord) (err error) {
+	one := func(op *ops.Op, r listedRecord) (err error) {
 		if r.Meta.Holder != nil {
-			switch r.Record, err = rescue(e, r.key); {
+			switch r.Record, err = rescue(op, r.key); {
 			case errors.Is(err, wire.ErrInUse):
 				alive.Add(1)
 				return nil
@@ -37,7 +37,7 @@ func (c *Client) Rescue(ctx context.Context, store string) (Rescued, error) {
 			}
 			freed.Add(1)
 		}
-		if err = e.Flush(r.key, r.Meta.Own.Outbox); err == nil {
+		if err = op.Flush(r.key, r.Meta.Own.Outbox); err == nil {
 			delivered.Add(int64(len(r.Meta.Own.Outbox)))
 		}
 		return err
@@ -46,9 +46,9 @@ func (c *Client) Rescue(ctx context.Context, store string) (Rescued, error) {
 		return Rescued{}, fail("rescue", services.Key{Store: store}, err)
 	}
 	err := c.audited(ctx, "rescue", services.Key{Store: store}, "", func() error {
-		return c.scanRecords(ctx, "rescue", store, func(e *errand.Errand, records []listedRecord) error {
+		return c.scanRecords(ctx, "rescue", store, func(op *ops.Op, records []listedRecord) error {
 			records = slices.DeleteFunc(records, func(r listedRecord) bool { return r.Meta.Holder == nil && len(r.Meta.Own.Outbox) == 0 })
-			return e.Parallel(len(records), wide, func(e *errand.Errand, i int) error { return one(e, records[i]) })
+			return op.Parallel(len(records), wide, func(op *ops.Op, i int) error { return one(op, records[i]) })
 		})
 	})
 	return Rescued{int(freed.Load()), int(delivered.Load()), int(alive.Load())}, err

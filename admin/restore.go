@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/keepblox-go/keepblox/actors/errand"
+	"github.com/keepblox-go/keepblox/internal/ops"
 	"github.com/keepblox-go/keepblox/services"
 	"github.com/keepblox-go/keepblox/wire"
 )
@@ -24,16 +24,16 @@ type Restored struct {
 
 // PreviewRestore tells what [Client.Restore] would do, and changes nothing.
 func (c *Client) PreviewRestore(ctx context.Context, store, key, version string) (Restored, error) {
-	return onKey(ctx, c, "restore", store, key, func(e *errand.Errand, key services.Key) (Restored, error) {
-		old, err := restorable(e, key, version)
+	return onKey(ctx, c, "restore", store, key, func(op *ops.Op, key services.Key) (Restored, error) {
+		old, err := restorable(op, key, version)
 		if err != nil {
 			return Restored{}, err
 		}
-		now, err := e.Peek(key)
+		now, err := op.Peek(key)
 		if err != nil {
 			return Restored{}, err
 		}
-		return compareRestore(e, key, now.Record, old)
+		return compareRestore(op, key, now.Record, old)
 	})
 }
 
@@ -44,23 +44,23 @@ func (c *Client) PreviewRestore(ctx context.Context, store, key, version string)
 // Trades and transfers since are not undone on the other side, so what left the
 // profile by one then exists twice.
 func (c *Client) Restore(ctx context.Context, store, key, version string) (Restored, error) {
-	return change(ctx, c, "restore", store, key, fmt.Sprintf("version %.80s", version), func(e *errand.Errand, key services.Key) (result Restored, err error) {
-		old, err := restorable(e, key, version)
+	return change(ctx, c, "restore", store, key, fmt.Sprintf("version %.80s", version), func(op *ops.Op, key services.Key) (result Restored, err error) {
+		old, err := restorable(op, key, version)
 		if err != nil {
 			return result, err
 		}
-		before, err := e.Read(key)
+		before, err := op.Read(key)
 		if err != nil {
 			return result, err
 		}
 		restore := func(r wire.Record) (_ wire.Record, err error) {
-			if result, err = compareRestore(e, key, r, old); err != nil {
+			if result, err = compareRestore(op, key, r, old); err != nil {
 				return r, err
 			}
-			return restored(r, old, version, e.Runtime.Now().Unix()), nil
+			return restored(r, old, version, op.Runtime.Now().Unix()), nil
 		}
-		err = e.Evict(key, func() error {
-			_, err := amend(e, key, errand.Amendment{Cause: "restore", Change: restore})
+		err = op.Evict(key, func() error {
+			_, err := updateOffline(op, key, ops.OfflineUpdate{Cause: "restore", Change: restore})
 			return err
 		})
 		holder, _ := before.Holder()
@@ -69,11 +69,11 @@ func (c *Client) Restore(ctx context.Context, store, key, version string) (Resto
 	})
 }
 
-func restorable(e *errand.Errand, key services.Key, version string) (wire.Record, error) {
+func restorable(op *ops.Op, key services.Key, version string) (wire.Record, error) {
 	if version == Current {
 		return wire.Record{}, invalid("restore needs a version from the history")
 	}
-	old, err := readVersion(e, key, version)
+	old, err := readVersion(op, key, version)
 	switch {
 	case err != nil:
 	case !old.Exists():
@@ -86,23 +86,23 @@ func restorable(e *errand.Errand, key services.Key, version string) (wire.Record
 
 func restored(r, old wire.Record, version string, now int64) wire.Record {
 	if !r.Exists() { // it was deleted by other means than an erase
-		r = r.Created(old.Data, 0, now).WithReceipts(old.Books().Receipts).Tagged(old.UserIDs, old.KeyAttributes())
+		r = r.Created(old.Data, 0, now).WithReceipts(old.SessionState().Receipts).Tagged(old.UserIDs, old.KeyAttributes())
 		r.Meta.Count = old.Meta.Count
 	}
-	r = r.Holding(old.Data, int(old.Meta.Own.Version), r.Books())
+	r = r.WithData(old.Data, int(old.Meta.Own.Version), r.SessionState())
 	r.Meta.Own.Restored = &wire.Restore{From: version, At: now}
 	return r
 }
 
-func compareRestore(e *errand.Errand, key services.Key, now, old wire.Record) (Restored, error) {
+func compareRestore(op *ops.Op, key services.Key, now, old wire.Record) (Restored, error) {
 	after, err := plain(old)
 	if err != nil {
 		return Restored{}, err
 	}
 	before, _ := plain(now) // data that cannot be read is what a restore is for
-	then, since := old.Books().Receipts, now.Books().Receipts
+	then, since := old.SessionState().Receipts, now.SessionState().Receipts
 	if since.Archived > then.Archived {
-		archived, err := readArchive(e, key)
+		archived, err := readArchive(op, key)
 		if err != nil {
 			return Restored{}, err
 		}

@@ -9,7 +9,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/keepblox-go/keepblox/actors/errand"
+	"github.com/keepblox-go/keepblox/internal/ops"
 	"github.com/keepblox-go/keepblox/services"
 	"github.com/keepblox-go/keepblox/wire"
 )
@@ -28,12 +28,12 @@ func (c *Client) Send(ctx context.Context, store, key string, body jsontext.Valu
 	if err == nil && body.Kind() == 'n' {
 		err = invalid("the message is null")
 	}
-	o.ID = cmp.Or(o.ID, shortID(c.desk.Runtime))
+	o.ID = cmp.Or(o.ID, shortID(c.client.Runtime))
 	if err = cmp.Or(err, wire.CheckName("id", o.ID, maxID)); err != nil {
 		return fail("send", services.Key{Store: store, Name: key}, err)
 	}
-	_, err = change(ctx, c, sendAction, store, key, fmt.Sprintf("a message of %d bytes", len(body)), func(e *errand.Errand, key services.Key) (struct{}, error) {
-		err := e.Send(key, wire.CallID(o.ID), wire.Label{ID: o.ID}, bytes.TrimSpace(body))
+	_, err = change(ctx, c, sendAction, store, key, fmt.Sprintf("a message of %d bytes", len(body)), func(op *ops.Op, key services.Key) (struct{}, error) {
+		err := op.Send(key, wire.CallID(o.ID), wire.Label{ID: o.ID}, bytes.TrimSpace(body))
 		if errors.Is(err, wire.ErrUnknownOutcome) {
 			err = fmt.Errorf("%w; send it again with the id %q, which queues it once at most", err, o.ID)
 		}

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/keepblox-go/keepblox/actors/errand"
+	"github.com/keepblox-go/keepblox/internal/ops"
 	"github.com/keepblox-go/keepblox/services"
 	"github.com/keepblox-go/keepblox/wire"
 )
@@ -47,7 +47,7 @@ func stateOf(p services.Pulse) State {
 
 // Servers lists the servers in order of id. A dead one stays until it is rescued.
 func (c *Client) Servers(ctx context.Context) (servers []Server, err error) {
-	pulses, err := call(ctx, c, services.Free, c.desk.Backend.Beats.Servers)
+	pulses, err := call(ctx, c, services.Free, c.client.Backend.Beats.Servers)
 	for _, p := range pulses {
 		servers = append(servers, Server{p.Server, stateOf(p), p.Seq, p.Age.Round(time.Millisecond).Seconds(), p.Interval.Seconds()})
 	}
@@ -84,17 +84,17 @@ type sighting struct {
 	snapshot []byte
 }
 
-func looking(e *errand.Errand, server string, key services.Key) func(context.Context) (sighting, error) {
+func looking(op *ops.Op, server string, key services.Key) func(context.Context) (sighting, error) {
 	return func(ctx context.Context) (sighting, error) {
-		pulse, snapshot, err := e.Backend.Beats.Look(ctx, server, key)
+		pulse, snapshot, err := op.Backend.Beats.Look(ctx, server, key)
 		return sighting{pulse, snapshot}, err
 	}
 }
 
 // judge leaves the state unknown if the beats cannot be read.
-func (l *Lock) judge(e *errand.Errand) {
+func (l *Lock) judge(op *ops.Op) {
 	if !l.ProfileStore {
-		seen, _ := errand.Try(e, services.Free, looking(e, l.Server, services.Key{Store: l.Store, Name: l.Key}))
+		seen, _ := ops.Try(op, services.Free, looking(op, l.Server, services.Key{Store: l.Store, Name: l.Key}))
 		l.State = stateOf(seen.Pulse)
 	}
 }
@@ -103,7 +103,7 @@ func (l *Lock) judge(e *errand.Errand) {
 // but the server may not hold them all: see [Client.Held].
 func (c *Client) Open(ctx context.Context, server Server) (locks []Lock, err error) {
 	listed, err := call(ctx, c, services.Free, func(ctx context.Context) ([]services.Snapshot, error) {
-		return c.desk.Backend.Beats.Snapshots(ctx, server.ID)
+		return c.client.Backend.Beats.Snapshots(ctx, server.ID)
 	})
 	for _, snapshot := range listed {
 		locks = append(locks, Lock{Store: snapshot.Key.Store, Key: snapshot.Key.Name, Server: server.ID, State: server.State})
@@ -121,10 +121,10 @@ func (c *Client) Held(ctx context.Context, server Server) (locks []Lock, err err
 	}
 	for page := range slices.Chunk(named, wide) {
 		found := make([]*Lock, len(page))
-		err := c.errand(ctx, func(e *errand.Errand) error {
-			return e.Parallel(len(page), narrow, func(e *errand.Errand, i int) error {
+		err := c.runOp(ctx, func(op *ops.Op) error {
+			return op.Parallel(len(page), narrow, func(op *ops.Op, i int) error {
 				key := services.Key{Store: page[i].Store, Name: page[i].Key}
-				stored, err := e.Read(key)
+				stored, err := op.Read(key)
 				if errors.Is(err, wire.ErrForeign) {
 					return nil
 				}
@@ -149,14 +149,14 @@ func (c *Client) Held(ctx context.Context, server Server) (locks []Lock, err err
 // ProfileStore and by servers that left no beat.
 func (c *Client) Locks(ctx context.Context, store string, visit func(Lock) error) error {
 	states := map[string]State{}
-	return c.scanRecords(ctx, "locks", store, func(e *errand.Errand, records []listedRecord) error {
+	return c.scanRecords(ctx, "locks", store, func(op *ops.Op, records []listedRecord) error {
 		for _, r := range records {
 			lock := lockOf(r.key, r.Record)
 			if lock == nil {
 				continue
 			}
 			if states[lock.Server] == "" {
-				lock.judge(e)
+				lock.judge(op)
 				states[lock.Server] = lock.State
 			}
 			lock.State = states[lock.Server]
@@ -174,7 +174,7 @@ type listedRecord struct {
 }
 
 // scanRecords passes over values that are not records.
-func (c *Client) scanRecords(ctx context.Context, op, store string, visit func(*errand.Errand, []listedRecord) error) error {
+func (c *Client) scanRecords(ctx context.Context, op, store string, visit func(*ops.Op, []listedRecord) error) error {
 	err := c.checkStore(store)
 	if err == nil {
 		err = c.scan(ctx, services.Listing{Store: store, Values: true}, func(page services.Page) error {
@@ -184,7 +184,7 @@ func (c *Client) scanRecords(ctx context.Context, op, store string, visit func(*
 					records = append(records, listedRecord{services.Key{Store: store, Name: item.Name}, record})
 				}
 			}
-			return c.errand(ctx, func(e *errand.Errand) error { return visit(e, records) })
+			return c.runOp(ctx, func(op *ops.Op) error { return visit(op, records) })
 		})
 	}
 	return fail(op, services.Key{Store: store}, err)

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/keepblox-go/keepblox/actors/errand"
+	"github.com/keepblox-go/keepblox/internal/ops"
 	"github.com/keepblox-go/keepblox/services"
 	"github.com/keepblox-go/keepblox/wire"
 )
@@ -17,13 +17,13 @@ type tradeRecord struct {
 }
 
 // tradesOf looks beside every store, as a trade is kept with one of its parties only.
-func tradesOf(e *errand.Errand, key services.Key) (trades []tradeRecord, err error) {
-	stores, err := errand.Insist(e, services.DataList, e.Backend.Data.Stores)
+func tradesOf(op *ops.Op, key services.Key) (trades []tradeRecord, err error) {
+	stores, err := ops.Retry(op, services.DataList, op.Backend.Data.Stores)
 	for _, store := range stores {
 		if err != nil || !strings.HasSuffix(store, wire.TradesSuffix) {
 			continue
 		}
-		err = e.Each(services.Listing{Store: store, Values: true}, func(items []services.Item) error {
+		err = op.Each(services.Listing{Store: store, Values: true}, func(items []services.Item) error {
 			for _, item := range items {
 				if trade, err := wire.ParseTrade(item.Entry.Value); err == nil && slices.Contains(trade.Parties, addressOf(key)) {
 					trades = append(trades, tradeRecord{services.Key{Store: store, Name: item.Name}, trade})

@@ -5,14 +5,14 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/keepblox-go/keepblox/actors/errand"
+	"github.com/keepblox-go/keepblox/internal/ops"
 	"github.com/keepblox-go/keepblox/services"
 	"github.com/keepblox-go/keepblox/wire"
 )
 
 // view is a record as a reader sees it.
 type view struct {
-	errand.Found
+	ops.Found
 	value   jsontext.Value // as it is stored, unless something was added
 	unsaved bool
 }
@@ -32,12 +32,12 @@ func viewOf(entry services.Entry) (view, error) {
 }
 
 // currentView adds the unsaved play and settles the trade.
-func currentView(e *errand.Errand, key services.Key, entry services.Entry) (view, error) {
+func currentView(op *ops.Op, key services.Key, entry services.Entry) (view, error) {
 	stored, err := viewOf(entry)
 	if err != nil {
 		return stored, err
 	}
-	found, err := e.Current(key, stored.Found)
+	found, err := op.Current(key, stored.Found)
 	if err == nil && found.Version != stored.Version {
 		stored, err = viewOf(found.Entry)
 	}

@@ -15,7 +15,7 @@ import (
 )
 
 // suites are the packages whose tests should catch a slip, quickest first.
-var suites = []string{"wire", "wire/delta", "wire/repair", "specs/data", "specs", "specs/economy", "wire/shape", "admin", "importers", "sim/scenario"}
+var suites = []string{"wire", "internal/delta", "internal/repair", "specs/data", "specs", "specs/economy", "internal/shape", "admin", "importers", "sim/scenario"}
 
 func main() {
 	if err := run(strings.Join(os.Args[1:], " ")); err != nil {

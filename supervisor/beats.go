@@ -8,8 +8,8 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/keepblox-go/keepblox/actors/errand"
-	"github.com/keepblox-go/keepblox/actors/task"
+	"github.com/keepblox-go/keepblox/internal/ops"
+	"github.com/keepblox-go/keepblox/internal/task"
 	"github.com/keepblox-go/keepblox/services"
 	"github.com/keepblox-go/keepblox/wire"
 )
@@ -21,7 +21,7 @@ type beats struct {
 
 	listings listings
 	seq      uint64
-	sending  *task.Outcome // the beat in flight
+	sending  *task.Future // the beat in flight
 	again    bool
 	failing  bool
 	over     bool
@@ -29,7 +29,7 @@ type beats struct {
 	sweepers atomic.Int64  // tasks
 	sweptAt  time.Duration // when the last sweep that every session answered began
 	safeAt   atomic.Int64  // the same, of the last beat that landed
-	greeted  task.Outcome
+	first    task.Future
 }
 
 const (
@@ -47,7 +47,8 @@ func (b *beats) init(config services.Config) {
 func (s *Supervisor) Tune(config services.Config) {
 	s.mailbox.Post(step(func() {
 		b := &s.beats
-		if b.ttl = max(b.ttl, config.SnapshotTTL); config.Heartbeat < b.interval {
+		b.ttl = max(b.ttl, config.SnapshotTTL)
+		if config.Heartbeat < b.interval {
 			b.interval = config.Heartbeat
 			s.restartTicks()
 		}
@@ -57,8 +58,8 @@ func (s *Supervisor) Tune(config services.Config) {
 // BeatNow sends a beat without waiting for its time.
 func (s *Supervisor) BeatNow() { s.mailbox.Post(step(s.restartTicks)) }
 
-// Greeted is settled when the first beat has landed or failed.
-func (s *Supervisor) Greeted() *task.Outcome { return &s.beats.greeted }
+// FirstBeat is resolved when the first beat has landed or failed.
+func (s *Supervisor) FirstBeat() *task.Future { return &s.beats.first }
 
 func (s *Supervisor) restartTicks() {
 	// If the timer has fired, its tick is on the way.
@@ -76,7 +77,7 @@ func (s *Supervisor) tick() {
 	// A little early by chance, so that the beats of servers that started together drift apart.
 	b.ticker = s.after(b.interval-time.Duration(task.Fraction(s.rt)*float64(b.interval/20)), s.tick)
 
-	sessions := s.desk.Seats.All()
+	sessions := s.client.Sessions.All()
 	chunks := slices.Collect(slices.Chunk(sessions, sweepChunk))
 	began := s.rt.Elapsed()
 	finish := step(func() {
@@ -117,32 +118,35 @@ func (s *Supervisor) tick() {
 
 func (s *Supervisor) beat() {
 	b := &s.beats
-	if b.again = b.sending != nil; b.again || b.over {
+	b.again = b.sending != nil
+	if b.again || b.over {
 		return
 	}
 	b.seq++
-	beat := services.Beat{Server: s.desk.Server, Seq: b.seq, Interval: b.interval, TTL: b.ttl}
+	beat := services.Beat{Server: s.client.Server, Seq: b.seq, Interval: b.interval, TTL: b.ttl}
 	beat.Base, beat.Put, beat.Drop = b.listings.changes(b.seq)
 	// One hung call must not silence the server for long, yet a slow service must be given time.
-	b.timeout = min(max(b.timeout, 2*b.interval), s.desk.Config.CallTimeout)
+	b.timeout = min(max(b.timeout, 2*b.interval), s.client.Config.CallTimeout)
 	sent, sweptAt := s.rt.Elapsed(), b.sweptAt
 	var echo services.Echo
-	b.sending = new(task.Outcome)
-	s.launch(&errand.Call{
+	b.sending = new(task.Future)
+	s.launch(&ops.Call{
 		Timeout: b.timeout,
 		Do: func(ctx context.Context) (err error) {
-			echo, err = s.desk.Backend.Beats.Beat(ctx, beat)
+			echo, err = s.client.Backend.Beats.Beat(ctx, beat)
 			return err
 		},
 		Done: func(err error) {
-			b.sending.Settle(err)
-			if b.sending = nil; err == nil {
+			b.sending.Resolve(err)
+			b.sending = nil
+			if err == nil {
 				b.safeAt.Store(int64(sweptAt))
 				s.beatLanded(beat, sent, echo)
 			} else {
 				s.beatFailed(err)
 			}
-			if b.greeted.Settle(nil); b.again {
+			b.first.Resolve(nil)
+			if b.again {
 				s.beat()
 			}
 		},
@@ -153,7 +157,7 @@ func (s *Supervisor) beatLanded(beat services.Beat, sent time.Duration, echo ser
 	b := &s.beats
 	b.listings.landed(beat.Seq)
 	// Others may have taken a gap for death, and a beat that failed may have taken notices with it.
-	if broken := s.trustLanded(sent, beat.Interval, echo.Interrupted); broken || b.failing {
+	if broken := s.noteBeatLanded(sent, beat.Interval, echo.Interrupted); broken || b.failing {
 		s.audit()
 	}
 	b.failing, b.timeout = false, 4*(s.rt.Elapsed()-sent)
@@ -167,17 +171,17 @@ func (s *Supervisor) beatFailed(err error) {
 	switch {
 	case errors.Is(err, services.ErrBeatsLost):
 		b.listings.startOver()
-		s.trust.interrupt()
+		s.beatHealth.interrupt()
 		b.again = true
 		return
 	case errors.Is(err, wire.ErrTimeout):
 		b.timeout *= 2
 	}
-	if !s.Trusted() {
+	if !s.BeatsLanding() {
 		b.listings.startOver() // or the list of changes would grow for as long as the outage
 	}
 	if !b.failing && !b.over {
 		b.failing = true
-		s.desk.Report("snapshot", services.Key{}, fmt.Errorf("a beat failed, so changed profiles are saved every RenewFallback until one lands: %w", err))
+		s.client.Report("snapshot", services.Key{}, fmt.Errorf("a beat failed, so changed profiles are saved every RenewFallback until one lands: %w", err))
 	}
 }

@@ -6,15 +6,15 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/keepblox-go/keepblox/actors/errand"
-	"github.com/keepblox-go/keepblox/actors/task"
+	"github.com/keepblox-go/keepblox/internal/ops"
+	"github.com/keepblox-go/keepblox/internal/task"
 	"github.com/keepblox-go/keepblox/services"
 	"github.com/keepblox-go/keepblox/wire"
 )
 
 // Lower priorities stop being started earlier, which leaves room for saves
 // however many loads are waiting.
-var maxInFlight = [errand.Priorities]int{errand.Saving: 4096, errand.Asking: 1024, errand.Spare: 512}
+var maxInFlight = [ops.Priorities]int{ops.PrioritySave: 4096, ops.PriorityRequest: 1024, ops.PriorityBackground: 512}
 
 const (
 	maxQueued    = 1 << 18 // of one priority and cost; saves are bounded by the open profiles
@@ -23,24 +23,24 @@ const (
 )
 
 type queued struct {
-	*errand.Call
+	*ops.Call
 	at time.Duration
 }
 
 type calls struct {
-	queues         [errand.Priorities][services.Costs]task.Queue[queued]
+	queues         [ops.Priorities][services.Costs]task.Queue[queued]
 	waiting        int
 	inFlight, free int
 	// starting counts calls that the budget does not show yet. Their tasks lower it.
 	starting [services.Costs]atomic.Int64
 	rationed services.Timer
 
-	gate gate
+	breaker circuitBreaker
 }
 
 // flight is a call that has started.
 type flight struct {
-	*errand.Call
+	*ops.Call
 	cancel   context.CancelFunc
 	deadline services.Timer
 	over     bool
@@ -52,8 +52,8 @@ type landing struct {
 	err error
 }
 
-// Stranded answers a call that outlived the supervisor.
-func (l *landing) Stranded() {
+// Dropped answers a call that outlived the supervisor.
+func (l *landing) Dropped() {
 	if l.finish() {
 		l.Done(l.err)
 	}
@@ -70,21 +70,21 @@ func (f *flight) finish() (first bool) {
 }
 
 // Submit queues a service call.
-func (s *Supervisor) Submit(call *errand.Call) { s.mailbox.Deliver(call) }
+func (s *Supervisor) Submit(call *ops.Call) { s.mailbox.Deliver(call) }
 
-func (s *Supervisor) submit(call *errand.Call) {
+func (s *Supervisor) submit(call *ops.Call) {
 	c := &s.calls
 	switch {
 	case s.stopping:
-		call.Stranded()
-	case call.Cost == services.Free && (c.free < maxFree || call.Priority == errand.Saving):
+		call.Dropped()
+	case call.Cost == services.Free && (c.free < maxFree || call.Priority == ops.PrioritySave):
 		s.launch(call)
-	case call.Cost == services.Free || call.Priority != errand.Saving && s.crowded(call):
+	case call.Cost == services.Free || call.Priority != ops.PrioritySave && s.crowded(call):
 		if call.Claim() {
-			call.Done(errand.ErrQueueFull)
+			call.Done(ops.ErrQueueFull)
 		}
-	case call.Retry && c.gate.closed():
-		c.gate.held[call.Priority].Push(call)
+	case call.Retry && c.breaker.tripped():
+		c.breaker.held[call.Priority].Push(call)
 		s.probe()
 	default:
 		s.enqueue(call)
@@ -92,13 +92,13 @@ func (s *Supervisor) submit(call *errand.Call) {
 	}
 }
 
-func (s *Supervisor) crowded(call *errand.Call) bool {
-	return s.calls.queues[call.Priority][call.Cost].Len()+s.calls.gate.held[call.Priority].Len() >= maxQueued
+func (s *Supervisor) crowded(call *ops.Call) bool {
+	return s.calls.queues[call.Priority][call.Cost].Len()+s.calls.breaker.held[call.Priority].Len() >= maxQueued
 }
 
-func (s *Supervisor) enqueue(call *errand.Call) {
+func (s *Supervisor) enqueue(call *ops.Call) {
 	entry := queued{Call: call}
-	if s.desk.Backend.Budget != nil {
+	if s.client.Backend.Budget != nil {
 		entry.at = s.rt.Elapsed()
 	}
 	s.calls.queues[call.Priority][call.Cost].Push(entry)
@@ -108,7 +108,7 @@ func (s *Supervisor) enqueue(call *errand.Call) {
 // pump starts queued calls, highest priority first, while there is room and budget.
 func (s *Supervisor) pump() {
 	c := &s.calls
-	for priority := errand.Saving; priority < errand.Priorities && c.waiting > 0; priority++ {
+	for priority := ops.PrioritySave; priority < ops.Priorities && c.waiting > 0; priority++ {
 		for cost := range c.queues[priority] {
 			queue := &c.queues[priority][cost]
 			for queue.Len() > 0 && (queue.Peek().Claimed() || c.inFlight < maxInFlight[priority] && s.affordable(queue.Peek())) {
@@ -120,13 +120,13 @@ func (s *Supervisor) pump() {
 }
 
 func (s *Supervisor) affordable(call queued) bool {
-	c, budget := &s.calls, s.desk.Backend.Budget
+	c, budget := &s.calls, s.client.Backend.Budget
 	if budget == nil {
 		return true
 	}
 	if budget.Available(call.Cost)-int(c.starting[call.Cost].Load()) > call.Priority.Reserve() {
 		if waited := s.rt.Elapsed() - call.at; waited >= budgetPeriod/2 {
-			s.desk.Observe(errand.Event{Kind: errand.Rationed, Took: waited})
+			s.client.Observe(ops.Event{Kind: ops.Rationed, Took: waited})
 		}
 		return true
 	}
@@ -139,7 +139,7 @@ func (s *Supervisor) affordable(call queued) bool {
 	return false
 }
 
-func (s *Supervisor) launch(call *errand.Call) {
+func (s *Supervisor) launch(call *ops.Call) {
 	c := &s.calls
 	if !call.Claim() {
 		s.probed(call, false)
@@ -150,13 +150,13 @@ func (s *Supervisor) launch(call *errand.Call) {
 	} else {
 		c.inFlight++
 	}
-	ctx, cancel := context.WithCancel(s.desk.Life)
+	ctx, cancel := context.WithCancel(s.client.Life)
 	f := &flight{Call: call, cancel: cancel}
 	f.deadline = s.rt.After(call.Timeout, func() {
 		s.mailbox.Post(&landing{f, fmt.Errorf("%w: the back end did not answer within %v", wire.ErrTimeout, call.Timeout)})
 	})
 	c.starting[call.Cost].Add(1)
-	s.desk.Go(func() {
+	s.client.Go(func() {
 		c.starting[call.Cost].Add(-1)
 		result := &landing{flight: f}
 		if panicked := task.Catch(func() { result.err = call.Do(ctx) }); panicked != nil {
@@ -176,7 +176,7 @@ func (s *Supervisor) land(l *landing) {
 		return
 	}
 	s.calls.inFlight--
-	s.learn(l.Call, errand.Healthy(l.err))
+	s.learn(l.Call, ops.Healthy(l.err))
 	s.pump()
 }
 
@@ -184,12 +184,12 @@ func (s *Supervisor) land(l *landing) {
 func (s *Supervisor) refuseQueued() {
 	c := &s.calls
 	stop(c.rationed)
-	stop(c.gate.timer)
-	s.openGate()
+	stop(c.breaker.timer)
+	s.resetBreaker()
 	for priority := range c.queues {
 		for cost := range c.queues[priority] {
 			for queue := &c.queues[priority][cost]; queue.Len() > 0; {
-				queue.Pop().Stranded()
+				queue.Pop().Dropped()
 			}
 		}
 	}

@@ -5,8 +5,8 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/keepblox-go/keepblox/actors/errand"
-	"github.com/keepblox-go/keepblox/actors/task"
+	"github.com/keepblox-go/keepblox/internal/ops"
+	"github.com/keepblox-go/keepblox/internal/task"
 	"github.com/keepblox-go/keepblox/services"
 	"github.com/keepblox-go/keepblox/wire"
 )
@@ -26,20 +26,20 @@ type listing struct {
 	body    []byte // nil when the beats do not carry the key
 	changed uint64 // the first beat with this body; zero once one has landed
 	since   uint64 // the first beat with the key
-	waiting []*task.Outcome
+	waiting []*task.Future
 }
 
 type offer struct {
 	key  services.Key
 	body []byte
-	from errand.Session
+	from ops.Session
 }
 
 // List puts a key in the beats.
-func (s *Supervisor) List(key services.Key, landed *task.Outcome) {
-	if s.desk.Passive {
+func (s *Supervisor) List(key services.Key, landed *task.Future) {
+	if s.client.Passive {
 		if landed != nil {
-			landed.Settle(nil) // there are no beats to wait for
+			landed.Resolve(nil) // there are no beats to wait for
 		}
 		return
 	}
@@ -48,57 +48,58 @@ func (s *Supervisor) List(key services.Key, landed *task.Outcome) {
 
 type listRequest struct {
 	key    services.Key
-	landed *task.Outcome
+	landed *task.Future
 }
 
-// Stranded answers a request that came after the beats had ended.
-func (r listRequest) Stranded() {
+// Dropped answers a request that came after the beats had ended.
+func (r listRequest) Dropped() {
 	if r.landed != nil {
-		r.landed.Settle(wire.ErrClosing)
+		r.landed.Resolve(wire.ErrClosing)
 	}
 }
 
 func (s *Supervisor) list(r listRequest) {
 	l, landed := s.beats.listings.hold(r.key), r.landed
 	if l.body == nil {
-		s.beats.listings.set(l, wire.Listed, s.desk.Backend.Traits.BeatBytes)
+		s.beats.listings.set(l, wire.Listed, s.client.Backend.Traits.BeatBytes)
 	}
 	switch {
 	case landed == nil:
 	case s.beats.over:
-		r.Stranded()
+		r.Dropped()
 	case l.body != nil && l.since <= s.beats.listings.base:
-		landed.Settle(nil)
+		landed.Resolve(nil)
 	default:
-		l.waiting = append(slices.DeleteFunc(l.waiting, (*task.Outcome).Settled), landed)
+		l.waiting = append(slices.DeleteFunc(l.waiting, (*task.Future).Resolved), landed)
 		s.beat()
 	}
 }
 
 // Unlist undoes one List.
 func (s *Supervisor) Unlist(key services.Key) {
-	if s.desk.Passive {
+	if s.client.Passive {
 		return
 	}
 	s.mailbox.Deliver(step(func() {
 		l := s.beats.listings.byKey[key]
-		if l.holds--; l.holds == 0 {
+		l.holds--
+		if l.holds == 0 {
 			s.beats.listings.set(l, nil, 0)
 		}
 	}))
 }
 
 // Offer replaces a listed key's body.
-func (s *Supervisor) Offer(key services.Key, body []byte, from errand.Session) {
-	if !s.desk.Passive {
+func (s *Supervisor) Offer(key services.Key, body []byte, from ops.Session) {
+	if !s.client.Passive {
 		s.mailbox.Deliver(offer{key, body, from})
 	}
 }
 
 func (s *Supervisor) offer(o offer) {
 	all := &s.beats.listings
-	if !all.set(all.byKey[o.key], o.body, s.desk.Backend.Traits.BeatBytes) {
-		o.from.Post(errand.Uncovered{})
+	if !all.set(all.byKey[o.key], o.body, s.client.Backend.Traits.BeatBytes) {
+		o.from.Post(ops.Uncovered{})
 	}
 }
 
@@ -157,14 +158,15 @@ func (all *listings) landed(seq uint64) {
 	all.unconfirmed = slices.DeleteFunc(all.unconfirmed, func(l *listing) bool {
 		if l.body != nil && l.since <= seq {
 			for _, waiter := range l.waiting {
-				waiter.Settle(nil)
+				waiter.Resolve(nil)
 			}
 			l.waiting = nil
 		}
 		if l.changed > seq {
 			return false
 		}
-		if l.changed = 0; l.holds == 0 {
+		l.changed = 0
+		if l.holds == 0 {
 			delete(all.byKey, l.key)
 		}
 		return true
@@ -186,11 +188,11 @@ func (all *listings) startOver() {
 // holding reports whether a rescuer would find anything to do.
 func (all *listings) holding() bool { return all.bytes > 0 }
 
-// strand answers those who wait for a beat that will not come.
-func (all *listings) strand() {
+// dropWaiting answers those who wait for a beat that will not come.
+func (all *listings) dropWaiting() {
 	for _, l := range all.unconfirmed {
 		for _, waiter := range l.waiting {
-			waiter.Settle(wire.ErrClosing)
+			waiter.Resolve(wire.ErrClosing)
 		}
 	}
 }

@@ -7,8 +7,8 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/keepblox-go/keepblox/actors/errand"
-	"github.com/keepblox-go/keepblox/actors/task"
+	"github.com/keepblox-go/keepblox/internal/ops"
+	"github.com/keepblox-go/keepblox/internal/task"
 	"github.com/keepblox-go/keepblox/services"
 	"github.com/keepblox-go/keepblox/wire"
 )
@@ -18,40 +18,40 @@ const tidying = 250 * time.Millisecond
 
 type shutdown struct {
 	begun    atomic.Bool
-	unsaved  []errand.Unsaved
-	finished task.Outcome
-	stopped  task.Outcome
+	unsaved  []ops.Unsaved
+	finished task.Future
+	stopped  task.Future
 
 	endLife, endRescue, detach func()
-	notices                    *errand.Subscription
+	notices                    *ops.Subscription
 }
 
 // Shutdown releases every profile and stops the server. It always starts and
 // carries on; ctx bounds only the wait.
-func (s *Supervisor) Shutdown(ctx context.Context) ([]errand.Unsaved, error) {
+func (s *Supervisor) Shutdown(ctx context.Context) ([]ops.Unsaved, error) {
 	if err := task.Outside(); err != nil {
 		return nil, err
 	}
 	return s.shutDownOnce(ctx)
 }
 
-func (s *Supervisor) shutDownOnce(ctx context.Context) ([]errand.Unsaved, error) {
+func (s *Supervisor) shutDownOnce(ctx context.Context) ([]ops.Unsaved, error) {
 	if !s.shutdown.begun.Swap(true) {
-		s.desk.Seats.Close()
+		s.client.Sessions.Close()
 		s.rt.Go(s.shutDown)
 	}
-	if settled, err := s.shutdown.finished.Wait(ctx, s.rt); !settled {
+	if resolved, err := s.shutdown.finished.Wait(ctx, s.rt); !resolved {
 		return nil, fmt.Errorf("%w; the shutdown goes on: %w", err, wire.ErrUnknownOutcome)
 	}
 	return s.shutdown.unsaved, nil
 }
 
 func (s *Supervisor) shutDown() {
-	d, state := s.desk, &s.shutdown
-	defer state.finished.Settle(nil)
+	d, state := s.client, &s.shutdown
+	defer state.finished.Resolve(nil)
 	s.inTurn(func() { state.endRescue() })
 
-	sessions := d.Seats.All()
+	sessions := d.Sessions.All()
 	deadline := time.Duration(0)
 	for _, session := range sessions {
 		deadline = max(deadline, session.ShutdownDeadline())
@@ -62,10 +62,10 @@ func (s *Supervisor) shutDown() {
 	s.within(deadline, func(ctx context.Context) {
 		// The beats go on meanwhile, so a slow release is neither robbed nor lost.
 		state.unsaved = d.ReleaseAll(sessions, deadline)
-		d.Errands.Wait(ctx, s.rt)
+		d.Ops.Wait(ctx, s.rt)
 	})
-	s.broadcast(errand.Abandon{Reason: wire.ErrShutdown})
-	s.farewell()
+	s.broadcast(ops.Abandon{Reason: wire.ErrShutdown})
+	s.deregister()
 	s.within(4*tidying, func(ctx context.Context) { d.Hints.Wait(ctx, s.rt) })
 
 	d.Watches.End()
@@ -80,22 +80,22 @@ func (s *Supervisor) shutDown() {
 		_, _ = state.stopped.Wait(ctx, s.rt) // only a callback that never returns holds it up
 		d.Hooks.Wait(ctx, s.rt)
 	})
-	d.Crew.Disband()
+	d.Workers.Close()
 	state.detach()
 }
 
-// farewell ends the beats. They are kept if they hold anything, and leaving
+// deregister ends the beats. They are kept if they hold anything, and leaving
 // tells others that they need not wait before they recover it.
-func (s *Supervisor) farewell() {
-	var last *task.Outcome
+func (s *Supervisor) deregister() {
+	var last *task.Future
 	var holding bool
 	s.inTurn(func() {
 		s.beats.over, last, holding = true, s.beats.sending, s.beats.listings.holding()
-		s.beats.listings.strand()
+		s.beats.listings.dropWaiting()
 		stop(s.beats.ticker)
-		stop(s.trust.timer)
+		stop(s.beatHealth.timer)
 	})
-	if s.desk.Passive {
+	if s.client.Passive {
 		return
 	}
 	if last != nil {
@@ -103,11 +103,11 @@ func (s *Supervisor) farewell() {
 	}
 	ctx, cancel := task.Within(context.Background(), s.rt, tidying)
 	defer cancel()
-	beats, e := s.desk.Backend.Beats, s.desk.Errand(ctx, errand.Saving)
-	_, _ = errand.Try(e, services.Free, func(ctx context.Context) (struct{}, error) { // others' rescue does the same, later
-		err := beats.Leave(ctx, s.desk.Server)
+	beats, e := s.client.Backend.Beats, s.client.NewOp(ctx, ops.PrioritySave)
+	_, _ = ops.Try(e, services.Free, func(ctx context.Context) (struct{}, error) { // others' rescue does the same, later
+		err := beats.Leave(ctx, s.client.Server)
 		if err == nil && !holding {
-			err = beats.Retire(ctx, s.desk.Server, math.MaxInt64)
+			err = beats.Retire(ctx, s.client.Server, math.MaxInt64)
 		}
 		return struct{}{}, err
 	})

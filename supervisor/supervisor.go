@@ -14,8 +14,8 @@ import (
 	"github.com/asynkron/protoactor-go/actor"
 
 	"github.com/keepblox-go/keepblox/actors"
-	"github.com/keepblox-go/keepblox/actors/errand"
-	"github.com/keepblox-go/keepblox/actors/task"
+	"github.com/keepblox-go/keepblox/internal/ops"
+	"github.com/keepblox-go/keepblox/internal/task"
 	"github.com/keepblox-go/keepblox/services"
 	"github.com/keepblox-go/keepblox/wire"
 )
@@ -31,27 +31,27 @@ type Options struct {
 	Passive bool
 	// Report gets background problems, one at a time, and may block.
 	Report  func(op string, key services.Key, err error)
-	Observe func(errand.Event)
+	Observe func(ops.Event)
 }
 
 // Supervisor's fields belong to whoever has its mailbox's turn, unless they say otherwise.
 type Supervisor struct {
 	mailbox actors.Mailbox
-	desk    errand.Desk
+	client  ops.Client
 	rt      services.Runtime
 	context actor.Context
 
-	calls    calls
-	beats    beats
-	trust    trust
-	children int
-	stopping bool
+	calls      calls
+	beats      beats
+	beatHealth beatHealth
+	children   int
+	stopping   bool
 
 	auditing, auditAgain bool
 
-	started  task.Outcome
+	started  task.Future
 	shutdown shutdown
-	reports  task.Lane
+	reports  task.SerialQueue
 }
 
 // step is a message from one of the supervisor's own timers or tasks.
@@ -60,19 +60,19 @@ type step func()
 // Start starts a server. It makes no service call itself, and never blocks.
 func Start(o Options) (*Supervisor, error) {
 	s := &Supervisor{rt: o.Runtime}
-	env := &errand.Env{
+	env := &ops.Env{
 		Server: o.ID, Backend: o.Backend, Runtime: o.Runtime, Supervisor: s, Observe: o.Observe,
 		Passive: o.Passive || o.Backend.Traits.Outsider,
 	}
 	env.Life, s.shutdown.endLife = context.WithCancel(context.Background())
 	env.Report = func(op string, key services.Key, err error) {
-		// A full lane means a flood of like problems, so dropping some hides nothing.
+		// A full queue means a flood of like problems, so dropping some hides nothing.
 		s.reports.Do(o.Runtime, &env.Hooks, "", func() { _ = task.Catch(func() { o.Report(op, key, err) }) })
 	}
-	s.desk = errand.Desk{Env: env, Config: o.Config}
+	s.client = ops.Client{Env: env, Config: o.Config}
 	s.mailbox.Open(o.Runtime, func(err error) { env.Report("internal", services.Key{}, err) })
 	s.beats.init(o.Config)
-	s.trust.init(s)
+	s.beatHealth.init(s)
 
 	detach, attached := o.Backend.Attach(func() {
 		if _, err := s.started.Wait(context.Background(), s.rt); err == nil {
@@ -87,7 +87,7 @@ func Start(o Options) (*Supervisor, error) {
 		o.System = newSystem()
 	}
 	if _, err := o.System.Root.SpawnNamed(s.mailbox.Props(s), "keepblox-"+o.ID); err != nil {
-		s.started.Settle(err)
+		s.started.Resolve(err)
 		detach()
 		return nil, err
 	}
@@ -102,13 +102,13 @@ func newSystem() *actor.ActorSystem {
 	)
 }
 
-// Desk is the server's services under its own settings.
-func (s *Supervisor) Desk() errand.Desk { return s.desk }
+// Client is the server's services under its own settings.
+func (s *Supervisor) Client() ops.Client { return s.client }
 
 // Receive is the actor's one entry for messages.
 func (s *Supervisor) Receive(c actor.Context) {
 	switch m := c.Message().(type) {
-	case *errand.Call:
+	case *ops.Call:
 		s.submit(m)
 	case *landing:
 		s.land(m)
@@ -121,28 +121,28 @@ func (s *Supervisor) Receive(c actor.Context) {
 	case *actor.Started:
 		s.context = c
 		s.start()
-		s.started.Settle(nil)
+		s.started.Resolve(nil)
 	case *actor.Terminated:
 		s.children--
 		s.stopIfAlone()
 	case *actor.Stopped:
-		s.shutdown.stopped.Settle(nil)
+		s.shutdown.stopped.Resolve(nil)
 	}
 }
 
 func (s *Supervisor) start() {
 	s.shutdown.endRescue = func() {}
-	if s.desk.Passive {
-		s.beats.greeted.Settle(nil)
+	if s.client.Passive {
+		s.beats.first.Resolve(nil)
 		return
 	}
-	s.shutdown.notices = s.desk.Listen(wire.ServerTopic(s.desk.Server), s.route)
+	s.shutdown.notices = s.client.Listen(wire.ServerTopic(s.client.Server), s.route)
 	s.tick()
-	s.watchTrust()
-	if s.desk.Backend.Traits.RescueEvery > 0 {
-		ctx, cancel := context.WithCancel(s.desk.Life)
+	s.watchBeatHealth()
+	if s.client.Backend.Traits.RescueEvery > 0 {
+		ctx, cancel := context.WithCancel(s.client.Life)
 		s.shutdown.endRescue = cancel
-		s.rt.Go(func() { patrol(ctx, s.desk) })
+		s.rt.Go(func() { rescueLoop(ctx, s.client) })
 	}
 }
 
@@ -175,31 +175,33 @@ func (s *Supervisor) route(payload []byte) {
 	if err != nil {
 		return
 	}
-	if session := s.desk.Seats.Named(notice.Seat); session != nil {
-		session.Post(errand.Noticed(notice))
-	} else if notice.End && notice.Again && notice.Count > 0 && !s.desk.Seats.Closed() {
-		s.desk.FreeAbandoned(services.Key{Store: string(notice.Store), Name: string(notice.Key)}, notice.Count)
+	if session := s.client.Sessions.FindByHash(notice.KeyHash); session != nil {
+		session.Post(ops.Noticed(notice))
+	} else if notice.End && notice.Again && notice.Count > 0 && !s.client.Sessions.Closed() {
+		s.client.FreeAbandoned(services.Key{Store: string(notice.Store), Name: string(notice.Key)}, notice.Count)
 	}
 }
 
 // audit finds the sessions that were fenced, or sent mail, while the server was out of touch.
 func (s *Supervisor) audit() {
-	if s.auditAgain = s.auditing; s.auditing {
+	s.auditAgain = s.auditing
+	if s.auditing {
 		return
 	}
 	s.auditing = true
 	s.rt.Go(func() {
-		s.desk.Errand(s.desk.Life, errand.Spare).Audit()
+		s.client.NewOp(s.client.Life, ops.PriorityBackground).Audit()
 		s.mailbox.Post(step(func() {
-			if s.auditing = false; s.auditAgain {
+			s.auditing = false
+			if s.auditAgain {
 				s.audit()
 			}
 		}))
 	})
 }
 
-func (s *Supervisor) broadcast(m errand.Message) {
-	for _, session := range s.desk.Seats.All() {
+func (s *Supervisor) broadcast(m ops.Message) {
+	for _, session := range s.client.Sessions.All() {
 		session.Post(m)
 	}
 }

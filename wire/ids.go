@@ -50,8 +50,8 @@ func (s IDs) Backlog() []string {
 	return s.Overflow()
 }
 
-// Shed drops ids that the archive now holds.
-func (s IDs) Shed(archived []string) IDs {
+// WithoutArchived drops ids that the archive now holds.
+func (s IDs) WithoutArchived(archived []string) IDs {
 	gone := setOf(archived)
 	return IDs{without(s.Recent, func(id string) bool { return gone[id] }), s.Archived + int64(len(archived))}
 }
@@ -101,24 +101,24 @@ func Receipt(listed string) (string, bool) {
 	return strings.TrimPrefix(listed, escapeMark), !strings.HasPrefix(listed, callMark) && !strings.HasPrefix(listed, tradeMark)
 }
 
-// Shelf is which of a record's two lists an archived id came from.
-type Shelf string
+// IDKind is which of a record's two lists an archived id came from.
+type IDKind string
 
 // The two lists.
 const (
-	ReceiptShelf Shelf = "receipt"
-	MailShelf    Shelf = "mail"
+	ReceiptIDs IDKind = "receipt"
+	MailIDs    IDKind = "mail"
 )
 
 // Archived is the value of one key in the archive.
 type Archived struct {
-	Key   string `json:"key"`
-	Shelf Shelf  `json:"shelf"`
-	ID    string `json:"id"`
+	Key  string `json:"key"`
+	Kind IDKind `json:"shelf"`
+	ID   string `json:"id"`
 }
 
 // Name is the archive key.
-func (a Archived) Name() string { return ArchivePrefix(a.Key) + digest(string(a.Shelf)+":"+a.ID, 25) }
+func (a Archived) Name() string { return ArchivePrefix(a.Key) + digest(string(a.Kind)+":"+a.ID, 25) }
 
 // Encode returns the value to store.
 func (a Archived) Encode() []byte { return marshal(a) }
@@ -129,17 +129,17 @@ func ParseArchived(value []byte) (Archived, error) { return parse[Archived](valu
 // ArchivePrefix starts the archive keys of one profile.
 func ArchivePrefix(key string) string { return digest(key, 24) + "/" }
 
-// Shelved returns one of the record's lists.
-func (r Record) Shelved(shelf Shelf) IDs {
-	if shelf == MailShelf {
+// IDs returns one of the record's lists.
+func (r Record) IDs(kind IDKind) IDs {
+	if kind == MailIDs {
 		return r.Mail.Seen.IDs
 	}
-	return r.Books().Receipts
+	return r.SessionState().Receipts
 }
 
-// Reshelved replaces one of the record's lists.
-func (r Record) Reshelved(shelf Shelf, ids IDs) Record {
-	if shelf == MailShelf {
+// WithIDs replaces one of the record's lists.
+func (r Record) WithIDs(kind IDKind, ids IDs) Record {
+	if kind == MailIDs {
 		r.Mail.Seen.IDs = ids
 		return r
 	}

@@ -58,7 +58,8 @@ func wholeNumber(dec *jsontext.Decoder, n *int64) error {
 	if err != nil {
 		return err
 	}
-	if *n, err = token.Int(); err == nil {
+	*n, err = token.Int()
+	if err == nil {
 		return nil
 	}
 	f, err := token.Float()

@@ -10,8 +10,8 @@ import (
 
 	jsonpatch "github.com/evanphx/json-patch/v5"
 
-	"github.com/keepblox-go/keepblox/wire/outline"
-	"github.com/keepblox-go/keepblox/wire/pack"
+	"github.com/keepblox-go/keepblox/internal/outline"
+	"github.com/keepblox-go/keepblox/internal/pack"
 )
 
 // ApplyPatch applies an RFC 6902 patch to uncompressed data. Numbers keep every digit.

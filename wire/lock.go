@@ -7,8 +7,8 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 )
 
-// Party is a server named in a lock or in a request for one.
-type Party struct {
+// LockOwner is a server named in a lock or in a request for one.
+type LockOwner struct {
 	Server  string
 	Session string // empty in requests and in ProfileService's locks
 
@@ -16,7 +16,7 @@ type Party struct {
 }
 
 // MarshalJSONTo writes [place id, job id, session]. Our place id is 0.
-func (p *Party) MarshalJSONTo(enc *jsontext.Encoder) error {
+func (p *LockOwner) MarshalJSONTo(enc *jsontext.Encoder) error {
 	if p.stored != nil {
 		return enc.WriteValue(p.stored)
 	}
@@ -33,12 +33,12 @@ func (p *Party) MarshalJSONTo(enc *jsontext.Encoder) error {
 }
 
 // UnmarshalJSON takes any table for a lock, as ProfileStore does.
-func (p *Party) UnmarshalJSON(text []byte) error {
+func (p *LockOwner) UnmarshalJSON(text []byte) error {
 	var items []jsontext.Value
 	if err := unmarshal(text, &items); err != nil {
 		return err
 	}
-	*p = Party{stored: jsontext.Value(text).Clone()}
+	*p = LockOwner{stored: jsontext.Value(text).Clone()}
 	for i, field := range []*string{&p.Server, &p.Session} {
 		if i+1 < len(items) && items[i+1].Kind() == '"' {
 			if err := json.Unmarshal(items[i+1], field); err != nil {
@@ -95,35 +95,35 @@ func (r Record) Unsaved() (Origin, bool) {
 }
 
 // Taken gives the key to a new session, whoever held it.
-func (r Record) Taken(server, session string, vouches bool, now int64) Record {
+func (r Record) Taken(server, session string, beatsReliable bool, now int64) Record {
 	own := &r.Meta.Own
 	if holder, held := r.Holder(); held {
 		own.From = &Origin{Server: holder.Server, Count: holder.Count, Snap: own.Snap}
 	}
-	r.Meta.Holder, r.Meta.Asker = &Party{Server: server, Session: session}, nil
+	r.Meta.Holder, r.Meta.Asker = &LockOwner{Server: server, Session: session}, nil
 	r.Meta.Count++
 	own.Session, own.Snap, own.Fence, own.Owed = session, 0, [2]int64{}, nil
-	return r.renewed(vouches, now)
+	return r.renewed(beatsReliable, now)
 }
 
 // Stamped renews the holder's lease and marks the write, so that the holder
 // recognises it when the answer is lost.
-func (r Record) Stamped(stamp int64, vouches bool, now int64) Record {
+func (r Record) Stamped(stamp int64, beatsReliable bool, now int64) Record {
 	r.Meta.Own.Fence = [2]int64{r.Meta.Count, stamp}
-	return r.renewed(vouches, now)
+	return r.renewed(beatsReliable, now)
 }
 
-func (r Record) renewed(vouches bool, now int64) Record {
+func (r Record) renewed(beatsReliable bool, now int64) Record {
 	r.Meta.Updated = now
 	r.Meta.Own.Lease++
-	r.Meta.Own.Vouches, r.Meta.Own.Quiet = vouches, [2]int64{}
+	r.Meta.Own.BeatsReliable, r.Meta.Own.Quiet = beatsReliable, [2]int64{}
 	return r
 }
 
 // Freed removes the lock.
 func (r Record) Freed() Record {
 	r.Meta.Holder = nil
-	r.Meta.Own.Vouches = false
+	r.Meta.Own.BeatsReliable = false
 	return r
 }
 
@@ -160,7 +160,7 @@ func (r Record) LetGo(s Session) bool {
 func (r Record) Asked(server string) Record {
 	r.Meta.Asker = nil
 	if server != "" {
-		r.Meta.Asker = &Party{Server: server}
+		r.Meta.Asker = &LockOwner{Server: server}
 	}
 	return r
 }

@@ -77,5 +77,5 @@ func isBeside(store string) bool {
 	return strings.HasSuffix(store, QuarantineSuffix) || strings.HasSuffix(store, TradesSuffix) || strings.HasSuffix(store, ArchiveSuffix)
 }
 
-// Seat is how a notice names a key.
-func Seat(store, key string) string { return digest(store+"\x00"+key, 24) }
+// KeyHash is how a notice names a key.
+func KeyHash(store, key string) string { return digest(store+"\x00"+key, 24) }

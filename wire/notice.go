@@ -8,8 +8,8 @@ type Notice struct {
 
 	Freed bool `json:"freed,omitzero"` // the key that you asked for is free
 	Again bool `json:"again,omitzero"` // an earlier request went unanswered
-	// Seat stands for the key, so that waiting notices hold no name that an erase must find.
-	Seat string `json:"seat,omitzero"`
+	// KeyHash stands for the key, so that waiting notices hold no name that an erase must find.
+	KeyHash string `json:"seat,omitzero"`
 	// The names come only with Again. As bytes, the longest names fit a message whatever needs escaping in them.
 	Store []byte `json:"store,omitzero"`
 	Key   []byte `json:"key,omitzero"`

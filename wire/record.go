@@ -28,30 +28,30 @@ type Meta struct {
 	Created int64          `json:"ProfileCreateTime,omitzero"`
 	Count   int64          `json:"SessionLoadCount"`
 	Updated int64          `json:"LastUpdate,omitzero"`
-	Holder  *Party         `json:"ActiveSession,omitzero"`
-	Asker   *Party         `json:"ForceLoadSession,omitzero"`
+	Holder  *LockOwner     `json:"ActiveSession,omitzero"`
+	Asker   *LockOwner     `json:"ForceLoadSession,omitzero"`
 	Own     Own            `json:"KeepBlox,omitzero"`
 	Unknown jsontext.Value `json:",embed"`
 }
 
 // Own is KeepBlox's part of the record. docs/formats.md describes each field.
 type Own struct {
-	Lease    int64    `json:"lease"`
-	Session  string   `json:"owner,omitzero"`
-	Vouches  bool     `json:"memory,omitzero"`
-	Snap     int64    `json:"snap,omitzero"`
-	Fence    [2]int64 `json:"fence,omitzero"`
-	Quiet    [2]int64 `json:"quiet,omitzero"`
-	From     *Origin  `json:"from,omitzero"`
-	Owed     *Origin  `json:"owed,omitzero"`
-	Version  int64    `json:"schemaVersion,omitzero"`
-	Receipts []string `json:"receipts,omitempty"`
-	Archived int64    `json:"archived,omitzero"`
-	Outbox   []Parcel `json:"outbox,omitempty"`
-	Replies  []Reply  `json:"replies,omitempty"`
-	Journal  *Journal `json:"trade,omitzero"`
-	Imported string   `json:"importedFrom,omitzero"`
-	Restored *Restore `json:"restored,omitzero"`
+	Lease         int64    `json:"lease"`
+	Session       string   `json:"owner,omitzero"`
+	BeatsReliable bool     `json:"memory,omitzero"`
+	Snap          int64    `json:"snap,omitzero"`
+	Fence         [2]int64 `json:"fence,omitzero"`
+	Quiet         [2]int64 `json:"quiet,omitzero"`
+	From          *Origin  `json:"from,omitzero"`
+	Owed          *Origin  `json:"owed,omitzero"`
+	Version       int64    `json:"schemaVersion,omitzero"`
+	Receipts      []string `json:"receipts,omitempty"`
+	Archived      int64    `json:"archived,omitzero"`
+	Outbox        []Parcel `json:"outbox,omitempty"`
+	Replies       []Reply  `json:"replies,omitempty"`
+	Journal       *Journal `json:"trade,omitzero"`
+	Imported      string   `json:"importedFrom,omitzero"`
+	Restored      *Restore `json:"restored,omitzero"`
 
 	Unknown jsontext.Value `json:",embed"`
 }

@@ -10,8 +10,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/keepblox-go/keepblox/internal/shape"
 	"github.com/keepblox-go/keepblox/wire"
-	"github.com/keepblox-go/keepblox/wire/shape"
 )
 
 // A record with something unknown at every level, spelled as Luau would.
@@ -154,7 +154,7 @@ func TestReceiptsAndCallersIDsNeverCollide(t *testing.T) {
 
 func TestLongestNoticeFitsAMessage(t *testing.T) {
 	name := bytes.Repeat([]byte{1}, 255)
-	notice := wire.Notice{Count: 1 << 62, End: true, Again: true, Seat: wire.Seat("", ""), Store: name, Key: name, From: strings.Repeat("s", 57)}
+	notice := wire.Notice{Count: 1 << 62, End: true, Again: true, KeyHash: wire.KeyHash("", ""), Store: name, Key: name, From: strings.Repeat("s", 57)}
 	if size := len(notice.Encode()); size > 900 {
 		t.Fatalf("it takes %d bytes", size)
 	}

@@ -6,8 +6,8 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/keepblox-go/keepblox/wire/delta"
-	"github.com/keepblox-go/keepblox/wire/pack"
+	"github.com/keepblox-go/keepblox/internal/delta"
+	"github.com/keepblox-go/keepblox/internal/pack"
 )
 
 // Listed is the body that a beat carries for a key with nothing unsaved.
@@ -26,9 +26,9 @@ type Snapshot struct {
 	Patch
 	Pending *PendingPatch `json:"w,omitzero"`
 
-	Receipts []string `json:"rc,omitempty"` // those that the record lacks
-	Handled  []int64  `json:"m,omitempty"`
-	Others   *Others  `json:"o,omitzero"`
+	Receipts   []string    `json:"rc,omitempty"` // those that the record lacks
+	Handled    []int64     `json:"m,omitempty"`
+	OtherState *OtherState `json:"o,omitzero"`
 }
 
 // Patch is edits and the fingerprint of the data that they apply to.
@@ -43,18 +43,18 @@ type PendingPatch struct {
 	Patch
 }
 
-// Others replaces the rest of the books.
-type Others struct {
+// OtherState replaces the rest of the session state.
+type OtherState struct {
 	Outbox     []Parcel       `json:"outbox,omitempty"`
 	Replies    []Reply        `json:"replies,omitempty"`
 	UserIDs    []int64        `json:"users,omitzero"`
 	Attributes jsontext.Value `json:"meta,omitzero"`
 }
 
-// Carrying adds books that differ from the stored ones.
-func (s Snapshot) Carrying(b, stored Books) Snapshot {
+// WithState adds what of the session state differs from the stored one.
+func (s Snapshot) WithState(b, stored SessionState) Snapshot {
 	s.Receipts, s.Handled = b.Receipts.Since(stored.Receipts), b.Handled
-	s.Others = &Others{b.Outbox, b.Replies, b.UserIDs, b.Attributes}
+	s.OtherState = &OtherState{b.Outbox, b.Replies, b.UserIDs, b.Attributes}
 	return s
 }
 
@@ -65,7 +65,8 @@ func (s Snapshot) Size() int { return len(s.Whole) + len(s.Edits) }
 func (s Snapshot) Encode() []byte {
 	// The edits or the data are spliced in, as the encoder would scan them again.
 	name, bulk := `{"p":`, s.Edits
-	if s.Edits = nil; bulk == nil {
+	s.Edits = nil
+	if bulk == nil {
 		name, bulk, s.Whole = `{"d":`, s.Whole, nil
 	}
 	if bulk == nil {
@@ -91,15 +92,15 @@ func (r Record) Recovered(s Snapshot, limit int, pause func()) (Record, error) {
 	if err != nil {
 		return r, err
 	}
-	books := r.Books()
-	books.Receipts, books.Handled = books.Receipts.With(s.Receipts...), s.Handled
-	if o := s.Others; o != nil {
-		books.Outbox, books.Replies, books.UserIDs, books.Attributes = o.Outbox, o.Replies, o.UserIDs, o.Attributes
+	state := r.SessionState()
+	state.Receipts, state.Handled = state.Receipts.With(s.Receipts...), s.Handled
+	if o := s.OtherState; o != nil {
+		state.Outbox, state.Replies, state.UserIDs, state.Attributes = o.Outbox, o.Replies, o.UserIDs, o.Attributes
 	}
 	if data, err = r.Repacked(data, limit, pause); err != nil {
 		return r, err
 	}
-	r = r.Holding(data, int(s.Version), books)
+	r = r.WithData(data, int(s.Version), state)
 	r.Meta.Own.Snap = s.Number
 	return r, nil
 }

@@ -3,8 +3,8 @@ package wire
 import (
 	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/keepblox-go/keepblox/wire/delta"
-	"github.com/keepblox-go/keepblox/wire/pack"
+	"github.com/keepblox-go/keepblox/internal/delta"
+	"github.com/keepblox-go/keepblox/internal/pack"
 )
 
 // Journal says that the record's data is the result of a trade that may not
@@ -59,11 +59,11 @@ func (r Record) PlayedPast() bool {
 
 // Settled removes the journal, and undoes the trade unless it stands.
 func (r Record) Settled(stands bool, limit int, pause func()) (Record, error) {
-	journal, books, data := r.Meta.Own.Journal, r.Books(), []byte(r.Data)
+	journal, state, data := r.Meta.Own.Journal, r.SessionState(), []byte(r.Data)
 	var err error
 	switch {
 	case stands:
-		books.Receipts = books.Receipts.With(journal.Receipt)
+		state.Receipts = state.Receipts.With(journal.Receipt)
 	case journal.Before != nil:
 		data, err = r.Repacked(journal.Before, limit, pause)
 	case journal.Undo != nil:
@@ -72,7 +72,7 @@ func (r Record) Settled(stands bool, limit int, pause func()) (Record, error) {
 	if err != nil {
 		return r, err
 	}
-	return r.Holding(data, int(r.Meta.Own.Version), books), nil
+	return r.WithData(data, int(r.Meta.Own.Version), state), nil
 }
 
 func (r Record) undone(edits []byte, limit int, pause func()) ([]byte, error) {

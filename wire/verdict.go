@@ -29,9 +29,9 @@ type Beat struct {
 	Locked   bool // the process exists
 }
 
-// Footing is how far the judge can trust its own view. After a shared outage
+// ObserverHealth is how far the judge can trust its own view. After a shared outage
 // everyone looks dead.
-type Footing struct {
+type ObserverHealth struct {
 	Sound time.Duration // how long its own beats have been landing
 	Break time.Duration // the gap before that, capped at how long a call can hang
 }
@@ -39,7 +39,7 @@ type Footing struct {
 // JudgeServer decides whether a server is dead, and if not, how much more
 // silence would settle it. For a player's own load two missed beats are enough.
 // Everything else must kick no live player, and is strict.
-func JudgeServer(b Beat, f Footing, strict bool) (Verdict, time.Duration) {
+func JudgeServer(b Beat, f ObserverHealth, strict bool) (Verdict, time.Duration) {
 	if b.Gone {
 		return Dead, 0
 	}
@@ -80,7 +80,7 @@ func deadAfter(wait time.Duration) (Verdict, time.Duration) {
 type Case struct {
 	Record   Record
 	Beat     *Beat // nil when the holder's beats cannot be read
-	Footing  Footing
+	Observer ObserverHealth
 	LeaseAge time.Duration
 	Watched  time.Duration // how long the newcomer has seen this lease
 	Asked    time.Duration // how long its request has stood in the record
@@ -105,8 +105,8 @@ func JudgeHolder(c Case, rules Rules) (Verdict, time.Duration) {
 	}
 	verdict, wait := Alive, rules.Death
 	if c.Beat != nil {
-		verdict, wait = JudgeServer(*c.Beat, c.Footing, rules.Strict)
-		if verdict == Alive || c.Beat.Gone || c.Record.Meta.Own.Vouches {
+		verdict, wait = JudgeServer(*c.Beat, c.Observer, rules.Strict)
+		if verdict == Alive || c.Beat.Gone || c.Record.Meta.Own.BeatsReliable {
 			return verdict, wait
 		}
 		// The holder has said that its beats prove nothing.

@@ -10,7 +10,7 @@ import (
 const s = time.Second
 
 func TestJudgeServer(t *testing.T) {
-	sound := wire.Footing{Sound: time.Hour}
+	sound := wire.ObserverHealth{Sound: time.Hour}
 	beat := func(silence time.Duration) wire.Beat {
 		return wire.Beat{Found: true, Silence: silence, Watched: min(silence, 8*s), Interval: 4 * s}
 	}
@@ -21,7 +21,7 @@ func TestJudgeServer(t *testing.T) {
 	unlocked := with(beat(0), func(b *wire.Beat) { b.Unlocked = true })
 	for name, c := range map[string]struct {
 		beat         wire.Beat
-		footing      wire.Footing
+		footing      wire.ObserverHealth
 		load, strict wire.Verdict
 	}{
 		"fresh":                             {beat(s), sound, wire.Alive, wire.Alive},
@@ -31,12 +31,12 @@ func TestJudgeServer(t *testing.T) {
 		"the service's clock has stepped":   {with(beat(time.Hour), func(b *wire.Beat) { b.Watched = s }), sound, wire.Dead, wire.Suspect},
 		"undated, and not yet seen to move": {with(beat(s), func(b *wire.Beat) { b.Undated = true }), sound, wire.Alive, wire.Suspect},
 		"frozen":                            {with(beat(time.Hour), func(b *wire.Beat) { b.Locked = true }), sound, wire.Dead, wire.Alive},
-		"gone":                              {wire.Beat{Gone: true}, wire.Footing{}, wire.Dead, wire.Dead},
-		"disconnected":                      {unlocked, wire.Footing{}, wire.Dead, wire.Alive},
-		"disconnected, as the judge was":    {unlocked, wire.Footing{Sound: s, Break: s}, wire.Suspect, wire.Alive},
-		"the judge has just started":        {beat(time.Hour), wire.Footing{Sound: 7 * s}, wire.Suspect, wire.Suspect},
-		"just after a shared outage":        {beat(time.Hour), wire.Footing{Sound: 27 * s, Break: 20 * s}, wire.Suspect, wire.Suspect},
-		"a while after a shared outage":     {beat(time.Hour), wire.Footing{Sound: 28 * s, Break: 20 * s}, wire.Dead, wire.Suspect},
+		"gone":                              {wire.Beat{Gone: true}, wire.ObserverHealth{}, wire.Dead, wire.Dead},
+		"disconnected":                      {unlocked, wire.ObserverHealth{}, wire.Dead, wire.Alive},
+		"disconnected, as the judge was":    {unlocked, wire.ObserverHealth{Sound: s, Break: s}, wire.Suspect, wire.Alive},
+		"the judge has just started":        {beat(time.Hour), wire.ObserverHealth{Sound: 7 * s}, wire.Suspect, wire.Suspect},
+		"just after a shared outage":        {beat(time.Hour), wire.ObserverHealth{Sound: 27 * s, Break: 20 * s}, wire.Suspect, wire.Suspect},
+		"a while after a shared outage":     {beat(time.Hour), wire.ObserverHealth{Sound: 28 * s, Break: 20 * s}, wire.Dead, wire.Suspect},
 		"no beat, just noticed":             {wire.Beat{Silence: time.Hour, Interval: 4 * s}, sound, wire.Suspect, wire.Suspect},
 		"no beat, for two of its periods":   {wire.Beat{Silence: 8 * s, Watched: 8 * s, Interval: 4 * s}, sound, wire.Dead, wire.Alive},
 	} {
@@ -67,7 +67,7 @@ func TestJudgeHolder(t *testing.T) {
 		"ProfileStore, 631 s old":         {wire.Case{Record: peer, Now: 1_750_000_631}, wire.Dead},
 		"ProfileStore, asked 40 s ago":    {wire.Case{Record: peer, Now: 1_750_000_000, Asked: 40 * s}, wire.Dead},
 	} {
-		c.Footing.Sound = time.Hour
+		c.Observer.Sound = time.Hour
 		if got, _ := wire.JudgeHolder(c.Case, rules); got != c.want {
 			t.Errorf("%s: got %d, want %d", name, got, c.want)
 		}

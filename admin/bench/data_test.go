@@ -13,9 +13,9 @@ import (
 	"time"
 
 	"github.com/keepblox-go/keepblox/admin"
+	"github.com/keepblox-go/keepblox/internal/pack"
 	"github.com/keepblox-go/keepblox/services"
 	"github.com/keepblox-go/keepblox/wire"
-	"github.com/keepblox-go/keepblox/wire/pack"
 )
 
 const store = "Players"

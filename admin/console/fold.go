@@ -11,8 +11,8 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/keepblox-go/keepblox/admin/internal/parts"
+	"github.com/keepblox-go/keepblox/internal/outline"
 	"github.com/keepblox-go/keepblox/wire"
-	"github.com/keepblox-go/keepblox/wire/outline"
 )
 
 // A browser takes about a second to parse 4 MB without rounding a number. So an

@@ -10,7 +10,7 @@ import (
 	"github.com/keepblox-go/keepblox"
 	"github.com/keepblox-go/keepblox/admin"
 	"github.com/keepblox-go/keepblox/admin/internal/parts"
-	"github.com/keepblox-go/keepblox/wire/outline"
+	"github.com/keepblox-go/keepblox/internal/outline"
 )
 
 const (

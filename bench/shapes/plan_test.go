@@ -8,9 +8,9 @@ import (
 	"time"
 
 	"github.com/keepblox-go/keepblox/bench/shapes"
-	"github.com/keepblox-go/keepblox/wire/delta"
-	"github.com/keepblox-go/keepblox/wire/pack"
-	"github.com/keepblox-go/keepblox/wire/shape"
+	"github.com/keepblox-go/keepblox/internal/delta"
+	"github.com/keepblox-go/keepblox/internal/pack"
+	"github.com/keepblox-go/keepblox/internal/shape"
 )
 
 type playable[T any] interface {
@@ -46,11 +46,11 @@ func decode[T any](plan *shape.Plan[T], text []byte) *T {
 }
 
 func encode[T any](plan *shape.Plan[T], data *T, pause func()) []byte {
-	return must(must(plan.Encode(data, shape.Kept{}, pause)).Exact())
+	return must(must(plan.Encode(data, shape.UnknownFields{}, pause)).Exact())
 }
 
 func diff[T any](plan *shape.Plan[T], base, next *T, pause func()) []byte {
-	edits, ok := plan.Diff(base, next, shape.Kept{}, pause)
+	edits, ok := plan.Diff(base, next, shape.UnknownFields{}, pause)
 	if !ok {
 		panic("the diff gave up")
 	}

@@ -7,7 +7,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/keepblox-go/keepblox/wire/outline"
+	"github.com/keepblox-go/keepblox/internal/outline"
 )
 
 // Tolerant takes what the library takes from a back end.

@@ -1,0 +1,269 @@
+// Package codec turns a store's typed data into what is stored, and back:
+// migrations, the game's validation, compression and the size limit. Every
+// form that stores data goes through it.
+package codec
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/keepblox-go/keepblox/internal/pack"
+	"github.com/keepblox-go/keepblox/internal/shape"
+	"github.com/keepblox-go/keepblox/wire"
+)
+
+// Options are a store's rules for its data.
+type Options[T any] struct {
+	Template      *T
+	Steps         Steps
+	WriteVersion  int
+	Validate      func(*T) error
+	CompressAbove int
+	DropsNulls    bool // Luau may rewrite what is stored
+}
+
+// Codec is safe for concurrent use.
+type Codec[T any] struct {
+	Options[T]
+	plan  *shape.Plan[T]
+	blank []byte
+}
+
+// Repair is a value that was mended or left out in what is stored.
+type Repair = shape.Problem
+
+// New checks the type, the template and the migrations.
+func New[T any](o Options[T]) (*Codec[T], error) {
+	plan, err := shape.For[T]()
+	if err != nil {
+		return nil, fmt.Errorf("%w: the type cannot be stored: %w", wire.ErrSchema, err)
+	}
+	if err := o.Steps.check(o.WriteVersion); err != nil {
+		return nil, err
+	}
+	if o.DropsNulls {
+		plan = plan.SharedWithLuau()
+	}
+	c := &Codec[T]{Options: o, plan: plan}
+	template := c.Copy(Value[T]{Data: o.Template}, Value[T]{})
+	c.Template = template.Data
+	if err := c.checkStorable(template); err != nil {
+		return nil, fmt.Errorf("the template: %w", err)
+	}
+	if err := c.checkWaysBack(); err != nil {
+		return nil, fmt.Errorf("the template: %w", err)
+	}
+	blank, err := c.Encode(template, wire.MaxData, nil)
+	if err != nil {
+		return nil, fmt.Errorf("the template: %w", err)
+	}
+	c.blank = blank.Stored
+	if o.DropsNulls {
+		err = c.checkNulls()
+	}
+	return c, err
+}
+
+// checkStorable refuses a value that would need a repair.
+func (c *Codec[T]) checkStorable(v Value[T]) error {
+	draft, err := c.draft(v, nil)
+	if err == nil && len(draft.Repairs) > 0 {
+		return fmt.Errorf("%w: %w", wire.ErrSchema, &draft.Repairs[0])
+	}
+	return err
+}
+
+// checkNulls refuses a template that would bring back what a player has given
+// up: where nulls vanish, a field that was set to nil loads as absent.
+func (c *Codec[T]) checkNulls() error {
+	if path := c.plan.Refills(c.Template); path != "" {
+		return fmt.Errorf("%w: the template sets %s, and this back end cannot tell nil there from a new field; "+
+			"leave it nil in the template, or give it a type that is never nil", wire.ErrSchema, path)
+	}
+	return nil
+}
+
+// Blank is a new player's data as stored.
+func (c *Codec[T]) Blank() []byte { return c.blank }
+
+// Readable refuses data of a newer release.
+func (c *Codec[T]) Readable(version int64) error {
+	if version > int64(len(c.Steps)) {
+		return fmt.Errorf("%w: it is at schema version %d and this server knows up to %d; deploy the newer release here",
+			wire.ErrNewerSchema, version, len(c.Steps))
+	}
+	return nil
+}
+
+// Open reads a record's data: it expands, migrates, fills and validates it.
+func (c *Codec[T]) Open(r wire.Record) (*Image[T], error) {
+	version := r.Meta.Own.Version
+	if err := c.Readable(version); err != nil {
+		return nil, err
+	}
+	plain, err := pack.Expand(r.Data)
+	if err != nil {
+		return nil, fmt.Errorf("%w: %w", wire.ErrSchema, err)
+	}
+	value, err := c.read(plain, int(version))
+	if err != nil {
+		return nil, err
+	}
+	value.Good = &LastGood[T]{plain: plain, version: int(version)}
+	return &Image[T]{Value: value, Plain: plain, Stored: r.Data}, nil
+}
+
+// read decodes and validates uncompressed data of the given schema version.
+func (c *Codec[T]) read(plain []byte, version int) (Value[T], error) {
+	loaded, err := c.decode(plain, version)
+	if err != nil {
+		return Value[T]{}, err
+	}
+	return valueOf(loaded), c.Valid(loaded.Data)
+}
+
+func valueOf[T any](loaded shape.Decoded[T]) Value[T] {
+	return Value[T]{Data: loaded.Data, Unknown: loaded.Unknown}
+}
+
+func (c *Codec[T]) decode(plain []byte, version int) (shape.Decoded[T], error) {
+	newest, mustFit, err := c.Steps.upgraded(plain, version)
+	if err != nil {
+		return shape.Decoded[T]{}, err
+	}
+	return c.decodeNewest(newest, mustFit)
+}
+
+func (c *Codec[T]) decodeNewest(text []byte, mustFit func(path []string) bool) (shape.Decoded[T], error) {
+	loaded, err := c.plan.Decode(text, shape.DecodeOptions[T]{Template: c.Template, MustFit: mustFit})
+	if _, unfit := errors.AsType[*shape.Unfit](err); unfit {
+		return loaded, misspeltTarget(err)
+	}
+	if err != nil {
+		return loaded, fmt.Errorf("%w: %w", wire.ErrSchema, err)
+	}
+	return loaded, nil
+}
+
+// Valid applies the game's own rules.
+func (c *Codec[T]) Valid(data *T) error {
+	if c.Validate == nil {
+		return nil
+	}
+	if err := c.Validate(data); err != nil {
+		return fmt.Errorf("%w: %w", wire.ErrSchema, err)
+	}
+	return nil
+}
+
+// These check a value, from the least strict to the most:
+//
+//	EncodeLossy   what has been played     refuses invalid or oversize data
+//	Encode        a fixture or a template  also refuses what a Down would damage
+//	EncodeChange  a durable call's result  also refuses a bad value that the call brought in
+//
+// EncodeOpened is EncodeChange without a session. Admit is EncodeChange without the encoding.
+
+// Encode checks and encodes data, which the image then owns. It refuses data
+// that takes more than limit bytes as stored, or that a Down would damage.
+func (c *Codec[T]) Encode(v Value[T], limit int, pause func()) (*Image[T], error) {
+	image, err := c.EncodeLossy(v, limit, pause)
+	if err == nil && image.loss != nil {
+		return nil, fmt.Errorf("%w: %w", wire.ErrMigration, image.loss)
+	}
+	return image, err
+}
+
+// EncodeChange is Encode for the result of a durable call. It also refuses a bad
+// value that the call has brought in.
+func (c *Codec[T]) EncodeChange(before, after Value[T], limit int, pause func()) (*Image[T], error) {
+	image, err := c.Encode(after, limit, pause)
+	if err == nil && image.Lossy {
+		err = c.RefuseNewLoss(before, after)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return image, nil
+}
+
+// EncodeOpened is EncodeChange for data that came from Open, and was changed in place.
+func (c *Codec[T]) EncodeOpened(after Value[T], limit int, pause func()) (*Image[T], error) {
+	image, err := c.Encode(after, limit, pause)
+	if err != nil || !image.Lossy {
+		return image, err
+	}
+	before, err := c.decode(after.Good.plain, after.Good.version)
+	if err != nil {
+		return nil, err
+	}
+	return c.EncodeChange(valueOf(before), after, limit, pause)
+}
+
+// EncodeLossy is Encode for what has been played and cannot be rolled back. What a
+// Down loses counts as a repair, so that it does not cost the rest.
+func (c *Codec[T]) EncodeLossy(v Value[T], limit int, pause func()) (*Image[T], error) {
+	if err := c.Valid(v.Data); err != nil {
+		return nil, err
+	}
+	encoded, err := c.encodeNewest(v, pause)
+	if err != nil {
+		return nil, err
+	}
+	if len(encoded.Repairs) > 0 && c.Validate != nil {
+		// A load validates the repaired data, so that must pass too.
+		if _, err := c.read(encoded.JSON, len(c.Steps)); err != nil {
+			return nil, fmt.Errorf("after repairing %s: %w", encoded.Repairs[0].Path, err)
+		}
+	}
+	plain, loss, err := c.downgraded(encoded.JSON, c.WriteVersion, pause)
+	if err != nil {
+		return nil, err
+	}
+	if loss != nil {
+		encoded.Repairs = append(encoded.Repairs, *loss)
+	}
+	stored := plain
+	// Data that looks like the wrapper is wrapped, or it would not load as itself.
+	if c.CompressAbove > 0 && len(plain) > c.CompressAbove || pack.Packed(plain) {
+		stored = pack.Compress(plain, pause)
+	}
+	if len(stored) > limit || len(plain) > pack.MaxExpanded {
+		return nil, tooLarge(plain, stored, limit)
+	}
+	v.Good = &LastGood[T]{plain: plain, version: c.WriteVersion}
+	if encoded.Lossy || !c.writesOlder() {
+		v.Good.encoded = encoded.JSON
+	}
+	return &Image[T]{
+		Value: v, Plain: plain, Stored: stored, Repairs: encoded.Repairs, Lossy: encoded.Lossy, loss: loss, bridged: true,
+	}, nil
+}
+
+func tooLarge(plain, stored []byte, limit int) error {
+	form := ""
+	if !bytes.Equal(plain, stored) {
+		form = " when compressed"
+	}
+	path, size := shape.Largest(plain)
+	return oversize{path, fmt.Errorf("%w: Data is %d bytes%s, over the %d byte limit (most of it: %s, %d bytes); shrink it",
+		wire.ErrTooLarge, len(stored), form, limit, path, size)}
+}
+
+type oversize struct {
+	path string
+	error
+}
+
+func (o oversize) Unwrap() error { return o.error }
+
+// Topic is the same for refusals that are one problem, though the sizes in their text differ.
+func Topic(refusal error) string {
+	if over, ok := errors.AsType[oversize](refusal); ok {
+		return over.path
+	}
+	topic, _, _ := strings.Cut(refusal.Error(), "\n") // a panic's stack follows
+	return topic
+}

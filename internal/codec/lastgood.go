@@ -1,0 +1,108 @@
+package codec
+
+import (
+	"slices"
+
+	"github.com/keepblox-go/keepblox/internal/delta"
+)
+
+// LastGood is the latest state of a profile that passed the checks. When a value
+// turns bad, what it was in this state is stored instead. That is rare, so the
+// state is held in whatever form the checks left it, and put together only when
+// it is needed. A LastGood never changes.
+type LastGood[T any] struct {
+	// The state is plain with the edits made, at this schema version.
+	plain, edits []byte
+	version      int
+	// encoded is the same as the type encodes it, if that is at hand.
+	encoded []byte
+	// admitted are later states, oldest first. Each is the result of a durable
+	// call that no write or snapshot has taken in yet.
+	admitted []admitted[T]
+}
+
+type admitted[T any] struct {
+	value   Value[T]
+	changes uint64
+}
+
+// Checked returns what follows g when a check has passed. checked is that
+// check's result, and changes counts the changes that its data held.
+func (g *LastGood[T]) Checked(checked *LastGood[T], changes uint64) *LastGood[T] {
+	first := slices.IndexFunc(g.admitted, func(a admitted[T]) bool { return a.changes > changes })
+	if first < 0 {
+		return checked
+	}
+	next := *checked
+	next.admitted = g.admitted[first:]
+	return &next
+}
+
+// Admitted returns what follows v.Good when a durable call has led to v, which
+// must be a copy that nothing else uses. changes counts the changes that it holds.
+func (c *Codec[T]) Admitted(v Value[T], changes uint64) *LastGood[T] {
+	const maxAdmitted = 8
+	next := *v.Good
+	v.Good = nil
+	// The state before is needed only if one of its values has turned bad since.
+	if last := len(next.admitted) - 1; last >= 0 {
+		before := next.admitted[last].value
+		_, nothingTurnedBad := c.plan.Diff(before.Data, v.Data, v.Unknown, nil)
+		if nothingTurnedBad && v.source == nil {
+			next.admitted = next.admitted[:last]
+		} else if len(next.admitted) == maxAdmitted {
+			next.admitted = next.admitted[1:]
+		}
+	}
+	next.admitted = append(slices.Clip(next.admitted), admitted[T]{v, changes})
+	return &next
+}
+
+// textOf returns the state as the type encodes it, or nil if g is nil.
+func (c *Codec[T]) textOf(g *LastGood[T], pause func()) (text []byte, err error) {
+	if g == nil {
+		return nil, nil
+	}
+	text = g.encoded
+	if text == nil {
+		text, err = delta.Apply(g.plain, g.edits)
+		if err != nil {
+			return nil, err
+		}
+		text, err = c.respelled(text, g.version, pause)
+		if err != nil {
+			return nil, err
+		}
+	}
+	for _, later := range g.admitted {
+		draft, err := c.draft(later.value, pause)
+		if err != nil {
+			return nil, err
+		}
+		filled, err := draft.Fill(text, pause)
+		if err != nil {
+			return nil, err
+		}
+		text = filled.JSON
+	}
+	return text, nil
+}
+
+// respelled returns stored data as the type would encode it after a load.
+func (c *Codec[T]) respelled(plain []byte, version int, pause func()) ([]byte, error) {
+	newest, mustFit, err := c.Steps.upgraded(plain, version)
+	if err != nil {
+		return nil, err
+	}
+	loaded, err := c.decodeNewest(newest, mustFit)
+	if err != nil {
+		return nil, err
+	}
+	draft, err := c.plan.EncodeLoaded(loaded.Data, loaded.Unknown, pause)
+	if err != nil {
+		return nil, err
+	}
+	// A value that loads and yet cannot be encoded, such as Roblox's NaN, stays as it was stored.
+	filled, err := draft.Fill(newest, pause)
+	return filled.JSON, err
+}

@@ -1,0 +1,198 @@
+package codec
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+
+	"github.com/keepblox-go/keepblox/internal/shape"
+	"github.com/keepblox-go/keepblox/wire"
+)
+
+// Live is data that the game changes. The game may hold pointers into it, so the
+// library changes it only in place: to undo a callback, to commit a trade, and
+// to apply a patch. Only one task at a time may use it.
+type Live[T any] struct {
+	Value[T]
+	codec  *Codec[T]
+	sites  *shape.Sites // nil unless a struct that can move has unknown fields
+	doubts []Repair     // about moves that could not be refused, and are yet to be reported
+}
+
+// Live hands data to the game.
+func (c *Codec[T]) Live(v Value[T]) Live[T] {
+	l := Live[T]{Value: v, codec: c}
+	l.setSites(nil)
+	return l
+}
+
+// setSites notes where the structs with unknown fields are. sites may be nil.
+func (l *Live[T]) setSites(sites *shape.Sites) {
+	if sites != nil {
+		l.Unknown = sites.Unknown
+	}
+	switch {
+	case sites != nil && !sites.Idle():
+		l.sites = sites
+	case l.Unknown.CanMove():
+		l.sites = l.codec.plan.Sites(l.Data, l.Unknown)
+	default:
+		l.sites = nil
+	}
+}
+
+// catchUp moves unknown fields after the structs that the game has moved by itself.
+func (l *Live[T]) catchUp() {
+	if l.sites == nil {
+		return
+	}
+	after, doubts := shape.Follow([]*shape.Sites{l.sites}, nil)
+	l.setSites(after[0])
+	if l.doubts == nil {
+		l.doubts = doubts
+	}
+}
+
+// Capture returns a copy of the data, as Codec.Copy does, and what there is to report.
+func (l *Live[T]) Capture(spare Value[T]) (Value[T], []Repair) {
+	l.catchUp()
+	doubts := l.doubts
+	l.doubts = nil
+	return l.codec.Copy(l.Value, spare), doubts
+}
+
+// Party is live data of any type.
+type Party interface {
+	catchUp()
+	hasMovableFields() bool
+	findSites() *shape.Sites
+	setSites(*shape.Sites)
+}
+
+func (l *Live[T]) hasMovableFields() bool { return l.sites != nil }
+
+func (l *Live[T]) findSites() *shape.Sites {
+	if l.sites != nil {
+		return l.sites
+	}
+	return l.codec.plan.Sites(l.Data, l.Unknown)
+}
+
+// Run runs a callback that changes the parties, and moves their unknown fields
+// after the structs that it moved. It refuses a move that those cannot follow.
+// sent, which may be nil, returns what the callback mailed. After an error the data is torn.
+func Run(change func() error, sent func() []wire.Parcel, parties ...Party) error {
+	movable := false
+	for _, party := range parties {
+		party.catchUp()
+		movable = movable || party.hasMovableFields()
+	}
+	if !movable {
+		return change()
+	}
+	before := make([]*shape.Sites, len(parties))
+	for i, party := range parties {
+		before[i] = party.findSites()
+	}
+	if err := change(); err != nil {
+		return err
+	}
+	var bodies [][]byte
+	if sent != nil {
+		for _, parcel := range sent() {
+			bodies = append(bodies, parcel.Body)
+		}
+	}
+	after, doubts := shape.Follow(before, bodies)
+	if len(doubts) > 0 {
+		return fmt.Errorf("%w: %w", wire.ErrSchema, &doubts[0])
+	}
+	for i, party := range parties {
+		party.setSites(after[i])
+	}
+	return nil
+}
+
+// Atomically runs change, and puts the data back as it was unless that returns
+// nil. It does so too if change panics or ends its goroutine.
+func (l *Live[T]) Atomically(change func() error) error {
+	l.catchUp()
+	before, saved := *l, l.codec.plan.Checkpoint(l.Data)
+	err := wire.ErrPanicked // unless change returns
+	defer func() {
+		switch {
+		case errors.Is(err, wire.ErrPanicked):
+			saved.RestoreAfterPanic()
+		case err != nil:
+			saved.Restore()
+		}
+		if err != nil {
+			*l = before
+		}
+		saved.Release()
+	}()
+	err = change()
+	return err
+}
+
+// Staged is a copy of live data for a trade's callback. The live data must not
+// change until the trade is committed or dropped.
+type Staged[T any] struct {
+	Live[T]
+	fork *shape.Fork[T]
+}
+
+// Stage starts a trade. Release must follow.
+func (l *Live[T]) Stage() (*Staged[T], error) {
+	l.catchUp()
+	c, fork := l.codec, l.codec.plan.Fork(l.Data)
+	own := Value[T]{Data: fork.Data, Unknown: l.Unknown, Good: l.Good}
+	if fork.Partial {
+		partial := own
+		draft, err := c.draft(l.Value, nil)
+		partial.source = &encoding{draft, err}
+		if err := c.complete(partial); err != nil {
+			fork.Release()
+			return nil, err
+		}
+	}
+	return &Staged[T]{c.Live(own), fork}, nil
+}
+
+// Release ends the trade.
+func (s *Staged[T]) Release() { s.fork.Release() }
+
+// MayReachLive reports whether the callback could reach the live data from the staged.
+func (s *Staged[T]) MayReachLive() bool { return s.fork.MayReachOriginal() }
+
+// CheckUntouched follows the callback. It undoes and refuses a change to the live
+// data, which the trade would not store. before is a copy of that data.
+func (l *Live[T]) CheckUntouched(s *Staged[T], before Value[T]) error {
+	c := l.codec
+	if edits, ok := c.plan.Diff(before.Data, l.Data, l.Unknown, nil); ok && edits == nil {
+		return nil
+	}
+	before.Good = l.Good
+	was, wasErr := c.encodeNewest(before, nil)
+	is, isErr := c.encodeNewest(l.Value, nil)
+	if wasErr != nil && isErr != nil || bytes.Equal(was.JSON, is.JSON) {
+		return nil
+	}
+	s.fork.RestoreOriginal()
+	edits, _ := shape.Between(was.JSON, is.JSON, nil) // without them, the path is the root
+	return fmt.Errorf("%w: the callback changed %s of the live data, and not of its copy; it got there through "+
+		"a pointer that it kept, or one behind an interface or a private field", wire.ErrInvalid, shape.FirstEdited(edits))
+}
+
+// Freeze follows the callback. It returns a copy of the result, for storing.
+func (s *Staged[T]) Freeze() Value[T] {
+	s.fork.Freeze()
+	return s.codec.Copy(s.Value, Value[T]{})
+}
+
+// Commit makes in the live data the changes that were staged. image is their stored form.
+func (l *Live[T]) Commit(s *Staged[T], image *Image[T]) {
+	s.fork.Commit()
+	l.Unknown, l.Good = s.Unknown, image.Good
+	l.setSites(nil)
+}

@@ -1,0 +1,104 @@
+package codec
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/keepblox-go/keepblox/internal/shape"
+	"github.com/keepblox-go/keepblox/wire"
+)
+
+// Patch applies an operator's patch, which is written against the stored form,
+// if its result fits the type and the game's rules. It changes the data in
+// place, and only where the patch does.
+func (l *Live[T]) Patch(patch []byte, limit int) error {
+	l.catchUp()
+	c := l.codec
+	// The patch may be what repairs the data, so the data is not checked first.
+	before, err := c.encodeNewest(l.Value, nil)
+	if err != nil {
+		return err
+	}
+	base, err := c.decodeNewest(before.JSON, nil)
+	if err != nil {
+		return err
+	}
+	plain, _, err := c.downgraded(before.JSON, c.WriteVersion, nil)
+	if err != nil {
+		return err
+	}
+	plain, err = wire.ApplyPatch(plain, patch)
+	if err != nil {
+		return err
+	}
+	image, err := c.checkPatched(base, plain, limit)
+	if err != nil {
+		return err
+	}
+	mergeChecked := func(target Value[T], unshare bool) error {
+		return l.Atomically(func() error {
+			l.merge(base, target, unshare)
+			return c.loadsLike(l.Value, image)
+		})
+	}
+	if err := mergeChecked(image.Value, false); !errors.Is(err, errLoadsDifferently) {
+		return err
+	}
+	// The game's data may hold one thing in two places, of which the patch changes only one.
+	target, err := c.decode(plain, c.WriteVersion)
+	if err != nil {
+		return err
+	}
+	return mergeChecked(valueOf(target), true)
+}
+
+func (l *Live[T]) merge(base shape.Decoded[T], target Value[T], unshare bool) {
+	l.codec.plan.Merge(l.Data, base.Data, target.Data, unshare)
+	l.Unknown = target.Unknown
+	l.setSites(nil)
+}
+
+// checkPatched checks the stored form that a patch has made of base.
+func (c *Codec[T]) checkPatched(base shape.Decoded[T], plain []byte, limit int) (*Image[T], error) {
+	target, err := c.decode(plain, c.WriteVersion)
+	if err != nil {
+		return nil, err
+	}
+	if target.Strays > base.Strays {
+		return nil, fmt.Errorf("%w: the patch adds a field or an enum value that the game's type lacks; check its spelling",
+			wire.ErrSchema)
+	}
+	image, err := c.EncodeChange(valueOf(base), valueOf(target), limit, nil)
+	if err != nil || !c.writesOlder() {
+		return image, err
+	}
+	if undone, _ := shape.Between(plain, image.Plain, nil); undone != nil {
+		return nil, fmt.Errorf("%w: the migrations undo the patch at %s; "+
+			"write it for the stored form, which is at schema version %d",
+			wire.ErrSchema, shape.FirstEdited(undone), c.WriteVersion)
+	}
+	return image, nil
+}
+
+var errLoadsDifferently = fmt.Errorf("%w: the game's data cannot be changed as the patch says", wire.ErrSchema)
+
+// loadsLike returns nil if v would load just as the image would.
+func (c *Codec[T]) loadsLike(v Value[T], image *Image[T]) error {
+	v.Good = image.Good
+	encoded, err := c.encodeNewest(v, nil)
+	if err != nil {
+		return err
+	}
+	got, err := c.respelled(encoded.JSON, len(c.Steps), nil)
+	if err != nil {
+		return err
+	}
+	want, err := c.respelled(image.Plain, c.WriteVersion, nil)
+	if err != nil {
+		return err
+	}
+	if edits, err := shape.Between(want, got, nil); err != nil || edits != nil {
+		return errLoadsDifferently
+	}
+	return nil
+}

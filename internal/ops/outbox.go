@@ -1,0 +1,74 @@
+package ops
+
+import (
+	"cmp"
+	"fmt"
+
+	"github.com/keepblox-go/keepblox/internal/task"
+	"github.com/keepblox-go/keepblox/wire"
+)
+
+// Outbox collects outgoing mail during a callback.
+type Outbox struct {
+	client  Client
+	parcels []wire.Parcel
+	err     error
+}
+
+// NewOutbox returns an empty outbox.
+func (client Client) NewOutbox() *Outbox { return &Outbox{client: client} }
+
+// Add queues a parcel. An error fails the callback, whatever it returns.
+func (o *Outbox) Add(to wire.Address, body []byte, err error) {
+	limit := o.client.Backend.Traits.KeyBytes
+	err = cmp.Or(err, wire.CheckStore(to.Store, limit), wire.CheckName("recipient's key", to.Key, limit))
+	if err == nil && len(o.parcels) >= wire.MaxLetters {
+		err = fmt.Errorf("%w: a transfer sends %d messages at most", wire.ErrTooLarge, wire.MaxLetters)
+	}
+	if err != nil {
+		o.err = cmp.Or(o.err, err)
+		return
+	}
+	o.parcels = append(o.parcels, wire.Parcel{ID: task.NewID(o.client.Runtime), To: to, Body: body})
+}
+
+// Collect runs a callback that adds to the outbox, which may be nil, and checks
+// the limits beside the mail that is waiting in the record.
+func (o *Outbox) Collect(waiting []wire.Parcel, callback func() error) error {
+	if o == nil {
+		return callback()
+	}
+	o.parcels, o.err = nil, nil
+	if err := callback(); err != nil {
+		return err
+	}
+	return o.fits(waiting)
+}
+
+// Parcels returns what was collected.
+func (o *Outbox) Parcels() []wire.Parcel {
+	if o == nil {
+		return nil
+	}
+	return o.parcels
+}
+
+func (o *Outbox) fits(waiting []wire.Parcel) error {
+	own, earlier := parcelBytes(o.parcels), parcelBytes(waiting)
+	switch {
+	case o.err != nil:
+		return o.err
+	case own > wire.MaxQueueBytes:
+		return fmt.Errorf("%w: a transfer sends %d bytes at most", wire.ErrTooLarge, wire.MaxQueueBytes)
+	case own+earlier > wire.MaxQueueBytes || len(o.parcels)+len(waiting) > wire.MaxLetters:
+		return fmt.Errorf("%w: %d earlier messages are still on their way; try again later", wire.ErrBusy, len(waiting))
+	}
+	return nil
+}
+
+func parcelBytes(parcels []wire.Parcel) (size int) {
+	for _, parcel := range parcels {
+		size += len(parcel.Body)
+	}
+	return size
+}
