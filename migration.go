@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/keepblox-go/keepblox/internal/codec"
+	"github.com/keepblox-go/keepblox/internal/shape"
 	"github.com/keepblox-go/keepblox/internal/task"
 	"github.com/keepblox-go/keepblox/wire"
 )
@@ -25,9 +26,19 @@ type Migration struct {
 // as a whole number (a uint64 above that range), and else a float64.
 type Fields map[string]any
 
-// Int returns a field that is a whole number, exactly.
+// number returns a field, with a quoted number as that number.
+func (f Fields) number(name string) any {
+	if text, quoted := f[name].(string); quoted {
+		value, _ := shape.Parse([]byte(text), nil) // nil for what is not JSON
+		return value
+	}
+	return f[name]
+}
+
+// Int returns a field that is a whole number, exactly. The number may be in
+// quotes, as protojson and the tag option "string" write it.
 func (f Fields) Int(name string) (n int64, ok bool) {
-	switch v := f[name].(type) {
+	switch v := f.number(name).(type) {
 	case int64:
 		return v, true
 	case int:
@@ -40,9 +51,9 @@ func (f Fields) Int(name string) (n int64, ok bool) {
 	return 0, false
 }
 
-// Float returns a field that is any number.
+// Float returns a field that is any number, in quotes or not.
 func (f Fields) Float(name string) (float64, bool) {
-	switch v := f[name].(type) {
+	switch v := f.number(name).(type) {
 	case float64:
 		return v, true
 	case uint64:

@@ -2,8 +2,10 @@ package codec
 
 import (
 	"slices"
+	"sync"
 
 	"github.com/keepblox-go/keepblox/internal/delta"
+	"github.com/keepblox-go/keepblox/internal/shape"
 )
 
 // LastGood is the latest state of a profile that passed the checks. When a value
@@ -24,6 +26,16 @@ type LastGood[T any] struct {
 type admitted[T any] struct {
 	value   Value[T]
 	changes uint64
+	// inUse is held while value is read. The actor and its tasks share the value,
+	// and its marshalers need not be safe for concurrent use.
+	inUse *sync.Mutex
+}
+
+// read must not pause, because the actor may be waiting for the value.
+func (a admitted[T]) read(use func(Value[T])) {
+	a.inUse.Lock()
+	defer a.inUse.Unlock()
+	use(a.value)
 }
 
 // Checked returns what follows g when a check has passed. checked is that
@@ -46,15 +58,17 @@ func (c *Codec[T]) Admitted(v Value[T], changes uint64) *LastGood[T] {
 	v.Good = nil
 	// The state before is needed only if one of its values has turned bad since.
 	if last := len(next.admitted) - 1; last >= 0 {
-		before := next.admitted[last].value
-		_, nothingTurnedBad := c.plan.Diff(before.Data, v.Data, v.Unknown, nil)
+		var nothingTurnedBad bool
+		next.admitted[last].read(func(before Value[T]) {
+			_, nothingTurnedBad = c.plan.Diff(before.Data, v.Data, v.Unknown, nil)
+		})
 		if nothingTurnedBad && v.source == nil {
 			next.admitted = next.admitted[:last]
 		} else if len(next.admitted) == maxAdmitted {
 			next.admitted = next.admitted[1:]
 		}
 	}
-	next.admitted = append(slices.Clip(next.admitted), admitted[T]{v, changes})
+	next.admitted = append(slices.Clip(next.admitted), admitted[T]{v, changes, new(sync.Mutex)})
 	return &next
 }
 
@@ -75,7 +89,8 @@ func (c *Codec[T]) textOf(g *LastGood[T], pause func()) (text []byte, err error)
 		}
 	}
 	for _, later := range g.admitted {
-		draft, err := c.draft(later.value, pause)
+		var draft shape.Draft
+		later.read(func(v Value[T]) { draft, err = c.draft(v, nil) })
 		if err != nil {
 			return nil, err
 		}

@@ -69,7 +69,7 @@ func (c *Codec[T]) checkPatched(base shape.Decoded[T], plain []byte, limit int) 
 			wire.ErrSchema)
 	}
 	image, err := c.EncodeChange(valueOf(base), valueOf(target), limit, nil)
-	if err != nil || !c.writesOlder() {
+	if err != nil || !c.writesOlder() || c.survivesMigrations(plain) {
 		return image, err
 	}
 	if undone, _ := shape.Between(plain, image.Plain, nil); undone != nil {
@@ -78,6 +78,20 @@ func (c *Codec[T]) checkPatched(base shape.Decoded[T], plain []byte, limit int) 
 			wire.ErrSchema, shape.FirstEdited(undone), c.WriteVersion)
 	}
 	return image, nil
+}
+
+// survivesMigrations reports whether data at WriteVersion is the same after its way up and down.
+func (c *Codec[T]) survivesMigrations(plain []byte) bool {
+	newest, _, err := c.Steps.upgraded(plain, c.WriteVersion)
+	if err != nil {
+		return false
+	}
+	back, _, err := c.downgraded(newest, c.WriteVersion, nil)
+	if err != nil {
+		return false
+	}
+	edits, err := shape.Between(plain, back, nil)
+	return err == nil && edits == nil
 }
 
 var errLoadsDifferently = fmt.Errorf("%w: the game's data cannot be changed as the patch says", wire.ErrSchema)

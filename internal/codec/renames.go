@@ -9,6 +9,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/keepblox-go/keepblox/internal/shape"
 	"github.com/keepblox-go/keepblox/wire"
 )
 
@@ -42,6 +43,11 @@ func Rename(data map[string]any, from, to string) {
 	if found {
 		delete(data, from)
 		data[to] = value
+	}
+	// A protobuf message may name the member in its list of choices too.
+	chosen, _ := data[shape.ChosenMember].([]any)
+	if i := slices.Index(chosen, any(from)); i >= 0 {
+		chosen[i] = to
 	}
 	if running.count.Load() == 0 {
 		return

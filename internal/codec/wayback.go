@@ -127,6 +127,10 @@ func (c *Codec[T]) olderEdits(from *Image[T], next Value[T], pause func()) (edit
 	if err != nil {
 		return nil, false
 	}
-	edits, ok = shape.Compare(from.parsed, trip.old, pause)
+	compare := shape.CompareExactly
+	if c.DropsNulls {
+		compare = shape.Compare
+	}
+	edits, ok = compare(from.parsed, trip.old, pause)
 	return edits, ok && c.returns(trip, c.WriteVersion, pause)
 }

@@ -88,9 +88,7 @@ func (c *Checkpoint) restore(afterPanic bool) {
 	c.splitClones()
 	c.leaves.restore()
 	c.writeWith(&overwriter{mode: restoring, saved: c, afterPanic: afterPanic})
-	for _, m := range c.messageMaps {
-		m.restore()
-	}
+	c.restoreMaps()
 }
 
 // Release frees the checkpoint's memory for the next one. It must not be used again.

@@ -20,6 +20,7 @@ func (c *Checkpoint) saveMessage(n *node, saved, live reflect.Value) {
 		clear(c.children[start:])
 		c.children = c.children[:start]
 	}
+	c.saveMaps(from)
 	overwriteMessage(n.message, to, from, func(child protoMessage) protoMessage {
 		v := reflect.ValueOf(child.Interface())
 		c.add(nodeFor(v.Type()), v)
@@ -58,21 +59,37 @@ type messageMap struct{ field, was reflect.Value }
 func (c *Checkpoint) saveMaps(m protoMessage) {
 	v := reflect.ValueOf(m.Interface()).Elem()
 	for i := range v.NumField() {
-		if field := v.Field(i); field.Kind() == reflect.Map && field.CanSet() && !field.IsNil() {
+		if field := v.Field(i); field.Kind() == reflect.Map && field.CanSet() {
 			c.messageMaps = append(c.messageMaps, messageMap{field, detach(field)})
 		}
 	}
 }
 
-// restore follows the restoring of the message, which replaces a map that has
-// changed. It moves the entries back into the map that the message had.
-func (m messageMap) restore() {
-	if m.field.Pointer() == m.was.Pointer() {
-		return
+// restoreMaps follows the restoring of the messages, which leaves each field with
+// the right entries, though perhaps in a new map or in another message's. It moves
+// them back into the map that the field had.
+func (c *Checkpoint) restoreMaps() {
+	// All entries are set aside first, because one field's map may be another's source.
+	for _, m := range c.messageMaps {
+		if m.replaced() {
+			entries := reflect.MakeMapWithSize(m.field.Type(), m.field.Len())
+			copyEntries(entries, m.field)
+			m.field.Set(entries)
+		}
 	}
-	m.was.Clear()
-	for key, value := range m.field.Seq2() {
-		m.was.SetMapIndex(key, value)
+	for _, m := range c.messageMaps {
+		if m.replaced() {
+			m.was.Clear()
+			copyEntries(m.was, m.field)
+			m.field.Set(m.was)
+		}
 	}
-	m.field.Set(m.was)
+}
+
+func (m messageMap) replaced() bool { return m.field.Pointer() != m.was.Pointer() }
+
+func copyEntries(to, from reflect.Value) {
+	for key, value := range from.Seq2() {
+		to.SetMapIndex(key, value)
+	}
 }

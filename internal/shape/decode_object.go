@@ -16,13 +16,14 @@ type recordReader struct {
 	at            slot
 	seen, present []bool // by field
 	unknown       []string
+	keptNames     map[string]bool // only for a struct with flattened ones
 	kept          kept
 }
 
 func (d *decoder) record(n *node, v reflect.Value, at slot) *kept {
 	r := d.recordReaders.take()
 	defer d.recordReaders.giveBack(r)
-	r.node, r.to, r.at, r.unknown, r.kept = n, v, at, nil, kept{}
+	r.node, r.to, r.at, r.unknown, r.keptNames, r.kept = n, v, at, nil, nil, kept{}
 	r.seen, r.present = allFalse(r.seen, len(n.fields)), allFalse(r.present, len(n.fields))
 	if d.open(n.typ, '{') {
 		d.members(objectReader{memberReader: r, names: &n.names, seen: r.seen})
@@ -46,13 +47,24 @@ func (r *recordReader) readField(d *decoder, i int) {
 }
 
 func (r *recordReader) readUnknown(d *decoder, name string) {
-	d.refuseClash(r.node, name, r.unknown)
+	r.refuseClash(d, name)
 	r.unknown = append(r.unknown, name)
 	if r.node.rest == nil {
 		d.keepAside(r.node, name, r.at, &r.kept)
 	} else {
 		d.catch(r.node, r.to, name)
 	}
+}
+
+func (r *recordReader) retract(i int) bool {
+	if r.node.rest == nil {
+		return false
+	}
+	if v := r.node.fields[i].in(r.to); v.IsValid() {
+		v.SetZero()
+	}
+	r.present[i] = false
+	return true
 }
 
 // field reads one field of the struct v. It is not present if it is a null that means nothing.
@@ -86,9 +98,16 @@ func (d *decoder) field(f *field, v reflect.Value, at slot) (present bool, under
 
 // refuseClash refuses an unknown member of a flattened struct's own object, if
 // the outer struct has a member of that name too. A catch-all finds repeats by itself.
-func (d *decoder) refuseClash(n *node, name string, earlier []string) {
-	if n.names.has(name) || n.rest == nil && len(n.names.groups) > 0 && slices.Contains(earlier, name) {
+func (r *recordReader) refuseClash(d *decoder, name string) {
+	n := r.node
+	if n.names.has(name) || r.keptNames[name] {
 		d.fail("%s is stored flat, where another member has this name; rename one in a migration", n.typ)
+	}
+	if n.rest == nil && len(n.names.groups) > 0 {
+		if r.keptNames == nil {
+			r.keptNames = map[string]bool{}
+		}
+		r.keptNames[name] = true
 	}
 }
 
@@ -213,24 +232,28 @@ func newMapFiller(n *node, to reflect.Value) *mapFiller {
 func (d *decoder) mapping(n *node, v reflect.Value) {
 	v.Set(reflect.MakeMap(n.typ))
 	m := newMapFiller(n, v)
-	// Roblox stores a table with the keys 1 to n as a list.
 	if (n.keys == asInt || n.keys == asUint) && d.in.PeekKind() == '[' {
-		d.token()
-		for i := 1; d.more(); i++ {
-			d.path.pushIndex(i - 1)
-			if d.in.PeekKind() == 'n' {
-				d.token()
-			} else {
-				d.entry(m, strconv.Itoa(i))
-			}
-			d.path.pop()
-		}
+		d.listAsMap(func(name string) { d.entry(m, name) })
 		return
 	}
 	for open := d.open(n.typ, '{'); open && d.more(); d.path.pop() {
 		name := string(d.content())
 		d.path.pushName(name)
 		d.entry(m, name)
+	}
+}
+
+// listAsMap reads a list as the table with the keys 1 to n, which Roblox stores that way.
+func (d *decoder) listAsMap(readEntry func(name string)) {
+	d.token()
+	for i := 1; d.more(); i++ {
+		d.path.pushIndex(i - 1)
+		if d.in.PeekKind() == 'n' {
+			d.token()
+		} else {
+			readEntry(strconv.Itoa(i))
+		}
+		d.path.pop()
 	}
 }
 

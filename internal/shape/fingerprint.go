@@ -70,7 +70,7 @@ type fingerprint struct {
 }
 
 func fingerprintOf(v reflect.Value) fingerprint {
-	h := deepHasher{budget: 1 << 20, above: map[uintptr]bool{}}
+	h := deepHasher{budget: 1 << 23, above: map[visit]bool{}}
 	sum := h.hash(v)
 	return fingerprint{sum, h.unknown}
 }
@@ -80,7 +80,7 @@ func (f fingerprint) matches(other fingerprint) bool { return f == other && !f.u
 
 type deepHasher struct {
 	budget  int
-	above   map[uintptr]bool
+	above   map[visit]bool
 	unknown bool
 }
 
@@ -102,18 +102,28 @@ func (h *deepHasher) hash(v reflect.Value) (sum uint64) {
 		return combine(maphash.String(hashSeed, v.Elem().Type().String()), h.hashCopy(v.Elem()))
 	case kind == reflect.Pointer && isShared(v.Type().Elem(), private):
 		return uint64(v.Pointer())
-	case !h.above[v.Pointer()] || kind == reflect.Slice:
+	case kind == reflect.Slice && v.Type().Elem().Kind() == reflect.Uint8:
+		return maphash.Bytes(hashSeed, v.Bytes())
+	default:
 		return h.targetHash(v)
 	}
 	return 0
 }
 
+// targetHash hashes what a pointer, a map or a slice refers to, unless v lies inside that.
 func (h *deepHasher) targetHash(v reflect.Value) (sum uint64) {
+	target := visit{at: v.Pointer(), length: -1}
+	if v.Kind() == reflect.Slice {
+		target.length = v.Len()
+	}
+	if h.above[target] {
+		return 0
+	}
+	h.above[target] = true
+	defer delete(h.above, target)
 	if v.Kind() == reflect.Slice {
 		return h.itemsHash(v)
 	}
-	h.above[v.Pointer()] = true
-	defer delete(h.above, v.Pointer())
 	if v.Kind() == reflect.Pointer {
 		return combine(1, h.hash(v.Elem()))
 	}

@@ -120,11 +120,13 @@ func (g *group) inner() int {
 	return g.depth + 1
 }
 
-// memberReader takes the members of one struct or message. Each method reads one
+// memberReader takes the members of one struct or message. Each read method reads one
 // value, with the member's name at the end of the decoder's path.
 type memberReader interface {
 	readField(d *decoder, index int)
 	readUnknown(d *decoder, name string)
+	// retract undoes a readField that failed, if a catch-all can take the member instead.
+	retract(index int) bool
 }
 
 // objectReader matches the members of an object to fields.
@@ -213,9 +215,22 @@ func (d *decoder) deferredMembers(r objectReader, later []deferred) {
 				"give the field the stored name", strconv.Quote(member.name), strconv.Quote(r.names.list[i]))
 		default:
 			r.seen[i], spelled[i] = true, member.name
-			d.reread(member.value, func() { r.readField(d, i) })
+			d.otherSpelling(r, member)
 		}
 		d.path.pop()
+	}
+}
+
+// otherSpelling reads a member into the field whose name it resembles. If its
+// value does not fit there, it is a catch-all's entry that only looks alike.
+func (d *decoder) otherSpelling(r objectReader, member deferred) {
+	if d.err != nil {
+		return
+	}
+	d.reread(member.value, func() { r.readField(d, member.field) })
+	if d.err != nil && !d.unfit && !d.strict && r.retract(member.field) {
+		d.err, r.seen[member.field] = nil, false
+		d.reread(member.value, func() { r.readUnknown(d, member.name) })
 	}
 }
 

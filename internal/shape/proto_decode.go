@@ -2,6 +2,7 @@ package shape
 
 import (
 	"bytes"
+	"maps"
 	"reflect"
 	"slices"
 	"strconv"
@@ -76,7 +77,6 @@ type messageReader struct {
 	at      messageSlot
 	seen    []bool // by field
 	unknown unknownFields
-	chosen  []string
 	rivals  []oneofMember // those that were read after another of their oneof
 }
 
@@ -100,13 +100,7 @@ func (d *decoder) messageFields(p *messagePlan, m protoMessage, at messageSlot) 
 		p.fillAbsent(m, at.template, r.seen)
 	}
 	if r.unknown.binary != nil {
-		// This build may know some of them.
-		known := m.New()
-		if (proto.UnmarshalOptions{AllowPartial: true}).Unmarshal(r.unknown.binary, known.Interface()) == nil {
-			proto.Merge(m.Interface(), known.Interface())
-		} else {
-			m.SetUnknown(r.unknown.binary)
-		}
+		d.mergeBinary(m, r.unknown.binary)
 	}
 	if r.unknown.members != nil {
 		r.unknown.vacant = r.vacantOneofs()
@@ -114,9 +108,30 @@ func (d *decoder) messageFields(p *messagePlan, m protoMessage, at messageSlot) 
 	}
 }
 
+// mergeBinary adds fields in the wire format to m. This build may know some of them.
+func (d *decoder) mergeBinary(m protoMessage, binary []byte) {
+	all := m.New().Interface()
+	err := proto.UnmarshalOptions{AllowPartial: true}.Unmarshal(binary, all)
+	if err == nil {
+		proto.Merge(m.Interface(), all)
+	} else {
+		m.SetUnknown(binary)
+	}
+	if !d.strict {
+		return
+	}
+	known := m.New().Interface()
+	err = proto.UnmarshalOptions{AllowPartial: true, DiscardUnknown: true}.Unmarshal(binary, known)
+	if err != nil || !proto.Equal(known, all) {
+		d.fail("it has fields that %s lacks", m.Descriptor().FullName())
+	}
+}
+
 func (r *messageReader) readField(d *decoder, i int) {
 	r.seen[i] = d.messageField(r, r.plan.fields[i], r.at)
 }
+
+func (r *messageReader) retract(int) bool { return false }
 
 // messageField reads one field. It is not present if it is a null that means nothing.
 func (d *decoder) messageField(r *messageReader, f *protoField, at messageSlot) (present bool) {
@@ -143,14 +158,25 @@ func (d *decoder) messageField(r *messageReader, f *protoField, at messageSlot) 
 // sound only if an older build chose one while it kept the others.
 func (d *decoder) settleOneofs(r *messageReader) {
 	for _, rival := range r.rivals {
-		if slices.Contains(r.chosen, rival.field.name) && d.err == nil {
+		if slices.Contains(r.unknown.chosen, rival.field.name) && d.err == nil {
 			r.to.Set(rival.field.fd, rival.value)
 		}
 	}
 	for _, rival := range r.rivals {
 		oneof := rival.field.fd.ContainingOneof()
-		if set := r.to.WhichOneof(oneof).JSONName(); !slices.Contains(r.chosen, set) {
+		if set := r.to.WhichOneof(oneof).JSONName(); !slices.Contains(r.unknown.chosen, set) {
 			d.fail("both %q and %q are stored, and the oneof %s holds only one", set, rival.field.name, oneof.Name())
+		}
+	}
+	// A member that the older build chose and then cleared has replaced the others too.
+	for _, name := range r.unknown.chosen {
+		i, known := r.plan.names.exact[name]
+		if !known || r.plan.fields[i].oneof < 0 {
+			continue
+		}
+		set := r.to.WhichOneof(r.plan.fields[i].fd.ContainingOneof())
+		if set != nil && !slices.Contains(r.unknown.chosen, set.JSONName()) {
+			r.to.Clear(set)
 		}
 	}
 }
@@ -160,7 +186,7 @@ func (r *messageReader) vacantOneofs() (vacant []int) {
 	oneofs := r.plan.descriptor.Oneofs()
 	for i := range oneofs.Len() {
 		set := r.to.WhichOneof(oneofs.Get(i))
-		if !oneofs.Get(i).IsSynthetic() && (set == nil || slices.Contains(r.chosen, set.JSONName())) {
+		if !oneofs.Get(i).IsSynthetic() && (set == nil || slices.Contains(r.unknown.chosen, set.JSONName())) {
 			vacant = append(vacant, i)
 		}
 	}
@@ -173,9 +199,9 @@ func (r *messageReader) readUnknown(d *decoder, name string) {
 		d.raw()
 	case name == binaryMember:
 		r.unknown.binary = d.bytes()
-	case name == chosenMember:
+	case name == ChosenMember:
 		if text, ok := d.raw(); ok {
-			d.protoRead(r.plan, json.Unmarshal(text, &r.chosen))
+			d.protoRead(r.plan, json.Unmarshal(text, &r.unknown.chosen))
 		}
 	case extension != nil:
 		d.messageField(r, extension, messageSlot{})
@@ -224,6 +250,11 @@ func (d *decoder) protoField(f *protoField, m protoMessage, at messageSlot) {
 	switch {
 	case f.isMap:
 		entries := m.Mutable(f.fd).Map()
+		key := f.fd.MapKey().Kind()
+		if key != protoreflect.StringKind && key != protoreflect.BoolKind && d.in.PeekKind() == '[' {
+			d.listAsMap(func(name string) { d.protoEntry(f, entries, name) })
+			return
+		}
 		for open := d.open(f, '{'); open && d.more(); d.path.pop() {
 			name := string(d.content())
 			d.path.pushName(name)
@@ -285,16 +316,29 @@ func (d *decoder) typedAny(p *messagePlan, m protoMessage) {
 		return
 	}
 	inner, held := messageOfURL(url)
-	switch value, has := members[valueMember]; {
-	case inner.spelling == asFields:
+	if inner.spelling == asFields {
 		d.reread(text, func() { d.messageFields(inner, held, messageSlot{inAny: true}) })
-	case has:
-		d.path.pushName(valueMember)
-		d.reread(value, func() { d.message(inner, held, messageSlot{}) })
-		d.path.pop()
+	} else {
+		d.wellKnownInAny(inner, held, members)
 	}
 	content, err := proto.MarshalOptions{AllowPartial: true, Deterministic: true}.Marshal(held.Interface())
 	d.protoRead(p, err)
 	m.Set(p.fields[0].fd, protoreflect.ValueOfString(url))
 	m.Set(p.fields[1].fd, protoreflect.ValueOfBytes(content))
+}
+
+func (d *decoder) wellKnownInAny(p *messagePlan, m protoMessage, members map[string]jsontext.Value) {
+	for _, name := range slices.Sorted(maps.Keys(members)) {
+		d.path.pushName(name)
+		switch name {
+		case typeMember:
+		case valueMember:
+			d.reread(members[name], func() { d.message(p, m, messageSlot{}) })
+		case binaryMember: // from a build that lacks the type
+			d.reread(members[name], func() { d.mergeBinary(m, d.bytes()) })
+		default:
+			d.fail("%s has no such field", p)
+		}
+		d.path.pop()
+	}
 }

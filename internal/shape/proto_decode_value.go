@@ -23,6 +23,17 @@ func (d *decoder) protoValue(f *protoField, blank func() protoValue, at messageS
 		return protoreflect.ValueOfBool(kind == 't')
 	case f.kind == protoreflect.StringKind && kind == '"':
 		return protoreflect.ValueOfString(string(d.content()))
+	case f.kind == protoreflect.BytesKind && kind == '{':
+		if object, ok := d.raw(); ok {
+			return protoreflect.ValueOfBytes(d.buffer(object))
+		}
+	case (f.kind == protoreflect.FloatKind || f.kind == protoreflect.DoubleKind) && kind == '{':
+		if number, ok := nonFinite(d.object()); ok {
+			return protoFloat(f.kind, number)
+		}
+		d.mismatch(f.kind, kind)
+	case f.kind == protoreflect.EnumKind && kind == '0' && d.strict:
+		return d.knownEnumNumber(f.enum)
 	case f.kind == protoreflect.BytesKind:
 		return protoreflect.ValueOfBytes(d.bytes())
 	case f.kind == protoreflect.EnumKind && kind == '"':
@@ -55,15 +66,28 @@ func (d *decoder) protoNumber(kind protoreflect.Kind, text jsontext.Value, quote
 		} else {
 			f, fits = nonFiniteNames[string(text)]
 		}
-		v = protoreflect.ValueOfFloat64(f)
-		if kind == protoreflect.FloatKind {
-			v = protoreflect.ValueOfFloat32(float32(f))
-		}
+		v = protoFloat(kind, f)
 	} else if isNumber {
 		v, fits = protoInteger(kind, plainInteger(string(text)))
 	}
 	if !fits {
 		d.fail("the stored number %s does not fit %s", excerpt(string(text)), kind)
+	}
+	return v
+}
+
+func protoFloat(kind protoreflect.Kind, f float64) protoValue {
+	if kind == protoreflect.FloatKind {
+		return protoreflect.ValueOfFloat32(float32(f))
+	}
+	return protoreflect.ValueOfFloat64(f)
+}
+
+func (d *decoder) knownEnumNumber(enum protoreflect.EnumDescriptor) protoValue {
+	number, _ := d.raw()
+	v := d.protoNumber(protoreflect.EnumKind, number, false)
+	if d.err == nil && enum.Values().ByNumber(v.Enum()) == nil {
+		d.fail("the enum %s has no value %d", enum.FullName(), v.Enum())
 	}
 	return v
 }

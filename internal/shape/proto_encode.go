@@ -81,7 +81,7 @@ func (e *encoder) messageFields(p *messagePlan, m protoMessage, at place) {
 		e.endMember(member)
 	}
 	e.out = append(e.out, unknown.members...)
-	e.chosenMembers(p, m, unknown.vacant)
+	e.chosenMembers(p.choices(m, unknown))
 	if unknown.binary != nil {
 		member := e.beginEntry(binaryMember)
 		e.bytes(unknown.binary)
@@ -97,22 +97,34 @@ func (e *encoder) fieldOrNull(f *protoField, m protoMessage, isSet bool, at plac
 	}
 }
 
-func (e *encoder) chosenMembers(p *messagePlan, m protoMessage, vacant []int) {
-	if len(vacant) == 0 {
-		return
+// choices returns what ChosenMember lists for a message.
+func (p *messagePlan) choices(m protoMessage, unknown unknownFields) (names []string) {
+	if unknown.members == nil {
+		return nil
 	}
-	start := len(e.out)
-	e.out = append(e.out, `"`+chosenMember+`":[`...)
-	empty := len(e.out)
 	for _, f := range p.fields {
-		if slices.Contains(vacant, f.oneof) && m.Has(f.fd) {
-			e.string(f.name)
-			e.out = append(e.out, ',')
+		if !slices.Contains(unknown.vacant, f.oneof) {
+			continue
+		}
+		wasCleared := slices.Contains(unknown.chosen, f.name) && m.WhichOneof(f.fd.ContainingOneof()) == nil
+		if m.Has(f.fd) || wasCleared {
+			names = append(names, f.name)
 		}
 	}
-	if len(e.out) == empty {
-		e.out = e.out[:start]
+	if names == nil {
+		return unknown.chosen // a newer build's choices, which this build cannot have changed
+	}
+	return names
+}
+
+func (e *encoder) chosenMembers(names []string) {
+	if len(names) == 0 {
 		return
+	}
+	e.out = append(e.out, `"`+ChosenMember+`":[`...)
+	for _, name := range names {
+		e.string(name)
+		e.out = append(e.out, ',')
 	}
 	e.close(']')
 	e.out = append(e.out, ',')

@@ -4,7 +4,9 @@ import (
 	"crypto/hmac"
 	"crypto/rand"
 	"crypto/sha256"
+	"reflect"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/cespare/xxhash/v2"
@@ -19,21 +21,23 @@ import (
 const (
 	// binaryMember holds the message's unknown fields in the wire format, as base64.
 	binaryMember = "@unknown"
-	// chosenMember lists the members of oneofs that a build set while it kept
-	// fields that it did not know, one of which may be of the same oneof.
-	chosenMember = "@chosen"
+	// ChosenMember lists the members of oneofs that a build set while it kept
+	// fields that it did not know, one of which may be of the same oneof. A
+	// member stays listed when it is cleared, so that what it replaced stays gone.
+	ChosenMember = "@chosen"
 	// typeMember and valueMember are protobuf's, for an Any.
 	typeMember, valueMember = "@type", "value"
 )
 
 // unknownFields is what a message holds besides its fields.
 type unknownFields struct {
-	members []byte // compact JSON, each member followed by a comma
-	vacant  []int  // the oneofs that had no known member set when those were loaded
-	binary  []byte // in the wire format
+	members []byte   // compact JSON, each member followed by a comma
+	vacant  []int    // the oneofs that had no known member set when those were loaded
+	chosen  []string // what ChosenMember listed then
+	binary  []byte   // in the wire format
 }
 
-// keptNumber is the unknown field that holds members and vacant. Protobuf
+// keptNumber is the unknown field that holds all but binary. Protobuf
 // reserves this number, so no message can declare it.
 const keptNumber = protowire.FirstReservedNumber
 
@@ -41,7 +45,10 @@ const keptNumber = protowire.FirstReservedNumber
 // the client must not be able to write members into the stored JSON.
 var keptKey = []byte(rand.Text())
 
-const signatureBytes = 16
+const (
+	signatureBytes = 16
+	nameSeparator  = "\x00"
+)
 
 func (p *messagePlan) sign(content []byte) []byte {
 	mac := hmac.New(sha256.New, keptKey)
@@ -50,9 +57,10 @@ func (p *messagePlan) sign(content []byte) []byte {
 	return mac.Sum(nil)[:signatureBytes]
 }
 
-// keep adds members and vacant to the unknown fields of m.
+// keep adds all but binary to the unknown fields of m.
 func (p *messagePlan) keep(m protoMessage, u unknownFields) {
 	content := protowire.AppendBytes(nil, u.members)
+	content = protowire.AppendString(content, strings.Join(u.chosen, nameSeparator))
 	for _, oneof := range u.vacant {
 		content = protowire.AppendVarint(content, uint64(oneof))
 	}
@@ -78,16 +86,64 @@ func (p *messagePlan) unknownIn(m protoMessage) (u unknownFields) {
 			u.binary = append(u.binary, field...)
 			continue
 		}
-		content := signed[signatureBytes:]
-		u.members, size = protowire.ConsumeBytes(content)
-		u.vacant = nil
-		for content = content[size:]; len(content) > 0; content = content[size:] {
-			var oneof uint64
-			oneof, size = protowire.ConsumeVarint(content)
-			u.vacant = append(u.vacant, int(oneof))
-		}
+		u.addKept(signed[signatureBytes:])
 	}
 	return u
+}
+
+// addKept reads what keep wrote. A message has several of these after proto.Merge.
+func (u *unknownFields) addKept(content []byte) {
+	members, size := protowire.ConsumeBytes(content)
+	content = content[size:]
+	u.members = mergeMembers(u.members, members)
+
+	chosen, size := protowire.ConsumeString(content)
+	if chosen != "" {
+		u.chosen = append(u.chosen, strings.Split(chosen, nameSeparator)...)
+	}
+	for content = content[size:]; len(content) > 0; content = content[size:] {
+		var oneof uint64
+		oneof, size = protowire.ConsumeVarint(content)
+		u.vacant = append(u.vacant, int(oneof))
+	}
+}
+
+// mergeMembers takes and returns members in the form of unknownFields.
+func mergeMembers(dst, src []byte) []byte {
+	if dst == nil {
+		return src
+	}
+	// The members were checked when they were read, so no step here can fail.
+	parse := func(members []byte) any {
+		object, _ := Parse(slices.Concat([]byte("{"), members[:len(members)-1], []byte("}")), nil)
+		return object
+	}
+	merged, _ := Format(mergeUntyped(parse(dst), parse(src)), nil)
+	return append(merged[1:len(merged)-1], ',')
+}
+
+// mergeUntyped does what proto.Merge would, as far as JSON shows a field's type.
+func mergeUntyped(dst, src any) any {
+	switch src := src.(type) {
+	case []any:
+		if list, isList := dst.([]any); isList {
+			return append(list, src...)
+		}
+		return src
+	case map[string]any:
+		object, isObject := dst.(map[string]any)
+		if !isObject {
+			return src
+		}
+		for name, member := range src {
+			object[name] = mergeUntyped(object[name], member)
+		}
+		return object
+	}
+	if isZero := src == nil || reflect.ValueOf(src).IsZero(); isZero && dst != nil {
+		return dst
+	}
+	return src
 }
 
 // enumName is a stored name that this build's enum lacks.

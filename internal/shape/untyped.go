@@ -117,6 +117,11 @@ func Compare(from, to any, pause func()) (edits []byte, ok bool) {
 	return compare(from, to, true, pause)
 }
 
+// CompareExactly is to Compare as BetweenExactly is to Between.
+func CompareExactly(from, to any, pause func()) (edits []byte, ok bool) {
+	return compare(from, to, false, pause)
+}
+
 func compare(from, to any, loose bool, pause func()) (edits []byte, ok bool) {
 	d := differ{newEncoder(pause, maxReadDepth)}
 	defer d.release()

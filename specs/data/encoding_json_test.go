@@ -169,3 +169,18 @@ func TestTagOptionThatHasNoEffectIsRefused(t *testing.T) {
 	refusesTagOption[misspelt](t, "omitemtpy")
 	refusesTagOption[inAList](t, "required")
 }
+
+func TestCaughtMemberThatOnlyLooksLikeAnOmittedFieldStaysCaught(t *testing.T) {
+	type waypoint struct {
+		N     int            `json:",omitempty"`
+		Extra map[string]any `json:",embed"`
+	}
+	type player struct{ Route []waypoint }
+	bothEndings(t, func(w *world) {
+		w.plant(ana, `{"Route":[{"n":"north"}]}`)
+		p := start(w, new(options[player])).load(ana)
+		p.mutate(func(d *player) { d.Route = append(d.Route, waypoint{N: 2}) })
+		route := p.reloaded().Route
+		w.check(route[0].Extra["n"] == "north" && route[0].N == 0 && route[1].N == 2, "the route is %v", route)
+	})
+}

@@ -74,3 +74,38 @@ func TestAliasOfAMessagesMapOutlivesARollback(t *testing.T) {
 	a.mutate(func(d *holder) { d.Counters["wins"] += 10 })
 	equal(w, "the wins", a.reloaded().Player.GetCounters()["wins"], 11)
 }
+
+func TestRollbackGivesEachMessageItsOwnMapBack(t *testing.T) {
+	type seasons struct {
+		Current, Last *openpb.Player
+		Past          []*openpb.Player
+	}
+	changes := map[string]func(d *seasons){
+		"shared, then emptied": func(d *seasons) {
+			d.Last.Counters = d.Current.Counters
+			clear(d.Last.Counters)
+		},
+		"shared with one that had no map": func(d *seasons) {
+			d.Past[0].Counters = d.Current.Counters
+			clear(d.Current.Counters)
+		},
+		"filled, then moved": func(d *seasons) {
+			d.Last.Counters["gold"] = 5
+			d.Current.Counters = d.Last.Counters
+			d.Last.Counters = nil
+		},
+	}
+	for name, change := range changes {
+		t.Run(name, func(t *testing.T) {
+			w := newWorld(t, sim.Database())
+			w.plant(ana, `{"Current":{"counters":{"gold":5}},"Last":{},"Past":[{}]}`)
+			p := start(w, new(options[seasons])).load(ana)
+			p.undo(change)
+			p.mutate(func(d *seasons) { d.Current.Counters["gold"]++ })
+
+			d := p.reloaded()
+			equal(w, "the gold", d.Current.Counters["gold"], 6)
+			equal(w, "the counters elsewhere", len(d.Last.Counters)+len(d.Past[0].Counters), 0)
+		})
+	}
+}
