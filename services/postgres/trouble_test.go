@@ -28,7 +28,8 @@ func TestWriteThatStoppedWaitingForTheStandbyIsNotAcknowledged(t *testing.T) {
 	server := testservers.StartPostgres(t, "fsync=off")
 	standby, url := server.StartStandby(t), server.URL()+"&pool_max_conns=1"
 	onGamesPool, _ := openPool(t, url, nil)
-	backends := []*services.Backend{open(t, url), open(t, url+"&client_min_messages=error"), onGamesPool}
+	behindPooler, _ := openPool(t, testservers.StartPgBouncer(t, server.URL()).URL()+"&pool_max_conns=1", nil)
+	backends := []*services.Backend{open(t, url), open(t, url+"&client_min_messages=error"), onGamesPool, behindPooler}
 	must(t, standby.Stop())
 	const waiting = "pg_stat_activity WHERE wait_event = 'SyncRep' AND query LIKE '%keepblox.%'"
 	for i, backend := range backends {
