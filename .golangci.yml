@@ -17,11 +17,7 @@ linters:
           msg: take randomness from the runtime
     gocritic:
       disable-all: true
-      enabled-checks: [ruleguard, badCall, badCond, dupArg, dupBranchBody, dupCase, dupSubExpr, offBy1, sloppyLen]
-      settings:
-        ruleguard:
-          failOn: all
-          rules: ${base-path}/internal/rules/rules.go
+      enabled-checks: [badCall, badCond, dupArg, dupBranchBody, dupCase, dupSubExpr, offBy1, sloppyLen]
     depguard:
       rules:
         # The order is that of the table in CONTRIBUTING.md, from the bottom up.
@@ -104,10 +100,6 @@ linters:
         linters: [forbidigo]
       - path: _test\.go$
         linters: [forbidigo]
-      - path-except: ^([^/]+|(actors|supervisor|internal/ops|internal/task)/.+)\.go$
-        text: start tasks through the runtime
-      - path: _test\.go$
-        text: start tasks through the runtime
 issues:
   max-same-issues: 0
 formatters:

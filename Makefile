@@ -3,13 +3,22 @@
 demo:
 	go run ./examples/demo
 
+# Whatever the root module requires is in users' module graphs, so tests that need more are in modules of their own.
+TEST_MODULES = specs/torture services/opencloud/contract
+MODULES = . $(TEST_MODULES) bench/nakama
+
+# The root module goes first, because its tests record the traffic that services/opencloud/contract checks.
 test:
-	go run ./internal/runtests -race -vet=off -timeout 14m ./...
+	traffic=$$(mktemp -d) || exit 1; trap 'rm -rf "$$traffic"' EXIT; status=0; \
+	for module in . $(TEST_MODULES); do \
+		KEEPBLOX_OPENCLOUD_TRAFFIC=$$traffic \
+			go run ./internal/runtests -C $$module -race -vet=off -timeout 14m ./... || status=1; \
+	done; \
+	exit $$status
 
 lint:
-	go vet ./...
-	golangci-lint run ./...
-	cd bench/nakama && go vet ./... && golangci-lint run --disable gocritic ./... # its rules load only in the root module
+	go test -count 1 ./internal/rules
+	for module in $(MODULES); do (cd $$module && go vet ./... && golangci-lint run ./...) || exit 1; done
 
 consumer:
 	bash .ci/consumer
@@ -21,7 +30,8 @@ DATA_LAYER = . ./wire ./internal/... ./specs/data ./specs/frozen ./importers
 
 other-go:
 	for release in $(filter-out $(INSTALLED_GO).%,$(GO_RELEASES)); do \
-		export GOTOOLCHAIN=$$release && go version && go vet ./... && (cd bench/nakama && go vet ./...) && \
+		export GOTOOLCHAIN=$$release && go version || exit 1; \
+		for module in $(MODULES); do go vet -C $$module ./... || exit 1; done; \
 		go run ./internal/runtests -vet=off $(DATA_LAYER) && $(MAKE) demo || exit 1; \
 	done
 
@@ -47,7 +57,7 @@ soak:
 
 # These need PostgreSQL, and torture Valkey or Redis too: `source .ci/services`.
 torture:
-	go test -count 1 -timeout 20m -v ./specs/torture -run TestTorture -duration 10m
+	go test -C specs/torture -count 1 -timeout 20m -v -run TestTorture -duration 10m
 
 bench:
 	go test -run '^$$' -bench . -benchtime 1x -timeout 60m ./bench

@@ -16,6 +16,7 @@ import (
 
 	"github.com/keepblox-go/keepblox"
 	"github.com/keepblox-go/keepblox/admin"
+	"github.com/keepblox-go/keepblox/internal/sharedfiles"
 	"github.com/keepblox-go/keepblox/services"
 	"github.com/keepblox-go/keepblox/sim"
 	"github.com/keepblox-go/keepblox/wire"
@@ -38,10 +39,8 @@ func (s *site) load(file string, o admin.ImportOptions) (tally admin.Tally, skip
 }
 
 func TestProfileStoreRecordsSurviveImportPlayAndExport(t *testing.T) {
-	paths := must(filepath.Glob("../../shared/roblox/profilestore-records/*.json"))
-	if len(paths) == 0 && os.Getenv("CI") == "" {
-		t.Skip("the sample records are not beside the repository")
-	}
+	folder := sharedfiles.Path(t, "roblox/profilestore-records")
+	paths := must(filepath.Glob(filepath.Join(folder, "*.json")))
 	equal(t, "records", len(paths), 14)
 	s, originals := newSite(t), map[string][]byte{}
 	type coins struct{ Coins int }

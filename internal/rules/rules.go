@@ -1,10 +1,3 @@
-//go:build ruleguard
-
-// Package rules holds the linter's checks that no stock linter makes.
+// Package rules has only tests. They make the checks of the source that no stock linter makes, and `make lint` runs
+// them.
 package rules
-
-import "github.com/quasilyte/go-ruleguard/dsl"
-
-func bareGo(m dsl.Matcher) {
-	m.Match(`go $f($*_)`).Report("start tasks through the runtime")
-}

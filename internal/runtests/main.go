@@ -21,7 +21,7 @@ type event struct {
 }
 
 func main() {
-	test := exec.Command("go", append([]string{"test", "-json"}, os.Args[1:]...)...)
+	test := exec.Command("go", append([]string{"test"}, withJSON(os.Args[1:])...)...)
 	test.Stderr = os.Stderr
 	events, err := test.StdoutPipe()
 	if err == nil {
@@ -33,6 +33,15 @@ func main() {
 	if err := errors.Join(summarise(json.NewDecoder(events)), test.Wait()); err != nil {
 		log.Fatal(err)
 	}
+}
+
+// withJSON adds -json to the arguments. The go command takes "-C folder" only as the first flag, so that stays first.
+func withJSON(args []string) []string {
+	at := 0
+	if len(args) >= 2 && args[0] == "-C" {
+		at = 2
+	}
+	return slices.Concat(args[:at], []string{"-json"}, args[at:])
 }
 
 func summarise(events *json.Decoder) error {

@@ -3,7 +3,6 @@ package opencloud_test
 import (
 	"context"
 	"errors"
-	"io/fs"
 	"math/rand/v2"
 	"net/http"
 	"os"
@@ -39,15 +38,6 @@ func TestMain(m *testing.M) {
 	goleak.VerifyTestMain(testservers.Main(m))
 }
 
-// needShared skips a test whose files are absent, except in CI.
-func needShared(t *testing.T, err error) {
-	t.Helper()
-	if errors.Is(err, fs.ErrNotExist) && os.Getenv("CI") != "true" {
-		t.Skipf("put the folder shared beside the repository to enable this: %v", err)
-	}
-	must(t, err)
-}
-
 func must(t *testing.T, err error) {
 	t.Helper()
 	if err != nil {
@@ -58,11 +48,8 @@ func must(t *testing.T, err error) {
 // virtually runs a test in virtual time, on a server without a socket.
 func virtually(t *testing.T, v variants, test func(*testing.T, *opencloudtest.Server)) {
 	t.Helper()
-	_ = opencloudtest.Validating() // loads the contract outside the bubble
 	synctest.Test(t, func(t *testing.T) { test(t, opencloudtest.InProcess(t, v)) })
 }
-
-func TestTrafficIsCheckedAgainstTheContract(t *testing.T) { needShared(t, opencloudtest.Validating()) }
 
 // What Open Cloud cannot do. Any other check that says so has failed.
 var beyond = []string{

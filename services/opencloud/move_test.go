@@ -15,6 +15,7 @@ import (
 
 	"github.com/keepblox-go/keepblox"
 	"github.com/keepblox-go/keepblox/admin"
+	"github.com/keepblox-go/keepblox/internal/sharedfiles"
 	"github.com/keepblox-go/keepblox/services"
 	"github.com/keepblox-go/keepblox/services/opencloud/opencloudtest"
 	"github.com/keepblox-go/keepblox/services/postgres"
@@ -32,9 +33,9 @@ func operator(t *testing.T, backend *services.Backend) *admin.Client {
 // movesUnchanged exports records that the real ProfileStore wrote, and imports them into a database.
 func movesUnchanged(t *testing.T, database *services.Backend) {
 	t.Cleanup(func() { must(t, database.Close()) })
-	const folder = "../../../shared/roblox/profilestore-records"
+	folder := sharedfiles.Path(t, "roblox/profilestore-records")
 	files, err := os.ReadDir(folder)
-	needShared(t, err)
+	must(t, err)
 	records := map[string]string{
 		"odd": `{"Data":{"big":9007199254740992,"tiny":5e-324,"text":"<é\u0000🎮>","none":[],"blob":{"m":null,"t":"buffer","base64":"aGk="}},` +
 			`"MetaData":{"SessionLoadCount":2,"Later":1},"GlobalUpdates":[0,[]],"UserIds":[7654321098],"RobloxMetaData":{"a":1}}`,
@@ -45,6 +46,9 @@ func movesUnchanged(t *testing.T, database *services.Backend) {
 			must(t, err)
 			records[file.Name()] = string(text)
 		}
+	}
+	if len(records) == 1 {
+		t.Fatalf("%s holds no records", folder)
 	}
 	cloud := opencloudtest.New(t, variants{EmptyPages: true, Exponents: true})
 	for name, value := range records {

@@ -11,6 +11,8 @@ import (
 	"strings"
 
 	"github.com/go-json-experiment/json"
+
+	"github.com/keepblox-go/keepblox/services/opencloud/internal/traffic"
 )
 
 const (
@@ -105,8 +107,14 @@ func (s *Server) answer(r *http.Request, body []byte) reply {
 		store: params["data_store_id"] + params["ordered_data_store_id"] + params["sorted_map_id"],
 		scope: params["scope_id"], name: params["entry_id"] + params["item_id"],
 	}})
-	if err := validate(route, r, params, body, result); err != nil {
-		s.t.Errorf("%s %s breaks the contract: %.2000s", r.Method, r.URL.RequestURI(), err)
+	err := traffic.Record(traffic.Exchange{
+		Test:   s.t.Name(),
+		Method: r.Method, URI: r.URL.RequestURI(), Template: route.template, Params: params,
+		Header: r.Header, ContentLength: r.ContentLength, Body: body,
+		Status: result.status, Answer: result.body,
+	})
+	if err != nil {
+		s.t.Errorf("cannot record the traffic: %v", err)
 	}
 	return result
 }

@@ -1,7 +1,7 @@
 // Package opencloudtest is a stand-in for Roblox's Open Cloud on a loopback
-// address. It checks every request and answer against Roblox's OpenAPI
-// contract, injects faults, and can behave in each of the ways that Roblox's
-// documentation leaves open.
+// address. It injects faults, and can behave in each of the ways that Roblox's
+// documentation leaves open. KeepBlox's own tests check its requests and answers
+// against Roblox's OpenAPI contract.
 package opencloudtest
 
 import (
