@@ -524,3 +524,33 @@ func TestPurchaseKeepsItsGrantThoughTheFieldTurnsBadBeforeItIsWritten(t *testing
 		equal(w, "the balance", p.reloaded().Balance, rich+500)
 	})
 }
+
+func TestTradeDuringABeatStoresTheLastGoodValueThatTheBeatTook(t *testing.T) {
+	type trader struct {
+		Balance float64
+		Coins   int
+	}
+	bothTrades(t, func(w *world, trade trade[trader]) {
+		var s *server[trader]
+		var slow, checking bool
+		s = start(w, &options[trader]{Validate: func(*trader) error {
+			if slow {
+				slow, checking = false, true
+				s.Sleep(200 * time.Millisecond)
+			}
+			return nil
+		}})
+		a, b := s.load(ana), s.load(bob)
+		a.mutate(func(d *trader) { d.Balance = 7 })
+		slow = true
+		w.within(2*beat, "the beat to check the data", func() bool { return checking })
+		a.mutate(func(d *trader) { d.Balance = math.NaN() })
+
+		w.ok(trade(a, b, func(a, b *trader) error {
+			a.Coins, b.Coins = 1, -1
+			return nil
+		}))
+		w.mentions(w.stored(), `"Balance":7`)
+		w.same(a.reloaded(), trader{Balance: 7, Coins: 1})
+	})
+}

@@ -342,3 +342,19 @@ func TestAliasesIntoProtobufListsOutliveAPatch(t *testing.T) {
 		w.swordIsWorn(p.reloaded(), 6)
 	})
 }
+
+func TestPatchChangesOnlyTheNamedOneOfTwoFieldsThatShareAValue(t *testing.T) {
+	type hands struct{ Left, Right *weapon }
+	bothEndings(t, func(w *world) {
+		p := start(w, new(options[hands])).load(ana)
+		p.mutate(func(d *hands) {
+			d.Left = &weapon{Name: "staff"}
+			d.Right = d.Left
+		})
+		w.ok(w.patch(`[{"op":"replace","path":"/Left/Wear","value":5}]`))
+
+		want := hands{Left: &weapon{Name: "staff", Wear: 5}, Right: &weapon{Name: "staff"}}
+		w.same(p.data(), want)
+		w.same(p.reloaded(), want)
+	})
+}
