@@ -65,6 +65,10 @@ func benchShape[T any, P playable[T]](b *testing.B, name string, size int, build
 		live.Play(1)
 		text := encode(plan, live, nil)
 		edits := diff(plan, base, live, nil)
+		played, spare := build(size), new(T)
+		for step := range size / 100 {
+			played.Play(step)
+		}
 
 		b.Run("ColdCopy", func(b *testing.B) { benchColdCopy[T, P](b, plan, text) })
 		b.Run("LongestSlice", func(b *testing.B) {
@@ -78,6 +82,10 @@ func benchShape[T any, P playable[T]](b *testing.B, name string, size int, build
 			run  func()
 		}{
 			{"FreshCopy", func() { plan.Copy(new(T), live) }},
+			{"CopyAfterMuchPlay", func() {
+				plan.Copy(spare, played)
+				plan.Copy(spare, live)
+			}},
 			{"Checkpoint", func() { plan.Checkpoint(live).Release() }},
 			{"Rollback", func() {
 				saved := plan.Checkpoint(live)

@@ -120,8 +120,7 @@ func (c *copier) items(elem *node, dst, src reflect.Value) {
 		return
 	}
 	for i, count := 0, src.Len(); i < count && !c.lost; i++ {
-		skipped, _ := c.skipEqualItems(elem, dst, src, i, i, count-i)
-		i += skipped
+		i = c.copyNumbersOfItems(elem, dst, src, i)
 		if i < count {
 			c.copy(elem, dst.Index(i), src.Index(i))
 		}
