@@ -189,21 +189,33 @@ func TestAServerOutlivesTheGamesActorSystem(t *testing.T) {
 	}
 }
 
+// touchy's marshaler panics above 1.
 type touchy struct{ N int }
 
-func (v touchy) MarshalText() ([]byte, error) { return []byte([]string{"a"}[v.N]), nil }
-func (*touchy) UnmarshalText([]byte) error    { return nil }
+func (v touchy) MarshalText() ([]byte, error) { return []byte([]string{"0", "1"}[v.N]), nil }
 
-func TestAMarshalerThatPanicsFailsOnlyTheSave(t *testing.T) {
-	type data struct{ Rank touchy }
+func (v *touchy) UnmarshalText(text []byte) error {
+	v.N = int(text[0] - '0')
+	return nil
+}
+
+func TestAMarshalerThatPanicsCostsOnlyItsOwnValue(t *testing.T) {
+	type data struct {
+		Rank  touchy
+		Coins int
+	}
 	s, err := keepblox.NewStore(serve(t, memory.New(), quiet()), "Players", keepblox.StoreOptions[data]{})
 	must(t, err)
 	p, err := s.Load(t.Context(), "ana")
 	must(t, err)
 	must(t, p.Mutate(func(d *data) { d.Rank.N = 1 }))
-	if err := p.Save(t.Context()); !errors.Is(err, keepblox.ErrSchema) {
-		t.Errorf("Save gave %v, want ErrSchema", err)
-	}
-	must(t, p.Mutate(func(d *data) { d.Rank.N = 0 }))
+	must(t, p.Save(t.Context()))
+	must(t, p.Mutate(func(d *data) { d.Rank.N, d.Coins = 2, 5 }))
 	must(t, p.Release(t.Context()))
+
+	stored, err := s.Peek(t.Context(), "ana")
+	must(t, err)
+	if want := (data{Rank: touchy{1}, Coins: 5}); stored != want {
+		t.Errorf("%+v is stored, want %+v", stored, want)
+	}
 }
