@@ -112,7 +112,8 @@ func (s *Store[T]) Top(ctx context.Context, board string, n int) (top []Score, e
 	for more := true; more && len(top) < n; more = q.After != "" {
 		var scores []Score
 		q.Limit = min(n-len(top), maxPage)
-		if scores, q.After, err = s.Rank(ctx, board, q); err != nil {
+		scores, q.After, err = s.Rank(ctx, board, q)
+		if err != nil {
 			return nil, err
 		}
 		top = append(top, scores...)

@@ -71,7 +71,8 @@ func newServer(backend *services.Backend, o ServerOptions) (*Server, error) {
 		return nil, err
 	}
 	s := &Server{}
-	if s.metrics, err = newMetrics(o.MeterProvider); err != nil {
+	s.metrics, err = newMetrics(o.MeterProvider)
+	if err != nil {
 		return nil, err
 	}
 	logger := cmp.Or(o.Logger, slog.Default())

@@ -82,16 +82,20 @@ func (o StoreOptions[T]) configure(s *actors.Store[T], srv *Server, name, holds 
 	if s.Sessions.Closed() {
 		return ErrClosing
 	}
-	if err = wire.CheckStore(name, s.Backend.Traits.KeyBytes); err != nil {
+	err = wire.CheckStore(name, s.Backend.Traits.KeyBytes)
+	if err != nil {
 		return err
 	}
-	if s.Config, err = o.Config.inherit(s.Config); err != nil {
+	s.Config, err = o.Config.inherit(s.Config)
+	if err != nil {
 		return err
 	}
-	if s.Codec, err = o.codec(s.Backend.Traits.SessionTopics); err != nil {
+	s.Codec, err = o.codec(s.Backend.Traits.SessionTopics)
+	if err != nil {
 		return err
 	}
-	if s.Boards, err = boards(o.Leaderboards, s.Config); err != nil {
+	s.Boards, err = boards(o.Leaderboards, s.Config)
+	if err != nil {
 		return err
 	}
 	// A load would turn a document into a profile for good.

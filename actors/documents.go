@@ -133,7 +133,8 @@ func (d *Documents[T]) update(op *ops.Op, key services.Key, mutation Mutation[T]
 	var repairs []codec.Repair
 	record, err := op.WriteOnce(ops.IdempotentWrite{Key: key, Cause: "update", IDKind: wire.ReceiptIDs, ID: mutation.ID, Repeatable: mutation.Change == nil,
 		Decide: func(found ops.Found) (next wire.Record, err error) {
-			if doc, err = d.open(op, key, found.Record); err != nil {
+			doc, err = d.open(op, key, found.Record)
+			if err != nil {
 				return next, err
 			}
 			sessionState := doc.state

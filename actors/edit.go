@@ -44,7 +44,8 @@ func (s *Store[T]) editOffline(op *ops.Op, key services.Key, mutation Mutation[T
 	var repairs []codec.Repair
 	_, err := op.UpdateOffline(key, ops.OfflineUpdate{Cause: "edit", ID: mutation.ID, Change: func(r wire.Record) (_ wire.Record, err error) {
 		if !r.Exists() {
-			if r, err = s.newPlayer(op, key, ops.Found{Stored: ops.Stored{Record: r}}, nil, create); err != nil {
+			r, err = s.newPlayer(op, key, ops.Found{Stored: ops.Stored{Record: r}}, nil, create)
+			if err != nil {
 				return r, err
 			}
 		}

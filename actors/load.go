@@ -166,7 +166,8 @@ type opener[T any] struct {
 func (o *opener[T]) Readable(r wire.Record) error { return o.Codec.Readable(r.Meta.Own.Version) }
 
 func (o *opener[T]) Open(r wire.Record) (err error) {
-	if o.image, err = o.Codec.Open(r); err != nil {
+	o.image, err = o.Codec.Open(r)
+	if err != nil {
 		return err
 	}
 	return o.Codec.Reversible(o.image.Value, o.Runtime.Yield)

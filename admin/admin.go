@@ -76,7 +76,8 @@ func New(backend *services.Backend, o Options) (*Client, error) {
 	}
 	operator, logger := cmp.Or(o.Operator, "admin"), cmp.Or(o.Logger, slog.Default())
 	config, err := services.Config(o.Config).Over(backend.Traits.Defaults)
-	if err = cmp.Or(err, wire.CheckName("operator's name", operator, maxOperator)); err != nil {
+	err = cmp.Or(err, wire.CheckName("operator's name", operator, maxOperator))
+	if err != nil {
 		return nil, err
 	}
 	if o.Runtime == nil {
@@ -141,7 +142,8 @@ func (c *Client) runOp(ctx context.Context, fn func(*ops.Op) error) error {
 // onKey runs an operation on one key.
 func onKey[R any](ctx context.Context, c *Client, op, store, name string, fn func(*ops.Op, services.Key) (R, error)) (result R, err error) {
 	key := services.Key{Store: store, Name: name}
-	if err = c.checkKey(key); err == nil {
+	err = c.checkKey(key)
+	if err == nil {
 		err = c.runOp(ctx, func(op *ops.Op) (err error) {
 			result, err = fn(op, key)
 			return err

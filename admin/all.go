@@ -45,7 +45,8 @@ const jobTries = 5
 func (c *Client) EditAll(ctx context.Context, store string, job Job) (Tally, error) {
 	where, tally := services.Key{Store: store}, ledger{Watcher: job.Watcher}
 	err := cmp.Or(c.checkStore(store), wire.CheckName("job's id", job.ID, 100))
-	if job.PerSecond = cmp.Or(job.PerSecond, 100); job.Patch == nil || job.PerSecond < 0.01 || math.IsNaN(job.PerSecond) {
+	job.PerSecond = cmp.Or(job.PerSecond, 100)
+	if job.Patch == nil || job.PerSecond < 0.01 || math.IsNaN(job.PerSecond) {
 		err = invalid("a job needs a Patch function, and a PerSecond of at least 0.01")
 	}
 	if err != nil {
@@ -75,7 +76,8 @@ func (c *Client) editPage(ctx context.Context, store string, job Job, items []se
 	for i, item := range items {
 		record, err := wire.Parse(item.Entry.Value)
 		done := record.SessionState().Receipts.Has((&edit{EditOptions: job.try(0)}).mark())
-		if lines[i] = (line{Key: item.Name, skipped: err, unchanged: done || !record.Exists()}); err == nil && !lines[i].unchanged {
+		lines[i] = (line{Key: item.Name, skipped: err, unchanged: done || !record.Exists()})
+		if err == nil && !lines[i].unchanged {
 			due = append(due, &lines[i])
 		}
 	}

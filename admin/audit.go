@@ -63,7 +63,8 @@ func (c *Client) audited(ctx context.Context, action string, key services.Key, d
 	place := services.Key{Store: auditStore, Name: eventPrefix + stamp}
 	err := c.runOp(ctx, func(op *ops.Op) (err error) {
 		if key.Name != "" {
-			if event.Player, err = pseudonymFor(op, action, key); err == nil {
+			event.Player, err = pseudonymFor(op, action, key)
+			if err == nil {
 				err = op.Create(services.Key{Store: auditStore, Name: indexPrefix(event.Player) + stamp}, []byte(`{}`), "audit")
 			}
 		}
@@ -103,7 +104,8 @@ func (c *Client) conclude(ctx context.Context, place services.Key, event Event) 
 // change runs an audited operation on one key.
 func change[R any](ctx context.Context, c *Client, action, store, name, detail string, fn func(*ops.Op, services.Key) (R, error)) (result R, err error) {
 	key := services.Key{Store: store, Name: name}
-	if err = c.checkKey(key); err != nil {
+	err = c.checkKey(key)
+	if err != nil {
 		return result, fail(action, key, err)
 	}
 	err = c.audited(ctx, action, key, detail, func() (err error) {
@@ -135,7 +137,8 @@ func (c *Client) Audit(ctx context.Context, q AuditQuery) (events Page[Event], e
 			} else if decode(item.Entry.Value, &event) != nil {
 				event = Event{Action: "unreadable", Detail: item.Name}
 			}
-			if event.Key = q.Key; q.Store == "" || q.Store == event.Store {
+			event.Key = q.Key
+			if q.Store == "" || q.Store == event.Store {
 				events.Items = append(events.Items, event)
 			}
 		}

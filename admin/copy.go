@@ -19,7 +19,8 @@ import (
 func (c *Client) Copy(ctx context.Context, to *Client, stores []string, o ImportOptions) (Tally, error) {
 	var err error
 	if len(stores) == 0 {
-		if stores, err = c.Stores(ctx); err != nil {
+		stores, err = c.Stores(ctx)
+		if err != nil {
 			return Tally{}, err
 		}
 	}
@@ -125,7 +126,8 @@ func (c copier) scores(ctx context.Context, b board) error {
 				return op.Backend.Ordered.SetScore(ctx, key, page.Scores[i].Value)
 			})
 		})
-		if cursor = page.Next; err != nil || cursor == "" {
+		cursor = page.Next
+		if err != nil || cursor == "" {
 			return err
 		}
 	}

@@ -140,7 +140,8 @@ func (d *edit) run() (result Edited, err error) {
 	case errors.Is(err, wire.ErrUnknownOutcome):
 	case errors.Is(err, wire.ErrInUse) || errors.Is(err, errMailed):
 		err = d.mail()
-		if result.Repeat = errors.Is(err, errMailed) || errors.Is(err, errWritten); errors.Is(err, errWritten) {
+		result.Repeat = errors.Is(err, errMailed) || errors.Is(err, errWritten)
+		if errors.Is(err, errWritten) {
 			err = nil
 		} else if err == nil || result.Repeat {
 			result.Online, err = d.await()
@@ -163,10 +164,12 @@ func (d *edit) applied(r wire.Record, patchFor func([]byte) (jsontext.Value, err
 	if err != nil {
 		return r, err
 	}
-	if data, err = patched(data, patch, d.Force); err != nil {
+	data, err = patched(data, patch, d.Force)
+	if err != nil {
 		return r, err
 	}
-	if data, err = r.Repacked(data, d.e.OfflineDataLimit(r), d.e.Runtime.Yield); err != nil {
+	data, err = r.Repacked(data, d.e.OfflineDataLimit(r), d.e.Runtime.Yield)
+	if err != nil {
 		return r, fmt.Errorf("%w: %w", ErrRefused, err)
 	}
 	return r.WithData(data, int(r.Meta.Own.Version), r.SessionState()), nil

@@ -96,7 +96,8 @@ func (x *erasure) record(op *ops.Op) error {
 				err = op.Flush(x.key, outbox)
 			default:
 				x.Record = true
-				if err = op.Delete(x.key, found.Version); err == nil {
+				err = op.Delete(x.key, found.Version)
+				if err == nil {
 					op.Announce(x.key, found.Record)
 					return nil
 				}
@@ -139,7 +140,8 @@ func (x *erasure) forget(op *ops.Op, server string) (found int, err error) {
 	// the session's last scores. The second beat from now follows both.
 	seen, limit := first, op.Runtime.Elapsed()+4*first.Interval
 	for stateOf(seen.Pulse) == Alive && seen.Seq < first.Seq+2 && op.Runtime.Elapsed() < limit {
-		if err = op.Pause(seen.Interval / 4); err == nil {
+		err = op.Pause(seen.Interval / 4)
+		if err == nil {
 			seen, err = ops.Retry(op, services.Free, look)
 		}
 		if err != nil {
@@ -233,7 +235,8 @@ func (x *erasure) blankArchive(op *ops.Op) (keys []services.Key, err error) {
 		}
 		return nil
 	})
-	if x.Archived = len(keys); err != nil {
+	x.Archived = len(keys)
+	if err != nil {
 		return nil, err
 	}
 	return keys, op.Parallel(len(keys), wide, func(op *ops.Op, i int) error {

@@ -139,7 +139,8 @@ func numberDoubt(p outline.Value, examples []outline.Value) string {
 func childrenOf(tables []outline.Value) (children []outline.Value) {
 	for _, table := range tables {
 		for child := range table.All() {
-			if children = append(children, child); len(children) == mostExamples {
+			children = append(children, child)
+			if len(children) == mostExamples {
 				return children
 			}
 		}

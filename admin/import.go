@@ -131,7 +131,8 @@ func (c *Client) readFile(ctx context.Context, file io.ReadSeeker, work func([]l
 		var texts [][]byte
 		var numbers []int
 		for size := 0; len(texts) < batchLines && size < batchBytes; size += len(scanner.Bytes()) {
-			if more = scanner.Scan(); !more {
+			more = scanner.Scan()
+			if !more {
 				break
 			}
 			if number++; len(bytes.TrimSpace(scanner.Bytes())) > 0 {

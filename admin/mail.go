@@ -78,7 +78,8 @@ func (c *Client) PreviewDrop(ctx context.Context, store, key string, index int64
 func (c *Client) Drop(ctx context.Context, store, key string, index int64) (Letter, error) {
 	return change(ctx, c, "drop", store, key, fmt.Sprintf("message %d", index), func(op *ops.Op, key services.Key) (dropped Letter, err error) {
 		record, err := updateOffline(op, key, ops.OfflineUpdate{Cause: "drop", Change: func(r wire.Record) (_ wire.Record, err error) {
-			if dropped, err = waiting(r, index); err != nil {
+			dropped, err = waiting(r, index)
+			if err != nil {
 				return r, err
 			}
 			state := r.SessionState().WithHandled(index)

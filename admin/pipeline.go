@@ -22,7 +22,8 @@ type stage struct {
 func (p *pipeline) push(work, finish func() error) error {
 	worked := new(task.Future)
 	p.client.Runtime.Go(func() { worked.Resolve(work()) })
-	if p.pending = append(p.pending, stage{worked, finish}); len(p.pending) < 2 {
+	p.pending = append(p.pending, stage{worked, finish})
+	if len(p.pending) < 2 {
 		return nil
 	}
 	return p.pop(nil)

@@ -117,7 +117,8 @@ func (p placement) put(over services.Version) error {
 // never go back: its counts, its ids, and the mail that was paid for.
 func overwritten(stored, next wire.Record, pause func()) (_ wire.Record, err error) {
 	if next.Meta.Own.Journal != nil {
-		if next, err = next.Settled(next.PlayedPast(), wire.MaxData, pause); err != nil {
+		next, err = next.Settled(next.PlayedPast(), wire.MaxData, pause)
+		if err != nil {
 			return next, fmt.Errorf("%w: undoing its unfinished trade: %w", wire.ErrSchema, err)
 		}
 	}
@@ -131,7 +132,8 @@ func overwritten(stored, next wire.Record, pause func()) (_ wire.Record, err err
 		if letter.Body == nil || slices.ContainsFunc(incoming.Letters, func(other wire.Letter) bool { return sameLetter(letter, other) }) {
 			continue
 		}
-		if next.Mail, err = next.Mail.Posted(letter.Label, letter.Body); err != nil {
+		next.Mail, err = next.Mail.Posted(letter.Label, letter.Body)
+		if err != nil {
 			return next, err
 		}
 	}

@@ -24,7 +24,8 @@ func (c *Client) ExportPlayer(ctx context.Context, store, key string, to io.Writ
 		if err != nil {
 			return err
 		}
-		if events, q.Cursor = append(events, page.Items...), page.Next; page.Next == "" {
+		events, q.Cursor = append(events, page.Items...), page.Next
+		if page.Next == "" {
 			break
 		}
 	}
@@ -63,10 +64,12 @@ func (d *dossier) gather(op *ops.Op, key services.Key) error {
 	} else if !errors.Is(err, wire.ErrNotFound) {
 		return err
 	}
-	if d.Archive, err = readArchive(op, key); err != nil {
+	d.Archive, err = readArchive(op, key)
+	if err != nil {
 		return err
 	}
-	if d.Scores, err = scoresOf(op, key); err != nil && !errors.Is(err, errors.ErrUnsupported) {
+	d.Scores, err = scoresOf(op, key)
+	if err != nil && !errors.Is(err, errors.ErrUnsupported) {
 		return err
 	}
 	trades, err := tradesOf(op, key)
@@ -82,7 +85,8 @@ func (d *dossier) gather(op *ops.Op, key services.Key) error {
 	d.versions = map[services.Key][]Revision{}
 	held := len(d.Record) + len(d.Snapshots) + len(d.Archive.Receipts) + len(d.Archive.Mail) + len(d.Scores) + len(d.Trades)
 	for _, place := range []services.Key{key, quarantineKey(op, key)} {
-		if d.versions[place], err = allRevisions(op, place); err != nil {
+		d.versions[place], err = allRevisions(op, place)
+		if err != nil {
 			return err
 		}
 		held += len(d.versions[place])
@@ -121,7 +125,8 @@ func allRevisions(op *ops.Op, key services.Key) (all []Revision, err error) {
 	}
 	for q := (Query{}); ; {
 		page, err := revisions(op, key, q)
-		if all, q.Cursor = append(all, page.Items...), page.Next; err != nil || page.Next == "" {
+		all, q.Cursor = append(all, page.Items...), page.Next
+		if err != nil || page.Next == "" {
 			return all, err
 		}
 	}

@@ -83,7 +83,8 @@ func describe(key services.Key, found view, err error) (Profile, error) {
 	meta := found.Meta
 	p.Bytes, p.Lock, p.UserIDs = len(found.Data), lockOf(key, found.Record), found.UserIDs
 	p.SchemaVersion, p.LoadCount, p.Created, p.Updated = meta.Own.Version, meta.Count, unix(meta.Created), unix(meta.Updated)
-	if p.Data, err = pack.Expand(found.Data); err != nil {
+	p.Data, err = pack.Expand(found.Data)
+	if err != nil {
 		p.Problem = err.Error()
 	}
 	for _, l := range found.Mail.Letters {

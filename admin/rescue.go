@@ -37,7 +37,8 @@ func (c *Client) Rescue(ctx context.Context, store string) (Rescued, error) {
 			}
 			freed.Add(1)
 		}
-		if err = op.Flush(r.key, r.Meta.Own.Outbox); err == nil {
+		err = op.Flush(r.key, r.Meta.Own.Outbox)
+		if err == nil {
 			delivered.Add(int64(len(r.Meta.Own.Outbox)))
 		}
 		return err

@@ -54,7 +54,8 @@ func (c *Client) Restore(ctx context.Context, store, key, version string) (Resto
 			return result, err
 		}
 		restore := func(r wire.Record) (_ wire.Record, err error) {
-			if result, err = compareRestore(op, key, r, old); err != nil {
+			result, err = compareRestore(op, key, r, old)
+			if err != nil {
 				return r, err
 			}
 			return restored(r, old, version, op.Runtime.Now().Unix()), nil

@@ -29,7 +29,8 @@ func (c *Client) Send(ctx context.Context, store, key string, body jsontext.Valu
 		err = invalid("the message is null")
 	}
 	o.ID = cmp.Or(o.ID, shortID(c.client.Runtime))
-	if err = cmp.Or(err, wire.CheckName("id", o.ID, maxID)); err != nil {
+	err = cmp.Or(err, wire.CheckName("id", o.ID, maxID))
+	if err != nil {
 		return fail("send", services.Key{Store: store, Name: key}, err)
 	}
 	_, err = change(ctx, c, sendAction, store, key, fmt.Sprintf("a message of %d bytes", len(body)), func(op *ops.Op, key services.Key) (struct{}, error) {

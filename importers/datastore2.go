@@ -45,7 +45,8 @@ func newestBackup(ctx context.Context, from *services.Backend, key services.Key)
 		if err != nil || len(page.Scores) == 0 && page.Next == "" {
 			return services.Entry{}, err
 		}
-		if ranking.Cursor = page.Next; len(page.Scores) == 0 {
+		ranking.Cursor = page.Next
+		if len(page.Scores) == 0 {
 			continue
 		}
 		save := services.Key{Store: ranking.Board, Name: strconv.FormatInt(page.Scores[0].Value, 10)}

@@ -145,10 +145,12 @@ func plain(entry services.Entry, _ time.Time) (contents, error) {
 // JSON; else it may be nil.
 func Suphi(o Options, decode func(value, metadata []byte) ([]byte, error)) keepblox.Importer {
 	return library{name: "Suphi", unwrap: func(entry services.Entry, now time.Time) (old contents, err error) {
-		if old, err = plain(entry, now); err != nil || decode == nil {
+		old, err = plain(entry, now)
+		if err != nil || decode == nil {
 			return old, err
 		}
-		if old.data, err = decode(old.data.Clone(), jsontext.Value(entry.Attributes).Clone()); err != nil {
+		old.data, err = decode(old.data.Clone(), jsontext.Value(entry.Attributes).Clone())
+		if err != nil {
 			return old, fmt.Errorf("decode: %w", err)
 		}
 		return old, nil

@@ -132,7 +132,8 @@ func (l library) find(ctx context.Context, o Options, r keepblox.ImportRequest) 
 	key := services.Key{Store: o.Store, Name: r.Key}
 	if o.Key != nil {
 		var ok bool
-		if key.Name, ok = o.Key(r.Key); !ok {
+		key.Name, ok = o.Key(r.Key)
+		if !ok {
 			return services.Entry{}, nil
 		}
 	}

@@ -111,7 +111,7 @@ var supervisorSlips = []slip{
 	{name: "retries are not gated in an outage", file: "supervisor/breaker.go", at: "return «g.failures >= 2»", condition: never},
 	{name: "loads go on during a shutdown", file: "supervisor/shutdown.go", at: "«s.client.Sessions.Close()»"},
 	{name: "a shutdown discards its last beat", file: "supervisor/shutdown.go", at: "err == nil && «!holding» {", condition: always},
-	{name: "a shutdown does not wait for errands", file: "supervisor/shutdown.go", at: "«d.Ops.Wait(ctx, s.rt)»"},
+	{name: "a shutdown does not wait for operations", file: "supervisor/shutdown.go", at: "«d.Ops.Wait(ctx, s.rt)»"},
 }
 
 var economySlips = []slip{

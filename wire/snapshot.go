@@ -97,7 +97,8 @@ func (r Record) Recovered(s Snapshot, limit int, pause func()) (Record, error) {
 	if o := s.OtherState; o != nil {
 		state.Outbox, state.Replies, state.UserIDs, state.Attributes = o.Outbox, o.Replies, o.UserIDs, o.Attributes
 	}
-	if data, err = r.Repacked(data, limit, pause); err != nil {
+	data, err = r.Repacked(data, limit, pause)
+	if err != nil {
 		return r, err
 	}
 	r = r.WithData(data, int(s.Version), state)

@@ -80,7 +80,8 @@ func (r Record) undone(edits []byte, limit int, pause func()) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	if data, err = delta.Apply(data, edits); err != nil {
+	data, err = delta.Apply(data, edits)
+	if err != nil {
 		return nil, err
 	}
 	return r.Repacked(data, limit, pause)

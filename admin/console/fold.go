@@ -60,7 +60,8 @@ func (f *folder) append(text []byte, p outline.Value) []byte {
 	for run := range slices.Chunk(children, lineItems) {
 		values, names = values[:0], names[:0]
 		for _, child := range run {
-			if values = f.append(append(values, ','), child); !list {
+			values = f.append(append(values, ','), child)
+			if !list {
 				names = append(append(names, ','), child.Name().Text()...)
 			}
 		}
@@ -103,7 +104,8 @@ func sortByName(members []outline.Value) {
 	slices.Sort(ranks)
 	tied := 0
 	for i, rank := range ranks {
-		if members[i] = unsorted[rank%positions]; i+1 == len(ranks) || ranks[i+1]/positions != rank/positions {
+		members[i] = unsorted[rank%positions]
+		if i+1 == len(ranks) || ranks[i+1]/positions != rank/positions {
 			slices.SortFunc(members[tied:i+1], byName)
 			tied = i + 1
 		}

@@ -76,7 +76,8 @@ func (c *Console) sizes(ctx context.Context, q url.Values) (sizes, error) {
 	}
 	object := parts.Of(p.Data)
 	for _, name := range q["path"] {
-		if object = object.Member([]byte(name)); object.Kind() == 0 {
+		object = object.Member([]byte(name))
+		if object.Kind() == 0 {
 			return sizes{}, fmt.Errorf("%w: the data has no field %.80q now", keepblox.ErrNotFound, name)
 		}
 	}

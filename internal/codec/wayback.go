@@ -32,7 +32,8 @@ func (c *Codec[T]) downgraded(newest []byte, to int, pause func()) (old []byte, 
 type trip struct{ newest, old object }
 
 func (c *Codec[T]) descend(newest []byte, to int, pause func()) (t trip, err error) {
-	if t.newest, err = parseObject(newest, pause); err != nil {
+	t.newest, err = parseObject(newest, pause)
+	if err != nil {
 		return t, err
 	}
 	t.old, err = reparsedObject(t.newest, pause)

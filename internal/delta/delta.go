@@ -113,10 +113,12 @@ func (d *document) apply(object outline.Value) error {
 	var last outline.Value
 	target := &d.root
 	for _, step := range e.path.Items() {
-		if parent, err = target.open(); err != nil {
+		parent, err = target.open()
+		if err != nil {
 			return err
 		}
-		if target, err = parent.find(step); err != nil {
+		target, err = parent.find(step)
+		if err != nil {
 			return err
 		}
 		last = step

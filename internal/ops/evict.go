@@ -55,7 +55,8 @@ func (c *Claim) free() error {
 	if err := c.outlast(&found); err != nil {
 		return err
 	}
-	if c.recovery, err = c.seize(c.Key, found, &c.watch); err != nil {
+	c.recovery, err = c.seize(c.Key, found, &c.watch)
+	if err != nil {
 		return err
 	}
 	next := c.recovery.Taken(c.Server, c.ID, false, c.Unix()).Freed()

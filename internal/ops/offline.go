@@ -42,16 +42,19 @@ func (op *Op) UpdateOffline(key services.Key, a OfflineUpdate) (wire.Record, err
 				// A rescuer goes on to deliver this record's mail and to discard the dead server's snapshots.
 				return next, cmp.Or(op.confirm(key, found.Version), ErrNotNeeded)
 			}
-			if err = op.vacant(key, found, &w, a.only); err != nil {
+			err = op.vacant(key, found, &w, a.only)
+			if err != nil {
 				return next, err
 			}
-			if recovered, err = op.seize(key, found, &w); err != nil {
+			recovered, err = op.seize(key, found, &w)
+			if err != nil {
 				return next, err
 			}
 			// The id may be in the play that was just recovered, which must then be stored as it is.
 			next = recovered.Record
 			if !next.SessionState().Receipts.Has(a.ID) {
-				if next, err = a.Change(next); err != nil {
+				next, err = a.Change(next)
+				if err != nil {
 					return next, err
 				}
 			}

@@ -98,7 +98,8 @@ func Retry[R any](op *Op, cost services.Cost, do func(context.Context) (R, error
 		if err == nil || Answered(err) && !op.retriesRefusals {
 			return result, err
 		}
-		if err = op.Backoff(err); err != nil {
+		err = op.Backoff(err)
+		if err != nil {
 			return result, err
 		}
 	}

@@ -25,7 +25,8 @@ func (op *Op) Current(key services.Key, found Found) (Found, error) {
 		var seen sighting
 		var err error
 		if unsaved && found.Meta.Own.BeatsReliable {
-			if seen, err = Retry(op, services.Free, op.looking(origin.Server, key)); err != nil {
+			seen, err = Retry(op, services.Free, op.looking(origin.Server, key))
+			if err != nil {
 				return found, fmt.Errorf("reading the holder's beats: %w", err)
 			}
 		} else if unsaved {

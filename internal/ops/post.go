@@ -32,7 +32,8 @@ func (op *Op) SendIf(key services.Key, id string, label wire.Label, body []byte,
 
 func (op *Op) posted(found Found, id string, label wire.Label, body []byte) (next wire.Record, err error) {
 	next = found.Aged(found.leaseAge())
-	if next.Mail, err = next.Mail.Posted(label, body); err != nil {
+	next.Mail, err = next.Mail.Posted(label, body)
+	if err != nil {
 		return next, err
 	}
 	if limit := op.Backend.Traits.ValueBytes; limit > 0 && len(found.Entry.Value)+len(body)+2*lockRoom > limit {

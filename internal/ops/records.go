@@ -145,7 +145,8 @@ func (op *Op) again(err error) error {
 	case Answered(err):
 		return err
 	}
-	if err = op.Backoff(err); err != nil {
+	err = op.Backoff(err)
+	if err != nil {
 		return err
 	}
 	return errAgain

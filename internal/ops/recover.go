@@ -48,7 +48,8 @@ func (op *Op) recover(key services.Key, r wire.Record, body []byte, abort bool) 
 	if err != nil {
 		return result, fmt.Errorf("settling trade %s: %w", journal.ID, err)
 	}
-	if result.Record, err = r.Settled(stands, op.OfflineDataLimit(r), op.Runtime.Yield); err != nil {
+	result.Record, err = r.Settled(stands, op.OfflineDataLimit(r), op.Runtime.Yield)
+	if err != nil {
 		return result, fmt.Errorf("%w: undoing trade %s: %w", wire.ErrSchema, journal.ID, err)
 	}
 	return result, nil

@@ -52,7 +52,8 @@ func (op *Op) offer(from services.Key, parcel wire.Parcel) (bool, error) {
 		}
 		if errors.Is(err, wire.ErrForeign) {
 			// No queue can be written to, and none that an earlier try read is left.
-			if refused, err = op.refused(to, refusal); err != nil {
+			refused, err = op.refused(to, refusal)
+			if err != nil {
 				return false, err
 			}
 			_, err = op.Read(to)

@@ -35,7 +35,8 @@ func (m *meter) reparsed(v any, depth int) (_ any, err error) {
 		own := make(map[string]any, len(v))
 		for name, member := range v {
 			m.spend(entryCost)
-			if own[name], err = m.reparsed(member, depth+1); err != nil {
+			own[name], err = m.reparsed(member, depth+1)
+			if err != nil {
 				return nil, err
 			}
 		}
@@ -46,7 +47,8 @@ func (m *meter) reparsed(v any, depth int) (_ any, err error) {
 		}
 		own := make([]any, len(v))
 		for i, item := range v {
-			if own[i], err = m.reparsed(item, depth+1); err != nil {
+			own[i], err = m.reparsed(item, depth+1)
+			if err != nil {
 				return nil, err
 			}
 		}
