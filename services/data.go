@@ -73,6 +73,7 @@ type DataStore interface {
 	// Put returns the new version, or ErrConflict.
 	Put(ctx context.Context, w Write) (Version, error)
 	// Delete removes a key that is at the given version, or returns ErrConflict.
+	// No key is at the empty version, so a Delete that names it always conflicts.
 	Delete(ctx context.Context, key Key, version Version) error
 	List(ctx context.Context, l Listing) (Page, error)
 	// Stores names the stores that hold a key.

@@ -145,6 +145,7 @@ func conditionalDelete(t *trial) {
 	t.ok(t.A.Data.Delete(t.ctx, key, current), "Delete")
 	t.holds(key, "", nil)
 	t.fails(t.B.Data.Delete(t.ctx, key, current), services.ErrConflict, "Delete of a missing key")
+	t.fails(t.B.Data.Delete(t.ctx, key, ""), services.ErrConflict, "Delete of a missing key at the empty version")
 	_, err := t.B.Data.Put(t.ctx, services.Write{Key: key, If: current, Value: number(3)})
 	t.fails(err, services.ErrConflict, "Put on the deleted version")
 	t.holds(key, "", nil)

@@ -2,6 +2,7 @@ package economy
 
 import (
 	"testing"
+	"time"
 
 	"github.com/keepblox-go/keepblox/sim"
 )
@@ -68,4 +69,21 @@ func TestASessionOutlivesATakeoverThatIsUndone(t *testing.T) {
 		equal(g, "coins", g.stored(players, "ada").Coins, 7)
 		g.audit()
 	})
+}
+
+// A session proves that a letter is durable with a delete that changes nothing.
+func TestALetterIsTakenOnceWhateverHappensToTheCallThatConfirmsIt(t *testing.T) {
+	for _, effect := range []sim.Effect{sim.Fail, sim.LoseAnswer, sim.LandLate, sim.Hang, sim.HangAfter, sim.Hold} {
+		t.Run(effect.String(), func(t *testing.T) {
+			playWithStandby(t, func(g *game) {
+				a, b := g.start("A"), g.start("B")
+				a.load("ada")
+				fault := g.Inject(sim.Fault{Server: "A", Op: sim.Delete, Key: "ada", Effect: effect, Times: 1})
+				g.done(b.send("ada", "gift"))
+				g.reach(fault)
+				g.Run(2 * time.Minute)
+				g.audit()
+			})
+		})
+	}
 }
