@@ -36,14 +36,19 @@ linters:
           list-mode: lax
           allow:
             - github.com/keepblox-go/keepblox/internal/delta
-            - github.com/keepblox-go/keepblox/internal/outline
+            - github.com/keepblox-go/keepblox/internal/errs
+            - github.com/keepblox-go/keepblox/internal/names
             - github.com/keepblox-go/keepblox/internal/pack
-          deny: [{pkg: github.com/keepblox-go/keepblox, desc: wire imports only the packages for raw JSON}]
+          deny: [{pkg: github.com/keepblox-go/keepblox, desc: "wire imports only errors, names and raw JSON"}]
         services:
           files: ["**/services/**", "!$test"]
           list-mode: lax
-          allow: [github.com/keepblox-go/keepblox/wire, github.com/keepblox-go/keepblox/services]
-          deny: [{pkg: github.com/keepblox-go/keepblox, desc: services import only wire}]
+          allow:
+            - github.com/keepblox-go/keepblox/wire
+            - github.com/keepblox-go/keepblox/services
+            - github.com/keepblox-go/keepblox/internal/errs
+            - github.com/keepblox-go/keepblox/internal/names
+          deny: [{pkg: github.com/keepblox-go/keepblox, desc: "services import only wire, errors and names"}]
         internal:
           files: ["**/internal/{codec,ops,task}/**", "!$test"]
           list-mode: lax

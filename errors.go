@@ -4,67 +4,67 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/keepblox-go/keepblox/internal/errs"
 	"github.com/keepblox-go/keepblox/internal/ops"
-	"github.com/keepblox-go/keepblox/wire"
 )
 
 var (
 	// ErrTimeout means that a deadline passed: the library's or the context's.
-	ErrTimeout = wire.ErrTimeout
+	ErrTimeout = errs.ErrTimeout
 	// ErrForeign means that the key holds something other than a profile. The
 	// value is left alone, and a load copies it to the store "<name>__quarantine".
-	ErrForeign = wire.ErrForeign
+	ErrForeign = errs.ErrForeign
 	// ErrOutbid means that, while a load waited on a dead owner, another server
 	// asked for the key later. The player is on that server now.
-	ErrOutbid = wire.ErrOutbid
+	ErrOutbid = errs.ErrOutbid
 	// ErrClosing means that the store is closed or the server is shutting down.
-	ErrClosing = wire.ErrClosing
+	ErrClosing = errs.ErrClosing
 	// ErrAlreadyOpen means that this server has the key open or loading. See [Replace] and [Reuse].
-	ErrAlreadyOpen = wire.ErrAlreadyOpen
+	ErrAlreadyOpen = errs.ErrAlreadyOpen
 	// ErrInUse means that a live server holds the key, and the call does not ask for it.
-	ErrInUse = wire.ErrInUse
+	ErrInUse = errs.ErrInUse
 	// ErrBusy means "try again shortly": the profile is in a trade, or a queue is at its limit.
-	ErrBusy = wire.ErrBusy
+	ErrBusy = errs.ErrBusy
 	// ErrNotFound means that the key has no profile.
-	ErrNotFound = wire.ErrNotFound
+	ErrNotFound = errs.ErrNotFound
 	// ErrSchema means that data does not fit its Go type, fails the store's
 	// Validate, or cannot be stored, as when a durable call brings in NaN. The
 	// message has the path.
-	ErrSchema = wire.ErrSchema
+	ErrSchema = errs.ErrSchema
 	// ErrNewerSchema means that a release with more migrations wrote the data.
-	ErrNewerSchema = wire.ErrNewerSchema
+	ErrNewerSchema = errs.ErrNewerSchema
 	// ErrMigration means that a migration returned an error or panicked, or
 	// that its Down would damage the data.
-	ErrMigration = wire.ErrMigration
+	ErrMigration = errs.ErrMigration
 	// ErrTooLarge means that data or a message is over its limit.
-	ErrTooLarge = wire.ErrTooLarge
+	ErrTooLarge = errs.ErrTooLarge
 	// ErrFull means that the recipient's mail queue is full. Nothing in it is dropped.
-	ErrFull = wire.ErrFull
+	ErrFull = errs.ErrFull
 	// ErrInvalid means that an argument or option is wrong.
-	ErrInvalid = wire.ErrInvalid
+	ErrInvalid = errs.ErrInvalid
 	// ErrReentrant means that the library was called from inside a callback.
-	ErrReentrant = wire.ErrReentrant
+	ErrReentrant = errs.ErrReentrant
 	// ErrPanicked means that a callback panicked and was rolled back. The message has the stack.
-	ErrPanicked = wire.ErrPanicked
+	ErrPanicked = errs.ErrPanicked
 	// ErrUnknownOutcome means that a change may have been stored, or may be later.
-	ErrUnknownOutcome = wire.ErrUnknownOutcome
+	ErrUnknownOutcome = errs.ErrUnknownOutcome
 )
 
 var (
 	// ErrEnded means that the session is over. Each of the reasons below matches it too.
-	ErrEnded = wire.ErrEnded
+	ErrEnded = errs.ErrEnded
 	// ErrReleased means that the game released the profile.
-	ErrReleased = wire.ErrReleased
+	ErrReleased = errs.ErrReleased
 	// ErrHandedOver means that another server asked for the profile.
-	ErrHandedOver = wire.ErrHandedOver
+	ErrHandedOver = errs.ErrHandedOver
 	// ErrReplaced means that a load with [Replace] returned a newer handle.
-	ErrReplaced = wire.ErrReplaced
+	ErrReplaced = errs.ErrReplaced
 	// ErrLost means that another server took the key without a hand-over.
-	ErrLost = wire.ErrLost
+	ErrLost = errs.ErrLost
 	// ErrShutdown means that the store was closed or the server shut down.
-	ErrShutdown = wire.ErrShutdown
+	ErrShutdown = errs.ErrShutdown
 	// ErrTorn means that a callback of [Profile.Mutate] panicked.
-	ErrTorn = wire.ErrTorn
+	ErrTorn = errs.ErrTorn
 )
 
 // Error says where something went wrong. A failed call returns one, or

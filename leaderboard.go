@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"github.com/keepblox-go/keepblox/actors"
+	"github.com/keepblox-go/keepblox/internal/names"
 	"github.com/keepblox-go/keepblox/services"
-	"github.com/keepblox-go/keepblox/wire"
 )
 
 // Leaderboard ranks a store's profiles by a number taken from their data.
@@ -35,7 +35,7 @@ const (
 
 func boards[T any](list []Leaderboard[T], config services.Config) (checked []actors.Board[T], err error) {
 	for _, b := range list {
-		switch err := wire.CheckName("leaderboard's name", b.Name, maxBoardName); {
+		switch err := names.Check("leaderboard's name", b.Name, maxBoardName); {
 		case err != nil:
 			return nil, err
 		case b.Score == nil:

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/keepblox-go/keepblox/actors"
+	"github.com/keepblox-go/keepblox/internal/names"
 	"github.com/keepblox-go/keepblox/internal/ops"
 	"github.com/keepblox-go/keepblox/internal/shape"
 	"github.com/keepblox-go/keepblox/wire"
@@ -77,7 +78,7 @@ func send[T any](ctx context.Context, s *actors.Store[T], name string, body any,
 		return err
 	}
 	defer end()
-	return op.Send(key, cmp.Or(wire.CallID(o.id), wire.MailedReceiptID(o.receipt)), wire.Label{ID: o.id, Receipt: o.receipt}, text)
+	return op.Send(key, cmp.Or(names.CallID(o.id), names.MailedReceiptID(o.receipt)), wire.Label{ID: o.id, Receipt: o.receipt}, text)
 }
 
 func encodeBody(body any) ([]byte, error) {

@@ -4,7 +4,7 @@ import (
 	"cmp"
 
 	"github.com/keepblox-go/keepblox/actors"
-	"github.com/keepblox-go/keepblox/wire"
+	"github.com/keepblox-go/keepblox/internal/names"
 )
 
 // Option changes a call that writes: an edit, a message, a purchase, a trade or a transfer.
@@ -23,14 +23,14 @@ const maxID = 255
 // ever, so on a key that several players write, start it with the caller's key.
 // At most 255 bytes.
 func WithID(id string) Option {
-	return func(o *options) { o.id, o.err = id, cmp.Or(o.err, wire.CheckName("id", id, maxID)) }
+	return func(o *options) { o.id, o.err = id, cmp.Or(o.err, names.Check("id", id, maxID)) }
 }
 
 // AsReceipt makes a message or an edit a purchase. A receipt is granted once,
 // whether it comes this way, through [Profile.Purchase], or both.
 func AsReceipt(receiptID string) Option {
 	return func(o *options) {
-		o.receipt, o.err = receiptID, cmp.Or(o.err, wire.CheckName("receipt id", receiptID, maxID))
+		o.receipt, o.err = receiptID, cmp.Or(o.err, names.Check("receipt id", receiptID, maxID))
 	}
 }
 
@@ -53,7 +53,7 @@ func collect(list []Option, hasCallback bool) (o options, err error) {
 }
 
 // listed is the id under which a profile remembers the call.
-func (o options) listed() string { return cmp.Or(wire.ReceiptID(o.receipt), wire.CallID(o.id)) }
+func (o options) listed() string { return cmp.Or(names.ReceiptID(o.receipt), names.CallID(o.id)) }
 
 func mutation[T any](o options, change func(*T) error) actors.Mutation[T] {
 	return actors.Mutation[T]{ID: o.listed(), Change: func(d *T) error { return own(change(d)) }}

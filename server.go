@@ -13,11 +13,11 @@ import (
 	"github.com/asynkron/protoactor-go/actor"
 	"go.opentelemetry.io/otel/metric"
 
+	"github.com/keepblox-go/keepblox/internal/names"
 	"github.com/keepblox-go/keepblox/internal/ops"
 	"github.com/keepblox-go/keepblox/internal/task"
 	"github.com/keepblox-go/keepblox/services"
 	"github.com/keepblox-go/keepblox/supervisor"
-	"github.com/keepblox-go/keepblox/wire"
 )
 
 // ServerOptions configure a server. The zero value is right for production.
@@ -67,7 +67,7 @@ func newServer(backend *services.Backend, o ServerOptions) (*Server, error) {
 		o.Runtime = services.RealRuntime()
 	}
 	name := cmp.Or(o.Name, hostName(o.Runtime))
-	if err := wire.CheckName("server's name", name, maxServerName); err != nil {
+	if err := names.Check("server's name", name, maxServerName); err != nil {
 		return nil, err
 	}
 	s := &Server{}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/keepblox-go/keepblox/actors"
 	"github.com/keepblox-go/keepblox/internal/codec"
+	"github.com/keepblox-go/keepblox/internal/names"
 	"github.com/keepblox-go/keepblox/internal/ops"
 	"github.com/keepblox-go/keepblox/internal/task"
 	"github.com/keepblox-go/keepblox/wire"
@@ -82,7 +83,7 @@ func (o StoreOptions[T]) configure(s *actors.Store[T], srv *Server, name, holds 
 	if s.Sessions.Closed() {
 		return ErrClosing
 	}
-	err = wire.CheckStore(name, s.Backend.Traits.KeyBytes)
+	err = names.CheckStore(name, s.Backend.Traits.KeyBytes)
 	if err != nil {
 		return err
 	}

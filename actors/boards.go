@@ -7,9 +7,10 @@ import (
 	"sync"
 	"time"
 
+	"github.com/keepblox-go/keepblox/internal/errs"
+	"github.com/keepblox-go/keepblox/internal/names"
 	"github.com/keepblox-go/keepblox/internal/ops"
 	"github.com/keepblox-go/keepblox/services"
-	"github.com/keepblox-go/keepblox/wire"
 )
 
 // Board is a leaderboard that follows a store's profiles.
@@ -39,7 +40,7 @@ func (s *Store[T]) BoardName(b Board[T], period int64) string {
 	if b.Period != 0 {
 		suffix += "_" + strconv.FormatInt(period, 10)
 	}
-	return wire.Beside(s.Name, suffix, s.Backend.Traits.KeyBytes)
+	return names.Beside(s.Name, suffix, s.Backend.Traits.KeyBytes)
 }
 
 // Score reads one key's score in a board's current period.
@@ -84,7 +85,7 @@ func (s *Store[T]) Rank(op *ops.Op, query services.Ranking) (services.ScorePage,
 		return last.page, nil
 	}
 	if spent {
-		return last.page, fmt.Errorf("%w: the budget for listing is spent; try again later", wire.ErrBusy)
+		return last.page, fmt.Errorf("%w: the budget for listing is spent; try again later", errs.ErrBusy)
 	}
 	page, err := ops.Retry(op, services.OrderedList, ask)
 	if err == nil {

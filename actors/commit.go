@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"github.com/keepblox-go/keepblox/internal/codec"
+	"github.com/keepblox-go/keepblox/internal/errs"
 	"github.com/keepblox-go/keepblox/internal/ops"
 	"github.com/keepblox-go/keepblox/services"
 	"github.com/keepblox-go/keepblox/wire"
@@ -114,7 +115,7 @@ func (p *Profile[T]) commit(w *write[T], known ops.Stored) (ops.Stored, error) {
 		}
 		held := found.HeldBy(p.self)
 		switch stamp := found.Stamp(p.self); {
-		case err != nil && !errors.Is(err, wire.ErrForeign):
+		case err != nil && !errors.Is(err, errs.ErrForeign):
 			return known, fmt.Errorf("%w: %w", errInterrupted, err)
 		case stamp >= w.stamp && (held || w.final):
 			if stamp == w.stamp {
@@ -124,7 +125,7 @@ func (p *Profile[T]) commit(w *write[T], known ops.Stored) (ops.Stored, error) {
 		case doubt && w.final && found.LetGo(p.self):
 			return ops.Stored{Record: next}, refused
 		case !held:
-			return known, wire.ErrLost
+			return known, errs.ErrLost
 		}
 		if found.Stamp(p.self) < known.Stamp(p.self) {
 			p.store.Report("save", p.key, errors.New("the back end has lost a write that it acknowledged; storing the profile again"))

@@ -6,6 +6,8 @@ import (
 	"fmt"
 
 	"github.com/keepblox-go/keepblox/internal/codec"
+	"github.com/keepblox-go/keepblox/internal/errs"
+	"github.com/keepblox-go/keepblox/internal/names"
 	"github.com/keepblox-go/keepblox/internal/ops"
 	"github.com/keepblox-go/keepblox/internal/task"
 	"github.com/keepblox-go/keepblox/services"
@@ -52,7 +54,7 @@ func (d *Documents[T]) open(op *ops.Op, key services.Key, r wire.Record) (doc do
 	if !r.Exists() {
 		r = r.Created(d.Codec.Blank(), d.Codec.WriteVersion, d.Unix())
 	} else if !r.Document() {
-		return doc, fmt.Errorf("%w: the key is a player's profile, not a shared document", wire.ErrInUse)
+		return doc, fmt.Errorf("%w: the key is a player's profile, not a shared document", errs.ErrInUse)
 	}
 	image, err := d.Codec.Open(r)
 	if err != nil {
@@ -122,7 +124,7 @@ func (d *Documents[T]) Update(ctx context.Context, name string, mutation Mutatio
 		if flushed := d.FlushSoon(key, record.Meta.Own.Outbox); flushed != nil && mutation.Outbox != nil {
 			_, _ = flushed.Wait(op.Context(), d.Runtime) // the debit is stored, so it arrives whatever happens here
 		}
-	case mutation.Outbox != nil && errors.Is(err, wire.ErrUnknownOutcome):
+	case mutation.Outbox != nil && errors.Is(err, errs.ErrUnknownOutcome):
 		d.FlushDoubted(key)
 	}
 	return err
@@ -159,7 +161,7 @@ func (d *Documents[T]) update(op *ops.Op, key services.Key, mutation Mutation[T]
 	}
 	if err == nil {
 		d.repaired(key, repairs...)
-		d.Publish(wire.DocumentTopic(key.Store, key.Name), wire.Listed)
+		d.Publish(names.DocumentTopic(key.Store, key.Name), wire.Listed)
 	}
 	return record, err
 }
@@ -167,7 +169,7 @@ func (d *Documents[T]) update(op *ops.Op, key services.Key, mutation Mutation[T]
 // Watch calls changed with the document after each change that it hears of.
 // Changes that come during a call are folded into one more.
 func (d *Documents[T]) Watch(name string, changed func(T)) (stop func(), err error) {
-	if err := wire.CheckName("key", name, d.Backend.Traits.KeyBytes); err != nil {
+	if err := names.Check("key", name, d.Backend.Traits.KeyBytes); err != nil {
 		return nil, err
 	}
 	if d.Backend.Traits.Outsider {
@@ -176,11 +178,11 @@ func (d *Documents[T]) Watch(name string, changed func(T)) (stop func(), err err
 	key := services.Key{Store: d.Name, Name: name}
 	ctx, cancel := context.WithCancel(d.Life)
 	queue := new(task.SerialQueue)
-	notices := d.Listen(wire.DocumentTopic(d.Name, name), func([]byte) {
+	notices := d.Listen(names.DocumentTopic(d.Name, name), func([]byte) {
 		d.hook(queue, key, "a watcher", "changed", func() {
 			if data, err := d.Read(ctx, name); err == nil {
 				changed(*data)
-			} else if ctx.Err() == nil && !errors.Is(err, wire.ErrClosing) {
+			} else if ctx.Err() == nil && !errors.Is(err, errs.ErrClosing) {
 				d.Report("watch", key, err)
 			}
 		})

@@ -5,6 +5,7 @@ import (
 	"errors"
 
 	"github.com/keepblox-go/keepblox/internal/codec"
+	"github.com/keepblox-go/keepblox/internal/errs"
 	"github.com/keepblox-go/keepblox/internal/ops"
 	"github.com/keepblox-go/keepblox/services"
 	"github.com/keepblox-go/keepblox/wire"
@@ -23,7 +24,7 @@ func (s *Store[T]) Edit(ctx context.Context, name string, mutation Mutation[T], 
 			return err
 		}
 		if session == nil {
-			if err := s.editOffline(op, key, mutation, create); !errors.Is(err, ops.ErrOpenHere) || errors.Is(err, wire.ErrUnknownOutcome) {
+			if err := s.editOffline(op, key, mutation, create); !errors.Is(err, ops.ErrOpenHere) || errors.Is(err, errs.ErrUnknownOutcome) {
 				return err
 			}
 			continue

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/keepblox-go/keepblox/internal/codec"
+	"github.com/keepblox-go/keepblox/internal/errs"
 	"github.com/keepblox-go/keepblox/internal/ops"
 	"github.com/keepblox-go/keepblox/internal/task"
 	"github.com/keepblox-go/keepblox/services"
@@ -36,7 +37,7 @@ type Public interface{ Key() string }
 // Public is the same value for the whole life of the handle.
 func (h *Handle[T]) Public() Public { return h.public }
 
-var errInTrade = fmt.Errorf("%w: the profile is in a trade; try again next frame", wire.ErrBusy)
+var errInTrade = fmt.Errorf("%w: the profile is in a trade; try again next frame", errs.ErrBusy)
 
 // Facts are what the load found. The times are Unix seconds.
 type Facts struct{ Count, Created, LastSaved int64 }
@@ -171,10 +172,10 @@ func (h *Handle[T]) Tag(change func(wire.SessionState) wire.SessionState) error 
 	old, limits := h.p.state, h.p.store.Backend.Traits
 	sessionState := change(old)
 	if len(sessionState.UserIDs) > max(limits.UserIDs, len(old.UserIDs)) {
-		return fmt.Errorf("%w: this back end takes %d user ids for a key", wire.ErrTooLarge, limits.UserIDs)
+		return fmt.Errorf("%w: this back end takes %d user ids for a key", errs.ErrTooLarge, limits.UserIDs)
 	}
 	if len(sessionState.Attributes) > max(limits.AttributeBytes, len(old.Attributes)) {
-		return fmt.Errorf("%w: the metadata is %d bytes, over this back end's limit of %d", wire.ErrTooLarge, len(sessionState.Attributes), limits.AttributeBytes)
+		return fmt.Errorf("%w: the metadata is %d bytes, over this back end's limit of %d", errs.ErrTooLarge, len(sessionState.Attributes), limits.AttributeBytes)
 	}
 	h.p.changeState(sessionState)
 	return nil
@@ -205,20 +206,20 @@ func (p *Profile[T]) outcome(ctx context.Context, o *task.Future) error {
 	resolved, err := o.Wait(ctx, p.store.Runtime)
 	switch failure := p.writes.failure(); {
 	case !resolved && failure != nil:
-		return fmt.Errorf("%w; the back end's last answer: %w; the data is held and the write goes on: %w", err, failure, wire.ErrUnknownOutcome)
+		return fmt.Errorf("%w; the back end's last answer: %w; the data is held and the write goes on: %w", err, failure, errs.ErrUnknownOutcome)
 	case !resolved:
-		return fmt.Errorf("%w; the data is held and the write goes on: %w", err, wire.ErrUnknownOutcome)
-	case errors.Is(err, wire.ErrEnded):
+		return fmt.Errorf("%w; the data is held and the write goes on: %w", err, errs.ErrUnknownOutcome)
+	case errors.Is(err, errs.ErrEnded):
 		return doubtful(err) // a beat may have carried it
 	}
 	return err
 }
 
 func doubtful(err error) error {
-	if err == nil || errors.Is(err, wire.ErrUnknownOutcome) {
+	if err == nil || errors.Is(err, errs.ErrUnknownOutcome) {
 		return err
 	}
-	return fmt.Errorf("%w; %w", err, wire.ErrUnknownOutcome)
+	return fmt.Errorf("%w; %w", err, errs.ErrUnknownOutcome)
 }
 
 // Release ends the session and waits for its last write.
@@ -228,7 +229,7 @@ func (h *Handle[T]) Release(ctx context.Context) error {
 	defer cancel()
 	release := result(func() {
 		if p.handle == h {
-			p.end(wire.ErrReleased)
+			p.end(errs.ErrReleased)
 		}
 	})
 	err := h.enter(ctx)
@@ -239,9 +240,9 @@ func (h *Handle[T]) Release(ctx context.Context) error {
 		err = h.enter(instant)
 	}
 	switch {
-	case errors.Is(err, wire.ErrReentrant):
+	case errors.Is(err, errs.ErrReentrant):
 		return err
-	case errors.Is(h.Err(), wire.ErrReplaced):
+	case errors.Is(h.Err(), errs.ErrReplaced):
 		return nil
 	case err == nil:
 		func() {

@@ -3,6 +3,7 @@ package actors
 import (
 	"fmt"
 
+	"github.com/keepblox-go/keepblox/internal/errs"
 	"github.com/keepblox-go/keepblox/internal/ops"
 	"github.com/keepblox-go/keepblox/services"
 	"github.com/keepblox-go/keepblox/wire"
@@ -38,11 +39,11 @@ func (s *Store[T]) newPlayer(op *ops.Op, key services.Key, found ops.Found, fore
 	case err != nil:
 		return found.Record, fmt.Errorf("importing: %w", err)
 	case old.Locked:
-		return found.Record, op.WaitOut(fmt.Errorf("%w: %s still has it locked", wire.ErrInUse, old.Source))
+		return found.Record, op.WaitOut(fmt.Errorf("%w: %s still has it locked", errs.ErrInUse, old.Source))
 	case foreign != nil && (old.Data == nil || !old.InPlace):
 		return found.Record, foreign
 	case old.Data == nil && !template:
-		return found.Record, fmt.Errorf("%w; check the key, or pass Create", wire.ErrNotFound)
+		return found.Record, fmt.Errorf("%w; check the key, or pass Create", errs.ErrNotFound)
 	case old.Data == nil:
 		return found.Created(s.Codec.Blank(), s.Codec.WriteVersion, op.Unix()), nil
 	}
@@ -60,12 +61,12 @@ func (s *Store[T]) importedRecord(
 	switch newest := len(s.Codec.Steps); {
 	case old.Version < 0:
 		return wire.Record{}, fmt.Errorf("%w: the importer gave schema version %d; it must be from 0 to %d, "+
-			"the number of the store's Migrations that the data has had", wire.ErrInvalid, old.Version, newest)
+			"the number of the store's Migrations that the data has had", errs.ErrInvalid, old.Version, newest)
 	case old.Version > newest:
 		return wire.Record{}, fmt.Errorf("%w: it is at schema version %d and this store knows up to %d; "+
 			"map the version with importers.Options.ConvertVersioned or in your own importer, "+
 			"or add the missing Migrations, which will also run on the profiles that the store already holds",
-			wire.ErrNewerSchema, old.Version, newest)
+			errs.ErrNewerSchema, old.Version, newest)
 	}
 	data, err := found.Repacked(old.Data, op.OfflineDataLimit(found.Record), op.Runtime.Yield)
 	if err != nil {

@@ -6,6 +6,8 @@ import (
 	"fmt"
 
 	"github.com/keepblox-go/keepblox/internal/codec"
+	"github.com/keepblox-go/keepblox/internal/errs"
+	"github.com/keepblox-go/keepblox/internal/names"
 	"github.com/keepblox-go/keepblox/internal/ops"
 	"github.com/keepblox-go/keepblox/internal/task"
 	"github.com/keepblox-go/keepblox/services"
@@ -30,8 +32,8 @@ const (
 )
 
 var (
-	errOpen        = fmt.Errorf("%w; load with Reuse to share it, or with Replace for a reconnect", wire.ErrAlreadyOpen)
-	errOpenInOther = fmt.Errorf("%w through another Store; call NewStore once for each name", wire.ErrAlreadyOpen)
+	errOpen        = fmt.Errorf("%w; load with Reuse to share it, or with Replace for a reconnect", errs.ErrAlreadyOpen)
+	errOpenInOther = fmt.Errorf("%w through another Store; call NewStore once for each name", errs.ErrAlreadyOpen)
 )
 
 // Load opens a session.
@@ -113,7 +115,7 @@ func (p *Profile[T]) claim(mode ops.Mode) (h *Handle[T], err error) {
 		return nil, err
 	}
 	if s.Backend.Traits.SessionTopics && !s.Passive {
-		p.notices = s.Listen(wire.SessionTopic(p.self.ID), p.heard)
+		p.notices = s.Listen(names.SessionTopic(p.self.ID), p.heard)
 	}
 	if !s.Backend.Traits.BeatsApart { // a claim can call its beats reliable only once one has landed
 		if _, err := s.Supervisor.FirstBeat().Wait(p.load.ctx, s.Runtime); err != nil {
@@ -151,8 +153,8 @@ func (p *Profile[T]) replace(ctx context.Context) (*Handle[T], error) {
 	}
 	old.frozen = new(p.store.Codec.Copy(p.live.Value, codec.Value[T]{}))
 	h := p.newHandle(old.facts)
-	old.end(wire.ErrReplaced)
-	p.announceEnd(old, wire.ErrReplaced)
+	old.end(errs.ErrReplaced)
+	p.announceEnd(old, errs.ErrReplaced)
 	return h, nil
 }
 
@@ -175,7 +177,7 @@ func (o *opener[T]) Open(r wire.Record) (err error) {
 
 func (o *opener[T]) Create(op *ops.Op, found ops.Found, foreign error) (wire.Record, error) {
 	record, err := o.newPlayer(op, o.key, found, foreign, true)
-	if foreign != nil && errors.Is(err, wire.ErrForeign) {
+	if foreign != nil && errors.Is(err, errs.ErrForeign) {
 		copied := new(task.Future)
 		o.GoOp(func(op *ops.Op) {
 			op.Quarantine(o.key, found.Entry.Value, err)

@@ -11,9 +11,9 @@ import (
 	"github.com/asynkron/protoactor-go/actor"
 	"go.uber.org/goleak"
 
+	"github.com/keepblox-go/keepblox/internal/errs"
 	"github.com/keepblox-go/keepblox/internal/task"
 	"github.com/keepblox-go/keepblox/services"
-	"github.com/keepblox-go/keepblox/wire"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
@@ -105,7 +105,7 @@ func TestCallbackIsFoundAtAnyDepthAndOnlyOnItsOwnGoroutine(t *testing.T) {
 		return descend(depth - 1)
 	}
 	for depth := range 150 {
-		if err := task.Guard(func() error { return descend(depth) }); !errors.Is(err, wire.ErrReentrant) || descend(depth) != nil {
+		if err := task.Guard(func() error { return descend(depth) }); !errors.Is(err, errs.ErrReentrant) || descend(depth) != nil {
 			t.Fatalf("at depth %d: inside %v, outside %v", depth, err, descend(depth))
 		}
 	}

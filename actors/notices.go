@@ -4,6 +4,7 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/keepblox-go/keepblox/internal/errs"
 	"github.com/keepblox-go/keepblox/internal/ops"
 	"github.com/keepblox-go/keepblox/services"
 	"github.com/keepblox-go/keepblox/wire"
@@ -34,7 +35,7 @@ func (p *Profile[T]) noticed(n wire.Notice) {
 			// The asker may have tired of waiting and taken the key, which is no hand-over.
 			p.asked, p.writes.recheck = n.Count, true
 		} else {
-			p.end(wire.ErrHandedOver)
+			p.end(errs.ErrHandedOver)
 		}
 	default:
 		p.writes.recheck = true
@@ -56,7 +57,7 @@ func (p *Profile[T]) adopt(s ops.Stored) {
 		p.await(s.Meta.Asker.Server)
 	}
 	if p.asked == p.self.Count {
-		p.end(wire.ErrHandedOver)
+		p.end(errs.ErrHandedOver)
 	}
 }
 
@@ -69,7 +70,7 @@ func (p *Profile[T]) startRecheck() {
 	p.writes.busy, p.writes.recheck = true, false
 	p.store.Go(func() {
 		found, err := p.newOp().ReadDurable(p.key)
-		if err == nil || errors.Is(err, wire.ErrForeign) {
+		if err == nil || errors.Is(err, errs.ErrForeign) {
 			p.mailbox.Deliver(result(func() { p.rechecked(found) }))
 		}
 	})

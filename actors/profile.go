@@ -8,6 +8,7 @@ import (
 	"github.com/asynkron/protoactor-go/actor"
 
 	"github.com/keepblox-go/keepblox/internal/codec"
+	"github.com/keepblox-go/keepblox/internal/errs"
 	"github.com/keepblox-go/keepblox/internal/ops"
 	"github.com/keepblox-go/keepblox/internal/task"
 	"github.com/keepblox-go/keepblox/services"
@@ -133,7 +134,7 @@ func (p *Profile[T]) receive(m ops.Message) {
 		p.end(m.Reason)
 	case ops.Abandon:
 		if p.Phase() == ops.Loading {
-			p.load.cancel(wire.ErrClosing)
+			p.load.cancel(errs.ErrClosing)
 		} else {
 			p.finish(m.Reason, errors.Join(m.Reason, p.writes.failure()))
 		}

@@ -8,10 +8,10 @@ import (
 	"sync"
 	"time"
 
+	"github.com/keepblox-go/keepblox/internal/errs"
 	"github.com/keepblox-go/keepblox/internal/ops"
 	"github.com/keepblox-go/keepblox/internal/task"
 	"github.com/keepblox-go/keepblox/services"
-	"github.com/keepblox-go/keepblox/wire"
 )
 
 type score struct {
@@ -197,7 +197,7 @@ func (s *scorer[T]) writeOnce(op *ops.Op) (sent bool, err error) {
 	s.stale, s.resend = false, false
 	s.mu.Unlock()
 	if stale {
-		if data, err := s.store.peek(op, s.key); err == nil || errors.Is(err, wire.ErrNotFound) {
+		if data, err := s.store.peek(op, s.key); err == nil || errors.Is(err, errs.ErrNotFound) {
 			want = s.scores(data)
 			s.mu.Lock()
 			s.want = want

@@ -4,6 +4,7 @@ import (
 	"errors"
 
 	"github.com/keepblox-go/keepblox/internal/codec"
+	"github.com/keepblox-go/keepblox/internal/errs"
 	"github.com/keepblox-go/keepblox/internal/ops"
 	"github.com/keepblox-go/keepblox/internal/task"
 	"github.com/keepblox-go/keepblox/wire"
@@ -23,7 +24,7 @@ func (p *Profile[T]) open(stored ops.Stored, image *codec.Image[T], searches map
 	p.mailbox.Enter()
 	defer p.mailbox.Leave()
 	if s.Sessions.Closed() || s.closed.Load() {
-		return nil, wire.ErrClosing
+		return nil, errs.ErrClosing
 	}
 	if p.load.ctx.Err() != nil {
 		return nil, task.Cause(p.load.ctx)
@@ -57,7 +58,7 @@ func (p *Profile[T]) fail() {
 func (p *Profile[T]) end(reason error) {
 	switch p.Phase() {
 	case ops.Loading:
-		p.load.cancel(wire.ErrClosing)
+		p.load.cancel(errs.ErrClosing)
 	case ops.Open:
 		defer p.freeze(reason)
 		p.reason = reason
@@ -69,7 +70,7 @@ func (p *Profile[T]) end(reason error) {
 
 // abortOnPanic ends the session on its last state that passed the checks.
 func (p *Profile[T]) abortOnPanic() {
-	p.writes.torn = wire.ErrTorn
+	p.writes.torn = errs.ErrTorn
 	last := p.stored.Record
 	if good := p.snapshots.good; good != nil {
 		last, _ = last.Recovered(*good, wire.MaxData, nil) // on an error it is the stored record
@@ -77,7 +78,7 @@ func (p *Profile[T]) abortOnPanic() {
 		last, _ = last.Settled(participant.committed, wire.MaxData, nil)
 	}
 	p.show(last)
-	p.freeze(wire.ErrTorn)
+	p.freeze(errs.ErrTorn)
 	p.advance()
 }
 
@@ -101,12 +102,12 @@ func (p *Profile[T]) finish(reason, unsaved error) {
 	p.writes.fail(unsaved)
 	p.snapshots.answer()
 	resolve(p.snapshots.checked, nil)
-	p.scores.close(unsaved != nil && errors.Is(reason, wire.ErrLost))
+	p.scores.close(unsaved != nil && errors.Is(reason, errs.ErrLost))
 	if p.trade != nil {
 		p.trade.written.Resolve(reason)
 		p.trade.decided.Resolve(nil)
 	}
-	if errors.Is(reason, wire.ErrHandedOver) {
+	if errors.Is(reason, errs.ErrHandedOver) {
 		p.store.Observe(ops.Event{Kind: ops.HandedOver, Store: p.key.Store})
 	}
 	p.announceEnd(p.current.Load(), reason)
@@ -146,6 +147,6 @@ func (p *Profile[T]) lost() {
 		p.store.FlushTaken(p.key)
 	}
 	p.store.Supervisor.Unlist(p.key)
-	p.store.Report("save", p.key, wire.ErrLost)
-	p.finish(wire.ErrLost, wire.ErrLost)
+	p.store.Report("save", p.key, errs.ErrLost)
+	p.finish(errs.ErrLost, errs.ErrLost)
 }

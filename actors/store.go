@@ -7,10 +7,11 @@ import (
 	"sync/atomic"
 
 	"github.com/keepblox-go/keepblox/internal/codec"
+	"github.com/keepblox-go/keepblox/internal/errs"
+	"github.com/keepblox-go/keepblox/internal/names"
 	"github.com/keepblox-go/keepblox/internal/ops"
 	"github.com/keepblox-go/keepblox/internal/task"
 	"github.com/keepblox-go/keepblox/services"
-	"github.com/keepblox-go/keepblox/wire"
 )
 
 // Store is what the profiles of one name and type share.
@@ -33,9 +34,9 @@ type Store[T any] struct {
 
 // Admit is [ops.Client.Begin] for one key of a store that is open.
 func (s *Store[T]) Admit(ctx context.Context, name string) (op *ops.Op, key services.Key, end func(), err error) {
-	err = wire.CheckName("key", name, s.Backend.Traits.KeyBytes)
+	err = names.Check("key", name, s.Backend.Traits.KeyBytes)
 	if err == nil && s.closed.Load() {
-		err = wire.ErrClosing
+		err = errs.ErrClosing
 	}
 	if err == nil {
 		op, end, err = s.Begin(ctx)
@@ -97,7 +98,7 @@ func (s *Store[T]) peek(op *ops.Op, key services.Key) (*T, error) {
 		return nil, err
 	}
 	if !found.Exists() {
-		return nil, wire.ErrNotFound
+		return nil, errs.ErrNotFound
 	}
 	image, err := s.Codec.Open(found.Record)
 	if err != nil {
@@ -122,7 +123,7 @@ func (s *Store[T]) Close(ctx context.Context) ([]ops.Unsaved, error) {
 		})
 	}
 	if resolved, err := s.closing.Wait(ctx, s.Runtime); !resolved {
-		return nil, fmt.Errorf("%w; the releases go on: %w", err, wire.ErrUnknownOutcome)
+		return nil, fmt.Errorf("%w; the releases go on: %w", err, errs.ErrUnknownOutcome)
 	}
 	return s.unsaved, nil
 }

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/keepblox-go/keepblox/internal/codec"
+	"github.com/keepblox-go/keepblox/internal/errs"
 	"github.com/keepblox-go/keepblox/internal/ops"
 	"github.com/keepblox-go/keepblox/internal/task"
 	"github.com/keepblox-go/keepblox/wire"
@@ -45,7 +46,7 @@ func (w *writes[T]) fail(why error) {
 	resolve(w.waiters, why)
 	w.waiters = nil
 	if w.journaled != nil {
-		w.journaled.cleared.Resolve(wire.ErrEnded)
+		w.journaled.cleared.Resolve(errs.ErrEnded)
 	}
 }
 
@@ -137,7 +138,7 @@ func (p *Profile[T]) written(w *write[T], stored ops.Stored, wrote bool, err err
 	switch {
 	case errors.Is(err, errInterrupted):
 		return // the supervisor abandons the session
-	case errors.Is(err, wire.ErrLost):
+	case errors.Is(err, errs.ErrLost):
 		p.lost()
 		return
 	case err != nil:

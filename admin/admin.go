@@ -19,11 +19,12 @@ import (
 	"github.com/asynkron/protoactor-go/actor"
 
 	"github.com/keepblox-go/keepblox"
+	"github.com/keepblox-go/keepblox/internal/errs"
+	"github.com/keepblox-go/keepblox/internal/names"
 	"github.com/keepblox-go/keepblox/internal/ops"
 	"github.com/keepblox-go/keepblox/internal/task"
 	"github.com/keepblox-go/keepblox/services"
 	"github.com/keepblox-go/keepblox/supervisor"
-	"github.com/keepblox-go/keepblox/wire"
 )
 
 var (
@@ -76,7 +77,7 @@ func New(backend *services.Backend, o Options) (*Client, error) {
 	}
 	operator, logger := cmp.Or(o.Operator, "admin"), cmp.Or(o.Logger, slog.Default())
 	config, err := services.Config(o.Config).Over(backend.Traits.Defaults)
-	err = cmp.Or(err, wire.CheckName("operator's name", operator, maxOperator))
+	err = cmp.Or(err, names.Check("operator's name", operator, maxOperator))
 	if err != nil {
 		return nil, err
 	}
@@ -106,7 +107,7 @@ func (c *Client) Close(ctx context.Context) error {
 func shortID(rt services.Runtime) string { return strings.ReplaceAll(task.NewID(rt)[19:], "-", "") }
 
 func invalid(format string, args ...any) error {
-	return fmt.Errorf("%w: %s", wire.ErrInvalid, fmt.Sprintf(format, args...))
+	return fmt.Errorf("%w: %s", errs.ErrInvalid, fmt.Sprintf(format, args...))
 }
 
 func fail(op string, key services.Key, err error) error {
@@ -122,11 +123,11 @@ func (c *Client) checkStore(store string) error {
 	if store == auditStore {
 		return invalid("that store is the audit log")
 	}
-	return wire.CheckStore(store, c.traits().KeyBytes)
+	return names.CheckStore(store, c.traits().KeyBytes)
 }
 
 func (c *Client) checkKey(key services.Key) error {
-	return cmp.Or(c.checkStore(key.Store), wire.CheckName("key", key.Name, c.traits().KeyBytes))
+	return cmp.Or(c.checkStore(key.Store), names.Check("key", key.Name, c.traits().KeyBytes))
 }
 
 // runOp runs fn under one deadline.

@@ -17,10 +17,10 @@ import (
 
 	"github.com/keepblox-go/keepblox"
 	"github.com/keepblox-go/keepblox/admin"
+	"github.com/keepblox-go/keepblox/internal/names"
 	"github.com/keepblox-go/keepblox/services"
 	"github.com/keepblox-go/keepblox/services/memory"
 	"github.com/keepblox-go/keepblox/sim"
-	"github.com/keepblox-go/keepblox/wire"
 )
 
 func (s *site) edit(patch string) (admin.Edited, error) {
@@ -272,7 +272,7 @@ func TestNoChangeIsMadeWithoutItsAuditEntry(t *testing.T) {
 
 func TestTheLibrarysOwnStoresAreOffLimits(t *testing.T) {
 	s := newSite(t)
-	for _, name := range []string{"", "keepblox__audit", store + wire.ArchiveSuffix, "\xff"} {
+	for _, name := range []string{"", "keepblox__audit", store + names.ArchiveSuffix, "\xff"} {
 		_, err := s.Erase(t.Context(), name, "ann")
 		wantError(t, err, keepblox.ErrInvalid)
 	}

@@ -11,6 +11,8 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/keepblox-go/keepblox/internal/errs"
+	"github.com/keepblox-go/keepblox/internal/names"
 	"github.com/keepblox-go/keepblox/internal/ops"
 	"github.com/keepblox-go/keepblox/internal/task"
 	"github.com/keepblox-go/keepblox/services"
@@ -44,7 +46,7 @@ const jobTries = 5
 // EditAll runs a job on online and offline profiles alike, as [Client.Edit] does on one.
 func (c *Client) EditAll(ctx context.Context, store string, job Job) (Tally, error) {
 	where, tally := services.Key{Store: store}, ledger{Watcher: job.Watcher}
-	err := cmp.Or(c.checkStore(store), wire.CheckName("job's id", job.ID, 100))
+	err := cmp.Or(c.checkStore(store), names.Check("job's id", job.ID, 100))
 	job.PerSecond = cmp.Or(job.PerSecond, 100)
 	if job.Patch == nil || job.PerSecond < 0.01 || math.IsNaN(job.PerSecond) {
 		err = invalid("a job needs a Patch function, and a PerSecond of at least 0.01")
@@ -58,7 +60,7 @@ func (c *Client) EditAll(ctx context.Context, store string, job Job) (Tally, err
 		return fail("edit", where, c.scan(ctx, listing, func(page services.Page) error {
 			lines, err := c.editPage(ctx, store, job, page.Items, gap)
 			if err != nil {
-				return fmt.Errorf("%w; run the job again to finish: %w", err, wire.ErrUnknownOutcome)
+				return fmt.Errorf("%w; run the job again to finish: %w", err, errs.ErrUnknownOutcome)
 			}
 			if tally.count(store, lines); job.Checkpoint != nil && page.Next != "" {
 				job.Checkpoint(page.Next)

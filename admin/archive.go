@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/keepblox-go/keepblox/internal/names"
 	"github.com/keepblox-go/keepblox/internal/ops"
 	"github.com/keepblox-go/keepblox/services"
 	"github.com/keepblox-go/keepblox/wire"
@@ -20,7 +21,7 @@ type archive struct {
 }
 
 func archiveOf(op *ops.Op, key services.Key, values bool) services.Listing {
-	return services.Listing{Store: op.Beside(key.Store, wire.ArchiveSuffix, "").Store, Prefix: wire.ArchivePrefix(key.Name), Values: values}
+	return services.Listing{Store: op.Beside(key.Store, names.ArchiveSuffix, "").Store, Prefix: names.ArchivePrefix(key.Name), Values: values}
 }
 
 // readArchive lists the oldest first.
@@ -64,10 +65,10 @@ func (a archive) store(op *ops.Op, key services.Key) error {
 // not show that their archives hold anything.
 func (c *Client) refusers(ctx context.Context, store string) (map[string]bool, error) {
 	keys := map[string]bool{}
-	listing := services.Listing{Store: c.client.Beside(store, wire.ArchiveSuffix, "").Store, Values: true}
+	listing := services.Listing{Store: c.client.Beside(store, names.ArchiveSuffix, "").Store, Values: true}
 	return keys, c.scan(ctx, listing, func(page services.Page) error {
 		for _, item := range page.Items {
-			if entry, err := wire.ParseArchived(item.Entry.Value); err == nil && strings.HasPrefix(entry.ID, wire.RefusalID("")) {
+			if entry, err := wire.ParseArchived(item.Entry.Value); err == nil && strings.HasPrefix(entry.ID, names.RefusalID("")) {
 				keys[entry.Key] = true
 			}
 		}

@@ -9,10 +9,10 @@ import (
 	"strings"
 	"time"
 
+	"github.com/keepblox-go/keepblox/internal/errs"
 	"github.com/keepblox-go/keepblox/internal/ops"
 	"github.com/keepblox-go/keepblox/internal/task"
 	"github.com/keepblox-go/keepblox/services"
-	"github.com/keepblox-go/keepblox/wire"
 )
 
 const (
@@ -79,7 +79,7 @@ func (c *Client) audited(ctx context.Context, action string, key services.Key, d
 	switch err = change(); {
 	case err == nil:
 		event.Outcome = Done
-	case errors.Is(err, wire.ErrUnknownOutcome):
+	case errors.Is(err, errs.ErrUnknownOutcome):
 		return err
 	default:
 		event.Outcome = Failed

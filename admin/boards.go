@@ -5,9 +5,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/keepblox-go/keepblox/internal/names"
 	"github.com/keepblox-go/keepblox/internal/ops"
 	"github.com/keepblox-go/keepblox/services"
-	"github.com/keepblox-go/keepblox/wire"
 )
 
 // board is a leaderboard's ordered store, and the part of its name after the store's.
@@ -25,7 +25,7 @@ func boardsOf(op *ops.Op, store string) (boards []board, err error) {
 		return slices.ContainsFunc(stores, func(other string) bool { return len(other) > len(store) && strings.HasPrefix(name, other+boardMark) })
 	}
 	// A name that would be too long starts with a digest of the store's.
-	for _, prefix := range []string{store + boardMark, wire.Beside(store, boardMark, 0)} {
+	for _, prefix := range []string{store + boardMark, names.Beside(store, boardMark, 0)} {
 		names, err := ops.Retry(op, services.OrderedList, func(ctx context.Context) ([]string, error) { return op.Backend.Ordered.Boards(ctx, prefix) })
 		if err != nil {
 			return nil, err

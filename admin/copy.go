@@ -6,9 +6,9 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/keepblox-go/keepblox/internal/names"
 	"github.com/keepblox-go/keepblox/internal/ops"
 	"github.com/keepblox-go/keepblox/services"
-	"github.com/keepblox-go/keepblox/wire"
 )
 
 // Copy moves stores to another back end, as an export and an import would, and
@@ -98,7 +98,7 @@ func (c copier) each(ctx context.Context, n int, name func(int) string, fn func(
 }
 
 func (c copier) quarantine(ctx context.Context) error {
-	listing := services.Listing{Store: c.from.client.Beside(c.store, wire.QuarantineSuffix, "").Store, Values: true}
+	listing := services.Listing{Store: c.from.client.Beside(c.store, names.QuarantineSuffix, "").Store, Values: true}
 	return c.from.scan(ctx, listing, func(page services.Page) error {
 		return c.each(ctx, len(page.Items), func(i int) string { return page.Items[i].Name }, func(op *ops.Op, i int) error {
 			item := page.Items[i]

@@ -11,6 +11,9 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/keepblox-go/keepblox/internal/errs"
+	"github.com/keepblox-go/keepblox/internal/jsonpatch"
+	"github.com/keepblox-go/keepblox/internal/names"
 	"github.com/keepblox-go/keepblox/internal/ops"
 	"github.com/keepblox-go/keepblox/services"
 	"github.com/keepblox-go/keepblox/wire"
@@ -45,7 +48,7 @@ func checkPatch(patch jsontext.Value) error {
 	if patch.Kind() != '[' {
 		return invalid(`the patch must be a list of RFC 6902 operations, such as [{"op":"replace","path":"/Coins","value":5}]`)
 	}
-	if _, err := wire.ApplyPatch([]byte(`{}`), patch); errors.Is(err, wire.ErrInvalid) {
+	if _, err := jsonpatch.Apply([]byte(`{}`), patch); errors.Is(err, errs.ErrInvalid) {
 		return err
 	}
 	return nil
@@ -57,7 +60,7 @@ func checkPatch(patch jsontext.Value) error {
 // A "test" operation guards against a stale view. A refusal matches [ErrRefused].
 func (c *Client) Edit(ctx context.Context, store, key string, patch jsontext.Value, o EditOptions) (Edited, error) {
 	o.ID = cmp.Or(o.ID, shortID(c.client.Runtime))
-	if err := cmp.Or(checkPatch(patch), wire.CheckName("id", o.ID, maxID)); err != nil {
+	if err := cmp.Or(checkPatch(patch), names.Check("id", o.ID, maxID)); err != nil {
 		return Edited{}, fail("edit", services.Key{Store: store, Name: key}, err)
 	}
 	detail := fmt.Sprintf("a patch of %d bytes", len(patch))
@@ -116,7 +119,7 @@ var (
 	errWritten = errors.New("the patch has been written")
 )
 
-func (d *edit) mark() string { return wire.CallID("#patch:" + d.ID) }
+func (d *edit) mark() string { return names.CallID("#patch:" + d.ID) }
 
 // unless returns found if the edit's id is among the receipts.
 func (d *edit) unless(r wire.Record, kind wire.IDKind, found error) error {
@@ -137,8 +140,8 @@ func (d *edit) run() (result Edited, err error) {
 		return d.applied(r, d.patch)
 	}})
 	switch {
-	case errors.Is(err, wire.ErrUnknownOutcome):
-	case errors.Is(err, wire.ErrInUse) || errors.Is(err, errMailed):
+	case errors.Is(err, errs.ErrUnknownOutcome):
+	case errors.Is(err, errs.ErrInUse) || errors.Is(err, errMailed):
 		err = d.mail()
 		result.Repeat = errors.Is(err, errMailed) || errors.Is(err, errWritten)
 		if errors.Is(err, errWritten) {
@@ -149,7 +152,7 @@ func (d *edit) run() (result Edited, err error) {
 	default:
 		result.Repeat = err == nil && !tried
 	}
-	if errors.Is(err, wire.ErrUnknownOutcome) && !errors.Is(err, errAnswerGone) {
+	if errors.Is(err, errs.ErrUnknownOutcome) && !errors.Is(err, errAnswerGone) {
 		err = fmt.Errorf("%w; repeat the edit with the id %q, which applies it once at most", err, d.ID)
 	}
 	return result, err
@@ -197,7 +200,7 @@ func (d *edit) mail() error {
 	}
 	return d.e.SendIf(d.key, d.mark(), wire.Label{Patch: true, ID: d.ID}, bytes.TrimSpace(patch), func(r wire.Record) error {
 		if holder, held := r.Holder(); held && !r.Native() {
-			return fmt.Errorf("%w (%q), and it runs ProfileStore, which cannot apply a patch; edit when the player has left", wire.ErrInUse, holder.Server)
+			return fmt.Errorf("%w (%q), and it runs ProfileStore, which cannot apply a patch; edit when the player has left", errs.ErrInUse, holder.Server)
 		}
 		return cmp.Or(mustExist(r), d.unless(r, wire.ReceiptIDs, errWritten))
 	})
@@ -222,18 +225,18 @@ func (d *edit) await() (online bool, err error) {
 			next, here, err = d.answered(r)
 			return next, err
 		}})
-		stored := err == nil || errors.Is(err, errNoPatch) || errors.Is(err, wire.ErrInUse)
+		stored := err == nil || errors.Is(err, errNoPatch) || errors.Is(err, errs.ErrInUse)
 		if _, queued := d.letter(record); stored && !queued && record.Exists() {
 			if err != nil && d.verdict(record) == nil { // updateOffline has kept what it stored itself
 				keepStored(op, d.key, record)
 			}
 			return !here || err != nil, d.verdict(record)
 		}
-		if errors.Is(err, wire.ErrNotFound) {
+		if errors.Is(err, errs.ErrNotFound) {
 			return false, fmt.Errorf("%w; it was erased meanwhile", err)
 		}
 		waited := op.Runtime.Elapsed() - started
-		if errors.Is(err, wire.ErrInUse) {
+		if errors.Is(err, errs.ErrInUse) {
 			if op.Runtime.Elapsed()-nudged > max(2*op.Config.Heartbeat, waited/2) {
 				op.NotifyHolder(d.key, record)
 				nudged = op.Runtime.Elapsed()
@@ -241,7 +244,7 @@ func (d *edit) await() (online bool, err error) {
 			err = op.Pause(min(max(op.Backend.Traits.Poll, waited/4), op.Config.BackoffMax))
 		}
 		if err != nil {
-			return false, fmt.Errorf("%w; the patch stays in the player's mail, for this or the next session to apply: %w", err, wire.ErrUnknownOutcome)
+			return false, fmt.Errorf("%w; the patch stays in the player's mail, for this or the next session to apply: %w", err, errs.ErrUnknownOutcome)
 		}
 	}
 }
@@ -266,7 +269,7 @@ func (d *edit) verdict(r wire.Record) error {
 	replies := r.Meta.Own.Replies
 	switch i := slices.IndexFunc(replies, func(reply wire.Reply) bool { return reply.ID == d.ID }); {
 	case i < 0:
-		return fmt.Errorf("%w; see the history: %w", errAnswerGone, wire.ErrUnknownOutcome)
+		return fmt.Errorf("%w; see the history: %w", errAnswerGone, errs.ErrUnknownOutcome)
 	case replies[i].Refusal != "":
 		d.refusalStored = true
 		return fmt.Errorf("%w: %s", ErrRefused, replies[i].Refusal)

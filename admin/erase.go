@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/keepblox-go/keepblox/internal/errs"
 	"github.com/keepblox-go/keepblox/internal/ops"
 	"github.com/keepblox-go/keepblox/services"
 	"github.com/keepblox-go/keepblox/wire"
@@ -66,14 +67,14 @@ func (x *erasure) unfinished(err error) error {
 	if err == nil {
 		return nil
 	}
-	return fail(eraseAction, x.key, fmt.Errorf("%w; the erase is not finished, so run it again: %w", err, wire.ErrUnknownOutcome))
+	return fail(eraseAction, x.key, fmt.Errorf("%w; the erase is not finished, so run it again: %w", err, errs.ErrUnknownOutcome))
 }
 
 // record deletes the key. Versions never repeat, so no late save can land after that.
 func (x *erasure) record(op *ops.Op) error {
 	read := func() (ops.Found, error) {
 		found, err := op.Read(x.key)
-		if errors.Is(err, wire.ErrForeign) {
+		if errors.Is(err, errs.ErrForeign) {
 			err = nil
 		}
 		if holder, held := found.Holder(); held {
@@ -91,7 +92,7 @@ func (x *erasure) record(op *ops.Op) error {
 			case err != nil || found.Version == "":
 				return err
 			case found.Meta.Holder != nil:
-				return wire.ErrInUse
+				return errs.ErrInUse
 			case len(outbox) > 0:
 				err = op.Flush(x.key, outbox)
 			default:

@@ -17,6 +17,7 @@ import (
 
 	"github.com/keepblox-go/keepblox"
 	"github.com/keepblox-go/keepblox/admin"
+	"github.com/keepblox-go/keepblox/internal/names"
 	"github.com/keepblox-go/keepblox/services"
 	"github.com/keepblox-go/keepblox/wire"
 )
@@ -37,10 +38,10 @@ func TestEraseRemovesWhatTheExportShowsFromTheFiles(t *testing.T) {
 	const key = "key-SECRET"
 	s.plant(`{"key":"` + key + `","value":{"Data":{"Note":"old-SECRET"},"MetaData":{"SessionLoadCount":1,"KeepBlox":{"archived":1}},"GlobalUpdates":[0,[]]},"archive":{"receipts":["archived-SECRET"]}}`)
 	s.plant(line("bob", record(`{"Note":"bystander"}`, 1)))
-	s.put(store+wire.QuarantineSuffix, key, string(wire.Quarantined([]byte(`"quarantined-SECRET"`), "why", "A", 1)))
+	s.put(store+names.QuarantineSuffix, key, string(wire.Quarantined([]byte(`"quarantined-SECRET"`), "why", "A", 1)))
 	parties := []wire.Address{{Store: "Guilds", Key: "g"}, {Store: store, Key: key}}
-	s.put("Guilds"+wire.TradesSuffix, "t1", string(wire.Trade{State: wire.TradeDone, Parties: parties}.Encode()))
-	s.put("Guilds"+wire.TradesSuffix, "t2", string(wire.Trade{State: wire.TradeOpen, Parties: parties}.Encode()))
+	s.put("Guilds"+names.TradesSuffix, "t1", string(wire.Trade{State: wire.TradeDone, Parties: parties}.Encode()))
+	s.put("Guilds"+names.TradesSuffix, "t2", string(wire.Trade{State: wire.TradeOpen, Parties: parties}.Encode()))
 	must(s.backend.Beats.Beat(ctx, services.Beat{Server: "earlier", Seq: 1, Interval: time.Millisecond, TTL: time.Hour,
 		Put: []services.Snapshot{{Key: services.Key{Store: store, Name: key}, Body: []byte(`{"d":"snapshot-SECRET"}`)}}}))
 	check(t, s.Send(ctx, store, key, []byte(`{"Unknown":"mail-SECRET"}`), admin.SendOptions{ID: "id-SECRET"}))
@@ -72,9 +73,9 @@ func TestEraseRemovesWhatTheExportShowsFromTheFiles(t *testing.T) {
 	equal(t, "files with the key as a notice would spell it", s.filesHolding(base64.StdEncoding.EncodeToString([]byte(key))), nil)
 	equal(t, "a second erase", must(s.Erase(ctx, store, key)), admin.Erased{})
 	sameJSON(t, "the bystander", must(s.Get(ctx, store, "bob")).Data, `{"Note":"bystander"}`)
-	sameJSON(t, "the other party's trade", s.raw("Guilds"+wire.TradesSuffix, "t1").Value, `{"state":"done","parties":[{"store":"Guilds","key":"g"}]}`)
+	sameJSON(t, "the other party's trade", s.raw("Guilds"+names.TradesSuffix, "t1").Value, `{"state":"done","parties":[{"store":"Guilds","key":"g"}]}`)
 
-	equal(t, "files with its archive's prefix", s.filesHolding(wire.ArchivePrefix(key)), nil)
+	equal(t, "files with its archive's prefix", s.filesHolding(names.ArchivePrefix(key)), nil)
 	equal(t, "events that the key leads to", must(s.Audit(ctx, admin.AuditQuery{Store: store, Key: key})).Items, nil)
 	var log []string
 	for _, e := range must(s.Audit(ctx, admin.AuditQuery{Store: store})).Items[:5] {

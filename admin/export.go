@@ -7,9 +7,9 @@ import (
 	"io"
 	"slices"
 
+	"github.com/keepblox-go/keepblox/internal/errs"
 	"github.com/keepblox-go/keepblox/internal/ops"
 	"github.com/keepblox-go/keepblox/services"
-	"github.com/keepblox-go/keepblox/wire"
 )
 
 // gather reads a store. Each page goes to work, beside other pages, and then to finish, in order.
@@ -40,10 +40,10 @@ func (c *Client) gather(ctx context.Context, store, prefix string, work, finish 
 func (l *line) read(op *ops.Op, key services.Key, entry services.Entry, refuser bool) error {
 	found, err := currentView(op, key, entry)
 	l.Key, l.Value, l.record = key.Name, found.value, found.Record
-	switch l.Foreign = errors.Is(err, wire.ErrForeign); {
+	switch l.Foreign = errors.Is(err, errs.ErrForeign); {
 	case l.Foreign && !l.Value.IsValid():
-		l.skipped = fmt.Errorf("%w, and not valid JSON", wire.ErrForeign)
-	case errors.Is(err, wire.ErrSchema):
+		l.skipped = fmt.Errorf("%w, and not valid JSON", errs.ErrForeign)
+	case errors.Is(err, errs.ErrSchema):
 		l.skipped = err
 	case err != nil && !l.Foreign:
 		return fmt.Errorf("key %q: %w", key.Name, err)
@@ -74,7 +74,7 @@ func (c *Client) Export(ctx context.Context, store string, to io.Writer, o Expor
 			if l := &lines[i]; l.skipped != nil {
 				continue
 			} else if text = l.appendTo(text[:0]); len(text) > maxLine {
-				l.skipped = fmt.Errorf("%w: its line would have %d bytes, over the limit of %d; move it with copy", wire.ErrTooLarge, len(text), maxLine)
+				l.skipped = fmt.Errorf("%w: its line would have %d bytes, over the limit of %d; move it with copy", errs.ErrTooLarge, len(text), maxLine)
 			} else if _, err := to.Write(text); err != nil {
 				return err
 			}

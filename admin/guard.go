@@ -12,6 +12,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/keepblox-go/keepblox/admin/internal/parts"
+	"github.com/keepblox-go/keepblox/internal/jsonpatch"
 	"github.com/keepblox-go/keepblox/internal/outline"
 	"github.com/keepblox-go/keepblox/internal/shape"
 	"github.com/keepblox-go/keepblox/wire"
@@ -25,7 +26,7 @@ import (
 const mostExamples = 100
 
 func patched(data []byte, patch jsontext.Value, force bool) ([]byte, error) {
-	after, err := wire.ApplyPatch(data, patch)
+	after, err := jsonpatch.Apply(data, patch)
 	if err != nil {
 		return nil, fmt.Errorf("%w: %w", ErrRefused, err)
 	}

@@ -8,9 +8,10 @@ import (
 	"slices"
 	"time"
 
+	"github.com/keepblox-go/keepblox/internal/errs"
+	"github.com/keepblox-go/keepblox/internal/names"
 	"github.com/keepblox-go/keepblox/internal/ops"
 	"github.com/keepblox-go/keepblox/services"
-	"github.com/keepblox-go/keepblox/wire"
 )
 
 // Current stands for a key's newest crash-safe state wherever a version is read.
@@ -35,7 +36,7 @@ func (c *Client) History(ctx context.Context, store, key string, q Query) (Page[
 	return onKey(ctx, c, "history", store, key, func(op *ops.Op, key services.Key) (Page[Revision], error) {
 		page, err := revisions(op, key, q)
 		if err == nil && len(page.Items) == 0 && q.Cursor == "" {
-			err = wire.ErrNotFound
+			err = errs.ErrNotFound
 		}
 		return page, err
 	})
@@ -79,7 +80,7 @@ func readVersion(op *ops.Op, key services.Key, version string) (view, error) {
 	}
 	found, err := currentView(op, key, entry)
 	if err == nil && found.Version == "" {
-		err = wire.ErrNotFound
+		err = errs.ErrNotFound
 	}
 	return found, err
 }
@@ -94,7 +95,7 @@ func readEntry(op *ops.Op, key services.Key, version string) (services.Entry, er
 	var entry services.Entry
 	var err error
 	switch {
-	case wire.CheckName("version", version, 255) != nil:
+	case names.Check("version", version, 255) != nil:
 	case isKept(op, version):
 		entry, err = readKept(op, key, version)
 	default:

@@ -14,8 +14,8 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
+	"github.com/keepblox-go/keepblox/internal/errs"
 	"github.com/keepblox-go/keepblox/services"
-	"github.com/keepblox-go/keepblox/wire"
 )
 
 // ImportOptions say what an import or a copy may do.
@@ -154,7 +154,7 @@ func (c *Client) readFile(ctx context.Context, file io.ReadSeeker, work func([]l
 	}
 	err := cmp.Or(pipe.drain(nil), context.Cause(ctx), scanner.Err())
 	if errors.Is(err, bufio.ErrTooLong) {
-		return fmt.Errorf("line %d: %w: it is over the limit of %d bytes", number+1, wire.ErrTooLarge, maxLine)
+		return fmt.Errorf("line %d: %w: it is over the limit of %d bytes", number+1, errs.ErrTooLarge, maxLine)
 	}
 	return err
 }

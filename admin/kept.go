@@ -8,6 +8,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/keepblox-go/keepblox/internal/names"
 	"github.com/keepblox-go/keepblox/internal/ops"
 	"github.com/keepblox-go/keepblox/services"
 	"github.com/keepblox-go/keepblox/wire"
@@ -28,7 +29,7 @@ type kept struct {
 func needsCopies(op *ops.Op) bool { return op.Backend.Traits.Outsider }
 
 func keptKey(op *ops.Op, key services.Key, version string) services.Key {
-	return op.Beside(key.Store, wire.ArchiveSuffix, wire.ArchivePrefix(key.Name)+version)
+	return op.Beside(key.Store, names.ArchiveSuffix, names.ArchivePrefix(key.Name)+version)
 }
 
 func keep(op *ops.Op, key services.Key, value func() []byte) error {

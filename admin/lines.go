@@ -8,6 +8,8 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/keepblox-go/keepblox/admin/internal/parts"
+	"github.com/keepblox-go/keepblox/internal/errs"
+	"github.com/keepblox-go/keepblox/internal/names"
 	"github.com/keepblox-go/keepblox/wire"
 )
 
@@ -77,11 +79,11 @@ func (l *line) fits(limits sizeLimits) error {
 		{"bytes of RobloxMetaData", len(r.KeyAttributes()), limits.attributes},
 	} {
 		if size.limit > 0 && size.size > size.limit {
-			return fmt.Errorf("%w: the record has %d %s, over the limit of %d", wire.ErrTooLarge, size.size, size.what, size.limit)
+			return fmt.Errorf("%w: the record has %d %s, over the limit of %d", errs.ErrTooLarge, size.size, size.what, size.limit)
 		}
 	}
 	if r.Meta.Count < 0 || r.Meta.Count > math.MaxInt64/2 {
 		return invalid("SessionLoadCount is %d", r.Meta.Count)
 	}
-	return wire.CheckName("key", l.Key, limits.key)
+	return names.Check("key", l.Key, limits.key)
 }

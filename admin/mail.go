@@ -8,6 +8,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/keepblox-go/keepblox/internal/errs"
 	"github.com/keepblox-go/keepblox/internal/ops"
 	"github.com/keepblox-go/keepblox/services"
 	"github.com/keepblox-go/keepblox/wire"
@@ -88,8 +89,8 @@ func (c *Client) Drop(ctx context.Context, store, key string, index int64) (Lett
 			}
 			return r.WithData(r.Data, int(r.Meta.Own.Version), state), nil
 		}})
-		if holder, held := record.Holder(); held && errors.Is(err, wire.ErrInUse) && !errors.Is(err, wire.ErrUnknownOutcome) {
-			err = fmt.Errorf("%w on server %q, which may have handled the message already; drop it when the player has left", wire.ErrInUse, holder.Server)
+		if holder, held := record.Holder(); held && errors.Is(err, errs.ErrInUse) && !errors.Is(err, errs.ErrUnknownOutcome) {
+			err = fmt.Errorf("%w on server %q, which may have handled the message already; drop it when the player has left", errs.ErrInUse, holder.Server)
 		}
 		if err != nil {
 			return Letter{}, err

@@ -16,6 +16,7 @@ import (
 
 	"github.com/keepblox-go/keepblox"
 	"github.com/keepblox-go/keepblox/admin"
+	"github.com/keepblox-go/keepblox/internal/names"
 	"github.com/keepblox-go/keepblox/internal/sharedfiles"
 	"github.com/keepblox-go/keepblox/services"
 	"github.com/keepblox-go/keepblox/sim"
@@ -229,10 +230,10 @@ func TestAMoveLosesNothingAndRepeatsNothing(t *testing.T) {
 	w.Run(time.Second)
 	a.Crash()
 	w.Heal()
-	refusal := wire.Archived{Key: "cy", Kind: wire.MailIDs, ID: wire.RefusalID("p1") + "/final"}
+	refusal := wire.Archived{Key: "cy", Kind: wire.MailIDs, ID: names.RefusalID("p1") + "/final"}
 	w.Plant(store, "cy", record(`{}`, 1))
-	w.Plant(store+wire.ArchiveSuffix, refusal.Name(), string(refusal.Encode()))
-	w.Plant(store+wire.QuarantineSuffix, "cy", string(wire.Quarantined([]byte(`5`), "why", "A", 1)))
+	w.Plant(store+names.ArchiveSuffix, names.ArchiveKey(refusal.Key, string(refusal.Kind), refusal.ID), string(refusal.Encode()))
+	w.Plant(store+names.QuarantineSuffix, "cy", string(wire.Quarantined([]byte(`5`), "why", "A", 1)))
 
 	source := must(admin.New(w.Direct(), admin.Options{Logger: quiet}))
 	defer source.Close(context.Background())
@@ -247,7 +248,7 @@ func TestAMoveLosesNothingAndRepeatsNothing(t *testing.T) {
 
 	for _, s := range []*site{imported, copied} {
 		ctx := t.Context()
-		equal(t, "the refusal", string(s.raw(store+wire.ArchiveSuffix, refusal.Name()).Value), string(refusal.Encode()))
+		equal(t, "the refusal", string(s.raw(store+names.ArchiveSuffix, names.ArchiveKey(refusal.Key, string(refusal.Kind), refusal.ID)).Value), string(refusal.Encode()))
 		equal(t, "rescue", must(s.Rescue(ctx, store)), admin.Rescued{Freed: 1, Delivered: 1})
 		players := game(s, gameOptions())
 		check(t, players.Send(ctx, "ann", gift{1}, keepblox.WithID("m0")))
@@ -261,7 +262,7 @@ func TestAMoveLosesNothingAndRepeatsNothing(t *testing.T) {
 func TestAnExportUndoesAnUndecidedTradeAndKeepsADecidedOne(t *testing.T) {
 	s := newSite(t)
 	for _, id := range []string{"done", "open"} {
-		s.put(store+wire.TradesSuffix, id, `{"state":"`+id+`"}`)
+		s.put(store+names.TradesSuffix, id, `{"state":"`+id+`"}`)
 		s.put(store, id, `{"Data":{"Coins":2},"MetaData":{"SessionLoadCount":1,"KeepBlox":{"trade":{"id":"`+id+`","c":1,"undo":[{"k":["Coins"],"v":1}]}}},"GlobalUpdates":[0,[]]}`)
 	}
 	to := newSite(t)
@@ -280,7 +281,7 @@ func TestAnImportUnderFaultsCanBeFinished(t *testing.T) {
 		rule := arm(sim.Fault{Server: "ops"})
 		_, _ = operate(w, load)
 		rule.Clear()
-		if w.Stored(store, "b").Raw != "" && len(must(w.Direct().Data.List(t.Context(), services.Listing{Store: store + wire.ArchiveSuffix})).Items) == 0 {
+		if w.Stored(store, "b").Raw != "" && len(must(w.Direct().Data.List(t.Context(), services.Listing{Store: store + names.ArchiveSuffix})).Items) == 0 {
 			t.Error("a record is stored without its archive")
 		}
 		equal(t, "skipped", must(operate(w, load)).Skipped, 0)

@@ -3,6 +3,7 @@ package admin
 import (
 	"errors"
 
+	"github.com/keepblox-go/keepblox/internal/errs"
 	"github.com/keepblox-go/keepblox/internal/ops"
 	"github.com/keepblox-go/keepblox/services"
 	"github.com/keepblox-go/keepblox/wire"
@@ -46,7 +47,7 @@ func rescue(op *ops.Op, key services.Key) (wire.Record, error) {
 
 func mustExist(r wire.Record) error {
 	if !r.Exists() {
-		return wire.ErrNotFound
+		return errs.ErrNotFound
 	}
 	return nil
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/keepblox-go/keepblox/internal/errs"
 	"github.com/keepblox-go/keepblox/internal/ops"
 	"github.com/keepblox-go/keepblox/services"
 	"github.com/keepblox-go/keepblox/wire"
@@ -36,7 +37,7 @@ func (p placement) run() error {
 
 func (p placement) decide() error {
 	found, err := p.e.Read(p.key)
-	foreign := errors.Is(err, wire.ErrForeign)
+	foreign := errors.Is(err, errs.ErrForeign)
 	if err != nil && !foreign {
 		return err
 	}
@@ -85,7 +86,7 @@ func (p placement) mayReplace(stored wire.Record, foreign bool) error {
 	case !p.Overwrite:
 		return fmt.Errorf("%w; it already exists, and only --overwrite replaces it", ErrExists)
 	case held && (!stored.Native() || p.DryRun && p.holderLives(stored)):
-		return fmt.Errorf("%w (%q), and a held key is never overwritten; if that server is gone, run rescue first", wire.ErrInUse, holder.Server)
+		return fmt.Errorf("%w (%q), and a held key is never overwritten; if that server is gone, run rescue first", errs.ErrInUse, holder.Server)
 	case stored.Exists() && !p.record.Exists() || p.Foreign && !foreign:
 		return fmt.Errorf("%w, which only a profile may replace", ErrExists)
 	}
@@ -119,7 +120,7 @@ func overwritten(stored, next wire.Record, pause func()) (_ wire.Record, err err
 	if next.Meta.Own.Journal != nil {
 		next, err = next.Settled(next.PlayedPast(), wire.MaxData, pause)
 		if err != nil {
-			return next, fmt.Errorf("%w: undoing its unfinished trade: %w", wire.ErrSchema, err)
+			return next, fmt.Errorf("%w: undoing its unfinished trade: %w", errs.ErrSchema, err)
 		}
 	}
 	incoming, own := next.Mail, &next.Meta.Own
@@ -170,7 +171,7 @@ func (c *Client) place(ctx context.Context, store string, lines []line, o Import
 			})
 		})
 		if err != nil {
-			return fmt.Errorf("%w; some keys are stored, so run it again to finish: %w", err, wire.ErrUnknownOutcome)
+			return fmt.Errorf("%w; some keys are stored, so run it again to finish: %w", err, errs.ErrUnknownOutcome)
 		}
 	}
 	return nil
@@ -178,8 +179,8 @@ func (c *Client) place(ctx context.Context, store string, lines []line, o Import
 
 // settle keeps an error that is about this key alone, and returns any other.
 func (l *line) settle(err error) error {
-	for _, own := range []error{ErrExists, ErrRefused, wire.ErrInUse, wire.ErrFull, wire.ErrSchema, wire.ErrNotFound, wire.ErrForeign, services.ErrRefused} {
-		if errors.Is(err, own) && !errors.Is(err, wire.ErrUnknownOutcome) {
+	for _, own := range []error{ErrExists, ErrRefused, errs.ErrInUse, errs.ErrFull, errs.ErrSchema, errs.ErrNotFound, errs.ErrForeign, services.ErrRefused} {
+		if errors.Is(err, own) && !errors.Is(err, errs.ErrUnknownOutcome) {
 			l.skipped = err
 			return nil
 		}

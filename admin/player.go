@@ -9,9 +9,9 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/keepblox-go/keepblox/admin/internal/parts"
+	"github.com/keepblox-go/keepblox/internal/errs"
 	"github.com/keepblox-go/keepblox/internal/ops"
 	"github.com/keepblox-go/keepblox/services"
-	"github.com/keepblox-go/keepblox/wire"
 )
 
 // ExportPlayer writes one JSON object with everything that [Client.Erase] would
@@ -61,7 +61,7 @@ func (d *dossier) gather(op *ops.Op, key services.Key) error {
 	found, err := readVersion(op, key, Current)
 	if profile, err := describe(key, found, err); err == nil {
 		d.Record, d.Data = asJSON(profile.Record), profile.Data
-	} else if !errors.Is(err, wire.ErrNotFound) {
+	} else if !errors.Is(err, errs.ErrNotFound) {
 		return err
 	}
 	d.Archive, err = readArchive(op, key)
@@ -92,7 +92,7 @@ func (d *dossier) gather(op *ops.Op, key services.Key) error {
 		held += len(d.versions[place])
 	}
 	if held == 0 {
-		return wire.ErrNotFound
+		return errs.ErrNotFound
 	}
 	return nil
 }

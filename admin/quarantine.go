@@ -6,9 +6,9 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/keepblox-go/keepblox/internal/names"
 	"github.com/keepblox-go/keepblox/internal/ops"
 	"github.com/keepblox-go/keepblox/services"
-	"github.com/keepblox-go/keepblox/wire"
 )
 
 // Quarantined is a value or a snapshot that a server could not use.
@@ -27,7 +27,7 @@ func (c *Client) Quarantine(ctx context.Context, store string, q Query) (Page[Qu
 	if err := c.checkStore(store); err != nil {
 		return Page[Quarantined]{}, fail("quarantine", services.Key{Store: store}, err)
 	}
-	page, err := c.page(ctx, q.listing(c.client.Beside(store, wire.QuarantineSuffix, "").Store, true))
+	page, err := c.page(ctx, q.listing(c.client.Beside(store, names.QuarantineSuffix, "").Store, true))
 	copies := Page[Quarantined]{Next: page.Next}
 	for _, item := range page.Items {
 		var kept struct {
@@ -46,5 +46,5 @@ func (c *Client) Quarantine(ctx context.Context, store string, q Query) (Page[Qu
 }
 
 func quarantineKey(op *ops.Op, key services.Key) services.Key {
-	return op.Beside(key.Store, wire.QuarantineSuffix, key.Name)
+	return op.Beside(key.Store, names.QuarantineSuffix, key.Name)
 }

@@ -11,6 +11,8 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/keepblox-go/keepblox/admin/internal/parts"
+	"github.com/keepblox-go/keepblox/internal/errs"
+	"github.com/keepblox-go/keepblox/internal/names"
 	"github.com/keepblox-go/keepblox/internal/ops"
 	"github.com/keepblox-go/keepblox/internal/pack"
 	"github.com/keepblox-go/keepblox/services"
@@ -73,7 +75,7 @@ func (c *Client) Version(ctx context.Context, store, key, version string) (Profi
 // describe takes the result of a read.
 func describe(key services.Key, found view, err error) (Profile, error) {
 	p := Profile{Store: key.Store, Key: key.Name, Version: string(found.Version), Record: found.value, Unsaved: found.unsaved}
-	if errors.Is(err, wire.ErrForeign) {
+	if errors.Is(err, errs.ErrForeign) {
 		p.Problem = err.Error()
 		return p, nil
 	}
@@ -117,7 +119,7 @@ func unix(seconds int64) time.Time {
 
 func purchases(listed []string) (receipts []string) {
 	for _, id := range listed {
-		if receipt, is := wire.Receipt(id); is {
+		if receipt, is := names.Receipt(id); is {
 			receipts = append(receipts, receipt)
 		}
 	}
@@ -131,7 +133,7 @@ func plain(r wire.Record) ([]byte, error) {
 	}
 	data, err := pack.Expand(r.Data)
 	if err != nil {
-		return nil, fmt.Errorf("%w: %w", wire.ErrSchema, err)
+		return nil, fmt.Errorf("%w: %w", errs.ErrSchema, err)
 	}
 	return data, nil
 }

@@ -6,9 +6,9 @@ import (
 	"slices"
 	"sync/atomic"
 
+	"github.com/keepblox-go/keepblox/internal/errs"
 	"github.com/keepblox-go/keepblox/internal/ops"
 	"github.com/keepblox-go/keepblox/services"
-	"github.com/keepblox-go/keepblox/wire"
 )
 
 // Rescued counts what [Client.Rescue] did.
@@ -27,10 +27,10 @@ func (c *Client) Rescue(ctx context.Context, store string) (Rescued, error) {
 	one := func(op *ops.Op, r listedRecord) (err error) {
 		if r.Meta.Holder != nil {
 			switch r.Record, err = rescue(op, r.key); {
-			case errors.Is(err, wire.ErrInUse):
+			case errors.Is(err, errs.ErrInUse):
 				alive.Add(1)
 				return nil
-			case errors.Is(err, wire.ErrNotFound):
+			case errors.Is(err, errs.ErrNotFound):
 				return nil
 			case err != nil:
 				return err

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/keepblox-go/keepblox/internal/errs"
 	"github.com/keepblox-go/keepblox/internal/ops"
 	"github.com/keepblox-go/keepblox/services"
 	"github.com/keepblox-go/keepblox/wire"
@@ -78,7 +79,7 @@ func restorable(op *ops.Op, key services.Key, version string) (wire.Record, erro
 	switch {
 	case err != nil:
 	case !old.Exists():
-		err = fmt.Errorf("%w: that version holds only mail", wire.ErrNotFound)
+		err = fmt.Errorf("%w: that version holds only mail", errs.ErrNotFound)
 	case old.Meta.Own.Journal != nil:
 		err = invalid("that version was written in the middle of a trade that may not have happened; choose the one before or after it")
 	}

@@ -9,6 +9,8 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/keepblox-go/keepblox/internal/errs"
+	"github.com/keepblox-go/keepblox/internal/names"
 	"github.com/keepblox-go/keepblox/internal/ops"
 	"github.com/keepblox-go/keepblox/services"
 	"github.com/keepblox-go/keepblox/wire"
@@ -29,13 +31,13 @@ func (c *Client) Send(ctx context.Context, store, key string, body jsontext.Valu
 		err = invalid("the message is null")
 	}
 	o.ID = cmp.Or(o.ID, shortID(c.client.Runtime))
-	err = cmp.Or(err, wire.CheckName("id", o.ID, maxID))
+	err = cmp.Or(err, names.Check("id", o.ID, maxID))
 	if err != nil {
 		return fail("send", services.Key{Store: store, Name: key}, err)
 	}
 	_, err = change(ctx, c, sendAction, store, key, fmt.Sprintf("a message of %d bytes", len(body)), func(op *ops.Op, key services.Key) (struct{}, error) {
-		err := op.Send(key, wire.CallID(o.ID), wire.Label{ID: o.ID}, bytes.TrimSpace(body))
-		if errors.Is(err, wire.ErrUnknownOutcome) {
+		err := op.Send(key, names.CallID(o.ID), wire.Label{ID: o.ID}, bytes.TrimSpace(body))
+		if errors.Is(err, errs.ErrUnknownOutcome) {
 			err = fmt.Errorf("%w; send it again with the id %q, which queues it once at most", err, o.ID)
 		}
 		return struct{}{}, err

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/keepblox-go/keepblox/internal/errs"
 	"github.com/keepblox-go/keepblox/internal/ops"
 	"github.com/keepblox-go/keepblox/services"
 	"github.com/keepblox-go/keepblox/wire"
@@ -125,7 +126,7 @@ func (c *Client) Held(ctx context.Context, server Server) (locks []Lock, err err
 			return op.Parallel(len(page), narrow, func(op *ops.Op, i int) error {
 				key := services.Key{Store: page[i].Store, Name: page[i].Key}
 				stored, err := op.Read(key)
-				if errors.Is(err, wire.ErrForeign) {
+				if errors.Is(err, errs.ErrForeign) {
 					return nil
 				}
 				found[i] = lockOf(key, stored.Record)

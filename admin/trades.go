@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/keepblox-go/keepblox/internal/names"
 	"github.com/keepblox-go/keepblox/internal/ops"
 	"github.com/keepblox-go/keepblox/services"
 	"github.com/keepblox-go/keepblox/wire"
@@ -20,7 +21,7 @@ type tradeRecord struct {
 func tradesOf(op *ops.Op, key services.Key) (trades []tradeRecord, err error) {
 	stores, err := ops.Retry(op, services.DataList, op.Backend.Data.Stores)
 	for _, store := range stores {
-		if err != nil || !strings.HasSuffix(store, wire.TradesSuffix) {
+		if err != nil || !strings.HasSuffix(store, names.TradesSuffix) {
 			continue
 		}
 		err = op.Each(services.Listing{Store: store, Values: true}, func(items []services.Item) error {

@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/keepblox-go/keepblox/wire"
+	"github.com/keepblox-go/keepblox/internal/errs"
 )
 
 // Config has the fields of keepblox.Config, which documents them.
@@ -42,16 +42,16 @@ const longest = 10 * 365 * 24 * time.Hour
 // Over fills the zero fields from the parent or else from the specification,
 // and checks the result.
 func (c Config) Over(parent Config) (Config, error) {
-	var errs []error
+	var problems []error
 	span := func(name string, field *time.Duration, inherited, fallback time.Duration) {
 		// A bare number such as 300 is nanoseconds, which nobody means.
 		if *field = cmp.Or(*field, inherited, fallback); *field < time.Millisecond || *field > longest {
-			errs = append(errs, fmt.Errorf("the setting Config.%s is %v; it must be positive, from 1ms to 10 years", name, *field))
+			problems = append(problems, fmt.Errorf("the setting Config.%s is %v; it must be positive, from 1ms to 10 years", name, *field))
 		}
 	}
 	size := func(name string, field *int, inherited, fallback int) {
 		if *field = cmp.Or(*field, inherited, fallback); *field < 0 {
-			errs = append(errs, fmt.Errorf("the setting Config.%s is %d; it must be positive", name, *field))
+			problems = append(problems, fmt.Errorf("the setting Config.%s is %d; it must be positive", name, *field))
 		}
 	}
 	span("Renew", &c.Renew, parent.Renew, specified.Renew)
@@ -68,14 +68,14 @@ func (c Config) Over(parent Config) (Config, error) {
 	span("BackoffMax", &c.BackoffMax, parent.BackoffMax, specified.BackoffMax)
 	size("WriteBytesPerMinute", &c.WriteBytesPerMinute, parent.WriteBytesPerMinute, specified.WriteBytesPerMinute)
 	span("ShutdownDeadline", &c.ShutdownDeadline, parent.ShutdownDeadline, specified.ShutdownDeadline)
-	if len(errs) == 0 && c.Death < 2*c.Renew {
-		errs = append(errs, fmt.Errorf("the setting Config.Death (%v) must be at least twice Renew (%v)", c.Death, c.Renew))
+	if len(problems) == 0 && c.Death < 2*c.Renew {
+		problems = append(problems, fmt.Errorf("the setting Config.Death (%v) must be at least twice Renew (%v)", c.Death, c.Renew))
 	}
-	if len(errs) == 0 && c.BackoffMin > c.BackoffMax {
-		errs = append(errs, fmt.Errorf("the setting Config.BackoffMin (%v) must not exceed BackoffMax (%v)", c.BackoffMin, c.BackoffMax))
+	if len(problems) == 0 && c.BackoffMin > c.BackoffMax {
+		problems = append(problems, fmt.Errorf("the setting Config.BackoffMin (%v) must not exceed BackoffMax (%v)", c.BackoffMin, c.BackoffMax))
 	}
-	if len(errs) > 0 {
-		return c, fmt.Errorf("%w: %w", wire.ErrInvalid, errors.Join(errs...))
+	if len(problems) > 0 {
+		return c, fmt.Errorf("%w: %w", errs.ErrInvalid, errors.Join(problems...))
 	}
 	c.RenewFallback = min(c.RenewFallback, c.Renew)
 	return c, nil

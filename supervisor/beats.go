@@ -8,10 +8,10 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/keepblox-go/keepblox/internal/errs"
 	"github.com/keepblox-go/keepblox/internal/ops"
 	"github.com/keepblox-go/keepblox/internal/task"
 	"github.com/keepblox-go/keepblox/services"
-	"github.com/keepblox-go/keepblox/wire"
 )
 
 type beats struct {
@@ -174,7 +174,7 @@ func (s *Supervisor) beatFailed(err error) {
 		s.beatHealth.interrupt()
 		b.again = true
 		return
-	case errors.Is(err, wire.ErrTimeout):
+	case errors.Is(err, errs.ErrTimeout):
 		b.timeout *= 2
 	}
 	if !s.BeatsLanding() {

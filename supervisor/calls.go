@@ -6,10 +6,10 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/keepblox-go/keepblox/internal/errs"
 	"github.com/keepblox-go/keepblox/internal/ops"
 	"github.com/keepblox-go/keepblox/internal/task"
 	"github.com/keepblox-go/keepblox/services"
-	"github.com/keepblox-go/keepblox/wire"
 )
 
 // Lower priorities stop being started earlier, which leaves room for saves
@@ -153,7 +153,7 @@ func (s *Supervisor) launch(call *ops.Call) {
 	ctx, cancel := context.WithCancel(s.client.Life)
 	f := &flight{Call: call, cancel: cancel}
 	f.deadline = s.rt.After(call.Timeout, func() {
-		s.mailbox.Post(&landing{f, fmt.Errorf("%w: the back end did not answer within %v", wire.ErrTimeout, call.Timeout)})
+		s.mailbox.Post(&landing{f, fmt.Errorf("%w: the back end did not answer within %v", errs.ErrTimeout, call.Timeout)})
 	})
 	c.starting[call.Cost].Add(1)
 	s.client.Go(func() {

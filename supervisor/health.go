@@ -5,9 +5,9 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/keepblox-go/keepblox/internal/liveness"
 	"github.com/keepblox-go/keepblox/internal/ops"
 	"github.com/keepblox-go/keepblox/services"
-	"github.com/keepblox-go/keepblox/wire"
 )
 
 // beatHealth is the server's view of its own beats. Any task may read it.
@@ -48,18 +48,18 @@ func (s *Supervisor) BeatsReliable() bool {
 }
 
 // ObserverHealth is how far the server can trust what it sees of others.
-func (s *Supervisor) ObserverHealth() wire.ObserverHealth {
+func (s *Supervisor) ObserverHealth() liveness.ObserverHealth {
 	t := &s.beatHealth
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	now := s.rt.Elapsed()
 	switch gap := now - t.lastSent; {
 	case gap >= 2*t.promised || t.interrupted:
-		return wire.ObserverHealth{Break: min(gap, s.client.Config.CallTimeout)}
+		return liveness.ObserverHealth{Break: min(gap, s.client.Config.CallTimeout)}
 	case !t.everLanded.Load():
-		return wire.ObserverHealth{}
+		return liveness.ObserverHealth{}
 	}
-	return wire.ObserverHealth{Sound: now - t.soundSince, Break: t.lastBreak}
+	return liveness.ObserverHealth{Sound: now - t.soundSince, Break: t.lastBreak}
 }
 
 // LastBeat is when the last beat that landed was sent.

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/keepblox-go/keepblox/internal/errs"
 	"github.com/keepblox-go/keepblox/internal/ops"
 	"github.com/keepblox-go/keepblox/internal/task"
 	"github.com/keepblox-go/keepblox/services"
@@ -54,7 +55,7 @@ type listRequest struct {
 // Dropped answers a request that came after the beats had ended.
 func (r listRequest) Dropped() {
 	if r.landed != nil {
-		r.landed.Resolve(wire.ErrClosing)
+		r.landed.Resolve(errs.ErrClosing)
 	}
 }
 
@@ -192,7 +193,7 @@ func (all *listings) holding() bool { return all.bytes > 0 }
 func (all *listings) dropWaiting() {
 	for _, l := range all.unconfirmed {
 		for _, waiter := range l.waiting {
-			waiter.Resolve(wire.ErrClosing)
+			waiter.Resolve(errs.ErrClosing)
 		}
 	}
 }

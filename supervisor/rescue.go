@@ -9,10 +9,11 @@ import (
 	"sync"
 	"time"
 
+	"github.com/keepblox-go/keepblox/internal/errs"
+	"github.com/keepblox-go/keepblox/internal/liveness"
 	"github.com/keepblox-go/keepblox/internal/ops"
 	"github.com/keepblox-go/keepblox/internal/task"
 	"github.com/keepblox-go/keepblox/services"
-	"github.com/keepblox-go/keepblox/wire"
 )
 
 // maxRescues bounds the dead servers that one server works on at a time.
@@ -61,11 +62,11 @@ func (p *rescuer) search(ctx context.Context) time.Duration {
 		beat := ops.Evidence(pulse)
 		beat.Watched = now - suspect.Since
 		beat.Silence = max(beat.Silence, beat.Watched)
-		verdict, wait := wire.JudgeServer(beat, p.Supervisor.ObserverHealth(), true)
+		verdict, wait := liveness.JudgeServer(beat, p.Supervisor.ObserverHealth(), true)
 		switch _, resting := p.resting[pulse.Server]; {
-		case verdict == wire.Suspect:
+		case verdict == liveness.Suspect:
 			next = min(next, wait)
-		case verdict == wire.Alive || resting:
+		case verdict == liveness.Alive || resting:
 		case p.rescuing == maxRescues:
 			next = min(next, p.Config.BackoffMin)
 		default:
@@ -82,7 +83,7 @@ func (p *rescuer) rescue(ctx context.Context, dead ops.Suspect) {
 	defer cancel()
 	err := p.NewOp(bounded, ops.PriorityBackground).Rescue(dead)
 	// ErrInUse is a key whose holder said that its silence proves nothing. Its lease decides.
-	if err != nil && ctx.Err() == nil && !errors.Is(err, wire.ErrInUse) {
+	if err != nil && ctx.Err() == nil && !errors.Is(err, errs.ErrInUse) {
 		p.Report("rescue", services.Key{}, fmt.Errorf("rescuing the profiles of server %q is not finished, and will go on: %w", dead.Server, err))
 	}
 	p.mu.Lock()

@@ -7,10 +7,10 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/keepblox-go/keepblox/internal/errs"
 	"github.com/keepblox-go/keepblox/internal/ops"
 	"github.com/keepblox-go/keepblox/internal/task"
 	"github.com/keepblox-go/keepblox/services"
-	"github.com/keepblox-go/keepblox/wire"
 )
 
 // tidying bounds each step after the releases. None of them saves anything.
@@ -41,7 +41,7 @@ func (s *Supervisor) shutDownOnce(ctx context.Context) ([]ops.Unsaved, error) {
 		s.rt.Go(s.shutDown)
 	}
 	if resolved, err := s.shutdown.finished.Wait(ctx, s.rt); !resolved {
-		return nil, fmt.Errorf("%w; the shutdown goes on: %w", err, wire.ErrUnknownOutcome)
+		return nil, fmt.Errorf("%w; the shutdown goes on: %w", err, errs.ErrUnknownOutcome)
 	}
 	return s.shutdown.unsaved, nil
 }
@@ -64,7 +64,7 @@ func (s *Supervisor) shutDown() {
 		state.unsaved = d.ReleaseAll(sessions, deadline)
 		d.Ops.Wait(ctx, s.rt)
 	})
-	s.broadcast(ops.Abandon{Reason: wire.ErrShutdown})
+	s.broadcast(ops.Abandon{Reason: errs.ErrShutdown})
 	s.deregister()
 	s.within(4*tidying, func(ctx context.Context) { d.Hints.Wait(ctx, s.rt) })
 

@@ -14,6 +14,8 @@ import (
 	"github.com/asynkron/protoactor-go/actor"
 
 	"github.com/keepblox-go/keepblox/actors"
+	"github.com/keepblox-go/keepblox/internal/errs"
+	"github.com/keepblox-go/keepblox/internal/names"
 	"github.com/keepblox-go/keepblox/internal/ops"
 	"github.com/keepblox-go/keepblox/internal/task"
 	"github.com/keepblox-go/keepblox/services"
@@ -80,7 +82,7 @@ func Start(o Options) (*Supervisor, error) {
 		}
 	})
 	if !attached {
-		return nil, fmt.Errorf("%w: the back end is closed", wire.ErrClosing)
+		return nil, fmt.Errorf("%w: the back end is closed", errs.ErrClosing)
 	}
 	s.shutdown.detach = detach
 	if o.System == nil {
@@ -136,7 +138,7 @@ func (s *Supervisor) start() {
 		s.beats.first.Resolve(nil)
 		return
 	}
-	s.shutdown.notices = s.client.Listen(wire.ServerTopic(s.client.Server), s.route)
+	s.shutdown.notices = s.client.Listen(names.ServerTopic(s.client.Server), s.route)
 	s.tick()
 	s.watchBeatHealth()
 	if s.client.Backend.Traits.RescueEvery > 0 {
@@ -151,7 +153,7 @@ func (s *Supervisor) Spawn(props *actor.Props, name string) error {
 	s.mailbox.Enter()
 	defer s.mailbox.Leave()
 	if s.stopping {
-		return wire.ErrClosing
+		return errs.ErrClosing
 	}
 	_, err := s.context.SpawnNamed(props, name)
 	if err == nil {

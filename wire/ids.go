@@ -2,7 +2,6 @@ package wire
 
 import (
 	"slices"
-	"strings"
 )
 
 // IDs remembers what has taken effect, for ever. The record holds the recent
@@ -14,11 +13,8 @@ type IDs struct {
 }
 
 const (
-	recentIDs  = 100
-	spareIDs   = 28 // archived together, so that most writes archive nothing
-	callMark   = "#call:"
-	tradeMark  = "#trade:"
-	escapeMark = "#"
+	recentIDs = 100
+	spareIDs  = 28 // archived together, so that most writes archive nothing
 )
 
 // Has reports whether the id is among the recent ones.
@@ -68,39 +64,6 @@ func (s IDs) Since(earlier IDs) []string {
 	return without(s.Recent, func(id string) bool { return known[id] })
 }
 
-// A profile's list holds both receipts and callers' own ids. The marks keep
-// the two apart whatever text they are.
-
-// ReceiptID is how a purchase's receipt is listed.
-func ReceiptID(receipt string) string {
-	if strings.HasPrefix(receipt, escapeMark) {
-		return escapeMark + receipt
-	}
-	return receipt
-}
-
-// CallID is how a caller's own id is listed. No id stays no id.
-func CallID(id string) string {
-	if id == "" {
-		return ""
-	}
-	return callMark + id
-}
-
-// PartnerID is how the other sides of a trade list its id. It names the parties,
-// so that it matches a repeat from any side and none of a partner's own calls.
-func PartnerID(listed string, parties []Address) string {
-	if listed == "" {
-		return ""
-	}
-	return tradeMark + digest(string(marshal(parties))+listed, 32)
-}
-
-// Receipt returns the purchase's receipt behind a listed id, if it is one.
-func Receipt(listed string) (string, bool) {
-	return strings.TrimPrefix(listed, escapeMark), !strings.HasPrefix(listed, callMark) && !strings.HasPrefix(listed, tradeMark)
-}
-
 // IDKind is which of a record's two lists an archived id came from.
 type IDKind string
 
@@ -117,17 +80,11 @@ type Archived struct {
 	ID   string `json:"id"`
 }
 
-// Name is the archive key.
-func (a Archived) Name() string { return ArchivePrefix(a.Key) + digest(string(a.Kind)+":"+a.ID, 25) }
-
 // Encode returns the value to store.
 func (a Archived) Encode() []byte { return marshal(a) }
 
 // ParseArchived reads an archive value.
 func ParseArchived(value []byte) (Archived, error) { return parse[Archived](value) }
-
-// ArchivePrefix starts the archive keys of one profile.
-func ArchivePrefix(key string) string { return digest(key, 24) + "/" }
 
 // IDs returns one of the record's lists.
 func (r Record) IDs(kind IDKind) IDs {

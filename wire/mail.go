@@ -6,6 +6,9 @@ import (
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/keepblox-go/keepblox/internal/errs"
+	"github.com/keepblox-go/keepblox/internal/names"
 )
 
 // The limits on mail.
@@ -34,7 +37,7 @@ type Letter struct {
 }
 
 // Receipt is the id under which a profile lists the letter's purchase, if it is one.
-func (l Letter) Receipt() string { return ReceiptID(l.Label.Receipt) }
+func (l Letter) Receipt() string { return names.ReceiptID(l.Label.Receipt) }
 
 // Label is what the library adds to a letter. ProfileStore reads only an
 // entry's first and last items, so it passes over the label.
@@ -99,7 +102,7 @@ func parseLetter(entry jsontext.Value) Letter {
 // CheckLetter refuses a body that is over the limit.
 func CheckLetter(body []byte) error {
 	if len(body) > maxLetterBytes {
-		return fmt.Errorf("%w: the message is %d bytes, over the limit of %d", ErrTooLarge, len(body), maxLetterBytes)
+		return fmt.Errorf("%w: the message is %d bytes, over the limit of %d", errs.ErrTooLarge, len(body), maxLetterBytes)
 	}
 	return nil
 }
@@ -114,7 +117,7 @@ func (q Queue) Posted(label Label, body []byte) (Queue, error) {
 	}
 	if !label.Returned && (len(q.Letters) >= MaxLetters || size > MaxQueueBytes) {
 		return q, fmt.Errorf("%w (it holds %d messages; the limits are %d messages and %d bytes); send again once the player has been online",
-			ErrFull, len(q.Letters), MaxLetters, MaxQueueBytes)
+			errs.ErrFull, len(q.Letters), MaxLetters, MaxQueueBytes)
 	}
 	q.Last, q.Letters = letter.Index, with(q.Letters, letter)
 	return q, nil

@@ -7,6 +7,8 @@ import (
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/keepblox-go/keepblox/internal/errs"
 )
 
 // MaxData is the most bytes that a profile's data may take as stored.
@@ -74,17 +76,17 @@ func Parse(value []byte) (Record, error) {
 		Unknown    jsontext.Value `json:",embed"`
 	}
 	if err := unmarshal(value, &top); err != nil {
-		return Record{}, fmt.Errorf("%w (%w)", ErrForeign, err)
+		return Record{}, fmt.Errorf("%w (%w)", errs.ErrForeign, err)
 	}
 	switch {
 	case top.Mail == nil:
-		return Record{}, fmt.Errorf("%w (it has no GlobalUpdates)", ErrForeign)
+		return Record{}, fmt.Errorf("%w (it has no GlobalUpdates)", errs.ErrForeign)
 	case top.Meta == nil && isAbsent(top.Data):
 		return Record{Mail: *top.Mail, Unknown: top.Unknown}, nil
 	case top.Meta == nil:
-		return Record{}, fmt.Errorf("%w (it has no MetaData)", ErrForeign)
+		return Record{}, fmt.Errorf("%w (it has no MetaData)", errs.ErrForeign)
 	case !IsTable(top.Data):
-		return Record{}, fmt.Errorf("%w (its Data is not an object or a list)", ErrForeign)
+		return Record{}, fmt.Errorf("%w (its Data is not an object or a list)", errs.ErrForeign)
 	}
 	return Record{top.Data, *top.Meta, *top.Mail, top.UserIDs, top.Attributes, top.Unknown}, nil
 }

@@ -10,6 +10,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/keepblox-go/keepblox/internal/errs"
+	"github.com/keepblox-go/keepblox/internal/names"
 	"github.com/keepblox-go/keepblox/internal/shape"
 	"github.com/keepblox-go/keepblox/wire"
 )
@@ -57,7 +59,7 @@ func TestValuesThatAreNotProfilesAreForeign(t *testing.T) {
 		`{"Data":{},"Metadata":{},"GlobalUpdates":{"Id":0}}`, `{"Data":{},"MetaData":{"SessionLoadCount":1.5},"GlobalUpdates":[]}`,
 		luauRecord[:80],
 	} {
-		if _, err := wire.Parse([]byte(value)); !errors.Is(err, wire.ErrForeign) {
+		if _, err := wire.Parse([]byte(value)); !errors.Is(err, errs.ErrForeign) {
 			t.Errorf("%s: got %v", value, err)
 		}
 	}
@@ -143,18 +145,18 @@ func TestForgottenMarkIsUnknownAndNeverAnothers(t *testing.T) {
 }
 
 func TestReceiptsAndCallersIDsNeverCollide(t *testing.T) {
-	listed := wire.CallID("x")
-	if receipt, ok := wire.Receipt(wire.ReceiptID(listed)); wire.ReceiptID(listed) == listed || !ok || receipt != listed {
+	listed := names.CallID("x")
+	if receipt, ok := names.Receipt(names.ReceiptID(listed)); names.ReceiptID(listed) == listed || !ok || receipt != listed {
 		t.Errorf("the receipt %q came back as %q, %v", listed, receipt, ok)
 	}
-	if _, ok := wire.Receipt(listed); ok {
+	if _, ok := names.Receipt(listed); ok {
 		t.Error("a caller's id passes for a receipt")
 	}
 }
 
 func TestLongestNoticeFitsAMessage(t *testing.T) {
 	name := bytes.Repeat([]byte{1}, 255)
-	notice := wire.Notice{Count: 1 << 62, End: true, Again: true, KeyHash: wire.KeyHash("", ""), Store: name, Key: name, From: strings.Repeat("s", 57)}
+	notice := wire.Notice{Count: 1 << 62, End: true, Again: true, KeyHash: names.KeyHash("", ""), Store: name, Key: name, From: strings.Repeat("s", 57)}
 	if size := len(notice.Encode()); size > 900 {
 		t.Fatalf("it takes %d bytes", size)
 	}

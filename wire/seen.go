@@ -43,16 +43,3 @@ func (s Seen) Landed(n int64, token string) (landed, known bool) {
 	i := int64(len(s.Marks)) - 1 - (s.Writes - n)
 	return i >= 0 && s.Marks[i].Token == token, i >= 0
 }
-
-// RefusalID is how the archive remembers a parcel that was turned away, so that
-// no later try delivers what has gone back.
-func RefusalID(parcel string) string { return "#refused:" + parcel }
-
-// MailedReceiptID is how a receipt that came by mail is listed, so that a
-// webhook's repeats do not fill the queue.
-func MailedReceiptID(receipt string) string {
-	if receipt == "" {
-		return ""
-	}
-	return "#receipt:" + receipt
-}

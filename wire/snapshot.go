@@ -7,6 +7,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/keepblox-go/keepblox/internal/delta"
+	"github.com/keepblox-go/keepblox/internal/errs"
 	"github.com/keepblox-go/keepblox/internal/pack"
 )
 
@@ -135,14 +136,14 @@ func (s Snapshot) data(r Record, pause func()) ([]byte, error) {
 // store's settings: compressed if the record's was, or if only that fits the limit.
 func (r Record) Repacked(plain []byte, limit int, pause func()) ([]byte, error) {
 	if !IsTable(plain) {
-		return nil, fmt.Errorf("%w: Data must be an object or a list", ErrSchema)
+		return nil, fmt.Errorf("%w: Data must be an object or a list", errs.ErrSchema)
 	}
 	data := plain
 	if pack.Packed(r.Data) || len(plain) > limit {
 		data = pack.Compress(plain, pause)
 	}
 	if len(data) > limit || len(plain) > pack.MaxExpanded {
-		return nil, fmt.Errorf("%w: Data is %d bytes, over the %d byte limit even when compressed", ErrTooLarge, len(plain), limit)
+		return nil, fmt.Errorf("%w: Data is %d bytes, over the %d byte limit even when compressed", errs.ErrTooLarge, len(plain), limit)
 	}
 	return data, nil
 }

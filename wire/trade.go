@@ -4,6 +4,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/keepblox-go/keepblox/internal/delta"
+	"github.com/keepblox-go/keepblox/internal/names"
 	"github.com/keepblox-go/keepblox/internal/pack"
 )
 
@@ -38,6 +39,9 @@ const (
 
 // Encode returns the value to store.
 func (t Trade) Encode() []byte { return marshal(t) }
+
+// PartnerID is how the sides of a trade other than its caller list the caller's id.
+func (t Trade) PartnerID(listed string) string { return names.PartnerID(listed, marshal(t.Parties)) }
 
 // ParseTrade reads a trade record; nil is a missing one.
 func ParseTrade(value []byte) (Trade, error) {

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/keepblox-go/keepblox/admin"
+	"github.com/keepblox-go/keepblox/internal/names"
 	"github.com/keepblox-go/keepblox/internal/pack"
 	"github.com/keepblox-go/keepblox/services"
 	"github.com/keepblox-go/keepblox/wire"
@@ -128,7 +129,7 @@ func (s *site) age(scale int) {
 				check(client.Send(s.ctx, store, user(i), []byte(`{}`), admin.SendOptions{}))
 			}
 			for i := first; i < 100*scale; i += writers {
-				s.put(store+wire.QuarantineSuffix, user(i), string(wire.Quarantined([]byte(items(30_000, "")), "it is no profile", "game-0", 1)))
+				s.put(store+names.QuarantineSuffix, user(i), string(wire.Quarantined([]byte(items(30_000, "")), "it is no profile", "game-0", 1)))
 			}
 		})
 	}

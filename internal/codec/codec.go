@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/keepblox-go/keepblox/internal/errs"
 	"github.com/keepblox-go/keepblox/internal/pack"
 	"github.com/keepblox-go/keepblox/internal/shape"
 	"github.com/keepblox-go/keepblox/wire"
@@ -38,7 +39,7 @@ type Repair = shape.Problem
 func New[T any](o Options[T]) (*Codec[T], error) {
 	plan, err := shape.For[T]()
 	if err != nil {
-		return nil, fmt.Errorf("%w: the type cannot be stored: %w", wire.ErrSchema, err)
+		return nil, fmt.Errorf("%w: the type cannot be stored: %w", errs.ErrSchema, err)
 	}
 	if err := o.Steps.check(o.WriteVersion); err != nil {
 		return nil, err
@@ -70,7 +71,7 @@ func New[T any](o Options[T]) (*Codec[T], error) {
 func (c *Codec[T]) checkStorable(v Value[T]) error {
 	draft, err := c.draft(v, nil)
 	if err == nil && len(draft.Repairs) > 0 {
-		return fmt.Errorf("%w: %w", wire.ErrSchema, &draft.Repairs[0])
+		return fmt.Errorf("%w: %w", errs.ErrSchema, &draft.Repairs[0])
 	}
 	return err
 }
@@ -80,7 +81,7 @@ func (c *Codec[T]) checkStorable(v Value[T]) error {
 func (c *Codec[T]) checkNulls() error {
 	if path := c.plan.Refills(c.Template); path != "" {
 		return fmt.Errorf("%w: the template sets %s, and this back end cannot tell nil there from a new field; "+
-			"leave it nil in the template, or give it a type that is never nil", wire.ErrSchema, path)
+			"leave it nil in the template, or give it a type that is never nil", errs.ErrSchema, path)
 	}
 	return nil
 }
@@ -92,7 +93,7 @@ func (c *Codec[T]) Blank() []byte { return c.blank }
 func (c *Codec[T]) Readable(version int64) error {
 	if version > int64(len(c.Steps)) {
 		return fmt.Errorf("%w: it is at schema version %d and this server knows up to %d; deploy the newer release here",
-			wire.ErrNewerSchema, version, len(c.Steps))
+			errs.ErrNewerSchema, version, len(c.Steps))
 	}
 	return nil
 }
@@ -105,7 +106,7 @@ func (c *Codec[T]) Open(r wire.Record) (*Image[T], error) {
 	}
 	plain, err := pack.Expand(r.Data)
 	if err != nil {
-		return nil, fmt.Errorf("%w: %w", wire.ErrSchema, err)
+		return nil, fmt.Errorf("%w: %w", errs.ErrSchema, err)
 	}
 	value, err := c.read(plain, int(version))
 	if err != nil {
@@ -142,7 +143,7 @@ func (c *Codec[T]) decodeNewest(text []byte, mustFit func(path []string) bool) (
 		return loaded, misspeltTarget(err)
 	}
 	if err != nil {
-		return loaded, fmt.Errorf("%w: %w", wire.ErrSchema, err)
+		return loaded, fmt.Errorf("%w: %w", errs.ErrSchema, err)
 	}
 	return loaded, nil
 }
@@ -153,7 +154,7 @@ func (c *Codec[T]) Valid(data *T) error {
 		return nil
 	}
 	if err := c.Validate(data); err != nil {
-		return fmt.Errorf("%w: %w", wire.ErrSchema, err)
+		return fmt.Errorf("%w: %w", errs.ErrSchema, err)
 	}
 	return nil
 }
@@ -171,7 +172,7 @@ func (c *Codec[T]) Valid(data *T) error {
 func (c *Codec[T]) Encode(v Value[T], limit int, pause func()) (*Image[T], error) {
 	image, err := c.EncodeLossy(v, limit, pause)
 	if err == nil && image.loss != nil {
-		return nil, fmt.Errorf("%w: %w", wire.ErrMigration, image.loss)
+		return nil, fmt.Errorf("%w: %w", errs.ErrMigration, image.loss)
 	}
 	return image, err
 }
@@ -249,7 +250,7 @@ func tooLarge(plain, stored []byte, limit int) error {
 	}
 	path, size := shape.Largest(plain)
 	return oversize{path, fmt.Errorf("%w: Data is %d bytes%s, over the %d byte limit (most of it: %s, %d bytes); shrink it",
-		wire.ErrTooLarge, len(stored), form, limit, path, size)}
+		errs.ErrTooLarge, len(stored), form, limit, path, size)}
 }
 
 type oversize struct {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/keepblox-go/keepblox/internal/errs"
 	"github.com/keepblox-go/keepblox/internal/shape"
 	"github.com/keepblox-go/keepblox/wire"
 )
@@ -105,7 +106,7 @@ func Run(change func() error, sent func() []wire.Parcel, parties ...Party) error
 	}
 	after, doubts := shape.Follow(before, bodies)
 	if len(doubts) > 0 {
-		return fmt.Errorf("%w: %w", wire.ErrSchema, &doubts[0])
+		return fmt.Errorf("%w: %w", errs.ErrSchema, &doubts[0])
 	}
 	for i, party := range parties {
 		party.setSites(after[i])
@@ -118,10 +119,10 @@ func Run(change func() error, sent func() []wire.Parcel, parties ...Party) error
 func (l *Live[T]) Atomically(change func() error) error {
 	l.catchUp()
 	before, saved := *l, l.codec.plan.Checkpoint(l.Data)
-	err := wire.ErrPanicked // unless change returns
+	err := errs.ErrPanicked // unless change returns
 	defer func() {
 		switch {
-		case errors.Is(err, wire.ErrPanicked):
+		case errors.Is(err, errs.ErrPanicked):
 			saved.RestoreAfterPanic()
 		case err != nil:
 			saved.Restore()
@@ -181,7 +182,7 @@ func (l *Live[T]) CheckUntouched(s *Staged[T], before Value[T]) error {
 	s.fork.RestoreOriginal()
 	edits, _ := shape.Between(was.JSON, is.JSON, nil) // without them, the path is the root
 	return fmt.Errorf("%w: the callback changed %s of the live data, and not of its copy; it got there through "+
-		"a pointer that it kept, or one behind an interface or a private field", wire.ErrInvalid, shape.FirstEdited(edits))
+		"a pointer that it kept, or one behind an interface or a private field", errs.ErrInvalid, shape.FirstEdited(edits))
 }
 
 // Freeze follows the callback. It returns a copy of the result, for storing.

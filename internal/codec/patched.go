@@ -4,8 +4,9 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/keepblox-go/keepblox/internal/errs"
+	"github.com/keepblox-go/keepblox/internal/jsonpatch"
 	"github.com/keepblox-go/keepblox/internal/shape"
-	"github.com/keepblox-go/keepblox/wire"
 )
 
 // Patch applies an operator's patch, which is written against the stored form,
@@ -27,7 +28,7 @@ func (l *Live[T]) Patch(patch []byte, limit int) error {
 	if err != nil {
 		return err
 	}
-	plain, err = wire.ApplyPatch(plain, patch)
+	plain, err = jsonpatch.Apply(plain, patch)
 	if err != nil {
 		return err
 	}
@@ -66,7 +67,7 @@ func (c *Codec[T]) checkPatched(base shape.Decoded[T], plain []byte, limit int) 
 	}
 	if target.Strays > base.Strays {
 		return nil, fmt.Errorf("%w: the patch adds a field or an enum value that the game's type lacks; check its spelling",
-			wire.ErrSchema)
+			errs.ErrSchema)
 	}
 	image, err := c.EncodeChange(valueOf(base), valueOf(target), limit, nil)
 	if err != nil || !c.writesOlder() || c.survivesMigrations(plain) {
@@ -75,7 +76,7 @@ func (c *Codec[T]) checkPatched(base shape.Decoded[T], plain []byte, limit int) 
 	if undone, _ := shape.Between(plain, image.Plain, nil); undone != nil {
 		return nil, fmt.Errorf("%w: the migrations undo the patch at %s; "+
 			"write it for the stored form, which is at schema version %d",
-			wire.ErrSchema, shape.FirstEdited(undone), c.WriteVersion)
+			errs.ErrSchema, shape.FirstEdited(undone), c.WriteVersion)
 	}
 	return image, nil
 }
@@ -94,7 +95,7 @@ func (c *Codec[T]) survivesMigrations(plain []byte) bool {
 	return err == nil && edits == nil
 }
 
-var errLoadsDifferently = fmt.Errorf("%w: the game's data cannot be changed as the patch says", wire.ErrSchema)
+var errLoadsDifferently = fmt.Errorf("%w: the game's data cannot be changed as the patch says", errs.ErrSchema)
 
 // loadsLike returns nil if v would load just as the image would.
 func (c *Codec[T]) loadsLike(v Value[T], image *Image[T]) error {

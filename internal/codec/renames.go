@@ -9,8 +9,8 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/keepblox-go/keepblox/internal/errs"
 	"github.com/keepblox-go/keepblox/internal/shape"
-	"github.com/keepblox-go/keepblox/wire"
 )
 
 // A misspelt Rename would reset a field without a word. It can be noticed only
@@ -184,5 +184,5 @@ func child(v reflect.Value, step string) (found reflect.Value) {
 
 func misspeltTarget(problem error) error {
 	return fmt.Errorf("%w: a Rename leads to %w; check its spelling, or remove the field in a later migration",
-		wire.ErrMigration, problem)
+		errs.ErrMigration, problem)
 }

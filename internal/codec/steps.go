@@ -3,8 +3,8 @@ package codec
 import (
 	"fmt"
 
+	"github.com/keepblox-go/keepblox/internal/errs"
 	"github.com/keepblox-go/keepblox/internal/shape"
-	"github.com/keepblox-go/keepblox/wire"
 )
 
 // Step moves data between two schema versions, in place. Down may be nil.
@@ -17,14 +17,14 @@ type Steps []Step
 
 func (s Steps) check(writeVersion int) error {
 	if writeVersion < 0 || writeVersion > len(s) {
-		return fmt.Errorf("%w: WriteVersion is %d; it must be from 0 to %d, the number of migrations", wire.ErrInvalid, writeVersion, len(s))
+		return fmt.Errorf("%w: WriteVersion is %d; it must be from 0 to %d, the number of migrations", errs.ErrInvalid, writeVersion, len(s))
 	}
 	for i, step := range s {
 		if step.Up == nil {
-			return fmt.Errorf("%w: migration %d has no Up", wire.ErrInvalid, i+1)
+			return fmt.Errorf("%w: migration %d has no Up", errs.ErrInvalid, i+1)
 		}
 		if step.Down == nil && i >= writeVersion {
-			return fmt.Errorf("%w: WriteVersion is %d, so migration %d needs a Down", wire.ErrInvalid, writeVersion, i+1)
+			return fmt.Errorf("%w: WriteVersion is %d, so migration %d needs a Down", errs.ErrInvalid, writeVersion, i+1)
 		}
 	}
 	return nil
@@ -58,7 +58,7 @@ func (s Steps) upgraded(plain []byte, from int) (newest []byte, mustFit func(pat
 func (s Steps) up(from int, run func(Step) error) error {
 	for n := max(from, 0) + 1; n <= len(s); n++ {
 		if err := run(s[n-1]); err != nil {
-			return fmt.Errorf("%w: going up to version %d: %w", wire.ErrMigration, n, err)
+			return fmt.Errorf("%w: going up to version %d: %w", errs.ErrMigration, n, err)
 		}
 	}
 	return nil
@@ -67,7 +67,7 @@ func (s Steps) up(from int, run func(Step) error) error {
 func (s Steps) down(data object, to int) error {
 	for n := len(s); n > to; n-- {
 		if err := s[n-1].Down(data); err != nil {
-			return fmt.Errorf("%w: going down from version %d: %w", wire.ErrMigration, n, err)
+			return fmt.Errorf("%w: going down from version %d: %w", errs.ErrMigration, n, err)
 		}
 	}
 	return nil
@@ -78,13 +78,13 @@ type object = map[string]any
 func parseObject(plain []byte, pause func()) (object, error) {
 	tree, err := shape.Parse(plain, pause)
 	if err != nil {
-		return nil, fmt.Errorf("%w: %w", wire.ErrMigration, err)
+		return nil, fmt.Errorf("%w: %w", errs.ErrMigration, err)
 	}
 	if data, isObject := tree.(object); isObject {
 		return data, nil
 	}
 	if list, _ := tree.([]any); len(list) > 0 {
-		return nil, fmt.Errorf("%w: Data is a list, and migrations need an object", wire.ErrMigration)
+		return nil, fmt.Errorf("%w: Data is a list, and migrations need an object", errs.ErrMigration)
 	}
 	return object{}, nil
 }
@@ -98,7 +98,7 @@ func reparsedObject(data object, pause func()) (object, error) {
 }
 
 func unstorable(err error) error {
-	return fmt.Errorf("%w: its result cannot be stored: %w", wire.ErrMigration, err)
+	return fmt.Errorf("%w: its result cannot be stored: %w", errs.ErrMigration, err)
 }
 
 func formatObject(data object, pause func()) ([]byte, error) {

@@ -3,8 +3,8 @@ package codec
 import (
 	"fmt"
 
+	"github.com/keepblox-go/keepblox/internal/errs"
 	"github.com/keepblox-go/keepblox/internal/shape"
-	"github.com/keepblox-go/keepblox/wire"
 )
 
 // Value is typed data with all that its stored form depends on.
@@ -76,7 +76,7 @@ func (c *Codec[T]) draft(v Value[T], pause func()) (shape.Draft, error) {
 	}
 	draft, err := c.plan.Encode(v.Data, v.Unknown, pause)
 	if err != nil {
-		return draft, fmt.Errorf("%w: %w", wire.ErrSchema, err)
+		return draft, fmt.Errorf("%w: %w", errs.ErrSchema, err)
 	}
 	return draft, nil
 }
@@ -106,7 +106,7 @@ func (c *Codec[T]) RefuseNewLoss(before, after Value[T]) error {
 	}
 	was, _ := c.draft(before, nil) // if that cannot be stored at all, every loss is new
 	if err := is.NewLoss(was); err != nil {
-		return fmt.Errorf("%w: the change brings in a bad value: %w", wire.ErrSchema, err)
+		return fmt.Errorf("%w: the change brings in a bad value: %w", errs.ErrSchema, err)
 	}
 	return nil
 }

@@ -3,8 +3,8 @@ package codec
 import (
 	"fmt"
 
+	"github.com/keepblox-go/keepblox/internal/errs"
 	"github.com/keepblox-go/keepblox/internal/shape"
-	"github.com/keepblox-go/keepblox/wire"
 )
 
 // This file stores data at an older schema version, for the release before.
@@ -65,7 +65,7 @@ func (c *Codec[T]) lossOnLoad(newest, old []byte, version int, pause func()) (*R
 	}
 	got, err := c.reloaded(old, version, pause)
 	if err != nil {
-		return nil, fmt.Errorf("%w: a Down does not undo its Up: what it gives for version %d does not load: %w", wire.ErrMigration, version, err)
+		return nil, fmt.Errorf("%w: a Down does not undo its Up: what it gives for version %d does not load: %w", errs.ErrMigration, version, err)
 	}
 	edits, err := shape.Between(want, got, pause)
 	if edits == nil {
@@ -98,7 +98,7 @@ func (c *Codec[T]) reversibleTo(version int, v Value[T], pause func()) error {
 	}
 	_, loss, err := c.downgraded(encoded.JSON, version, pause)
 	if loss != nil {
-		return fmt.Errorf("%w: %w", wire.ErrMigration, loss)
+		return fmt.Errorf("%w: %w", errs.ErrMigration, loss)
 	}
 	return err
 }

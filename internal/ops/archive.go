@@ -1,6 +1,7 @@
 package ops
 
 import (
+	"github.com/keepblox-go/keepblox/internal/names"
 	"github.com/keepblox-go/keepblox/internal/task"
 	"github.com/keepblox-go/keepblox/services"
 	"github.com/keepblox-go/keepblox/wire"
@@ -11,7 +12,7 @@ const FanOut = 32
 
 func (e *Env) archiveKey(key services.Key, kind wire.IDKind, id string) (services.Key, wire.Archived) {
 	entry := wire.Archived{Key: key.Name, Kind: kind, ID: id}
-	return e.Beside(key.Store, wire.ArchiveSuffix, entry.Name()), entry
+	return e.Beside(key.Store, names.ArchiveSuffix, names.ArchiveKey(key.Name, string(kind), id)), entry
 }
 
 // HasID reports whether an id is in a list or in its archive.

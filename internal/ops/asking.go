@@ -6,6 +6,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/keepblox-go/keepblox/internal/errs"
+	"github.com/keepblox-go/keepblox/internal/liveness"
 	"github.com/keepblox-go/keepblox/internal/task"
 	"github.com/keepblox-go/keepblox/services"
 	"github.com/keepblox-go/keepblox/wire"
@@ -57,11 +59,11 @@ func (c *Claim) judge(found Found) (dead bool, err error) {
 	switch {
 	case c.Mode == Steal:
 		return true, nil
-	case verdict == wire.Dead && c.asked && found.AskedByAnother(c.Server):
-		return false, wire.ErrOutbid
-	case verdict == wire.Dead:
+	case verdict == liveness.Dead && c.asked && found.AskedByAnother(c.Server):
+		return false, errs.ErrOutbid
+	case verdict == liveness.Dead:
 		return true, nil
-	case verdict == wire.Alive && c.Mode == IfFree:
+	case verdict == liveness.Alive && c.Mode == IfFree:
 		return false, inUse(found.Record)
 	}
 	// Silence alone cannot change the verdict sooner. A lock, a beat or a beat store that comes back can.
@@ -75,7 +77,7 @@ func (c *Claim) judge(found Found) (dead bool, err error) {
 }
 
 func inUse(r wire.Record) error {
-	return fmt.Errorf("%w on server %q; send the player a message, or try again later", wire.ErrInUse, r.Meta.Holder.Server)
+	return fmt.Errorf("%w on server %q; send the player a message, or try again later", errs.ErrInUse, r.Meta.Holder.Server)
 }
 
 // remind asks the holder by message and by beat. Neither touches the record.

@@ -7,8 +7,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/keepblox-go/keepblox/internal/errs"
 	"github.com/keepblox-go/keepblox/services"
-	"github.com/keepblox-go/keepblox/wire"
 )
 
 // Priority orders calls that wait for budget or for room.
@@ -55,7 +55,7 @@ func (c *Call) Claimed() bool { return c.claimed.Load() }
 // Dropped answers a call that came after the supervisor stopped.
 func (c *Call) Dropped() {
 	if c.Claim() {
-		c.Done(Unsent{wire.ErrClosing})
+		c.Done(Unsent{errs.ErrClosing})
 	}
 }
 
@@ -65,7 +65,7 @@ type Unsent struct{ error }
 func (u Unsent) Unwrap() error { return u.error }
 
 // ErrQueueFull is the answer to a call that the supervisor has no room to queue.
-var ErrQueueFull = Unsent{fmt.Errorf("%w: too many calls are waiting for the back end; try again later", wire.ErrBusy)}
+var ErrQueueFull = Unsent{fmt.Errorf("%w: too many calls are waiting for the back end; try again later", errs.ErrBusy)}
 
 // MayLand reports whether a failed write may have taken effect, or may yet.
 func MayLand(err error) bool {

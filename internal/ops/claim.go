@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/keepblox-go/keepblox/internal/errs"
 	"github.com/keepblox-go/keepblox/services"
 	"github.com/keepblox-go/keepblox/wire"
 )
@@ -69,7 +70,7 @@ func (c *Claim) Run() (Stored, error) {
 
 func (c *Claim) step() (Stored, error) {
 	found, err := c.Read(c.Key)
-	if err != nil && !errors.Is(err, wire.ErrForeign) {
+	if err != nil && !errors.Is(err, errs.ErrForeign) {
 		return Stored{}, err
 	}
 	if !found.Exists() {

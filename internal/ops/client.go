@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"github.com/keepblox-go/keepblox/internal/errs"
 	"github.com/keepblox-go/keepblox/internal/task"
 	"github.com/keepblox-go/keepblox/services"
 	"github.com/keepblox-go/keepblox/wire"
@@ -33,7 +34,7 @@ func (client Client) Begin(ctx context.Context) (op *Op, end func(), err error) 
 	client.Ops.Add()
 	if client.Sessions.Closed() {
 		client.Ops.Done()
-		return nil, nil, wire.ErrClosing
+		return nil, nil, errs.ErrClosing
 	}
 	ctx, cancel := task.Within(ctx, client.Runtime, client.Config.LoadTimeout)
 	return client.NewOp(ctx, PriorityRequest), func() {

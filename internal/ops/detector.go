@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"github.com/keepblox-go/keepblox/internal/liveness"
 	"github.com/keepblox-go/keepblox/services"
 	"github.com/keepblox-go/keepblox/wire"
 )
@@ -58,23 +59,23 @@ func (w *failureDetector) age(op *Op, found Found) time.Duration {
 
 // judge looks at the holder's beats and gives the verdict. asked is how long
 // our request has stood in the record.
-func (w *failureDetector) judge(op *Op, key services.Key, found Found, strict bool, asked time.Duration) (wire.Verdict, time.Duration) {
-	c := wire.Case{Record: found.Record, Asked: asked, Now: op.Unix()}
+func (w *failureDetector) judge(op *Op, key services.Key, found Found, strict bool, asked time.Duration) (liveness.Verdict, time.Duration) {
+	c := liveness.Case{Record: found.Record, Asked: asked, Now: op.Unix()}
 	if found.Native() {
 		c.Beat = w.look(op, key, found)
 	}
 	c.LeaseAge, c.Watched, c.Observer = w.age(op, found), op.Runtime.Elapsed()-w.soundAt, op.Supervisor.ObserverHealth()
 	if op.Passive && c.Beat != nil {
-		c.Observer = wire.ObserverHealth{Sound: c.Beat.Watched}
+		c.Observer = liveness.ObserverHealth{Sound: c.Beat.Watched}
 	}
-	rules := wire.Rules{Strict: strict, Death: op.Config.Death, Chance: 2 * (w.interval + op.Config.BackoffMax), Stale: op.Config.ProfileStoreDead}
+	rules := liveness.Rules{Strict: strict, Death: op.Config.Death, Chance: 2 * (w.interval + op.Config.BackoffMax), Stale: op.Config.ProfileStoreDead}
 	if !strict && !op.Backend.Traits.Outsider {
 		rules.Steal = op.Config.ProfileStoreSteal
 	}
-	return wire.JudgeHolder(c, rules)
+	return liveness.JudgeHolder(c, rules)
 }
 
-func (w *failureDetector) look(op *Op, key services.Key, found Found) *wire.Beat {
+func (w *failureDetector) look(op *Op, key services.Key, found Found) *liveness.Beat {
 	before := op.Runtime.Elapsed()
 	seen, err := Try(op.fork(), services.Free, op.looking(w.holder.Server, key))
 	w.snapshot, w.certain, w.locks = seen.snapshot, seen.Lock == services.LockDead, seen.Lock != services.LockUnknown
@@ -103,8 +104,8 @@ func (w *failureDetector) look(op *Op, key services.Key, found Found) *wire.Beat
 }
 
 // Evidence is what one pulse shows.
-func Evidence(p services.Pulse) wire.Beat {
-	return wire.Beat{
+func Evidence(p services.Pulse) liveness.Beat {
+	return liveness.Beat{
 		Found: p.Seq > 0, Silence: p.Age, Interval: p.Interval,
 		Gone: p.Lock == services.LockDead, Unlocked: p.Lock == services.LockFreed, Locked: p.Lock == services.LockHeld,
 	}

@@ -4,8 +4,8 @@ import (
 	"context"
 	"errors"
 
+	"github.com/keepblox-go/keepblox/internal/errs"
 	"github.com/keepblox-go/keepblox/services"
-	"github.com/keepblox-go/keepblox/wire"
 )
 
 // On a back end with Traits.EarlyReads, a read may show a write that a failover will undo. A write
@@ -44,7 +44,7 @@ func (op *Op) confirm(key services.Key, version services.Version) error {
 func (op *Op) ReadDurable(key services.Key) (Found, error) {
 	for {
 		found, readErr := op.Read(key)
-		if readErr != nil && !errors.Is(readErr, wire.ErrForeign) {
+		if readErr != nil && !errors.Is(readErr, errs.ErrForeign) {
 			return found, readErr
 		}
 		err := op.confirm(key, found.Entry.Version)

@@ -7,9 +7,10 @@ import (
 
 	"github.com/asynkron/protoactor-go/actor"
 
+	"github.com/keepblox-go/keepblox/internal/liveness"
+	"github.com/keepblox-go/keepblox/internal/names"
 	"github.com/keepblox-go/keepblox/internal/task"
 	"github.com/keepblox-go/keepblox/services"
-	"github.com/keepblox-go/keepblox/wire"
 )
 
 // Supervisor is what actors and operations ask of the per-server actor.
@@ -38,7 +39,7 @@ type Supervisor interface {
 	// FirstBeat is resolved when the first beat has landed or failed.
 	FirstBeat() *task.Future
 	LastBeat() time.Duration
-	ObserverHealth() wire.ObserverHealth
+	ObserverHealth() liveness.ObserverHealth
 }
 
 // Env is what everything on one server shares.
@@ -124,7 +125,7 @@ func (e *Env) Background(fn func()) {
 
 // Beside names a key in one of the stores that stand beside a store.
 func (e *Env) Beside(store, suffix, name string) services.Key {
-	return services.Key{Store: wire.Beside(store, suffix, e.Backend.Traits.KeyBytes), Name: name}
+	return services.Key{Store: names.Beside(store, suffix, e.Backend.Traits.KeyBytes), Name: name}
 }
 
 // LowOn reports whether a call of this cost would have to wait for budget.

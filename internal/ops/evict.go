@@ -3,9 +3,9 @@ package ops
 import (
 	"errors"
 
+	"github.com/keepblox-go/keepblox/internal/errs"
 	"github.com/keepblox-go/keepblox/internal/task"
 	"github.com/keepblox-go/keepblox/services"
-	"github.com/keepblox-go/keepblox/wire"
 )
 
 // politeEvictions is how many holders in a row are asked. A game that loads
@@ -33,7 +33,7 @@ func (op *Op) Evict(key services.Key, act func() error) error {
 		if err != nil {
 			_, _ = c.GiveUp(new(task.WaitGroup)).Wait(op.ctx, op.Runtime) // it reports its own failure
 		}
-		if !errors.Is(err, wire.ErrInUse) && !errors.Is(err, wire.ErrOutbid) || errors.Is(err, wire.ErrUnknownOutcome) || op.ctx.Err() != nil {
+		if !errors.Is(err, errs.ErrInUse) && !errors.Is(err, errs.ErrOutbid) || errors.Is(err, errs.ErrUnknownOutcome) || op.ctx.Err() != nil {
 			return err
 		}
 	}
@@ -42,7 +42,7 @@ func (op *Op) Evict(key services.Key, act func() error) error {
 // free returns nil once the session that it first saw is over.
 func (c *Claim) free() error {
 	found, err := c.Read(c.Key)
-	if err != nil && !errors.Is(err, wire.ErrForeign) {
+	if err != nil && !errors.Is(err, errs.ErrForeign) {
 		return err
 	}
 	holder, held := found.Holder()

@@ -3,15 +3,16 @@ package ops
 import (
 	"context"
 
+	"github.com/keepblox-go/keepblox/internal/names"
 	"github.com/keepblox-go/keepblox/services"
 	"github.com/keepblox-go/keepblox/wire"
 )
 
 // tell sends a notice to a session's server by the quick way. Beats carry the sure one.
 func (client Client) tell(key services.Key, to wire.Session, notice wire.Notice) {
-	topic := wire.ServerTopic(to.Server)
+	topic := names.ServerTopic(to.Server)
 	if client.Backend.Traits.SessionTopics {
-		topic = wire.SessionTopic(to.ID)
+		topic = names.SessionTopic(to.ID)
 		if to.ID == "" {
 			return
 		}
@@ -54,12 +55,12 @@ func (client Client) NotifyHolder(key services.Key, r wire.Record) {
 // TellFreed wakes the servers that were waiting for a session's key.
 func (client Client) TellFreed(key services.Key, session wire.Session, servers []string) {
 	for _, server := range servers {
-		client.Publish(wire.ServerTopic(server), addressed(key, session, wire.Notice{Freed: true}))
+		client.Publish(names.ServerTopic(server), addressed(key, session, wire.Notice{Freed: true}))
 	}
 }
 
 func addressed(key services.Key, to wire.Session, notice wire.Notice) []byte {
-	notice.Count, notice.KeyHash = to.Count, wire.KeyHash(key.Store, key.Name)
+	notice.Count, notice.KeyHash = to.Count, names.KeyHash(key.Store, key.Name)
 	if notice.Again {
 		notice.Store, notice.Key = []byte(key.Store), []byte(key.Name)
 	}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/keepblox-go/keepblox/internal/errs"
 	"github.com/keepblox-go/keepblox/internal/task"
 	"github.com/keepblox-go/keepblox/services"
 	"github.com/keepblox-go/keepblox/wire"
@@ -46,7 +47,7 @@ func (op *Op) WriteOnce(o IdempotentWrite) (wire.Record, error) {
 		switch {
 		case errors.Is(err, errAgain):
 		case err != nil && w.doubt != nil:
-			return record, fmt.Errorf("%w; %w", err, wire.ErrUnknownOutcome)
+			return record, fmt.Errorf("%w; %w", err, errs.ErrUnknownOutcome)
 		case err != nil && op.ctx.Err() != nil && op.obstacle != nil:
 			return record, fmt.Errorf("%w: %w", err, op.obstacle)
 		default:

@@ -4,13 +4,14 @@ import (
 	"cmp"
 	"errors"
 
+	"github.com/keepblox-go/keepblox/internal/names"
 	"github.com/keepblox-go/keepblox/internal/task"
 	"github.com/keepblox-go/keepblox/services"
 	"github.com/keepblox-go/keepblox/wire"
 )
 
 func (e *Env) tradeKey(key services.Key, journal *wire.Journal) services.Key {
-	return e.Beside(cmp.Or(journal.Store, key.Store), wire.TradesSuffix, journal.ID)
+	return e.Beside(cmp.Or(journal.Store, key.Store), names.TradesSuffix, journal.ID)
 }
 
 func (op *Op) readTrade(key services.Key) (wire.Trade, services.Version, error) {
@@ -62,8 +63,8 @@ func (op *Op) tidy(key services.Key, knownClear bool) error {
 
 // tidyTrades tidies what a dead server left in one store.
 func (op *Op) tidyTrades(store, server string) error {
-	place := op.Beside(store, wire.TradesSuffix, "")
-	return op.Each(services.Listing{Store: place.Store, Prefix: wire.TradePrefix(server), Limit: 100}, func(items []services.Item) error {
+	place := op.Beside(store, names.TradesSuffix, "")
+	return op.Each(services.Listing{Store: place.Store, Prefix: names.TradePrefix(server), Limit: 100}, func(items []services.Item) error {
 		return task.Each(op.Runtime, len(items), FanOut, func(i int) error {
 			return op.fork().tidy(services.Key{Store: place.Store, Name: items[i].Name}, false)
 		})

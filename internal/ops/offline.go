@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/keepblox-go/keepblox/internal/errs"
+	"github.com/keepblox-go/keepblox/internal/liveness"
 	"github.com/keepblox-go/keepblox/internal/task"
 	"github.com/keepblox-go/keepblox/services"
 	"github.com/keepblox-go/keepblox/wire"
@@ -25,7 +27,7 @@ type OfflineUpdate struct {
 
 var (
 	// ErrOpenHere means that a session on this server holds the key.
-	ErrOpenHere = fmt.Errorf("%w: this server has it open through another Store", wire.ErrInUse)
+	ErrOpenHere = fmt.Errorf("%w: this server has it open through another Store", errs.ErrInUse)
 	// ErrNotNeeded is how a decision says that there is nothing to write.
 	ErrNotNeeded = errors.New("nothing to do")
 )
@@ -87,9 +89,9 @@ func (op *Op) vacant(key services.Key, found Found, w *failureDetector, suspect 
 	}
 	verdict, wait := w.judge(op, key, found, true, 0)
 	switch {
-	case verdict == wire.Alive || suspect != nil && !w.beatKnown: // a rescue can wait for the snapshot
+	case verdict == liveness.Alive || suspect != nil && !w.beatKnown: // a rescue can wait for the snapshot
 		return inUse(found.Record)
-	case verdict == wire.Dead:
+	case verdict == liveness.Dead:
 		return nil
 	}
 	if err := task.Sleep(op.ctx, op.Runtime, op.Runtime.NewWaiter(), min(wait, max(time.Second, w.interval))); err != nil {

@@ -7,9 +7,9 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/keepblox-go/keepblox/internal/errs"
 	"github.com/keepblox-go/keepblox/internal/task"
 	"github.com/keepblox-go/keepblox/services"
-	"github.com/keepblox-go/keepblox/wire"
 )
 
 // Op is a run of service calls by one task, with one deadline and one backoff.
@@ -114,7 +114,7 @@ func (op *Op) RetryErr(cost services.Cost, do func(context.Context) error) error
 // Backoff waits after a failed call. It returns an error if the operation is over.
 func (op *Op) Backoff(failure error) error {
 	if op.Life.Err() != nil {
-		return wire.ErrClosing
+		return errs.ErrClosing
 	}
 	if errors.Is(failure, ErrQueueFull) && op.priority != PrioritySave {
 		return failure

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"fmt"
 
+	"github.com/keepblox-go/keepblox/internal/errs"
+	"github.com/keepblox-go/keepblox/internal/names"
 	"github.com/keepblox-go/keepblox/internal/task"
 	"github.com/keepblox-go/keepblox/wire"
 )
@@ -21,9 +23,9 @@ func (client Client) NewOutbox() *Outbox { return &Outbox{client: client} }
 // Add queues a parcel. An error fails the callback, whatever it returns.
 func (o *Outbox) Add(to wire.Address, body []byte, err error) {
 	limit := o.client.Backend.Traits.KeyBytes
-	err = cmp.Or(err, wire.CheckStore(to.Store, limit), wire.CheckName("recipient's key", to.Key, limit))
+	err = cmp.Or(err, names.CheckStore(to.Store, limit), names.Check("recipient's key", to.Key, limit))
 	if err == nil && len(o.parcels) >= wire.MaxLetters {
-		err = fmt.Errorf("%w: a transfer sends %d messages at most", wire.ErrTooLarge, wire.MaxLetters)
+		err = fmt.Errorf("%w: a transfer sends %d messages at most", errs.ErrTooLarge, wire.MaxLetters)
 	}
 	if err != nil {
 		o.err = cmp.Or(o.err, err)
@@ -59,9 +61,9 @@ func (o *Outbox) fits(waiting []wire.Parcel) error {
 	case o.err != nil:
 		return o.err
 	case own > wire.MaxQueueBytes:
-		return fmt.Errorf("%w: a transfer sends %d bytes at most", wire.ErrTooLarge, wire.MaxQueueBytes)
+		return fmt.Errorf("%w: a transfer sends %d bytes at most", errs.ErrTooLarge, wire.MaxQueueBytes)
 	case own+earlier > wire.MaxQueueBytes || len(o.parcels)+len(waiting) > wire.MaxLetters:
-		return fmt.Errorf("%w: %d earlier messages are still on their way; try again later", wire.ErrBusy, len(waiting))
+		return fmt.Errorf("%w: %d earlier messages are still on their way; try again later", errs.ErrBusy, len(waiting))
 	}
 	return nil
 }

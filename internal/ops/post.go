@@ -3,6 +3,8 @@ package ops
 import (
 	"fmt"
 
+	"github.com/keepblox-go/keepblox/internal/errs"
+	"github.com/keepblox-go/keepblox/internal/names"
 	"github.com/keepblox-go/keepblox/services"
 	"github.com/keepblox-go/keepblox/wire"
 )
@@ -37,7 +39,7 @@ func (op *Op) posted(found Found, id string, label wire.Label, body []byte) (nex
 		return next, err
 	}
 	if limit := op.Backend.Traits.ValueBytes; limit > 0 && len(found.Entry.Value)+len(body)+2*lockRoom > limit {
-		return next, fmt.Errorf("%w: the record is near the back end's limit of %d bytes", wire.ErrFull, limit)
+		return next, fmt.Errorf("%w: the record is near the back end's limit of %d bytes", errs.ErrFull, limit)
 	}
 	next.Mail.Seen.IDs = next.Mail.Seen.IDs.With(id)
 	return next, nil
@@ -46,7 +48,7 @@ func (op *Op) posted(found Found, id string, label wire.Label, body []byte) (nex
 // Announce tells a key's holder, or a document's watchers, that it has changed.
 func (op *Op) Announce(key services.Key, r wire.Record) {
 	if shared := op.OnMail.call(op.ctx, key); !shared && (r.Document() || !r.Exists()) {
-		op.Publish(wire.DocumentTopic(key.Store, key.Name), wire.Listed)
+		op.Publish(names.DocumentTopic(key.Store, key.Name), wire.Listed)
 	}
 	op.NotifyHolder(key, r)
 }

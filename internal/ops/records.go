@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/keepblox-go/keepblox/internal/names"
 	"github.com/keepblox-go/keepblox/services"
 	"github.com/keepblox-go/keepblox/wire"
 )
@@ -154,7 +155,7 @@ func (op *Op) again(err error) error {
 
 // Quarantine copies what cannot be used to where an operator will find it.
 func (op *Op) Quarantine(key services.Key, value []byte, why error) {
-	place := op.Beside(key.Store, wire.QuarantineSuffix, key.Name)
+	place := op.Beside(key.Store, names.QuarantineSuffix, key.Name)
 	entry, err := op.Get(place)
 	if err == nil {
 		copied := wire.Quarantined(value, why.Error(), op.Server, op.Unix())

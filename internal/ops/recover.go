@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/keepblox-go/keepblox/internal/errs"
 	"github.com/keepblox-go/keepblox/services"
 	"github.com/keepblox-go/keepblox/wire"
 )
@@ -50,7 +51,7 @@ func (op *Op) recover(key services.Key, r wire.Record, body []byte, abort bool) 
 	}
 	result.Record, err = r.Settled(stands, op.OfflineDataLimit(r), op.Runtime.Yield)
 	if err != nil {
-		return result, fmt.Errorf("%w: undoing trade %s: %w", wire.ErrSchema, journal.ID, err)
+		return result, fmt.Errorf("%w: undoing trade %s: %w", errs.ErrSchema, journal.ID, err)
 	}
 	return result, nil
 }

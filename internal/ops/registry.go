@@ -4,6 +4,8 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/keepblox-go/keepblox/internal/errs"
+	"github.com/keepblox-go/keepblox/internal/names"
 	"github.com/keepblox-go/keepblox/services"
 	"github.com/keepblox-go/keepblox/wire"
 )
@@ -12,7 +14,7 @@ import (
 type Registry struct {
 	mu     sync.RWMutex
 	index  map[services.Key]int
-	named  map[string]Session // by wire.KeyHash
+	named  map[string]Session // by names.KeyHash
 	list   []Session          // in an order that replays, unlike a map's
 	closed bool
 }
@@ -22,7 +24,7 @@ func (s *Registry) Add(session Session, storeClosed func() bool) (Session, error
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.closed || storeClosed() {
-		return nil, wire.ErrClosing
+		return nil, errs.ErrClosing
 	}
 	if i, existing := s.index[session.Key()]; existing {
 		return s.list[i], nil
@@ -31,7 +33,7 @@ func (s *Registry) Add(session Session, storeClosed func() bool) (Session, error
 		s.index, s.named = map[services.Key]int{}, map[string]Session{}
 	}
 	s.index[session.Key()] = len(s.list)
-	s.named[wire.KeyHash(session.Key().Store, session.Key().Name)] = session
+	s.named[names.KeyHash(session.Key().Store, session.Key().Name)] = session
 	s.list = append(s.list, session)
 	return nil, nil
 }
@@ -46,7 +48,7 @@ func (s *Registry) Remove(key services.Key) {
 	s.list[last] = nil
 	s.list = s.list[:last]
 	delete(s.index, key)
-	delete(s.named, wire.KeyHash(key.Store, key.Name))
+	delete(s.named, names.KeyHash(key.Store, key.Name))
 }
 
 // Find returns the key's session, or nil.

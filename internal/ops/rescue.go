@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/keepblox-go/keepblox/internal/errs"
 	"github.com/keepblox-go/keepblox/internal/task"
 	"github.com/keepblox-go/keepblox/services"
 	"github.com/keepblox-go/keepblox/wire"
@@ -57,7 +58,7 @@ func (op *Op) rescueKey(key services.Key, dead Suspect) error {
 	switch {
 	case err == nil:
 		op.Observe(Event{Kind: Rescued, Store: key.Store})
-	case errors.Is(err, wire.ErrForeign):
+	case errors.Is(err, errs.ErrForeign):
 		return nil
 	case !errors.Is(err, ErrNotNeeded):
 		return err

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/keepblox-go/keepblox/internal/errs"
 	"github.com/keepblox-go/keepblox/internal/task"
 	"github.com/keepblox-go/keepblox/services"
 	"github.com/keepblox-go/keepblox/wire"
@@ -103,7 +104,7 @@ type Unsaved struct {
 // Near it, a last beat carries the play of those that are still unsaved.
 func (e *Env) ReleaseAll(sessions []Session, deadline time.Duration) (unsaved []Unsaved) {
 	for _, session := range sessions {
-		session.Post(End{Reason: wire.ErrShutdown})
+		session.Post(End{Reason: errs.ErrShutdown})
 	}
 	defer e.Runtime.After(deadline-min(3*time.Second, deadline/2), e.Supervisor.BeatNow).Stop()
 	ctx, cancel := task.Within(e.Life, e.Runtime, deadline)
@@ -111,7 +112,7 @@ func (e *Env) ReleaseAll(sessions []Session, deadline time.Duration) (unsaved []
 	for _, session := range sessions {
 		resolved, err := session.Finished().Wait(ctx, e.Runtime)
 		if !resolved && session.Phase() != Loading {
-			err = errors.Join(fmt.Errorf("%w before its release landed; its beats hold what play they can: %w", wire.ErrTimeout, wire.ErrUnknownOutcome), session.WriteError())
+			err = errors.Join(fmt.Errorf("%w before its release landed; its beats hold what play they can: %w", errs.ErrTimeout, errs.ErrUnknownOutcome), session.WriteError())
 		} else if !resolved {
 			err = nil
 		}

@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/keepblox-go/keepblox/internal/errs"
+	"github.com/keepblox-go/keepblox/internal/names"
 	"github.com/keepblox-go/keepblox/internal/task"
 	"github.com/keepblox-go/keepblox/services"
 	"github.com/keepblox-go/keepblox/wire"
@@ -65,7 +67,7 @@ func Trade(ctx context.Context, parties []Participant, id string, change func() 
 	})
 	resolved, err := decided.Wait(ctx, t.Runtime)
 	if !resolved {
-		return fmt.Errorf("%w while committing; %w", err, wire.ErrUnknownOutcome)
+		return fmt.Errorf("%w while committing; %w", err, errs.ErrUnknownOutcome)
 	}
 	return err
 }
@@ -84,7 +86,7 @@ type trade struct {
 
 func newTrade(parties []Participant) (*trade, error) {
 	if len(parties) < 2 || len(parties) > maxParties {
-		return nil, fmt.Errorf("%w: a trade takes 2 to %d profiles, not %d", wire.ErrInvalid, maxParties, len(parties))
+		return nil, fmt.Errorf("%w: a trade takes 2 to %d profiles, not %d", errs.ErrInvalid, maxParties, len(parties))
 	}
 	// One order for all trades, so that overlapping ones cannot deadlock.
 	t := &trade{parties: slices.SortedFunc(slices.Values(parties), func(a, b Participant) int {
@@ -96,14 +98,14 @@ func newTrade(parties []Participant) (*trade, error) {
 	for _, party := range t.parties {
 		client, key := party.Location()
 		if client.Env != t.Env {
-			return nil, fmt.Errorf("%w: %s is open on another server; use a transfer", wire.ErrInvalid, key)
+			return nil, fmt.Errorf("%w: %s is open on another server; use a transfer", errs.ErrInvalid, key)
 		}
 		if slices.Contains(t.keys, key) {
-			return nil, fmt.Errorf("%w: %s cannot trade with itself", wire.ErrInvalid, key)
+			return nil, fmt.Errorf("%w: %s cannot trade with itself", errs.ErrInvalid, key)
 		}
 		t.keys = append(t.keys, key)
 	}
-	t.key = t.Beside(t.keys[0].Store, wire.TradesSuffix, wire.TradePrefix(t.Server)+task.NewID(t.Runtime))
+	t.key = t.Beside(t.keys[0].Store, names.TradesSuffix, names.TradePrefix(t.Server)+task.NewID(t.Runtime))
 	return t, nil
 }
 
@@ -115,7 +117,7 @@ func (t *trade) stage(ctx context.Context, caller Participant, id string, change
 		}
 		t.reserved = append(t.reserved, done)
 	}
-	ids := slices.Repeat([]string{wire.PartnerID(id, t.addresses())}, len(t.parties))
+	ids := slices.Repeat([]string{wire.Trade{Parties: t.addresses()}.PartnerID(id)}, len(t.parties))
 	repeated, err = t.repeats(ctx, caller, id, ids[0])
 	if repeated || err != nil {
 		return repeated, err
@@ -123,7 +125,7 @@ func (t *trade) stage(ctx context.Context, caller Participant, id string, change
 	ids[slices.Index(t.parties, caller)] = id
 	for i, party := range t.parties {
 		if taken, err := party.Begin(ctx, ids[i]); taken {
-			return false, fmt.Errorf("%w: another call of %s has just used the id; try again", wire.ErrBusy, t.keys[i])
+			return false, fmt.Errorf("%w: another call of %s has just used the id; try again", errs.ErrBusy, t.keys[i])
 		} else if err != nil {
 			return false, fmt.Errorf("%s: %w", t.keys[i], err)
 		}
@@ -196,7 +198,7 @@ func (t *trade) prepare(op *Op) (err error) {
 	return nil
 }
 
-var errTakenInTrade = fmt.Errorf("aborted: %w", wire.ErrLost)
+var errTakenInTrade = fmt.Errorf("aborted: %w", errs.ErrLost)
 
 func (t *trade) commit(op *Op) error {
 	doubt := false
@@ -220,7 +222,7 @@ func (t *trade) commit(op *Op) error {
 			// Nothing may be written over the journals: they decide, at the next load.
 			t.begun, t.created = 0, false
 			t.abandon()
-			return fmt.Errorf("%w; %w", err, wire.ErrUnknownOutcome)
+			return fmt.Errorf("%w; %w", err, errs.ErrUnknownOutcome)
 		}
 		return err
 	}
@@ -234,20 +236,20 @@ func (t *trade) learn(op *Op) error {
 	// A committed record outlives every journal, and a session that we still hold has its journal.
 	for i, party := range t.parties {
 		found, err := op.Read(t.keys[i])
-		if err != nil && !errors.Is(err, wire.ErrForeign) {
+		if err != nil && !errors.Is(err, errs.ErrForeign) {
 			return err
 		}
 		if found.HeldBy(party.Session()) {
 			return errTakenInTrade
 		}
 	}
-	return wire.ErrLost
+	return errs.ErrLost
 }
 
 func (t *trade) abandon() {
 	for i, party := range t.parties {
 		if existing := t.Sessions.Find(t.keys[i]); existing != nil && existing.ID() == party.Session().ID {
-			existing.Post(Abandon{Reason: wire.ErrLost})
+			existing.Post(Abandon{Reason: errs.ErrLost})
 		}
 	}
 }

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/keepblox-go/keepblox/internal/errs"
+	"github.com/keepblox-go/keepblox/internal/names"
 	"github.com/keepblox-go/keepblox/internal/task"
 	"github.com/keepblox-go/keepblox/services"
 	"github.com/keepblox-go/keepblox/wire"
@@ -20,7 +22,7 @@ func (op *Op) Deliver(from services.Key, parcels []wire.Parcel) error {
 			return err
 		}
 		label := wire.Label{ID: parcel.ID, From: &parcel.To, Returned: true}
-		return own.Send(from, wire.RefusalID(parcel.ID), label, parcel.Body)
+		return own.Send(from, names.RefusalID(parcel.ID), label, parcel.Body)
 	})
 }
 
@@ -30,7 +32,7 @@ func (op *Op) Deliver(from services.Key, parcels []wire.Parcel) error {
 func (op *Op) offer(from services.Key, parcel wire.Parcel) (bool, error) {
 	to := services.Key{Store: parcel.To.Store, Name: parcel.To.Key}
 	label := wire.Label{ID: parcel.ID, From: &wire.Address{Store: from.Store, Key: from.Name}}
-	refusal := wire.RefusalID(parcel.ID) + "/final"
+	refusal := names.RefusalID(parcel.ID) + "/final"
 	for {
 		var refused bool
 		record, err := op.WriteOnce(IdempotentWrite{Key: to, Cause: "mail", IDKind: wire.MailIDs, ID: parcel.ID, Repeatable: true,
@@ -47,17 +49,17 @@ func (op *Op) offer(from services.Key, parcel wire.Parcel) (bool, error) {
 			return true, nil
 		case err == nil:
 			return op.HasID(to, wire.MailIDs, record.Mail.Seen.IDs, parcel.ID)
-		case !errors.Is(err, wire.ErrFull) && !errors.Is(err, wire.ErrForeign) && !errors.Is(err, services.ErrRefused):
+		case !errors.Is(err, errs.ErrFull) && !errors.Is(err, errs.ErrForeign) && !errors.Is(err, services.ErrRefused):
 			return false, err
 		}
-		if errors.Is(err, wire.ErrForeign) {
+		if errors.Is(err, errs.ErrForeign) {
 			// No queue can be written to, and none that an earlier try read is left.
 			refused, err = op.refused(to, refusal)
 			if err != nil {
 				return false, err
 			}
 			_, err = op.Read(to)
-			if refused && errors.Is(err, wire.ErrForeign) {
+			if refused && errors.Is(err, errs.ErrForeign) {
 				return false, nil
 			}
 		} else if refused {
@@ -112,7 +114,7 @@ func (client Client) FlushSoon(key services.Key, parcels []wire.Parcel) *task.Fu
 func (client Client) FlushTaken(key services.Key) {
 	client.whileListed(key, func(op *Op) error {
 		found, err := op.ReadDurable(key)
-		if err != nil && !errors.Is(err, wire.ErrForeign) {
+		if err != nil && !errors.Is(err, errs.ErrForeign) {
 			return err
 		}
 		return op.Flush(key, found.Meta.Own.Outbox)

@@ -6,7 +6,7 @@ import (
 	"runtime/debug"
 	"slices"
 
-	"github.com/keepblox-go/keepblox/wire"
+	"github.com/keepblox-go/keepblox/internal/errs"
 )
 
 // Callback runs the game's code. Its frame on a stack marks that goroutine as
@@ -31,7 +31,7 @@ func Outside() error {
 	for skip := 2; ; skip += len(frames) - 1 {
 		n := runtime.Callers(skip, frames[:])
 		if slices.Contains(frames[:n], callbackFrame) {
-			return wire.ErrReentrant
+			return errs.ErrReentrant
 		}
 		if n < len(frames) {
 			return nil
@@ -50,9 +50,9 @@ func recoverInto(err *error) {
 	switch cause := recover().(type) {
 	case nil:
 	case error:
-		*err = fmt.Errorf("%w: %w\n%s", wire.ErrPanicked, cause, debug.Stack())
+		*err = fmt.Errorf("%w: %w\n%s", errs.ErrPanicked, cause, debug.Stack())
 	default:
-		*err = fmt.Errorf("%w: %v\n%s", wire.ErrPanicked, cause, debug.Stack())
+		*err = fmt.Errorf("%w: %v\n%s", errs.ErrPanicked, cause, debug.Stack())
 	}
 }
 

@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/keepblox-go/keepblox/internal/errs"
 	"github.com/keepblox-go/keepblox/services"
-	"github.com/keepblox-go/keepblox/wire"
 )
 
 // Cause says why a context ended. A caller's own deadline is a timeout too. A
@@ -16,7 +16,7 @@ import (
 //nolint:errorlint // only the bare errors are the library's and the context's own
 func Cause(ctx context.Context) error {
 	err, why := ctx.Err(), context.Cause(ctx)
-	if why == wire.ErrTimeout || why == wire.ErrClosing {
+	if why == errs.ErrTimeout || why == errs.ErrClosing {
 		return why
 	}
 	bare := err == why
@@ -32,12 +32,12 @@ func Cause(ctx context.Context) error {
 type callerDeadline struct{}
 
 func (callerDeadline) Error() string   { return context.DeadlineExceeded.Error() }
-func (callerDeadline) Unwrap() []error { return []error{context.DeadlineExceeded, wire.ErrTimeout} }
+func (callerDeadline) Unwrap() []error { return []error{context.DeadlineExceeded, errs.ErrTimeout} }
 
 // Within ends a context with ErrTimeout after d, on the runtime's clock.
 func Within(ctx context.Context, rt services.Runtime, d time.Duration) (context.Context, func()) {
 	ctx, cancel := context.WithCancelCause(ctx)
-	timer := rt.After(d, func() { cancel(wire.ErrTimeout) })
+	timer := rt.After(d, func() { cancel(errs.ErrTimeout) })
 	return ctx, func() {
 		timer.Stop()
 		cancel(nil)

@@ -5,8 +5,8 @@ import (
 	"net/url"
 	"strings"
 
+	"github.com/keepblox-go/keepblox/internal/names"
 	"github.com/keepblox-go/keepblox/services"
-	"github.com/keepblox-go/keepblox/wire"
 )
 
 const latest = "@latest"
@@ -17,7 +17,7 @@ var nameBytes = services.RobloxTraits().KeyBytes
 func escape(segment string) string { return strings.ReplaceAll(url.QueryEscape(segment), "+", "%20") }
 
 func checkName(what, name string, limit int) error {
-	if err := wire.CheckName(what, name, limit); err != nil {
+	if err := names.Check(what, name, limit); err != nil {
 		return refuse("%w", err)
 	}
 	if name == "." || name == ".." {

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/keepblox-go/keepblox"
+	"github.com/keepblox-go/keepblox/internal/names"
 	"github.com/keepblox-go/keepblox/services"
 	"github.com/keepblox-go/keepblox/services/memory"
 	"github.com/keepblox-go/keepblox/wire"
@@ -46,7 +47,7 @@ func regular(t *testing.T, listed int, archived int64) *services.Backend {
 type slowArchive struct{ services.DataStore }
 
 func (d slowArchive) Put(ctx context.Context, w services.Write) (services.Version, error) {
-	if strings.HasSuffix(w.Key.Store, wire.ArchiveSuffix) {
+	if strings.HasSuffix(w.Key.Store, names.ArchiveSuffix) {
 		time.Sleep(50 * time.Millisecond)
 	}
 	return d.DataStore.Put(ctx, w)

@@ -1,6 +1,10 @@
-package wire
+package liveness
 
-import "time"
+import (
+	"time"
+
+	"github.com/keepblox-go/keepblox/wire"
+)
 
 // rescueSilence is how long a server must be silent before anyone but its own
 // players may take its keys.
@@ -78,7 +82,7 @@ func deadAfter(wait time.Duration) (Verdict, time.Duration) {
 
 // Case is all that a newcomer knows about a held key.
 type Case struct {
-	Record   Record
+	Record   wire.Record
 	Beat     *Beat // nil when the holder's beats cannot be read
 	Observer ObserverHealth
 	LeaseAge time.Duration

@@ -1,30 +1,33 @@
-package wire
+// Package jsonpatch applies RFC 6902 patches to raw JSON.
+package jsonpatch
 
 import (
-	stdjson "encoding/json"
+	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
 	"strconv"
 	"strings"
 
-	jsonpatch "github.com/evanphx/json-patch/v5"
+	rfc6902 "github.com/evanphx/json-patch/v5"
 
+	"github.com/keepblox-go/keepblox/internal/errs"
 	"github.com/keepblox-go/keepblox/internal/outline"
 	"github.com/keepblox-go/keepblox/internal/pack"
+	"github.com/keepblox-go/keepblox/wire"
 )
 
-// ApplyPatch applies an RFC 6902 patch to uncompressed data. Numbers keep every digit.
-func ApplyPatch(data, patch []byte) ([]byte, error) {
-	operations, err := jsonpatch.DecodePatch(patch)
+// Apply applies an RFC 6902 patch to uncompressed data. Numbers keep every digit.
+func Apply(data, patch []byte) ([]byte, error) {
+	operations, err := rfc6902.DecodePatch(patch)
 	if err != nil {
-		return nil, fmt.Errorf("%w: the patch is not a list of RFC 6902 operations: %w", ErrInvalid, err)
+		return nil, fmt.Errorf("%w: the patch is not a list of RFC 6902 operations: %w", errs.ErrInvalid, err)
 	}
 	for _, operation := range operations {
 		for _, path := range pathsOf(operation) {
 			// The library takes an empty name for the object that holds it.
 			if strings.Contains(path+"/", "//") {
-				return nil, fmt.Errorf("%w: the patch's path %.200q has an empty name; replace the object that holds it", ErrInvalid, path)
+				return nil, fmt.Errorf("%w: the patch's path %.200q has an empty name; replace the object that holds it", errs.ErrInvalid, path)
 			}
 		}
 	}
@@ -38,24 +41,26 @@ func ApplyPatch(data, patch []byte) ([]byte, error) {
 	return patched, nil
 }
 
-func pathsOf(operation jsonpatch.Operation) map[string]string {
+func pathsOf(operation rfc6902.Operation) map[string]string {
 	paths := map[string]string{}
 	for _, name := range []string{"path", "from"} {
 		if operation[name] != nil {
-			paths[name], _ = parse[string](*operation[name]) // what is no text fails when it is applied
+			var path string
+			_ = json.Unmarshal(*operation[name], &path) // a path that is not text fails when it is applied
+			paths[name] = path
 		}
 	}
 	return paths
 }
 
-func apply(data []byte, operations jsonpatch.Patch) ([]byte, error) {
-	return operations.ApplyWithOptions(data, &jsonpatch.ApplyOptions{AccumulatedCopySizeLimit: pack.MaxExpanded})
+func apply(data []byte, operations rfc6902.Patch) ([]byte, error) {
+	return operations.ApplyWithOptions(data, &rfc6902.ApplyOptions{AccumulatedCopySizeLimit: pack.MaxExpanded})
 }
 
 // applyWithin gives the library only the smallest part that holds all of the
 // patch's paths, as it parses its input again at each level. On any failure the
 // whole is tried, so that the error has whole paths.
-func applyWithin(data []byte, operations jsonpatch.Patch) (patched []byte, ok bool) {
+func applyWithin(data []byte, operations rfc6902.Patch) (patched []byte, ok bool) {
 	part, err := new(outline.Outline).Read(data)
 	if err != nil || len(operations) == 0 {
 		return nil, false
@@ -63,7 +68,7 @@ func applyWithin(data []byte, operations jsonpatch.Patch) (patched []byte, ok bo
 	for {
 		step, inner := descend(operations)
 		next := child(part, step)
-		if inner == nil || !IsTable(next.Text()) {
+		if inner == nil || !wire.IsTable(next.Text()) {
 			break
 		}
 		part, operations = next, inner
@@ -75,7 +80,7 @@ func applyWithin(data []byte, operations jsonpatch.Patch) (patched []byte, ok bo
 
 // descend returns the first step of all paths, and the operations without it.
 // They are nil unless every path starts with that step and goes on.
-func descend(operations jsonpatch.Patch) (step string, inner jsonpatch.Patch) {
+func descend(operations rfc6902.Patch) (step string, inner rfc6902.Patch) {
 	for _, operation := range operations {
 		operation = maps.Clone(operation)
 		for name, path := range pathsOf(operation) {
@@ -83,7 +88,9 @@ func descend(operations jsonpatch.Patch) (step string, inner jsonpatch.Patch) {
 			if len(steps) < 3 || steps[0] != "" || step != "" && steps[1] != step {
 				return "", nil
 			}
-			step, operation[name] = steps[1], new(stdjson.RawMessage(marshal("/"+steps[2])))
+			step = steps[1]
+			rest, _ := json.Marshal("/" + steps[2]) // text always encodes
+			operation[name] = new(json.RawMessage(rest))
 		}
 		inner = append(inner, operation)
 	}

@@ -1,4 +1,4 @@
-package wire
+package jsonpatch
 
 import (
 	"errors"
@@ -6,7 +6,9 @@ import (
 	"math/rand/v2"
 	"testing"
 
-	jsonpatch "github.com/evanphx/json-patch/v5"
+	rfc6902 "github.com/evanphx/json-patch/v5"
+
+	"github.com/keepblox-go/keepblox/internal/errs"
 )
 
 func TestAPatchOfOnePartGivesWhatAPatchOfTheWholeDoes(t *testing.T) {
@@ -25,12 +27,12 @@ func TestAPatchOfOnePartGivesWhatAPatchOfTheWholeDoes(t *testing.T) {
 	}
 	for i := range 4000 {
 		patch := "[" + operation() + []string{"", "," + operation()}[i%2] + "]"
-		operations, err := jsonpatch.DecodePatch([]byte(patch))
+		operations, err := rfc6902.DecodePatch([]byte(patch))
 		if err != nil {
 			t.Fatal(err)
 		}
 		want, wantErr := apply([]byte(data), operations)
-		got, err := ApplyPatch([]byte(data), []byte(patch))
+		got, err := Apply([]byte(data), []byte(patch))
 		if (err == nil) != (wantErr == nil) || string(got) != string(want) {
 			t.Fatalf("%s gave %s (%v), want %s (%v)", patch, got, err, want, wantErr)
 		}
@@ -46,7 +48,7 @@ func TestAPatchOfOnePartGivesWhatAPatchOfTheWholeDoes(t *testing.T) {
 func TestAPathWithAnEmptyNameIsRefused(t *testing.T) {
 	for _, path := range []string{"/a//c", "/a/", "/"} {
 		patch := fmt.Sprintf(`[{"op":"replace","path":%q,"value":9}]`, path)
-		if got, err := ApplyPatch([]byte(`{"":0,"a":{"":{"c":1},"c":2}}`), []byte(patch)); !errors.Is(err, ErrInvalid) {
+		if got, err := Apply([]byte(`{"":0,"a":{"":{"c":1},"c":2}}`), []byte(patch)); !errors.Is(err, errs.ErrInvalid) {
 			t.Errorf("%s gave %s, %v", path, got, err)
 		}
 	}

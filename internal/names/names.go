@@ -1,4 +1,6 @@
-package wire
+// Package names spells every name that the library derives: the stores that stand beside a store,
+// topics, archive keys and ids. These names are stored, so a spelling never changes.
+package names
 
 import (
 	"crypto/sha256"
@@ -6,6 +8,8 @@ import (
 	"fmt"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/keepblox-go/keepblox/internal/errs"
 )
 
 // Suffixes of the stores that stand beside a store of profiles.
@@ -49,17 +53,18 @@ func topic(name string) string {
 // TradePrefix starts the ids of the trades that a server coordinates.
 func TradePrefix(server string) string { return digest(server, 12) + "-" }
 
-// CheckName refuses text that some back end could not use as a name.
-func CheckName(what, name string, limit int) error {
+// Check refuses text that some back end could not use as a name.
+func Check(what, name string, limit int) error {
 	switch {
 	case name == "":
-		return fmt.Errorf("%w: the %s is empty", ErrInvalid, what)
+		return fmt.Errorf("%w: the %s is empty", errs.ErrInvalid, what)
 	case len(name) > limit:
-		return fmt.Errorf("%w: the %s is too long: %d bytes, over the limit of %d", ErrInvalid, what, len(name), limit)
+		return fmt.Errorf("%w: the %s is too long: %d bytes, over the limit of %d",
+			errs.ErrInvalid, what, len(name), limit)
 	case !utf8.ValidString(name):
-		return fmt.Errorf("%w: the %s is not valid UTF-8", ErrInvalid, what)
+		return fmt.Errorf("%w: the %s is not valid UTF-8", errs.ErrInvalid, what)
 	case strings.ContainsRune(name, 0):
-		return fmt.Errorf("%w: the %s holds a NUL byte", ErrInvalid, what)
+		return fmt.Errorf("%w: the %s holds a NUL byte", errs.ErrInvalid, what)
 	}
 	return nil
 }
@@ -67,15 +72,24 @@ func CheckName(what, name string, limit int) error {
 // CheckStore also refuses the names of the stores that stand beside another.
 func CheckStore(name string, limit int) error {
 	if isBeside(name) {
-		return fmt.Errorf("%w: the store's name ends like those that the library keeps beside a store", ErrInvalid)
+		return fmt.Errorf("%w: the store's name ends like those that the library keeps beside a store",
+			errs.ErrInvalid)
 	}
-	return CheckName("store's name", name, limit)
+	return Check("store's name", name, limit)
 }
 
 // isBeside reports whether a store belongs to another.
 func isBeside(store string) bool {
-	return strings.HasSuffix(store, QuarantineSuffix) || strings.HasSuffix(store, TradesSuffix) || strings.HasSuffix(store, ArchiveSuffix)
+	return strings.HasSuffix(store, QuarantineSuffix) ||
+		strings.HasSuffix(store, TradesSuffix) ||
+		strings.HasSuffix(store, ArchiveSuffix)
 }
 
 // KeyHash is how a notice names a key.
 func KeyHash(store, key string) string { return digest(store+"\x00"+key, 24) }
+
+// ArchivePrefix starts the archive keys of one profile.
+func ArchivePrefix(key string) string { return digest(key, 24) + "/" }
+
+// ArchiveKey names the archive's entry for one id of a profile. kind is the list that held the id.
+func ArchiveKey(key, kind, id string) string { return ArchivePrefix(key) + digest(kind+":"+id, 25) }

@@ -1,8 +1,10 @@
-package wire
+// Package errs defines the errors that callers match with errors.Is, so that every layer can return
+// them. The root package exports and documents them.
+package errs
 
 import "errors"
 
-// The root package exports and documents these.
+// The errors of calls, and then the reasons for which a session ends.
 var (
 	ErrTimeout        = errors.New("timed out")
 	ErrForeign        = errors.New("the stored value is not a profile")
@@ -20,7 +22,8 @@ var (
 	ErrInvalid        = errors.New("invalid argument")
 	ErrReentrant      = errors.New("library call from inside a callback; make it after the callback returns")
 	ErrPanicked       = errors.New("a callback panicked")
-	ErrUnknownOutcome = errors.New("it may have been stored, or may be later; repeat a change only under the id that it was given")
+	ErrUnknownOutcome = errors.New("it may have been stored, or may be later; " +
+		"repeat a change only under the id that it was given")
 
 	ErrEnded      = errors.New("the session has ended")
 	ErrReleased   = ended("it was released; load the profile again")

@@ -1,0 +1,55 @@
+package names
+
+import "strings"
+
+// A record lists purchases' receipts, callers' own ids and the library's ids together. Users choose
+// the text of the first two, so a prefix keeps each kind apart from the others whatever that text is.
+const (
+	callPrefix  = "#call:"
+	tradePrefix = "#trade:"
+	escape      = "#"
+)
+
+// ReceiptID is how a purchase's receipt is listed.
+func ReceiptID(receipt string) string {
+	if strings.HasPrefix(receipt, escape) {
+		return escape + receipt
+	}
+	return receipt
+}
+
+// Receipt returns the purchase's receipt behind a listed id, and false if the id is of another kind.
+func Receipt(listed string) (string, bool) {
+	isReceipt := !strings.HasPrefix(listed, callPrefix) && !strings.HasPrefix(listed, tradePrefix)
+	return strings.TrimPrefix(listed, escape), isReceipt
+}
+
+// CallID is how a caller's own id is listed. The empty id stays empty.
+func CallID(id string) string {
+	if id == "" {
+		return ""
+	}
+	return callPrefix + id
+}
+
+// PartnerID is how the other sides of a trade list the caller's id. It depends on the parties, which
+// are given as JSON, so it matches a repeat from any side and none of a partner's own calls.
+func PartnerID(listed string, parties []byte) string {
+	if listed == "" {
+		return ""
+	}
+	return tradePrefix + digest(string(parties)+listed, 32)
+}
+
+// RefusalID is how the archive remembers a parcel that was turned away. It keeps a later try from
+// delivering what has already gone back to its sender.
+func RefusalID(parcel string) string { return "#refused:" + parcel }
+
+// MailedReceiptID is how the mail queue lists a receipt that came by mail. It keeps a webhook's
+// repeats from filling the queue.
+func MailedReceiptID(receipt string) string {
+	if receipt == "" {
+		return ""
+	}
+	return "#receipt:" + receipt
+}
