@@ -8,8 +8,8 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/keepblox-go/keepblox/actors"
 	"github.com/keepblox-go/keepblox/internal/ops"
+	"github.com/keepblox-go/keepblox/internal/typed"
 	"github.com/keepblox-go/keepblox/services"
 )
 
@@ -46,7 +46,7 @@ type Imported struct {
 	Locked bool
 }
 
-func (importer Importer) supervised() actors.Importer {
+func (importer Importer) supervised() typed.Importer {
 	if importer == nil {
 		return nil
 	}
@@ -54,7 +54,7 @@ func (importer Importer) supervised() actors.Importer {
 		Imported
 		foreign error
 	}
-	return func(op *ops.Op, key services.Key, here services.Entry) (actors.Imported, error) {
+	return func(op *ops.Op, key services.Key, here services.Entry) (typed.Imported, error) {
 		old, err := ops.Retry(op, services.DataRead, func(ctx context.Context) (answer, error) {
 			old, err := importer(ctx, ImportRequest{Key: key.Name, Here: here, Backend: op.Backend, Now: op.Runtime.Now()})
 			if errors.Is(err, ErrForeign) {
@@ -65,6 +65,6 @@ func (importer Importer) supervised() actors.Importer {
 		if err == nil && old.Data != nil && !jsontext.Value(old.Data).IsValid() {
 			err = fmt.Errorf("%w: the data from %s is not valid JSON", ErrForeign, old.Source)
 		}
-		return actors.Imported(old.Imported), errors.Join(err, old.foreign)
+		return typed.Imported(old.Imported), errors.Join(err, old.foreign)
 	}
 }

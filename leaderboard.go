@@ -6,8 +6,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/keepblox-go/keepblox/actors"
 	"github.com/keepblox-go/keepblox/internal/names"
+	"github.com/keepblox-go/keepblox/internal/scores"
 	"github.com/keepblox-go/keepblox/services"
 )
 
@@ -33,25 +33,32 @@ const (
 	maxTop       = 10_000
 )
 
-func boards[T any](list []Leaderboard[T], config services.Config) (checked []actors.Board[T], err error) {
-	for _, b := range list {
+func checkBoards[T any](list []Leaderboard[T]) error {
+	for i, b := range list {
 		switch err := names.Check("leaderboard's name", b.Name, maxBoardName); {
 		case err != nil:
-			return nil, err
+			return err
 		case b.Score == nil:
-			return nil, invalid("leaderboard %q has no Score", b.Name)
+			return invalid("leaderboard %q has no Score", b.Name)
 		case b.Interval < 0 || b.Period != 0 && b.Period < time.Second:
-			return nil, invalid("leaderboard %q has a negative Interval or a Period under a second", b.Name)
-		case slices.ContainsFunc(checked, func(other actors.Board[T]) bool { return other.Name == b.Name }):
-			return nil, invalid("two leaderboards are named %q", b.Name)
+			return invalid("leaderboard %q has a negative Interval or a Period under a second", b.Name)
+		case slices.ContainsFunc(list[:i], func(other Leaderboard[T]) bool { return other.Name == b.Name }):
+			return invalid("two leaderboards are named %q", b.Name)
 		}
+	}
+	return nil
+}
+
+// boards fills in the defaults.
+func boards[T any](list []Leaderboard[T], config services.Config) (filled []scores.Board[T]) {
+	for _, b := range list {
 		if b.Origin.IsZero() {
 			b.Origin = time.Unix(0, 0)
 		}
 		b.Interval = cmp.Or(b.Interval, 15*config.Heartbeat)
-		checked = append(checked, actors.Board[T](b))
+		filled = append(filled, scores.Board[T](b))
 	}
-	return checked, nil
+	return filled
 }
 
 // Score is one line of a leaderboard.
@@ -97,7 +104,12 @@ func (s *Store[T]) rank(ctx context.Context, name string, q RankQuery) (page ser
 		return page, err
 	}
 	defer end()
-	return s.inner.Rank(op, services.Ranking{Board: s.inner.BoardName(board, period), Ascending: q.Ascending, Cursor: q.After, Limit: cmp.Or(q.Limit, 10)})
+	return s.inner.Boards.Rank(op, services.Ranking{
+		Board:     s.inner.Boards.Name(board, period),
+		Ascending: q.Ascending,
+		Cursor:    q.After,
+		Limit:     cmp.Or(q.Limit, 10),
+	})
 }
 
 // Top returns up to n of the current period's highest scores; n is 1 to 10,000.
@@ -125,7 +137,7 @@ func (s *Store[T]) Top(ctx context.Context, board string, n int) (top []Score, e
 func (s *Store[T]) Score(ctx context.Context, board, key string) (value int64, ranked bool, err error) {
 	b, err := s.board(board)
 	if err == nil {
-		value, ranked, err = s.inner.Score(ctx, b, key)
+		value, ranked, err = s.inner.Boards.Score(ctx, b, key)
 	}
 	return value, ranked, s.fail("rank", key, err)
 }
@@ -136,10 +148,10 @@ func (s *Store[T]) Period(board string) (int64, error) {
 	return b.PeriodAt(s.inner.Runtime.Now()), s.fail("rank", "", err)
 }
 
-func (s *Store[T]) board(name string) (actors.Board[T], error) {
-	i := slices.IndexFunc(s.inner.Boards, func(b actors.Board[T]) bool { return b.Name == name })
+func (s *Store[T]) board(name string) (scores.Board[T], error) {
+	i := slices.IndexFunc(s.inner.Boards.List, func(b scores.Board[T]) bool { return b.Name == name })
 	if i < 0 {
-		return actors.Board[T]{}, invalid("the store has no leaderboard %q", name)
+		return scores.Board[T]{}, invalid("the store has no leaderboard %q", name)
 	}
-	return s.inner.Boards[i], nil
+	return s.inner.Boards.List[i], nil
 }

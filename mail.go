@@ -7,10 +7,11 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/keepblox-go/keepblox/actors"
+	"github.com/keepblox-go/keepblox/internal/mail"
 	"github.com/keepblox-go/keepblox/internal/names"
 	"github.com/keepblox-go/keepblox/internal/ops"
 	"github.com/keepblox-go/keepblox/internal/shape"
+	"github.com/keepblox-go/keepblox/internal/typed"
 	"github.com/keepblox-go/keepblox/wire"
 )
 
@@ -61,10 +62,10 @@ func (m Message) JSON() []byte { return bytes.Clone(m.body) }
 //
 // To send something that a player gives up, use [Profile.Transfer].
 func (s *Store[T]) Send(ctx context.Context, key string, body any, options ...Option) error {
-	return s.fail("send", key, send(ctx, &s.inner, key, body, options))
+	return s.fail("send", key, send(ctx, &s.inner.Store, key, body, options))
 }
 
-func send[T any](ctx context.Context, s *actors.Store[T], name string, body any, options []Option) error {
+func send[T any](ctx context.Context, s *typed.Store[T], name string, body any, options []Option) error {
 	o, err := collect(options, true)
 	if err != nil {
 		return err
@@ -78,7 +79,11 @@ func send[T any](ctx context.Context, s *actors.Store[T], name string, body any,
 		return err
 	}
 	defer end()
-	return op.Send(key, cmp.Or(names.CallID(o.id), names.MailedReceiptID(o.receipt)), wire.Label{ID: o.id, Receipt: o.receipt}, text)
+	return mail.Send(op, key, mail.Letter{
+		ID:    cmp.Or(names.CallID(o.id), names.MailedReceiptID(o.receipt)),
+		Label: wire.Label{ID: o.id, Receipt: o.receipt},
+		Body:  text,
+	})
 }
 
 func encodeBody(body any) ([]byte, error) {
@@ -103,7 +108,7 @@ func (n StoreName) Name() string { return string(n) }
 
 // Outbox collects a transfer's messages. It is valid only during the callback.
 type Outbox struct {
-	inner *ops.Outbox
+	inner *mail.Outbox
 }
 
 // Send adds a message. If the key or the body is bad, the whole transfer fails
@@ -126,8 +131,8 @@ func (p *Profile[T]) Transfer(ctx context.Context, change func(d *T, out Outbox)
 	return p.fail("transfer", err)
 }
 
-func transfer[T any](o options, client ops.Client, change func(*T, Outbox) error) actors.Mutation[T] {
-	out := Outbox{client.NewOutbox()}
+func transfer[T any](o options, client ops.Client, change func(*T, Outbox) error) typed.Mutation[T] {
+	out := Outbox{mail.NewOutbox(client)}
 	d := mutation(o, func(d *T) error { return change(d, out) })
 	d.Outbox = out.inner
 	return d

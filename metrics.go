@@ -76,7 +76,7 @@ func (m *metrics) watch(s *Server) {
 		return nil
 	}, m.profiles, m.exposure)
 	if err == nil { // it fails only for another meter's instruments
-		s.supervisor.Client().Watches.Keep(func() { _ = registration.Unregister() })
+		s.supervisor.Client().Cleanups.Add(func() { _ = registration.Unregister() })
 	}
 }
 

@@ -3,8 +3,8 @@ package keepblox
 import (
 	"cmp"
 
-	"github.com/keepblox-go/keepblox/actors"
 	"github.com/keepblox-go/keepblox/internal/names"
+	"github.com/keepblox-go/keepblox/internal/typed"
 )
 
 // Option changes a call that writes: an edit, a message, a purchase, a trade or a transfer.
@@ -55,6 +55,6 @@ func collect(list []Option, hasCallback bool) (o options, err error) {
 // listed is the id under which a profile remembers the call.
 func (o options) listed() string { return cmp.Or(names.ReceiptID(o.receipt), names.CallID(o.id)) }
 
-func mutation[T any](o options, change func(*T) error) actors.Mutation[T] {
-	return actors.Mutation[T]{ID: o.listed(), Change: func(d *T) error { return own(change(d)) }}
+func mutation[T any](o options, change func(*T) error) typed.Mutation[T] {
+	return typed.Mutation[T]{ID: o.listed(), Change: func(d *T) error { return own(change(d)) }}
 }

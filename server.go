@@ -14,7 +14,6 @@ import (
 	"go.opentelemetry.io/otel/metric"
 
 	"github.com/keepblox-go/keepblox/internal/names"
-	"github.com/keepblox-go/keepblox/internal/ops"
 	"github.com/keepblox-go/keepblox/internal/task"
 	"github.com/keepblox-go/keepblox/services"
 	"github.com/keepblox-go/keepblox/supervisor"
@@ -42,7 +41,7 @@ type ServerOptions struct {
 
 // Server is one game server's presence on a back end. It is safe for concurrent use.
 type Server struct {
-	supervisor *supervisor.Supervisor
+	supervisor supervisor.Supervisor
 	metrics    *metrics
 	stores     sync.Map // each name, and what it holds
 }
@@ -79,7 +78,13 @@ func newServer(backend *services.Backend, o ServerOptions) (*Server, error) {
 	// The id is new for every process, so a restart is never taken for a live owner.
 	id := name + "-" + strings.ReplaceAll(task.NewID(o.Runtime)[19:], "-", "")
 	s.supervisor, err = supervisor.Start(supervisor.Options{
-		ID: id, Backend: backend, Runtime: o.Runtime, System: o.ActorSystem, Config: config, Observe: s.metrics.observe,
+		ID:      id,
+		Backend: backend,
+		Runtime: o.Runtime,
+		System:  o.ActorSystem,
+		Config:  config,
+		Observe: s.metrics.observe,
+		Trace:   tracer(o.Runtime, logger),
 		Report: func(op string, key services.Key, err error) {
 			logger.Warn("keepblox: "+op, "store", key.Store, "key", key.Name, "error", err)
 			if o.OnError != nil {
@@ -92,6 +97,14 @@ func newServer(backend *services.Backend, o ServerOptions) (*Server, error) {
 	}
 	s.metrics.watch(s)
 	return s, nil
+}
+
+// tracer logs the profiles' messages in a simulation that keeps a trace. Otherwise it is nil.
+func tracer(rt services.Runtime, logger *slog.Logger) func(services.Key, string) {
+	if !rt.Simulated() || !logger.Enabled(context.Background(), slog.LevelDebug) {
+		return nil
+	}
+	return func(key services.Key, message string) { logger.Debug("profile", "key", key, "handles", message) }
 }
 
 func hostName(rt services.Runtime) string {
@@ -138,11 +151,9 @@ func (s *Server) Ready(ctx context.Context) error {
 		return fail("ready", "", "", err)
 	}
 	defer end()
-	_, err = ops.Try(op, services.DataRead, func(ctx context.Context) (services.Entry, error) {
-		return op.Backend.Data.Get(ctx, services.Key{Store: "keepblox", Name: "ready"})
-	})
+	_, err = op.TryGet(services.Key{Store: "keepblox", Name: "ready"})
 	// Where beats are kept with the records, they show whether writes work.
-	if err == nil && !op.Passive && !op.Backend.Traits.BeatsApart && !s.supervisor.BeatsLanding() {
+	if err == nil && !op.Passive && !op.Backend.Traits.BeatsApart && !op.Supervisor.BeatsLanding() {
 		err = fmt.Errorf("%w: the back end answers reads, but the server's beats are not landing", ErrTimeout)
 	}
 	return fail("ready", "", "", err)

@@ -3,7 +3,7 @@ package keepblox
 import (
 	"context"
 
-	"github.com/keepblox-go/keepblox/actors"
+	"github.com/keepblox-go/keepblox/internal/typed"
 )
 
 // SharedOptions configure a store of shared documents. The fields mean what
@@ -23,7 +23,7 @@ type SharedOptions[T any] struct {
 // Shared holds documents that no server owns, such as a guild's bank. Every
 // change is a round trip to the back end. It is safe for concurrent use.
 type Shared[T any] struct {
-	inner actors.Documents[T]
+	inner typed.Documents[T]
 }
 
 // NewShared opens a store of shared documents on a server.

@@ -6,9 +6,11 @@ import (
 
 	"github.com/keepblox-go/keepblox/actors"
 	"github.com/keepblox-go/keepblox/internal/codec"
+	"github.com/keepblox-go/keepblox/internal/lease"
 	"github.com/keepblox-go/keepblox/internal/names"
-	"github.com/keepblox-go/keepblox/internal/ops"
+	"github.com/keepblox-go/keepblox/internal/scores"
 	"github.com/keepblox-go/keepblox/internal/task"
+	"github.com/keepblox-go/keepblox/internal/typed"
 	"github.com/keepblox-go/keepblox/wire"
 )
 
@@ -68,14 +70,21 @@ type Store[T any] struct {
 // migrations, and makes no call to the back end.
 func NewStore[T any](srv *Server, name string, o StoreOptions[T]) (*Store[T], error) {
 	s := new(Store[T])
-	if err := o.configure(&s.inner, srv, name, "profiles"); err != nil {
+	if err := o.configure(&s.inner.Store, srv, name, "profiles"); err != nil {
 		return nil, fail("open", name, "", err)
 	}
-	s.inner.RankRescued()
+	s.inner.Public = func(h *actors.Handle[T]) actors.Public { return &Profile[T]{h} }
+	s.inner.Hooks = actors.Hooks[T]{Saving: o.OnSaving, Saved: o.OnSaved, Changed: o.OnChanged}
+	if o.OnEnded != nil {
+		s.inner.Hooks.Ended = func(h *actors.Handle[T], reason error) { o.OnEnded(profileOf(h), reason) }
+	}
+	s.inner.Boards = scores.Boards[T]{Store: &s.inner.Store, List: boards(o.Leaderboards, s.inner.Config)}
+	s.inner.Boards.Start()
 	return s, nil
 }
 
-func (o StoreOptions[T]) configure(s *actors.Store[T], srv *Server, name, holds string) (err error) {
+// configure checks the options, and sets up what stores of profiles and of documents have in common.
+func (o StoreOptions[T]) configure(s *typed.Store[T], srv *Server, name, holds string) (err error) {
 	if srv == nil {
 		return invalid("the server is nil")
 	}
@@ -95,22 +104,15 @@ func (o StoreOptions[T]) configure(s *actors.Store[T], srv *Server, name, holds 
 	if err != nil {
 		return err
 	}
-	s.Boards, err = boards(o.Leaderboards, s.Config)
-	if err != nil {
+	if err := checkBoards(o.Leaderboards); err != nil {
 		return err
 	}
-	// A load would turn a document into a profile for good.
 	if first, _ := srv.stores.LoadOrStore(name, holds); first != holds {
 		return invalid("this server has opened the name for %s; %s need another", first, holds)
 	}
-	s.Public = func(h *actors.Handle[T]) actors.Public { return &Profile[T]{h} }
 	s.Import = o.Import.supervised()
-	s.Hooks = actors.Hooks[T]{Saving: o.OnSaving, Saved: o.OnSaved, Changed: o.OnChanged}
-	if o.OnEnded != nil {
-		s.Hooks.Ended = func(h *actors.Handle[T], reason error) { o.OnEnded(profileOf(h), reason) }
-	}
 	if o.OnMessage != nil {
-		s.Hooks.Message = func(key string, d *T, letter wire.Letter) error { return o.OnMessage(d, message(key, letter)) }
+		s.OnMessage = func(key string, d *T, letter wire.Letter) error { return o.OnMessage(d, message(key, letter)) }
 	}
 	srv.supervisor.Tune(s.Config)
 	return nil
@@ -168,14 +170,14 @@ func (s *Store[T]) Load(ctx context.Context, key string, options ...LoadOption) 
 			option(&o)
 		}
 	}
-	elsewhere, here := ops.Ask, actors.Refuse
+	elsewhere, here := lease.Ask, actors.Refuse
 	switch {
 	case o.steal && o.ifFree:
 		return nil, s.fail("load", key, invalid("Steal and IfFree contradict each other"))
 	case o.steal:
-		elsewhere = ops.Steal
+		elsewhere = lease.Steal
 	case o.ifFree:
-		elsewhere = ops.IfFree
+		elsewhere = lease.IfFree
 	}
 	switch {
 	case o.replace && o.reuse:

@@ -1,19 +1,22 @@
-// Package actors holds the profile actor and its mailbox, and the typed stores
-// of profiles, documents and scores.
+// Package actors holds the profile actor, of which there is one for each session.
 //
-// The actor guarantees that every copy of a profile's data is of one instant,
-// and that a session has at most one write in flight. It relies on the back end's
-// compare-and-swap to keep any other session from writing the key.
+// The actor guarantees that every copy of a profile's data is of one instant, that a session has at
+// most one read or write of its key in flight, and that it acknowledges only what has landed. It
+// relies on package commit to keep any other session from writing the key. CONTRIBUTING.md lists its
+// invariants in full.
 //
-// An actor never blocks. Whatever waits for a service runs in a task of its own,
-// as an ops.Op, and its result comes back to the actor as a message.
+// The actor never blocks. Whatever waits for a service runs on a task of its own, and its result
+// comes back as a message. After each message the actor starts whatever has become due; see advance.
 //
-//	the actor         profile, states, mailbox, protoactor, schedule, notices
-//	a change          handle, change, mutation, trade, inbox
-//	to a beat         snapshot, draft
-//	to the record     write, commit, aftercommit
-//	to the game       hooks, reports
-//	a store's calls   store, load, importer, edit, documents, boards, scores
+//	the actor        profile.go, messages.go, states.go
+//	the game's side  store.go, load.go, handle.go, durable.go, trade.go, hooks.go
+//	the live data    live.go, change.go, mail.go
+//	to the record    plan.go chooses a write, save.go starts and ends it, write.go runs it
+//	to a beat        beat.go starts and ends a snapshot, draft.go makes it
+//	its parts        writer.go, snapshots.go, schedule.go, inbox.go, handover.go, followup.go
+//
+// Each part is a small type whose fields only its own methods change. A part never calls the profile
+// or another part. The profile's methods sequence them.
 //
 // This package is not promised API.
 package actors

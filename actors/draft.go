@@ -7,39 +7,51 @@ import (
 	"github.com/keepblox-go/keepblox/wire"
 )
 
-// draft is a captured instant on its way to a beat.
+// tinyData is the size up to which data is cheaper to send whole than to fingerprint and compare.
+const tinyData = 256
+
+// draft is one instant of a session on its way to a beat. The actor fills in the first group of
+// fields, and prepare fills in the rest, away from the actor.
 type draft[T any] struct {
 	wire.Snapshot
-	value         codec.Value[T]
-	base, pending *codec.Image[T]
-	dataLimit     int
-	room          int
-	changes       uint64
-	stateAt       uint64
-	journaled     bool
+	done         func() // tells the beat
+	value        codec.Value[T]
+	changes      uint64
+	state        wire.SessionState
+	stateAt      uint64
+	stateChanged bool            // since the last write
+	record       wire.Record     // as it is stored
+	base         *codec.Image[T] // that record's data
+	// pending is the data of the write in flight, if any. That write may or may not land before a
+	// crash, so the snapshot then has edits against both.
+	pending *codec.Image[T]
+	room    int // the most bytes that a beat takes of one snapshot
 
 	repairs   []codec.Repair
 	good      *codec.LastGood[T]
-	unchanged bool // the stored data is this already
+	unchanged bool // the stored data is the same as value
 	err       error
 }
 
-// prepare chooses the smaller of edits and the whole data.
-func (d *draft[T]) prepare(c *codec.Codec[T], pause func()) (err error) {
+// prepare checks the data, and fills the snapshot with its edits or, if that is smaller, with all of it.
+func (d *draft[T]) prepare(c *codec.Codec[T], limit int, pause func()) (err error) {
+	if d.stateChanged {
+		d.Snapshot = d.WithState(d.state, d.record.SessionState())
+	}
 	if len(d.base.Plain) > tinyData {
 		var edits codec.Edits[T]
-		d.Patch, edits, err = c.Patch(d.base, d.value, d.dataLimit, pause)
-		d.repairs, d.good = edits.Repairs, edits.Good
+		d.Patch, edits, err = c.Patch(d.base, d.value, limit, pause)
+		d.repairs, d.good, d.unchanged = edits.Repairs, edits.Good, d.Edits == nil
 		if err == nil && d.pending != nil {
-			d.Pending.Patch, _, err = c.Patch(d.pending, d.value, d.dataLimit, pause)
+			d.Pending.Patch, _, err = c.Patch(d.pending, d.value, limit, pause)
 		}
-		d.unchanged = d.Edits == nil
-		small := len(d.Edits) <= min(d.room, len(d.base.Plain))
-		if hopeless := len(d.base.Plain) > 8*min(d.room, len(d.Edits)); err != nil || small || hopeless {
+		editsFit := len(d.Edits) <= min(d.room, len(d.base.Plain))
+		wholeIsFarLarger := len(d.base.Plain) > 8*min(d.room, len(d.Edits))
+		if err != nil || editsFit || wholeIsFarLarger {
 			return err
 		}
 	}
-	whole, err := c.EncodeLossy(d.value, d.dataLimit, pause)
+	whole, err := c.EncodeLossy(d.value, limit, pause)
 	if err != nil {
 		return err
 	}
@@ -50,12 +62,15 @@ func (d *draft[T]) prepare(c *codec.Codec[T], pause func()) (err error) {
 	return nil
 }
 
-// needless reports whether a crash would already recover this very state.
-func (d *draft[T]) needless(state *snapshots) bool {
-	last := state.good
-	if d.pending != nil || last == nil {
-		return d.pending == nil && d.unchanged && d.OtherState == nil && !d.journaled
+// addsNothing reports whether a crash would recover this very state even without the snapshot.
+func (d *draft[T]) addsNothing(s *snapshots) bool {
+	last := s.good
+	switch {
+	case d.pending != nil:
+		return false
+	case last == nil:
+		return d.unchanged && !d.stateChanged && d.record.Meta.Own.Journal == nil
 	}
-	return !state.uncovered && last.Pending == nil && d.stateAt == state.goodStateAt &&
-		d.Base == last.Base && bytes.Equal(d.Edits, last.Edits) && bytes.Equal(d.Whole, last.Whole)
+	sameData := d.Base == last.Base && bytes.Equal(d.Edits, last.Edits) && bytes.Equal(d.Whole, last.Whole)
+	return sameData && d.stateAt == s.goodStateAt && last.Pending == nil && !s.uncovered
 }

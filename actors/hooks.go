@@ -3,36 +3,78 @@ package actors
 import (
 	"fmt"
 
+	"github.com/keepblox-go/keepblox/internal/codec"
+	"github.com/keepblox-go/keepblox/internal/registry"
 	"github.com/keepblox-go/keepblox/internal/task"
-	"github.com/keepblox-go/keepblox/services"
 	"github.com/keepblox-go/keepblox/wire"
 )
 
-// Hooks are the game's code for one store. Any may be nil.
+// Hooks are the game's code for one store of profiles. Any may be nil.
 type Hooks[T any] struct {
-	// These two run in the profile's turn, and roll back when they fail.
-	Saving  func(key string, data *T, ending error)
-	Message func(key string, data *T, letter wire.Letter) error
+	// Saving runs in the profile's turn, and is rolled back if it panics.
+	Saving func(key string, data *T, ending error)
 
-	// These run apart from the library, in order for each profile.
+	// These run on a task of their own, in order for each profile, and may call the library.
 	Saved   func(key string, saved T)
 	Changed func(key string)
 	Ended   func(h *Handle[T], reason error)
 }
 
-// hook runs game code that may call the library, and reports its panic.
-func (s *Store[T]) hook(queue *task.SerialQueue, key services.Key, name, topic string, run func()) {
-	queue.Do(s.Runtime, &s.Env.Hooks, topic, func() {
-		if err := task.Catch(run); err != nil {
-			s.Report("hook", key, fmt.Errorf("%s: %w", name, err))
-		}
-	})
+// hookState is what a session keeps in order to talk to the game.
+type hookState struct {
+	queue    task.SerialQueue
+	inSaving bool
+	reported map[string]bool // the topics of the problems that the session has reported
 }
 
-func (p *Profile[T]) saved(r wire.Record) {
+const maxReported = 256
+
+// isNews reports whether the session has yet to report a topic, and notes that it now has.
+func (h *hookState) isNews(topic string) bool {
+	if h.reported[topic] || len(h.reported) >= maxReported {
+		return false
+	}
+	if h.reported == nil {
+		h.reported = map[string]bool{}
+	}
+	h.reported[topic] = true
+	return true
+}
+
+// whileSaving runs OnSaving, unless an earlier run ended its goroutine and so never returned. Running
+// it again would only end the next goroutine too.
+func (h *hookState) whileSaving(run func() error) error {
+	if h.inSaving {
+		return nil
+	}
+	h.inSaving = true
+	err := run()
+	h.inSaving = false
+	return err
+}
+
+// runOnSaving lets the game change the data just before it is copied. Once the session is releasing,
+// only the final run is made.
+func (p *profile[T]) runOnSaving(final bool) {
+	hook := p.store.Hooks.Saving
+	if hook == nil || !final && p.Phase() != registry.Open {
+		return
+	}
+	run := func() error {
+		hook(p.key.Name, p.live.Data, p.lifecycle.reason)
+		return nil
+	}
+	err := p.hooks.whileSaving(func() error { return p.atomically(func() error { return task.Guard(run) }) })
+	if err != nil {
+		p.reportOnce("hook", "OnSaving", fmt.Errorf("OnSaving was undone: %w", err))
+	}
+}
+
+// queueOnSaved passes over a record with a journal, because that trade may yet be undone.
+func (p *profile[T]) queueOnSaved(r wire.Record) {
 	if hook := p.store.Hooks.Saved; hook != nil && r.Meta.Own.Journal == nil {
-		r := r // only this branch pays for the copy on the heap
-		p.store.hook(&p.hooks, p.key, "OnSaved", "saved", func() {
+		r := r // so that a store without the hook does not pay for a copy on the heap
+		p.store.RunHook(&p.hooks.queue, p.key, "OnSaved", "saved", func() {
 			if image, err := p.store.Codec.Open(r); err == nil {
 				hook(p.key.Name, *image.Data)
 			}
@@ -40,14 +82,29 @@ func (p *Profile[T]) saved(r wire.Record) {
 	}
 }
 
-func (p *Profile[T]) changedOutside() {
+func (p *profile[T]) queueOnChanged() {
 	if hook := p.store.Hooks.Changed; hook != nil {
-		p.store.hook(&p.hooks, p.key, "OnChanged", "changed", func() { hook(p.key.Name) })
+		p.store.RunHook(&p.hooks.queue, p.key, "OnChanged", "changed", func() { hook(p.key.Name) })
 	}
 }
 
-func (p *Profile[T]) announceEnd(h *Handle[T], reason error) {
+func (p *profile[T]) queueOnEnded(h *Handle[T], reason error) {
 	if hook := p.store.Hooks.Ended; hook != nil {
-		p.store.hook(&p.hooks, p.key, "OnEnded", "", func() { hook(h, reason) })
+		p.store.RunHook(&p.hooks.queue, p.key, "OnEnded", "", func() { hook(h, reason) })
+	}
+}
+
+// reportOnce reports a background problem, once for each topic in a session.
+func (p *profile[T]) reportOnce(op, topic string, err error) {
+	if p.hooks.isNews(topic) {
+		p.store.Report(op, p.key, err)
+	}
+}
+
+func (p *profile[T]) reportRepairs(repairs []codec.Repair) {
+	for _, repair := range repairs {
+		if p.hooks.isNews(repair.Error()) {
+			p.store.ReportRepairs(p.key, repair)
+		}
 	}
 }

@@ -6,38 +6,47 @@ import (
 	"fmt"
 
 	"github.com/keepblox-go/keepblox/internal/codec"
+	"github.com/keepblox-go/keepblox/internal/commit"
 	"github.com/keepblox-go/keepblox/internal/errs"
+	"github.com/keepblox-go/keepblox/internal/lease"
 	"github.com/keepblox-go/keepblox/internal/names"
+	"github.com/keepblox-go/keepblox/internal/notice"
 	"github.com/keepblox-go/keepblox/internal/ops"
+	"github.com/keepblox-go/keepblox/internal/registry"
 	"github.com/keepblox-go/keepblox/internal/task"
 	"github.com/keepblox-go/keepblox/services"
 	"github.com/keepblox-go/keepblox/wire"
 )
 
-// loadState lets messages reach a claim, which runs on its caller's task.
-type loadState struct {
+// loading is how the actor reaches its claim, which runs on the task that called Load. The fields
+// are set before the claim starts, and are safe for concurrent use.
+type loading struct {
 	ctx    context.Context
 	cancel context.CancelCauseFunc
-	wakeup ops.Wakeup
+	wakeup lease.Wakeup
+	// subscription hears ProfileStore's requests for the key, for as long as the session lasts. It is
+	// nil on a back end that ProfileStore cannot share.
+	subscription *notice.Subscription
 }
 
-// IfOpen is what a load does about a session of its key in the same store.
+// IfOpen is what a load does if its store already has a session of the key.
 type IfOpen uint8
 
 // The choices.
 const (
-	Refuse IfOpen = iota
-	Replace
-	Reuse
+	Refuse  IfOpen = iota // fail with ErrAlreadyOpen
+	Replace               // end its handle, and go on with a new one
+	Reuse                 // return its handle
 )
 
 var (
-	errOpen        = fmt.Errorf("%w; load with Reuse to share it, or with Replace for a reconnect", errs.ErrAlreadyOpen)
+	errOpen = fmt.Errorf("%w; load with Reuse to share it, or with Replace for a reconnect", errs.ErrAlreadyOpen)
+
 	errOpenInOther = fmt.Errorf("%w through another Store; call NewStore once for each name", errs.ErrAlreadyOpen)
 )
 
 // Load opens a session.
-func (s *Store[T]) Load(ctx context.Context, name string, mode ops.Mode, ifOpen IfOpen) (h *Handle[T], err error) {
+func (s *Store[T]) Load(ctx context.Context, name string, mode lease.Mode, ifOpen IfOpen) (h *Handle[T], err error) {
 	op, key, end, err := s.Admit(ctx, name)
 	if err != nil {
 		return nil, err
@@ -53,96 +62,133 @@ func (s *Store[T]) Load(ctx context.Context, name string, mode ops.Mode, ifOpen 
 	p := s.newProfile(op.Context(), key)
 	defer p.load.cancel(nil)
 	for {
-		other, err := s.Sessions.Add(p, s.closed.Load)
+		existing, err := s.Sessions.Add(p, s.Closed.Load)
 		if err != nil {
 			return nil, err
 		}
-		if other == nil {
+		if existing == nil {
 			return p.claim(mode)
 		}
-		if h, err := s.meet(op.Context(), other, ifOpen); h != nil || err != nil {
+		if h, err := s.useExisting(op.Context(), existing, ifOpen); h != nil || err != nil {
 			return h, err
 		}
-		if err := op.AwaitSession(other); err != nil {
+		if err := registry.Await(op.Context(), s.Runtime, existing); err != nil {
 			return nil, err
 		}
 	}
 }
 
-// meet deals with the session that has a load's key on this server. Without a handle or an
-// error, the load waits for that session to move on.
-func (s *Store[T]) meet(ctx context.Context, other ops.Session, ifOpen IfOpen) (*Handle[T], error) {
-	existing := s.own(other)
-	switch phase := other.Phase(); {
-	case phase > ops.Open:
+// useExisting deals with a session that this server already has of a load's key. If it returns
+// neither a handle nor an error, the load waits for that session's next phase and tries again.
+func (s *Store[T]) useExisting(ctx context.Context, session registry.Session, ifOpen IfOpen) (*Handle[T], error) {
+	existing := s.own(session)
+	switch phase := session.Phase(); {
+	case phase > registry.Open:
 	case existing == nil:
 		return nil, errOpenInOther
-	case ifOpen == Refuse && (phase == ops.Open || existing.load.ctx.Err() == nil):
+	case ifOpen == Refuse && (phase == registry.Open || existing.load.ctx.Err() == nil):
 		return nil, errOpen
 	case ifOpen == Reuse:
-		return s.handleOf(other), nil
-	case phase == ops.Open:
-		return existing.replace(ctx)
+		return s.handleOf(session), nil
+	case phase == registry.Open:
+		return existing.replaceHandle(ctx)
 	}
 	return nil, nil
 }
 
-func (s *Store[T]) newProfile(ctx context.Context, key services.Key) *Profile[T] {
-	p := &Profile[T]{store: s, key: key, self: wire.Session{Server: s.Server, ID: task.NewID(s.Runtime)}}
-	p.mailbox.Open(s.Runtime, func(err error) { s.Report("internal", key, err) })
+func (s *Store[T]) newProfile(ctx context.Context, key services.Key) *profile[T] {
+	p := &profile[T]{
+		store:  s,
+		key:    key,
+		self:   wire.Session{Server: s.Server, ID: task.NewID(s.Runtime)},
+		scores: s.Boards.Writer(key),
+	}
+	p.mailbox.Open(s.Runtime, p.panicked)
 	p.load.ctx, p.load.cancel = context.WithCancelCause(ctx)
 	p.load.wakeup.Waiter = s.Runtime.NewWaiter()
-	p.scores = s.scorer(key)
 	return p
 }
 
 // claim takes the key and opens the session, or leaves no trace of either.
-func (p *Profile[T]) claim(mode ops.Mode) (h *Handle[T], err error) {
-	s := p.store
-	opener := &opener[T]{Store: s, key: p.key}
-	c := &ops.Claim{Op: s.NewOp(p.load.ctx, ops.PriorityRequest), Key: p.key, ID: p.self.ID, Mode: mode, Opener: opener, Wakeup: &p.load.wakeup}
+func (p *profile[T]) claim(mode lease.Mode) (h *Handle[T], err error) {
+	s, ctx := p.store, p.load.ctx
+	opener := &opener[T]{store: s, key: p.key}
+	claim := &lease.Claim{
+		Op:     s.NewOp(ctx, ops.PriorityRequest),
+		Key:    p.key,
+		ID:     p.self.ID,
+		Mode:   mode,
+		Opener: opener,
+		Wakeup: &p.load.wakeup,
+	}
 	defer func() {
 		if h != nil {
 			return
 		}
-		undone := c.GiveUp(&s.giveBacks)
-		p.fail()
-		_, _ = undone.Wait(p.load.ctx, s.Runtime) // it reports its own failure
+		undone := claim.GiveUp(&s.giveBacks)
+		p.loadFailed()
+		_, _ = undone.Wait(ctx, s.Runtime) // it reports its own failure
 	}()
 	if err := s.Supervisor.Spawn(p.mailbox.Props(p), p.self.ID); err != nil {
-		p.mailbox.close()
-		p.mailbox.Leave()
+		p.mailbox.Discard()
 		return nil, err
 	}
 	if s.Backend.Traits.SessionTopics && !s.Passive {
-		p.notices = s.Listen(names.SessionTopic(p.self.ID), p.heard)
+		p.load.subscription = notice.Listen(s.Client, names.SessionTopic(p.self.ID), func(payload []byte) {
+			if n, err := wire.ParseNotice(payload); err == nil {
+				p.Notify(n)
+			}
+		})
 	}
-	if !s.Backend.Traits.BeatsApart { // a claim can call its beats reliable only once one has landed
-		if _, err := s.Supervisor.FirstBeat().Wait(p.load.ctx, s.Runtime); err != nil {
+	// The claim says whether this server's beats can be relied on. Where beats are kept with the
+	// records, that is known only once the first has landed.
+	if !s.Backend.Traits.BeatsApart {
+		if _, err := s.Supervisor.FirstBeat().Wait(ctx, s.Runtime); err != nil {
 			return nil, err
 		}
 	}
-	stored, err := c.Run()
+	stored, err := claim.Run()
 	if err != nil {
 		return nil, err
 	}
-	p.scores.offer(opener.image.Data, false)
-	return p.open(stored, opener.image, searchMail(p.load.ctx, s.Client, p.key, stored.Record), c.LastSaved())
+	image := opener.image
+	p.scores.Offer(image.Data, false)
+	m := &claimLanded[T]{
+		stored:    stored,
+		image:     image,
+		live:      s.Codec.Live(image.Value),
+		searches:  searchMail(ctx, s.Client, p.key, stored.Record),
+		lastSaved: claim.LastSaved(),
+	}
+	image.Value = s.Codec.Copy(image.Value, codec.Value[T]{}) // the game now has the original
+
+	p.mailbox.Enter()
+	defer p.mailbox.Leave()
+	if s.Sessions.Closed() || s.Closed.Load() {
+		return nil, errs.ErrClosing
+	}
+	if ctx.Err() == nil {
+		p.mailbox.Handle(m)
+	}
+	if p.Phase() == registry.Loading {
+		return nil, task.Cause(ctx)
+	}
+	return p.newest.Load(), nil
 }
 
-func (p *Profile[T]) newHandle(facts Facts) *Handle[T] {
+func (p *profile[T]) newHandle(facts Facts) {
 	p.handle = &p.first
 	if p.first.p != nil { // the first has been used
 		p.handle = new(Handle[T])
 	}
-	*p.handle = Handle[T]{p: p, careful: raceBuild || p.store.Runtime.Simulated(), facts: facts, done: make(chan struct{})}
+	careful := raceBuild || p.store.Runtime.Simulated()
+	*p.handle = Handle[T]{p: p, careful: careful, facts: facts, done: make(chan struct{})}
 	p.handle.public = p.store.Public(p.handle)
-	p.current.Store(p.handle)
-	return p.handle
+	p.newest.Store(p.handle)
 }
 
-// replace ends the handle and carries on the session with a new one.
-func (p *Profile[T]) replace(ctx context.Context) (*Handle[T], error) {
+// replaceHandle ends the handle and goes on with a new one. It returns nil if the session is no longer open.
+func (p *profile[T]) replaceHandle(ctx context.Context) (*Handle[T], error) {
 	if err := p.mailbox.EnterWithin(ctx); err != nil {
 		return nil, err
 	}
@@ -152,39 +198,40 @@ func (p *Profile[T]) replace(ctx context.Context) (*Handle[T], error) {
 		return nil, nil
 	}
 	old.frozen = new(p.store.Codec.Copy(p.live.Value, codec.Value[T]{}))
-	h := p.newHandle(old.facts)
+	p.newHandle(old.facts)
 	old.end(errs.ErrReplaced)
-	p.announceEnd(old, errs.ErrReplaced)
-	return h, nil
+	p.queueOnEnded(old, errs.ErrReplaced)
+	return p.handle, nil
 }
 
-// opener is a store's half of one claim.
+// opener is the [lease.Opener] of one claim.
 type opener[T any] struct {
-	*Store[T]
+	store *Store[T]
 	key   services.Key
-	image *codec.Image[T]
+	image *codec.Image[T] // of the record that was last opened
 }
 
-func (o *opener[T]) Readable(r wire.Record) error { return o.Codec.Readable(r.Meta.Own.Version) }
+func (o *opener[T]) Readable(r wire.Record) error { return o.store.Codec.Readable(r.Meta.Own.Version) }
 
 func (o *opener[T]) Open(r wire.Record) (err error) {
-	o.image, err = o.Codec.Open(r)
+	o.image, err = o.store.Codec.Open(r)
 	if err != nil {
 		return err
 	}
-	return o.Codec.Reversible(o.image.Value, o.Runtime.Yield)
+	return o.store.Codec.Reversible(o.image.Value, o.store.Runtime.Yield)
 }
 
-func (o *opener[T]) Create(op *ops.Op, found ops.Found, foreign error) (wire.Record, error) {
-	record, err := o.newPlayer(op, o.key, found, foreign, true)
-	if foreign != nil && errors.Is(err, errs.ErrForeign) {
-		copied := new(task.Future)
-		o.GoOp(func(op *ops.Op) {
-			op.Quarantine(o.key, found.Entry.Value, err)
-			copied.Resolve(nil)
-		})
-		_, _ = copied.Wait(op.Context(), o.Runtime) // it reports its own failure
-		return record, fmt.Errorf("%w; it was left as it is, so move or repair it", err)
+func (o *opener[T]) Create(op *ops.Op, found commit.Found) (wire.Record, error) {
+	record, err := o.store.FirstRecord(op, o.key, found, true)
+	if found.Foreign == nil || !errors.Is(err, errs.ErrForeign) {
+		return record, err
 	}
-	return record, err
+	// The copy is made in the background, so that it is finished even if the load's time runs out.
+	copied := new(task.Future)
+	o.store.GoOp(func(op *ops.Op) {
+		lease.Quarantine(op, o.key, found.Entry.Value, err)
+		copied.Resolve(nil)
+	})
+	_, _ = copied.Wait(op.Context(), op.Runtime) // it reports its own failure
+	return record, fmt.Errorf("%w; it was left as it is, so move or repair it", err)
 }

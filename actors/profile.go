@@ -7,159 +7,183 @@ import (
 
 	"github.com/asynkron/protoactor-go/actor"
 
-	"github.com/keepblox-go/keepblox/internal/codec"
 	"github.com/keepblox-go/keepblox/internal/errs"
-	"github.com/keepblox-go/keepblox/internal/ops"
+	"github.com/keepblox-go/keepblox/internal/mailbox"
+	"github.com/keepblox-go/keepblox/internal/registry"
+	"github.com/keepblox-go/keepblox/internal/scores"
 	"github.com/keepblox-go/keepblox/internal/task"
 	"github.com/keepblox-go/keepblox/services"
 	"github.com/keepblox-go/keepblox/wire"
 )
 
-// result is what a profile's own operations and timers send it: the step that
-// takes in what they did. It is dropped if the session has ended meanwhile.
-type result func()
-
-// progress is a result from an operation that has more to do. It starts nothing, so
-// none of the game's hooks can run on that operation's task.
-type progress func()
-
-// Profile is the actor of one session. Its fields belong to whoever has the
-// mailbox's turn, but for the atomic ones.
-type Profile[T any] struct {
-	// What a Mutate touches comes first, to share cache lines.
-	first   Handle[T]       // the handle until a Replace
-	handle  *Handle[T]      // nil unless open
-	trade   *Participant[T] // set while a trade is undecided
-	changes uint64          // counts changes of the data and the session state
-	dirty   atomic.Bool
-	phase   atomic.Int32
-	live    codec.Live[T]
-	mailbox Mailbox
+// profile is the actor of one session. Whoever has the mailbox's turn owns its fields, except for
+// the atomic ones and those that never change.
+type profile[T any] struct {
+	// The fields that a Mutate touches come first, so that they share cache lines.
+	first   Handle[T]  // the memory of the first handle
+	handle  *Handle[T] // nil unless the session is open
+	trade   *side[T]   // nil unless a trade is undecided
+	live    liveData[T]
+	mailbox mailbox.Mailbox
 
 	store   *Store[T]
 	key     services.Key
-	self    wire.Session
+	self    wire.Session // its Count is set when the session opens
 	context actor.Context
-	current atomic.Pointer[Handle[T]] // the newest handle, for those without the turn
+	newest  atomic.Pointer[Handle[T]] // the newest handle, open or ended
 
-	state   wire.SessionState
-	stateAt uint64         // the value of changes when the session state last changed
-	spare   codec.Value[T] // a copy to reuse
-	// admitted is set while the live data is the only copy of a durable call's result.
-	admitted bool
-
-	stored   ops.Stored
-	image    *codec.Image[T] // the stored data
-	storedAt uint64          // the value of changes that it holds
-
-	writes      writes[T]
-	snapshots   snapshots
-	schedule    schedule
-	inbox       inbox
-	afterCommit afterCommit
-	scores      *scorer[T]
-	hooks       task.SerialQueue
-	inSaving    bool
-	reported    map[string]bool
-
-	load     loadState
-	asked    int64    // the count named by a request that waits for a sight of the record
-	waiting  []string // servers that asked for the key
-	reason   error    // why the session is ending
-	notices  *ops.Subscription
-	opened   task.Future
-	finished task.Future
+	lifecycle lifecycle
+	load      loading
+	writer    writer[T]
+	snapshots snapshots
+	schedule  schedule
+	inbox     inbox
+	handover  handover
+	followUp  followUp
+	hooks     hookState
+	scores    *scores.Writer[T]
 }
-
-// Key is the profile's key.
-func (p *Profile[T]) Key() services.Key { return p.key }
-
-// ID is the session's GUID.
-func (p *Profile[T]) ID() string { return p.self.ID }
-
-// Post sends a message.
-func (p *Profile[T]) Post(m ops.Message) { p.mailbox.Post(m) }
-
-// Finished is resolved when the session is over.
-func (p *Profile[T]) Finished() *task.Future { return &p.finished }
-
-// Opened is resolved when the load is over.
-func (p *Profile[T]) Opened() *task.Future { return &p.opened }
-
-// Phase may be read without the turn.
-func (p *Profile[T]) Phase() ops.Phase { return ops.Phase(p.phase.Load()) }
-
-// WriteError is why the write in flight has not landed yet.
-func (p *Profile[T]) WriteError() error { return p.writes.failure() }
 
 // Receive is the actor's one entry for messages.
-func (p *Profile[T]) Receive(c actor.Context) {
-	switch m := c.Message().(type) {
+func (p *profile[T]) Receive(c actor.Context) {
+	message := c.Message()
+	switch message.(type) {
 	case *actor.Started:
 		p.context = c
-		if p.Phase() == ops.Ended {
+		if p.Phase() == registry.Ended {
 			c.Stop(c.Self())
 		}
-	case result:
-		p.step(m)
-	case progress:
-		m()
-	case snapshotWanted:
-		p.wantSnapshot(m)
-		p.advance()
-	case drafted:
-		defer m.wanted()
-		p.step(m.result)
-	case ops.Message:
-		p.step(func() { p.receive(m) })
+		return
+	case actor.SystemMessage, actor.AutoReceiveMessage:
+		return
 	}
-}
-
-func (p *Profile[T]) step(take func()) {
-	if p.Phase() != ops.Ended {
-		take()
-		p.advance()
+	if p.store.Trace != nil {
+		p.store.Trace(p.key, describe[T](message))
 	}
-}
-
-func (p *Profile[T]) receive(m ops.Message) {
-	switch m := m.(type) {
-	case ops.Noticed:
-		p.noticed(wire.Notice(m))
-	case ops.BeatHealthChanged:
-		p.expose()
-	case ops.Uncovered:
-		p.uncover(p.snapshots.wasExposed)
-	case ops.End:
-		p.end(m.Reason)
-	case ops.Abandon:
-		if p.Phase() == ops.Loading {
-			p.load.cancel(errs.ErrClosing)
-		} else {
-			p.finish(m.Reason, errors.Join(m.Reason, p.writes.failure()))
+	switch m := message.(type) {
+	// These two end a session, and so are the only ones that an actor still handles after a panic.
+	case abandoned:
+		p.abandon(m.reason)
+	case rescued:
+		p.unlist()
+		p.finish(errs.ErrFailed, errors.Join(errs.ErrFailed, m.err))
+	default:
+		if p.lifecycle.panicked || p.Phase() == registry.Ended {
+			mailbox.Drop(message)
+			return
 		}
+		p.handleMessage(message)
+		p.advance()
 	}
 }
 
-// advance starts whatever is due. A session has one read or write in flight at
-// most, and one copy being checked at most, so results cannot cross.
-func (p *Profile[T]) advance() {
-	if phase := p.Phase(); phase == ops.Loading || phase == ops.Ended {
+// handleMessage changes the actor's state. Starting the next piece of work is left to advance.
+func (p *profile[T]) handleMessage(message any) {
+	switch m := message.(type) {
+	case *claimLanded[T]:
+		p.open(m)
+	case releaseRequested[T]:
+		if p.handle == m.handle {
+			p.end(errs.ErrReleased)
+		}
+	case mutatePanicked:
+		p.endTorn()
+	case endRequested:
+		p.end(m.reason)
+	case noticeReceived:
+		p.noticed(wire.Notice(m))
+	case versionSeen:
+		if m.version != p.writer.record.Version {
+			p.writer.wantReread()
+		}
+	case recordRead:
+		p.reread(m.stored)
+
+	case writeEncoded[T]:
+		p.writeEncoded(m.write)
+	case writeDone[T]:
+		p.writeDone(m.write)
+	case timerFired:
+		if mustPoll := p.schedule.fire(p.store.Client, p.load.subscription.Active()); mustPoll {
+			p.writer.wantReread()
+		}
+
+	case *snapshotWanted[T]:
+		p.snapshotWanted(m)
+	case snapshotDrafted[T]:
+		p.snapshotDrafted(m.draft)
+	case snapshotRejected:
+		p.snapshots.rejected(p.store.Runtime.Elapsed())
+		p.saveSoonIfExposed()
+	case beatHealthChanged:
+		p.saveSoonIfExposed()
+
+	case journalWanted[T]:
+		m.side.journalWanted = true
+	case tradeDecided[T]:
+		p.tradeDecided(m.side)
+
+	case archiveSearched:
+		p.inbox.resume(map[string]search{m.receipt: m.search})
+	case mailResumed:
+		p.inbox.resume(p.inbox.searches)
+	case outboxDelivered:
+		p.outboxDelivered(m.parcels, m.err)
+	case receiptsArchived:
+		p.receiptsArchived(m.ids, m.err)
+
+	case saveRequested, callbackExited: // advance does all that these need
+	}
+}
+
+// advance starts whatever is due. It follows every message.
+func (p *profile[T]) advance() {
+	if !p.active() {
 		return
 	}
 	p.takeMail()
-	p.startAfterCommit()
+	p.startFollowUp()
 	if p.canWrite() {
-		p.nextWrite()
+		p.startNext()
 	}
-	if p.snapshots.wanted != nil && !p.snapshots.preparing {
-		p.capture(p.store.Go)
+	if p.snapshots.isWanted() && !p.checking() {
+		if d := p.startSnapshot(); d != nil {
+			p.store.Go(func() { p.runDraft(d) })
+		}
+	}
+	if p.trade != nil && !p.checking() {
+		p.trade.checked.Resolve(nil)
 	}
 	p.keepAdmitted()
-	p.arm()
+	p.setTimer()
 }
 
-func (p *Profile[T]) canWrite() bool { return !p.writes.busy && !p.snapshots.preparing }
+// active reports whether the session holds its key.
+func (p *profile[T]) active() bool {
+	phase := p.Phase()
+	return phase == registry.Open || phase == registry.Releasing
+}
 
-// ShutdownDeadline is how long the store gives its releases.
-func (p *Profile[T]) ShutdownDeadline() time.Duration { return p.store.Config.ShutdownDeadline }
+// checking reports whether a task is checking a copy of the data, for a snapshot or for a write.
+// Each check builds on the last good state that the one before it found, so only one runs at a time.
+func (p *profile[T]) checking() bool { return p.snapshots.drafting || p.writer.encoding() }
+
+// canWrite reports whether a read or write of the key may start.
+func (p *profile[T]) canWrite() bool { return p.writer.idle() && !p.checking() }
+
+// The rest is [registry.Session], which any task may call. Snapshots are in beat.go.
+
+func (p *profile[T]) Key() services.Key               { return p.key }
+func (p *profile[T]) ID() string                      { return p.self.ID }
+func (p *profile[T]) Phase() registry.Phase           { return registry.Phase(p.lifecycle.phase.Load()) }
+func (p *profile[T]) Opened() *task.Future            { return &p.lifecycle.opened }
+func (p *profile[T]) Finished() *task.Future          { return &p.lifecycle.finished }
+func (p *profile[T]) WriteError() error               { return p.writer.lastFailure() }
+func (p *profile[T]) ShutdownDeadline() time.Duration { return p.store.Config.ShutdownDeadline }
+
+func (p *profile[T]) Notify(n wire.Notice)           { p.mailbox.Post(noticeReceived(n)) }
+func (p *profile[T]) VersionSeen(v services.Version) { p.mailbox.Post(versionSeen{v}) }
+func (p *profile[T]) BeatHealthChanged()             { p.mailbox.Post(beatHealthChanged{}) }
+func (p *profile[T]) SnapshotRejected()              { p.mailbox.Post(snapshotRejected{}) }
+func (p *profile[T]) End(reason error)               { p.mailbox.Post(endRequested{reason}) }
+func (p *profile[T]) Abandon(reason error)           { p.mailbox.Post(abandoned{reason}) }

@@ -1,138 +1,122 @@
 package actors
 
 import (
-	"sync/atomic"
 	"time"
 
+	"github.com/keepblox-go/keepblox/internal/mailbox"
 	"github.com/keepblox-go/keepblox/internal/ops"
 	"github.com/keepblox-go/keepblox/internal/task"
 	"github.com/keepblox-go/keepblox/services"
 )
 
-// schedule decides when a session writes without being asked.
+// schedule says when a session must write or read without being asked. Its times are the runtime's
+// Elapsed, and zero means never.
 type schedule struct {
-	renew, flush bool // due now
+	renewDue, flushDue bool
 
-	renewAt time.Duration
-	flushAt time.Duration // when unsaved changes must be stored; zero if no sooner than the renewal
-	dataAt  time.Duration // the earliest time for such a write, by WriteBytesPerMinute
-	pollAt  time.Duration // while the session cannot hear ProfileStore, which would steal the key
-	savedAt time.Duration
+	renewAt time.Duration // when to renew the lease
+	flushAt time.Duration // when to store play that no beat carries
+	// ProfileStore asks for a key by message, and steals it if that goes unanswered. So while a
+	// session cannot hear such messages, it reads its record at pollAt to look for a request.
+	pollAt time.Duration
+
+	savedAt       time.Duration // when the data was last stored, or a flush last fell due
+	dataAllowedAt time.Duration // when WriteBytesPerMinute next lets the session store data unasked
 
 	timer   services.Timer
-	armedAt time.Duration
-
-	// For Exposure, which does not take the turn.
-	exposedSince atomic.Int64 // zero while snapshots cover the session
-	lastWrite    atomic.Int64
-	unsaved      atomic.Bool // there is a snapshot that the record lacks
+	timerAt time.Duration
 }
 
-func (s *schedule) start(d ops.Client) {
-	now := d.Runtime.Elapsed()
+func (s *schedule) open(c ops.Client) {
+	now := c.Runtime.Elapsed()
 	s.savedAt = now
-	s.lastWrite.Store(int64(now))
-	// Players who join together must not renew together for ever after.
-	s.renewAt = now + d.Config.Renew + time.Duration(0.9*task.Fraction(d.Runtime)*float64(d.Config.Renew))
-	if d.Backend.Traits.SessionTopics {
-		s.pollAt = now + d.Config.ProfileStoreSteal/4
+	// Players who join together would renew together for ever, so the first renewal is spread out.
+	s.renewAt = now + c.Config.Renew + time.Duration(0.9*task.Fraction(c.Runtime)*float64(c.Config.Renew))
+	if c.Backend.Traits.SessionTopics {
+		s.pollAt = now + c.Config.ProfileStoreSteal/4
 	}
 }
 
-func (s *schedule) wrote(d ops.Client, data bool, size int) {
-	now := d.Runtime.Elapsed()
-	s.renew, s.renewAt = false, now+d.Config.Renew
-	if data {
+// wrote notes a write that has landed, and the size of the data if it stored that.
+func (s *schedule) wrote(config services.Config, now time.Duration, withData bool, size int) {
+	s.renewDue, s.renewAt = false, now+config.Renew
+	if withData {
 		s.savedAt, s.flushAt = now, 0
-		s.lastWrite.Store(int64(now))
-		s.dataAt = now + time.Duration(float64(time.Minute)*float64(size)/float64(d.Config.WriteBytesPerMinute))
+		s.dataAllowedAt = now + time.Duration(float64(time.Minute)*float64(size)/float64(config.WriteBytesPerMinute))
 	}
 }
 
+func (s *schedule) renewNow() { s.renewDue = true }
+
+// flushBy plans to store the data at the given time, or as soon after it as is allowed.
 func (s *schedule) flushBy(at time.Duration) {
-	at = max(at, s.dataAt, 1)
+	at = max(at, s.dataAllowedAt, 1)
 	if s.flushAt == 0 || at < s.flushAt {
 		s.flushAt = at
 	}
 }
 
-func (s *schedule) stop() {
-	if s.timer != nil {
-		s.timer.Stop()
-	}
-}
+func (s *schedule) flushPlanned() bool { return s.flushAt != 0 || s.flushDue }
 
-// expose brings the next write forward while no beat covers the session, so that
-// a crash loses RenewFallback at most.
-func (p *Profile[T]) expose() {
-	d, s := p.store.Client, &p.schedule
-	if d.Supervisor.BeatsLanding() && !p.snapshots.uncovered {
-		return
-	}
-	s.flushBy(max(s.savedAt, d.Supervisor.LastBeat()) + d.Config.RenewFallback)
-}
+// flushing notes that a write has copied the data.
+func (s *schedule) flushing() { s.flushDue = false }
 
-// arm keeps one timer for the earliest thing due. It is moved only to make it
-// earlier: most writes push the renewal back, and the timer finds that out itself.
-func (p *Profile[T]) arm() {
-	if p.Phase() != ops.Open {
-		return
-	}
-	s := &p.schedule
-	s.unsaved.Store(p.snapshots.good != nil)
-	if s.flushAt == 0 && !s.flush {
-		p.expose()
-	}
+// setTimer has timerFired sent by the earliest time in the schedule. It only ever moves the timer
+// earlier. Most writes put the renewal back, and a timer that fires for nothing is cheaper than
+// moving it each time.
+func (s *schedule) setTimer(rt services.Runtime, to *mailbox.Mailbox) {
 	var next time.Duration
 	for _, at := range [...]time.Duration{s.renewAt, s.flushAt, s.pollAt} {
 		if at != 0 && (next == 0 || at < next) {
 			next = at
 		}
 	}
-	if next == 0 || s.timer != nil && s.armedAt <= next {
+	if next == 0 || s.timer != nil && s.timerAt <= next {
 		return
 	}
 	s.stop()
-	s.armedAt = next
-	s.timer = p.store.Runtime.After(next-p.store.Runtime.Elapsed(), func() { p.mailbox.Post(result(p.tick)) })
+	s.timerAt = next
+	s.timer = rt.After(next-rt.Elapsed(), func() { to.Post(timerFired{}) })
 }
 
-func (p *Profile[T]) tick() {
-	d, s := p.store.Client, &p.schedule
+func (s *schedule) stop() {
+	if s.timer != nil {
+		s.timer.Stop()
+		s.timer = nil
+	}
+}
+
+// fire marks the writes that have fallen due, and reports whether to read the record. listening says
+// that the session can hear ProfileStore's messages.
+func (s *schedule) fire(c ops.Client, listening bool) (mustPoll bool) {
 	s.stop()
-	s.timer = nil
-	now := d.Runtime.Elapsed()
-	due := func(at *time.Duration) bool {
-		if *at == 0 || *at > now {
-			return false
-		}
-		if d.LowOn(services.DataWrite, ops.PrioritySave) {
-			*at = now + d.Config.BackoffMin // what budget comes in goes to releases and loads
-			return false
-		}
-		*at = 0
-		return true
+	now := c.Runtime.Elapsed()
+	if fallsDue(c, &s.renewAt, now) {
+		s.renewDue = true
 	}
-	s.renew = due(&s.renewAt) || s.renew
-	if due(&s.flushAt) {
-		s.flush, s.savedAt = true, now
+	if fallsDue(c, &s.flushAt, now) {
+		s.flushDue, s.savedAt = true, now
 	}
-	if s.pollAt != 0 && s.pollAt <= now {
-		s.pollAt = 0
-		if !p.notices.Active() {
-			p.writes.recheck, s.pollAt = true, now+d.Config.ProfileStoreSteal/4
-		}
+	if s.pollAt == 0 || s.pollAt > now {
+		return false
 	}
+	s.pollAt = 0
+	if !listening {
+		s.pollAt = now + c.Config.ProfileStoreSteal/4
+	}
+	return !listening
 }
 
-// Exposure is the age of the oldest change that a crash could lose, at most.
-func (p *Profile[T]) Exposure(now, sinceBeat time.Duration) time.Duration {
-	s := &p.schedule
-	if since := s.exposedSince.Load(); since != 0 {
-		return max(now-time.Duration(since), min(sinceBeat, now-time.Duration(s.lastWrite.Load())))
+// fallsDue reports whether the write planned for a time should start now, and if so clears that time.
+// While the budget for writes is spent, it puts the write off, so that releases and loads go first.
+func fallsDue(c ops.Client, at *time.Duration, now time.Duration) bool {
+	if *at == 0 || *at > now {
+		return false
 	}
-	if !p.dirty.Load() && !s.unsaved.Load() {
-		return 0
+	if c.LowOn(services.DataWrite, ops.PrioritySave) {
+		*at = now + c.Config.BackoffMin
+		return false
 	}
-	return min(sinceBeat, now-time.Duration(s.lastWrite.Load()))
+	*at = 0
+	return true
 }

@@ -2,151 +2,198 @@ package actors
 
 import (
 	"errors"
+	"sync/atomic"
 
-	"github.com/keepblox-go/keepblox/internal/codec"
+	"github.com/keepblox-go/keepblox/internal/commit"
 	"github.com/keepblox-go/keepblox/internal/errs"
+	"github.com/keepblox-go/keepblox/internal/mail"
+	"github.com/keepblox-go/keepblox/internal/notice"
 	"github.com/keepblox-go/keepblox/internal/ops"
+	"github.com/keepblox-go/keepblox/internal/registry"
 	"github.com/keepblox-go/keepblox/internal/task"
 	"github.com/keepblox-go/keepblox/wire"
 )
 
 // Every change of a session's phase is in this file.
 //
-//	Loading ─ open ─▶ Open ─ end, tear ─▶ Releasing ─ released ─▶ Ended
-//	   │               └───────── lost, Abandon ─┴──────────────────▲
-//	   └────────────────────────── fail ────────────────────────────┘
+//	Loading ─ open ─▶ Open ─ end, endTorn, panicked ─▶ Releasing ─ released, rescued ─▶ Ended
+//	   │               └────────────── lost, abandon ──────┴──────────────────────────────▲
+//	   └──────────────────────────────── loadFailed ──────────────────────────────────────┘
 
-// open follows the claim.
-func (p *Profile[T]) open(stored ops.Stored, image *codec.Image[T], searches map[string]search, lastSaved int64) (*Handle[T], error) {
-	s := p.store
-	live := s.Codec.Live(image.Value)
-	image.Value = s.Codec.Copy(image.Value, codec.Value[T]{})
-	p.mailbox.Enter()
-	defer p.mailbox.Leave()
-	if s.Sessions.Closed() || s.closed.Load() {
-		return nil, errs.ErrClosing
-	}
-	if p.load.ctx.Err() != nil {
-		return nil, task.Cause(p.load.ctx)
-	}
-	p.self.Count, p.live, p.image, p.state = stored.Meta.Count, live, image, stored.SessionState()
-	h := p.newHandle(Facts{stored.Meta.Count, stored.Meta.Created, lastSaved})
-	p.phase.Store(int32(ops.Open))
-	p.opened.Resolve(nil)
-	s.Supervisor.List(p.key, nil)
-	p.schedule.start(s.Client)
-	p.inbox.searches = searches
-	p.adopt(stored)
-	for p.mailWaits() {
+// lifecycle is how far a session has come.
+type lifecycle struct {
+	phase    atomic.Int32 // a registry.Phase
+	reason   error        // why the session is ending
+	listed   bool         // the server's beats list the key for this session
+	panicked bool         // a handler has panicked, so the actor's state cannot be trusted
+
+	opened, finished task.Future
+}
+
+// open starts the session.
+func (p *profile[T]) open(m *claimLanded[T]) {
+	p.self.Count = m.stored.Meta.Count
+	p.live.open(m.live, m.stored.SessionState())
+	p.writer.open(m.image)
+	p.inbox.resume(m.searches)
+	p.schedule.open(p.store.Client)
+	p.snapshots.noteStored(p.store.Runtime.Elapsed())
+	p.newHandle(Facts{m.stored.Meta.Count, m.stored.Meta.Created, m.lastSaved})
+	p.lifecycle.phase.Store(int32(registry.Open))
+	p.lifecycle.opened.Resolve(nil)
+	p.store.Supervisor.List(p.key, nil)
+	p.lifecycle.listed = true
+	p.adopt(m.stored)
+	// The game expects Load to return with all waiting mail handled, however long that takes.
+	for p.canTakeLetter() {
 		p.takeLetter()
 	}
-	p.advance()
-	return h, nil
 }
 
-// fail follows a load that did not open.
-func (p *Profile[T]) fail() {
+// loadFailed ends a session that did not open.
+func (p *profile[T]) loadFailed() {
 	p.mailbox.Enter()
 	defer p.mailbox.Leave()
-	p.phase.Store(int32(ops.Ended))
-	p.scores.close(true)
-	p.leave(nil)
+	p.lifecycle.phase.Store(int32(registry.Ended))
+	p.scores.Close(true)
+	p.stop(nil)
 }
 
-// end gives the game its last word and freezes the data. The last write follows
-// when nothing else is in flight.
-func (p *Profile[T]) end(reason error) {
+// end begins a release. It runs OnSaving for the last time and freezes the data. The last write
+// follows when nothing else is in flight.
+func (p *profile[T]) end(reason error) {
 	switch p.Phase() {
-	case ops.Loading:
+	case registry.Loading:
 		p.load.cancel(errs.ErrClosing)
-	case ops.Open:
-		defer p.freeze(reason)
-		p.reason = reason
-		if p.trade == nil { // or else when the trade is decided
-			p.saving(true)
+	case registry.Open:
+		defer p.freeze(reason) // deferred, because the hook may end this goroutine
+		p.lifecycle.reason = reason
+		if p.trade == nil { // otherwise tradeDecided runs the hook
+			p.runOnSaving(true)
 		}
 	}
 }
 
-// abortOnPanic ends the session on its last state that passed the checks.
-func (p *Profile[T]) abortOnPanic() {
-	p.writes.torn = errs.ErrTorn
-	last := p.stored.Record
+// endTorn begins a release that stores the last state that passed its checks, and not the live data.
+func (p *profile[T]) endTorn() {
+	last := p.writer.record.Record
 	if good := p.snapshots.good; good != nil {
-		last, _ = last.Recovered(*good, wire.MaxData, nil) // on an error it is the stored record
-	} else if participant := p.writes.journaled; participant != nil {
-		last, _ = last.Settled(participant.committed, wire.MaxData, nil)
+		last, _ = last.Recovered(*good, wire.MaxData, nil) // after an error it is the stored record
+	} else if side := p.writer.journaled; side != nil {
+		last, _ = last.Settled(side.committed, wire.MaxData, nil)
 	}
-	p.show(last)
+	p.live.replaceTorn(p.store.Codec, last)
 	p.freeze(errs.ErrTorn)
-	p.advance()
 }
 
-func (p *Profile[T]) freeze(reason error) {
-	if p.Phase() != ops.Open {
+// freeze ends the game's handle, so that the data changes no more.
+func (p *profile[T]) freeze(reason error) {
+	if p.Phase() != registry.Open {
 		return
 	}
-	p.phase.Store(int32(ops.Releasing))
+	p.lifecycle.phase.Store(int32(registry.Releasing))
+	p.lifecycle.reason = reason
 	p.handle.end(reason)
-	p.reason, p.handle = reason, nil
+	p.handle = nil
 	if p.snapshots.uncovered {
-		p.dirty.Store(true) // a last snapshot may take more room
+		p.live.markDirty() // a releasing session's snapshot may take more room, so the next may fit
 	}
 }
 
-// finish ends the session. unsaved is nil if its last state is stored.
-func (p *Profile[T]) finish(reason, unsaved error) {
+// released follows the write that freed the key. unsaved is why it lacks the last data, if it does.
+func (p *profile[T]) released(unsaved error) {
+	record := p.writer.record
+	notice.Freed(p.store.Client, p.key, p.self, p.handover.waiting)
+	if len(record.Meta.Own.Outbox) > 0 {
+		p.dropSnapshot()
+		mail.FlushAfter(p.store.Client, p.key, commit.Result{Found: commit.Found{Stored: record}}, nil)
+	}
+	p.unlist()
+	if p.live.torn {
+		p.live.replaceTorn(p.store.Codec, record.Record) // a write that was in flight may have been newer
+	}
+	p.finish(p.lifecycle.reason, unsaved)
+}
+
+// lost follows the sight of a record that this session does not hold.
+func (p *profile[T]) lost() {
+	// Whoever took the key may have stored this session's parcels, and need not live to deliver them.
+	if len(p.live.state.Outbox) > 0 {
+		p.dropSnapshot()
+		mail.FlushAfter(p.store.Client, p.key, commit.Result{}, errs.ErrLost)
+	}
+	p.unlist()
+	p.store.Report("save", p.key, errs.ErrLost)
+	p.finish(errs.ErrLost, errs.ErrLost)
+}
+
+// abandon ends the session at once. The key stays listed, so that whoever takes it finds the last snapshot.
+func (p *profile[T]) abandon(reason error) {
+	if p.Phase() == registry.Loading {
+		p.load.cancel(errs.ErrClosing)
+	} else if !p.lifecycle.finished.Resolved() {
+		p.finish(reason, errors.Join(reason, p.writer.lastFailure()))
+	}
+}
+
+// panicked is called, with the turn, when the handling of a message has panicked. The actor may have
+// been left in any state, so it starts nothing more. It gives its supervisor what a crash would have
+// left behind, and the supervisor rescues the key as it would a dead server's.
+func (p *profile[T]) panicked(err error) {
+	failure := &registry.Failure{Err: err, Key: p.key, Rescued: func(err error) { p.mailbox.Post(rescued{err}) }}
+	if p.Phase() == registry.Loading {
+		p.load.cancel(errs.ErrFailed)
+	} else if !p.lifecycle.panicked {
+		failure.SessionID = p.self.ID
+	}
+	if good := p.snapshots.good; good != nil {
+		failure.Snapshot = good.Encode()
+	}
+	p.lifecycle.panicked = true
+	p.freeze(errs.ErrFailed)
+	p.mailbox.Escalate(failure)
+}
+
+// unlist takes the key out of the server's beats.
+func (p *profile[T]) unlist() {
+	if p.lifecycle.listed {
+		p.lifecycle.listed = false
+		p.store.Supervisor.Unlist(p.key)
+	}
+}
+
+// finish ends the session and answers all who wait on it. unsaved is nil if its last state is stored.
+// It is safe to run again after it was cut short by a panic.
+func (p *profile[T]) finish(reason, unsaved error) {
 	p.freeze(reason)
-	p.phase.Store(int32(ops.Ended))
+	p.lifecycle.phase.Store(int32(registry.Ended))
 	p.schedule.stop()
-	p.writes.fail(unsaved)
-	p.snapshots.answer()
-	resolve(p.snapshots.checked, nil)
-	p.scores.close(unsaved != nil && errors.Is(reason, errs.ErrLost))
+	p.writer.close(unsaved)
+	p.snapshots.decline()
+	p.scores.Close(unsaved != nil && (errors.Is(reason, errs.ErrLost) || p.lifecycle.panicked))
 	if p.trade != nil {
+		p.trade.checked.Resolve(nil)
 		p.trade.written.Resolve(reason)
 		p.trade.decided.Resolve(nil)
 	}
 	if errors.Is(reason, errs.ErrHandedOver) {
 		p.store.Observe(ops.Event{Kind: ops.HandedOver, Store: p.key.Store})
 	}
-	p.announceEnd(p.current.Load(), reason)
-	p.leave(unsaved)
+	p.queueOnEnded(p.newest.Load(), reason)
+	p.stop(unsaved)
 }
 
-// leave leaves the registry and stops the actor.
-func (p *Profile[T]) leave(unsaved error) {
-	p.notices.End()
-	p.store.Sessions.Remove(p.key)
-	p.opened.Resolve(nil)
-	p.finished.Resolve(unsaved)
-	p.spare, p.image, p.snapshots.good = codec.Value[T]{}, nil, nil
+// stop leaves the registry and stops the actor. The game may keep the handle, so the copies of the
+// data are freed here.
+func (p *profile[T]) stop(unsaved error) {
+	p.load.subscription.End()
+	p.store.Sessions.Remove(p)
+	p.lifecycle.opened.Resolve(nil)
+	p.lifecycle.finished.Resolve(unsaved)
+	p.live.freeSpare()
+	p.writer.freeImage()
+	p.snapshots.forget()
 	if p.context != nil {
 		p.context.Stop(p.context.Self())
 	}
-}
-
-// released follows the write that freed the key.
-func (p *Profile[T]) released(unsaved error) {
-	p.store.TellFreed(p.key, p.self, p.waiting)
-	if outbox := p.stored.Meta.Own.Outbox; len(outbox) > 0 {
-		p.store.Supervisor.Offer(p.key, wire.Listed, p)
-		p.store.FlushSoon(p.key, outbox)
-	}
-	p.store.Supervisor.Unlist(p.key)
-	if p.writes.torn != nil {
-		p.show(p.stored.Record) // a write that was in flight may have been newer
-	}
-	p.finish(p.reason, unsaved)
-}
-
-// lost follows the sight of a record that another session holds.
-func (p *Profile[T]) lost() {
-	if len(p.state.Outbox) > 0 {
-		p.store.Supervisor.Offer(p.key, wire.Listed, p)
-		p.store.FlushTaken(p.key)
-	}
-	p.store.Supervisor.Unlist(p.key)
-	p.store.Report("save", p.key, errs.ErrLost)
-	p.finish(errs.ErrLost, errs.ErrLost)
 }

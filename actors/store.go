@@ -2,60 +2,45 @@ package actors
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
-	"sync/atomic"
 
-	"github.com/keepblox-go/keepblox/internal/codec"
 	"github.com/keepblox-go/keepblox/internal/errs"
-	"github.com/keepblox-go/keepblox/internal/names"
+	"github.com/keepblox-go/keepblox/internal/lease"
 	"github.com/keepblox-go/keepblox/internal/ops"
+	"github.com/keepblox-go/keepblox/internal/registry"
+	"github.com/keepblox-go/keepblox/internal/scores"
 	"github.com/keepblox-go/keepblox/internal/task"
+	"github.com/keepblox-go/keepblox/internal/typed"
 	"github.com/keepblox-go/keepblox/services"
 )
 
-// Store is what the profiles of one name and type share.
+// Store is what the profiles of one name and type share. Its exported fields do not change once it is in use.
 type Store[T any] struct {
-	ops.Client
-	Name   string
-	Codec  *codec.Codec[T]
+	typed.Store[T]
 	Hooks  Hooks[T]
-	Boards []Board[T]
-	Import Importer
+	Boards scores.Boards[T]
 	// Public makes the value by which the game knows a new handle.
 	Public func(*Handle[T]) Public
 
-	closed    atomic.Bool
-	closing   task.Future
-	giveBacks task.WaitGroup
+	giveBacks task.WaitGroup // failed loads that are still giving their keys back
+	closing   task.Future    // resolved once Close has set unsaved
 	unsaved   []ops.Unsaved
-	rankings  rankings
 }
 
-// Admit is [ops.Client.Begin] for one key of a store that is open.
-func (s *Store[T]) Admit(ctx context.Context, name string) (op *ops.Op, key services.Key, end func(), err error) {
-	err = names.Check("key", name, s.Backend.Traits.KeyBytes)
-	if err == nil && s.closed.Load() {
-		err = errs.ErrClosing
-	}
-	if err == nil {
-		op, end, err = s.Begin(ctx)
-	}
-	return op, services.Key{Store: s.Name, Name: name}, end, err
-}
-
-// own returns a session's actor if it is this store's, or else nil.
-func (s *Store[T]) own(session ops.Session) *Profile[T] {
-	if p, ok := session.(*Profile[T]); ok && p.store == s {
+// own returns a session's actor if it is this store's, and otherwise nil.
+func (s *Store[T]) own(session registry.Session) *profile[T] {
+	if p, ok := session.(*profile[T]); ok && p.store == s {
 		return p
 	}
 	return nil
 }
 
-// handleOf returns the handle of a session that is open in this store.
-func (s *Store[T]) handleOf(session ops.Session) *Handle[T] {
+// handleOf returns the handle of a session that is open in this store, and otherwise nil.
+func (s *Store[T]) handleOf(session registry.Session) *Handle[T] {
 	if p := s.own(session); p != nil {
-		if h := p.current.Load(); h != nil && h.Err() == nil {
+		if h := p.newest.Load(); h != nil && h.Err() == nil {
 			return h
 		}
 	}
@@ -77,43 +62,49 @@ func (s *Store[T]) All() (handles []*Handle[T]) {
 	return handles
 }
 
-// Peek returns the newest crash-safe data.
-func (s *Store[T]) Peek(ctx context.Context, name string) (*T, error) {
+// Edit applies a mutation to a profile that is open on this server or nowhere. A session may begin
+// or end at any moment, so it tries each way in turn until one of them takes the mutation.
+func (s *Store[T]) Edit(ctx context.Context, name string, mutation typed.Mutation[T], create bool) error {
 	op, key, end, err := s.Admit(ctx, name)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	defer end()
-	if session := s.Sessions.Find(key); session != nil && session.Phase() == ops.Releasing {
-		if err := op.AwaitSession(session); err != nil {
-			return nil, err
+	for {
+		session, err := s.Sessions.AwaitOpen(op.Context(), s.Runtime, key)
+		if err != nil {
+			return err
+		}
+		if session == nil {
+			err := s.EditOffline(op, key, mutation, create)
+			if err == nil {
+				s.Boards.Refresh(key).Await(op.Context())
+			}
+			if !errors.Is(err, lease.ErrOpenHere) || errors.Is(err, errs.ErrUnknownOutcome) {
+				return err
+			}
+			continue
+		}
+		p := s.own(session)
+		if p == nil {
+			return lease.ErrOpenHere
+		}
+		h := p.newest.Load()
+		err = h.Commit(op.Context(), mutation)
+		// The handle's own error, unwrapped, means that it ended before the mutation could run.
+		if h.Err() == nil || err != h.Err() { //nolint:errorlint // the callback's error may wrap the same one
+			return err
 		}
 	}
-	return s.peek(op, key)
 }
 
-func (s *Store[T]) peek(op *ops.Op, key services.Key) (*T, error) {
-	found, err := op.Peek(key)
-	if err != nil {
-		return nil, err
-	}
-	if !found.Exists() {
-		return nil, errs.ErrNotFound
-	}
-	image, err := s.Codec.Open(found.Record)
-	if err != nil {
-		return nil, err
-	}
-	return image.Data, nil
-}
-
-// Close releases the store's profiles and names those that it could not save.
+// Close releases the store's profiles, and names those that it could not save.
 func (s *Store[T]) Close(ctx context.Context) ([]ops.Unsaved, error) {
 	if err := task.Outside(); err != nil {
 		return nil, err
 	}
-	if !s.closed.Swap(true) {
-		own := slices.DeleteFunc(s.Sessions.All(), func(session ops.Session) bool { return s.own(session) == nil })
+	if !s.Closed.Swap(true) {
+		own := slices.DeleteFunc(s.Sessions.All(), func(session registry.Session) bool { return s.own(session) == nil })
 		s.Runtime.Go(func() {
 			ctx, cancel := task.Within(s.Life, s.Runtime, s.Config.ShutdownDeadline)
 			defer cancel()

@@ -6,134 +6,145 @@ import (
 
 	"github.com/keepblox-go/keepblox/internal/codec"
 	"github.com/keepblox-go/keepblox/internal/ops"
+	"github.com/keepblox-go/keepblox/internal/registry"
 	"github.com/keepblox-go/keepblox/internal/task"
+	"github.com/keepblox-go/keepblox/internal/trade"
 	"github.com/keepblox-go/keepblox/services"
 	"github.com/keepblox-go/keepblox/wire"
 )
 
-// Participant is one profile's [ops.Party] in a trade. The trade works on a staged
-// copy and the live data stays frozen, so an abort has nothing to undo in memory.
-type Participant[T any] struct {
-	h       *Handle[T]
-	staged  *codec.Staged[T]
-	before  codec.Value[T] // a copy of the live data
-	limit   int
-	image   *codec.Image[T]
-	journal wire.Journal
+// Participant is one profile's part in one call of [Trade].
+type Participant[T any] struct{ side side[T] }
 
-	wanted    bool // the journal's write has yet to start
-	committed bool
+// AnyParticipant is a [Participant] of any type.
+type AnyParticipant interface{ anySide() anySide }
 
-	written, decided, cleared task.Future
-}
-
-// AnyParticipant is a [Side] of any type.
-type AnyParticipant interface {
-	ops.Participant
-	party() codec.Party
+type anySide interface {
+	trade.Participant
+	stagedData() codec.Party
 	checkUntouched() error
 }
 
-// Trade runs change on the sides' staged data, and stores all of it or none.
+// Participant returns the handle's part in a new trade.
+func (h *Handle[T]) Participant() *Participant[T] { return &Participant[T]{side[T]{h: h, p: h.p}} }
+
+// Staged is the copy for the trade's callback to change.
+func (p *Participant[T]) Staged() *T { return p.side.staged.Data }
+
+func (p *Participant[T]) anySide() anySide { return &p.side }
+
+// Trade runs change on the participants' staged data, and stores all of it or none.
 func Trade(ctx context.Context, participants []AnyParticipant, id string, change func() error) error {
-	parties := make([]ops.Participant, len(participants))
+	sides := make([]trade.Participant, len(participants))
 	for i, participant := range participants {
-		parties[i] = participant
+		sides[i] = participant.anySide()
 	}
-	return ops.Trade(ctx, parties, id, func() error {
+	return trade.Run(ctx, sides, id, func() error {
 		staged := make([]codec.Party, len(participants))
 		for i, participant := range participants {
-			staged[i] = participant.party()
+			staged[i] = participant.anySide().stagedData()
 		}
 		err := task.Guard(func() error { return codec.Run(change, nil, staged...) })
 		for _, participant := range participants {
-			err = cmp.Or(err, participant.checkUntouched())
+			err = cmp.Or(err, participant.anySide().checkUntouched())
 		}
 		return err
 	})
 }
 
-// Participant returns the handle's part in a new trade.
-func (h *Handle[T]) Participant() *Participant[T] { return &Participant[T]{h: h} }
+// side is a profile's [trade.Participant]. Its methods run on the trade's task. The trade works on a
+// staged copy while the live data stays frozen, so an abort has nothing to undo in memory.
+type side[T any] struct {
+	h *Handle[T]
+	p *profile[T]
 
-// Staged is the copy for the trade's callback.
-func (s *Participant[T]) Staged() *T { return s.staged.Data }
+	// The trade's task sets these before it asks for the journal to be written.
+	staged  *codec.Staged[T]
+	before  codec.Value[T] // a copy of the live data
+	limit   int
+	image   *codec.Image[T] // the staged data, encoded
+	journal wire.Journal
 
-func (s *Participant[T]) party() codec.Party { return &s.staged.Live }
+	// These need the actor's turn.
+	journalWanted bool // the journal's write has yet to start
+	committed     bool
+
+	checked task.Future // no check of the data is under way
+	written task.Future // the journal is stored
+	decided task.Future // the trade has committed or been aborted
+	cleared task.Future // a later write has removed the journal
+}
+
+func (s *side[T]) stagedData() codec.Party              { return &s.staged.Live }
+func (s *side[T]) Location() (ops.Client, services.Key) { return s.p.store.Client, s.p.key }
+func (s *side[T]) Session() wire.Session                { return s.p.self }
+
+func (s *side[T]) Applied(ctx context.Context, id string) (bool, error) { return s.h.Applied(ctx, id) }
 
 // checkUntouched undoes and refuses a change that the callback made to the live data.
-func (s *Participant[T]) checkUntouched() error {
+func (s *side[T]) checkUntouched() error {
 	if !s.staged.MayReachLive() {
 		return nil
 	}
-	p := s.h.p
-	p.mailbox.Enter()
-	defer p.mailbox.Leave()
-	return p.live.CheckUntouched(s.staged, s.before)
+	s.p.mailbox.Enter()
+	defer s.p.mailbox.Leave()
+	return s.p.live.CheckUntouched(s.staged, s.before)
 }
 
-func (s *Participant[T]) Location() (ops.Client, services.Key) { return s.h.p.store.Client, s.h.p.key }
-func (s *Participant[T]) Session() wire.Session                { return s.h.p.self }
-
-func (s *Participant[T]) Applied(ctx context.Context, id string) (bool, error) {
-	return s.h.Applied(ctx, id)
-}
-
-func (s *Participant[T]) Begin(ctx context.Context, id string) (taken bool, err error) {
+func (s *side[T]) Begin(ctx context.Context, id string) (idUsed bool, err error) {
 	if err := s.h.enter(ctx); err != nil {
 		return false, err
 	}
-	p := s.h.p
+	p := s.p
 	defer p.mailbox.Leave()
-	if p.state.Receipts.Has(id) {
+	if p.live.state.Receipts.Has(id) {
 		return true, nil
 	}
-	p.saving(false)
-	s.before = p.copyLive()
+	p.runOnSaving(false)
+	s.before = p.copyData(false)
 	s.staged, err = p.live.Stage()
 	if err != nil {
 		return false, err
 	}
-	s.limit = p.store.DataLimit(p.stored.Record, p.state)
+	s.limit = p.store.DataLimit(p.writer.record.Record, p.live.state)
 	p.trade = s
-	if p.snapshots.preparing {
+	if p.checking() {
 		s.awaitLastGood(ctx)
 	}
 	return false, nil
 }
 
-// awaitLastGood gives up the turn until the check that is under way has ended.
-// That check may hold the last good state of a value that has turned bad since.
-// No other check can start during a trade.
-func (s *Participant[T]) awaitLastGood(ctx context.Context) {
-	p := s.h.p
-	p.snapshots.checked = new(task.Future)
-	checked := p.snapshots.checked
+// awaitLastGood gives up the turn until the check that is under way has ended. That check may hold
+// the last good state of a value that has turned bad since. No other can start before the journal's.
+func (s *side[T]) awaitLastGood(ctx context.Context) {
+	p := s.p
 	p.mailbox.Leave()
-	_, _ = checked.Wait(ctx, p.store.Runtime) // if ctx has ended, so does the trade
+	_, _ = s.checked.Wait(ctx, p.store.Runtime) // if ctx has ended, so does the trade
 	p.mailbox.Enter()
 	s.before.Good, s.staged.Good = p.live.Good, p.live.Good
 }
 
-func (s *Participant[T]) Encode(journal wire.Journal) (err error) {
-	store := s.h.p.store
+func (s *side[T]) Encode(journal wire.Journal) (err error) {
+	store := s.p.store
 	s.image, err = store.Codec.EncodeChange(s.before, s.staged.Freeze(), s.limit, store.Runtime.Yield)
 	if err != nil {
 		return err
 	}
 	undo, err := store.Codec.Edits(s.image, s.before, s.limit, store.Runtime.Yield)
 	s.journal = journal
-	s.journal.Count, s.journal.Undo = s.h.p.self.Count, undo.JSON
+	s.journal.Count, s.journal.Undo = s.p.self.Count, undo.JSON
 	return err
 }
 
-func (s *Participant[T]) Write() *task.Future {
-	s.h.p.mailbox.Deliver(result(func() { s.wanted = true }))
+func (s *side[T]) Write() *task.Future {
+	s.p.mailbox.Post(journalWanted[T]{s})
 	return &s.written
 }
 
-func (s *Participant[T]) End(committed bool) *task.Future {
-	p := s.h.p
+// End changes the live data itself rather than by a message, because the game must see a committed
+// trade in the data even if the session has ended meanwhile.
+func (s *side[T]) End(committed bool) *task.Future {
+	p := s.p
 	p.mailbox.Enter()
 	defer p.mailbox.Leave()
 	p.trade, s.committed = nil, committed
@@ -142,35 +153,22 @@ func (s *Participant[T]) End(committed bool) *task.Future {
 		p.live.Commit(s.staged, s.image)
 	}
 	s.staged.Release()
-	p.step(func() {
-		p.recycle(s.before)
-		if p.Phase() == ops.Releasing {
-			defer p.saving(true)
-		}
-		started := p.writes.journaled == s || p.writes.current != nil && p.writes.current.participant == s
-		if !started {
-			return
-		}
-		sessionState := p.state
-		if committed {
-			sessionState = sessionState.WithReceipt(s.journal.Receipt)
-		}
-		p.changeState(sessionState)
-		p.writes.urgent = true
-	})
+	p.mailbox.Handle(tradeDecided[T]{s})
 	return &s.cleared
 }
 
-// journalsWritten tells trades what a landed write did to their journals.
-func (p *Profile[T]) journalsWritten(w *write[T]) {
-	if old := p.writes.journaled; old != nil && w.image != nil {
-		p.writes.journaled = nil
-		old.cleared.Resolve(nil)
-	}
-	if w.participant != nil {
-		if w.image != nil {
-			p.writes.journaled = w.participant
+// tradeDecided asks for the write that replaces a trade's journal with its outcome.
+func (p *profile[T]) tradeDecided(s *side[T]) {
+	p.live.recycle(s.before)
+	if w := p.writer.inFlight; p.writer.journaled == s || w != nil && w.side == s {
+		state := p.live.state
+		if s.committed {
+			state = state.WithReceipt(s.journal.Receipt)
 		}
-		w.participant.written.Resolve(w.refusal)
+		p.live.setState(state)
+		p.writer.wantSave()
+	}
+	if p.Phase() == registry.Releasing {
+		p.runOnSaving(true) // end left this out, because the trade had frozen the data
 	}
 }

@@ -1,188 +1,213 @@
 package actors
 
 import (
+	"bytes"
 	"errors"
-	"sync/atomic"
+	"fmt"
 	"time"
 
 	"github.com/keepblox-go/keepblox/internal/codec"
+	"github.com/keepblox-go/keepblox/internal/commit"
 	"github.com/keepblox-go/keepblox/internal/errs"
 	"github.com/keepblox-go/keepblox/internal/ops"
 	"github.com/keepblox-go/keepblox/internal/task"
+	"github.com/keepblox-go/keepblox/services"
 	"github.com/keepblox-go/keepblox/wire"
 )
 
-// writes is a session's writes to the data store, of which one at most is in flight.
-type writes[T any] struct {
-	busy       bool
-	current    *write[T]
-	stamp      int64
-	storedFrom time.Duration // when the stored data was captured
-
-	// What is wanted next.
-	waiters  *task.Future // shared by all who wait for the next write
-	urgent   bool
-	recheck  bool
-	patched  bool // the next data to be stored has an operator's edit in it
-	keepNext bool // the stored data has, so it stays in the history
-
-	journaled *Participant[T] // the trade whose journal is in the record
-	torn      error           // a Mutate panicked, so the live data must not be stored
-	lastError atomic.Pointer[error]
-}
-
-// failure is why the write in flight has not landed yet.
-func (w *writes[T]) failure() error {
-	if err := w.lastError.Load(); err != nil {
-		return *err
-	}
-	return nil
-}
-
-func (w *writes[T]) fail(why error) {
-	if w.current != nil {
-		resolve(w.current.waiters, why)
-	}
-	resolve(w.waiters, why)
-	w.waiters = nil
-	if w.journaled != nil {
-		w.journaled.cleared.Resolve(errs.ErrEnded)
-	}
-}
-
-func resolve(waiters *task.Future, err error) {
-	if waiters != nil {
-		waiters.Resolve(err)
-	}
-}
-
-// write is one captured instant on its way to the store. Once begun, it is
-// repeated until it has landed or the session is lost, so the stored data is
-// only ever one of two things: what it was, or this.
+// write is one instant of a session on its way to the record. Once begun, it is repeated until it
+// has landed or the session is lost. So the stored data is always one of two things: what it was
+// before, or this.
+//
+// The actor fills in the first group of fields. The write's task sets the second before it sends
+// writeEncoded, and the third before it sends writeDone. Nothing changes a field after that.
 type write[T any] struct {
-	cause    string
-	final    bool
-	keep     bool // keep the replaced version in the history
-	rechecks bool // it stands in for a read: a changed record shows as a conflict
-	required bool // the lease or the lock must be written even if the data need not be
-	stamp    int64
-	started  time.Duration
-	waiters  *task.Future
+	action      action
+	stamp       int64
+	started     time.Duration
+	waiters     *task.Future    // nil if no caller waits for it
+	base        commit.Stored   // the record that it replaces
+	baseImage   *codec.Image[T] // that record's data
+	isPatch     bool            // it is the first to store an operator's patch
+	afterPatch  bool            // the record that it replaces was such a write's
+	alsoRereads bool            // it stands in for a read of the record
+	side        *side[T]        // the trade whose result it stores, if any
+	changes     uint64          // the count of liveData's changes that it holds
+	value       codec.Value[T]  // the copy of the data; Data is nil if there is none
+	sameState   bool            // apart from the data, the record holds all of this already
+	lastGood    *wire.Snapshot  // what to store instead, if the data is refused
+	// These two go with the data, so the task replaces them if it falls back on lastGood.
+	state          wire.SessionState
+	snapshotNumber int64 // snapshots up to this number are no newer than the write
 
-	changes     uint64
-	snap        int64
-	value       codec.Value[T] // nil Data if the data was not captured
-	state       wire.SessionState
-	same        bool // but for the data, the record already holds all of this
-	participant *Participant[T]
-	good        *wire.Snapshot // what to store instead if the data is refused
+	image    *codec.Image[T] // the data to store; nil leaves the stored data alone
+	refusal  error           // why the copy did not pass its checks
+	fellBack bool            // image is lastGood's
+	needed   bool            // there is something to write
 
-	// Set by the operation.
-	stored   ops.Stored      // the record before, and then after
-	image    *codec.Image[T] // nil leaves the stored data alone
-	refusal  error
-	fellBack bool
-	pending  bool // image is visible to the actor
+	result commit.Stored
+	// err is ErrLost, errStopped, or the back end's refusal of the data. After a refusal, the rest of
+	// the write has landed.
+	err error
 }
 
-func (p *Profile[T]) nextWrite() {
-	w, due := &p.writes, &p.schedule
-	switch {
-	case p.trade != nil && p.trade.wanted:
-		p.trade.wanted = false
-		p.startWrite(&write[T]{cause: "trade", required: true, participant: p.trade}, false)
-	case p.trade != nil:
-	case p.Phase() == ops.Releasing:
-		p.startWrite(&write[T]{cause: "release", required: true, final: true}, true)
-	case w.waiters != nil || w.urgent || due.flush && !due.renew:
-		p.startWrite(&write[T]{cause: "save"}, true)
-	case due.renew || p.stored.Meta.Own.BeatsReliable != p.store.Supervisor.BeatsReliable():
-		p.startWrite(&write[T]{cause: "renew", required: true}, p.store.Runtime.Elapsed() >= due.dataAt)
+var (
+	errExited  = errors.New("a callback ended its goroutine")
+	errStopped = errors.New("the server stopped")
+)
+
+// cause labels the write in the key's history.
+func (w *write[T]) cause() string {
+	if w.isPatch {
+		return "patch"
 	}
-	if w.recheck && !w.busy && p.Phase() == ops.Open {
-		p.startRecheck()
+	return causes[w.action]
+}
+
+var causes = [...]string{
+	save: "save", renew: "renew", renewLeaseOnly: "renew", writeJournal: "trade", release: "release",
+}
+
+// storedData reports, of a write that is done, whether the record now holds its image.
+func (w *write[T]) storedData() bool { return w.image != nil && w.err == nil }
+
+func (w *write[T]) answer(err error) {
+	if w.waiters != nil {
+		w.waiters.Resolve(err)
 	}
 }
 
-// startWrite captures the instant. It is the one place where a session's write is made.
-func (p *Profile[T]) startWrite(w *write[T], withData bool) {
-	writes := &p.writes
-	if withData {
-		p.saving(false)
-		w.waiters, writes.waiters, writes.urgent, p.schedule.flush = writes.waiters, nil, false, false
+// The rest of this file runs on the write's task, without the actor's turn. Of the profile, it uses
+// only what never changes and what is safe for concurrent use.
+
+// runWrite encodes a write and commits it.
+func (p *profile[T]) runWrite(w *write[T]) {
+	encoded := false
+	defer func() {
+		if !encoded {
+			// A game's Validate or marshaler has ended this goroutine. That counts as a refusal.
+			w.value.Data, w.image, w.refusal = nil, nil, errExited
+			p.store.Go(func() { p.runWrite(w) })
+		}
+	}()
+	w.needed = p.encode(w) || w.action != save
+	encoded = true
+	p.mailbox.Post(writeEncoded[T]{w})
+	if w.needed {
+		w.result, w.err = p.commit(w)
 	}
-	w.changes, w.snap, w.state, w.good = p.changes, p.snapshots.count, p.state, p.snapshots.good
-	w.same = p.stateAt <= p.storedAt && w.good == nil && p.stored.Meta.Own.Journal == nil
-	switch {
-	case w.participant != nil:
-		w.image = w.participant.image
-	case writes.torn != nil:
-		w.refusal = writes.torn
-	case withData: // even if no change was counted: the game may have kept a pointer
-		w.value = p.copyForCheck()
-	}
-	writes.stamp += 2 // the odd stamp after it marks the same write without its data
-	w.stamp, w.started = writes.stamp, p.store.Runtime.Elapsed()
-	w.keep = writes.keepNext
-	if writes.patched && (withData || w.participant != nil) {
-		w.cause, w.keep, writes.patched = "patch", true, false
-	}
-	w.rechecks, writes.recheck = writes.recheck, false
-	writes.busy, writes.current, p.snapshots.preparing = true, w, true
-	image := p.image
-	w.stored = p.stored
-	p.store.Go(func() { p.runWrite(w, image) })
+	p.mailbox.Post(writeDone[T]{w})
 }
 
-func (p *Profile[T]) written(w *write[T], stored ops.Stored, wrote bool, err error) {
+// encode checks and encodes the copy, and reports whether the result differs from what is stored.
+func (p *profile[T]) encode(w *write[T]) (differs bool) {
+	s := p.store
+	if w.value.Data != nil {
+		w.image, w.refusal = s.Codec.EncodeLossy(w.value, s.DataLimit(w.base.Record, w.state), s.Runtime.Yield)
+	}
+	if w.image == nil {
+		return w.refusal != nil && p.fallBack(w)
+	}
+	if w.side == nil { // a trade may yet be undone
+		awaited := w.action == release || w.waiters != nil && s.Backend.Budget == nil
+		p.scores.Offer(w.image.Data, awaited)
+	}
+	sameVersion := w.base.Meta.Own.Version == int64(s.Codec.WriteVersion)
+	return !w.sameState || !sameVersion || !bytes.Equal(w.image.Plain, w.baseImage.Plain)
+}
+
+// fallBack makes a write whose data was refused store the last snapshot instead, which is the newest
+// state that passed the checks. It reports false if there is none.
+func (p *profile[T]) fallBack(w *write[T]) bool {
+	if w.lastGood == nil {
+		return false
+	}
+	good, err := w.base.Recovered(*w.lastGood, p.store.OfflineDataLimit(w.base.Record), p.store.Runtime.Yield)
+	if err != nil {
+		return false
+	}
+	image, err := w.baseImage.Over(good.Data)
+	if err != nil {
+		return false
+	}
+	w.image, w.fellBack, w.snapshotNumber = image, true, w.lastGood.Number
+	w.state = good.SessionState()
+	w.state.Handled = w.lastGood.Handled
+	return true
+}
+
+// commit stores a write, and returns the record as it then stands.
+func (p *profile[T]) commit(w *write[T]) (commit.Stored, error) {
+	op := p.store.NewOp(p.store.Life, ops.PrioritySave).RetryingRefusals()
+	op.OnFailure = func(err error) {
+		p.writer.failure.Store(&err)
+		op.ReportFirst("save", p.key, err)
+	}
+	defer p.writer.failure.Store(nil)
+
+	base := w.base
+	var next wire.Record
+	var refusal error // the back end's, of the data
+	decide := func(found commit.Found) (commit.Write, error) {
+		if !found.HeldBy(p.self) {
+			return commit.Write{Action: commit.Confirm}, nil
+		}
+		if found.Version != base.Version {
+			base = p.rebase(base, found.Stored)
+		}
+		next = p.build(w, base.Record, w.image != nil && refusal == nil)
+		mark := commit.Mark{Session: p.self, Stamp: w.stamp, Releases: w.action == release}
+		return commit.Write{Record: next, Cause: w.cause(), KeepPrevious: w.isPatch || w.afterPatch, Mark: mark}, nil
+	}
+	known := commit.Found{Stored: base}
+	change := commit.Change{Key: p.key, Base: &known, AnyValue: true, Repeat: commit.Harmless, Decide: decide}
+	result, err := commit.Commit(op, change)
+	// If the back end refuses the data, the lease or the release must still be written without it.
+	for ops.Answered(err) {
+		if errors.Is(err, services.ErrRefused) && w.image != nil && refusal == nil {
+			refusal = err
+		} else if op.Backoff(err) != nil {
+			break
+		}
+		known = result.Found
+		result, err = commit.Commit(op, change)
+	}
 	switch {
-	case errors.Is(err, errInterrupted):
-		return // the supervisor abandons the session
-	case errors.Is(err, errs.ErrLost):
-		p.lost()
-		return
 	case err != nil:
-		w.image, w.refusal = nil, err
+		return base, fmt.Errorf("%w: %w", errStopped, err)
+	case !result.Landed || w.action != release && !result.HeldBy(p.self):
+		return base, errs.ErrLost
+	case result.Stamp(p.self) != w.stamp:
+		return commit.Stored{Record: next}, refusal // the release has landed, and another session has followed
 	}
-	p.writes.busy, p.writes.current = false, nil
-	p.writes.recheck = p.writes.recheck || w.rechecks && !wrote
-	if w.image != nil {
-		p.storedData(w)
-	} else if err == nil {
-		p.recycle(w.value)
-	}
-	p.refused(w.refusal, w.value.Data != nil || w.participant != nil)
-	if wrote {
-		p.writes.keepNext = w.cause == "patch"
-		p.schedule.wrote(p.store.Client, w.image != nil, len(stored.Data))
-		p.adopt(stored)
-		p.journalsWritten(w)
-		p.saved(stored.Record)
-		p.store.Observe(ops.Event{Kind: ops.Saved, Store: p.key.Store, Took: p.store.Runtime.Elapsed() - w.started, Err: w.refusal})
-	}
-	resolve(w.waiters, w.refusal)
-	if w.final {
-		p.released(w.refusal)
-	}
+	return result.Stored, refusal
 }
 
-// storedData makes a landed write's data the base of later snapshots.
-func (p *Profile[T]) storedData(w *write[T]) {
-	if w.fellBack {
-		p.recycle(w.value)
-	} else {
-		p.storedAt, p.writes.storedFrom = w.changes, w.started
-		if !p.snapshots.preparing { // a check may be reading the old image
-			p.recycle(p.image.Value)
+// rebase returns what to build on after a conflict. That is what was found, unless the back end has
+// gone back to an older write of this session, as after a failover to a replica that was behind.
+func (p *profile[T]) rebase(known, found commit.Stored) commit.Stored {
+	if found.Stamp(p.self) < known.Stamp(p.self) {
+		p.store.Report("save", p.key, errWriteLost)
+		found.Record = known.Replayed(found.Record)
+	}
+	return found
+}
+
+var errWriteLost = errors.New("the back end has lost a write that it acknowledged; storing the profile again")
+
+// build returns the record that a write stores on top of r. What others have added to r, such as
+// mail, is kept.
+func (p *profile[T]) build(w *write[T], r wire.Record, withData bool) wire.Record {
+	if withData {
+		r = r.WithData(w.image.Stored, p.store.Codec.WriteVersion, w.state)
+		r.Meta.Own.Snap = w.snapshotNumber
+		if w.side != nil {
+			r.Meta.Own.Journal = &w.side.journal
 		}
 	}
-	p.image = w.image
-	p.reportRepairs(w.image.Repairs)
-	if good := p.snapshots.good; good != nil && good.Number <= w.snap {
-		p.snapshots.good = nil
-		p.store.Supervisor.Offer(p.key, wire.Listed, p)
+	r = r.Stamped(w.stamp, p.store.Supervisor.BeatsReliable(), p.store.Unix())
+	if w.action == release {
+		return r.Freed()
 	}
-	if p.snapshots.good == nil && !w.fellBack {
-		p.cover()
-	}
+	return r
 }

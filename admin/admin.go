@@ -21,6 +21,7 @@ import (
 	"github.com/keepblox-go/keepblox"
 	"github.com/keepblox-go/keepblox/internal/errs"
 	"github.com/keepblox-go/keepblox/internal/names"
+	"github.com/keepblox-go/keepblox/internal/operator"
 	"github.com/keepblox-go/keepblox/internal/ops"
 	"github.com/keepblox-go/keepblox/internal/task"
 	"github.com/keepblox-go/keepblox/services"
@@ -30,13 +31,13 @@ import (
 var (
 	// ErrRefused means that a patch was not applied: a test in it failed, a path
 	// is missing, or the result breaks the game's type or rules.
-	ErrRefused = errors.New("the edit was refused")
+	ErrRefused = operator.ErrRefused
 	// ErrNoVersion means that the history has no such version.
 	ErrNoVersion = errors.New("no such version")
 	// ErrNoLetter means that no mail waits under that index.
 	ErrNoLetter = errors.New("no such message")
 	// ErrExists means that an import or a copy met another value and left it.
-	ErrExists = errors.New("the key holds another value")
+	ErrExists = operator.ErrExists
 )
 
 // Options configure a client. The zero value works.
@@ -57,7 +58,7 @@ type Options struct {
 // Client acts on one back end. It sends no beats and never holds a key. It is
 // safe for concurrent use.
 type Client struct {
-	supervisor *supervisor.Supervisor
+	supervisor supervisor.Supervisor
 	client     ops.Client
 	operator   string
 }
@@ -75,9 +76,10 @@ func New(backend *services.Backend, o Options) (*Client, error) {
 	if backend == nil {
 		return nil, invalid("the back end is nil")
 	}
-	operator, logger := cmp.Or(o.Operator, "admin"), cmp.Or(o.Logger, slog.Default())
+	name := cmp.Or(o.Operator, "admin")
+	logger := cmp.Or(o.Logger, slog.Default())
 	config, err := services.Config(o.Config).Over(backend.Traits.Defaults)
-	err = cmp.Or(err, names.Check("operator's name", operator, maxOperator))
+	err = cmp.Or(err, names.Check("operator's name", name, maxOperator))
 	if err != nil {
 		return nil, err
 	}
@@ -85,7 +87,7 @@ func New(backend *services.Backend, o Options) (*Client, error) {
 		o.Runtime = services.RealRuntime()
 	}
 	s, err := supervisor.Start(supervisor.Options{
-		ID: operator + "-" + shortID(o.Runtime), Backend: backend, Runtime: o.Runtime, System: o.ActorSystem, Config: config,
+		ID: name + "-" + shortID(o.Runtime), Backend: backend, Runtime: o.Runtime, System: o.ActorSystem, Config: config,
 		Passive: true, Observe: func(ops.Event) {},
 		Report: func(op string, key services.Key, err error) {
 			logger.Warn("keepblox: "+op, "store", key.Store, "key", key.Name, "error", err)
@@ -94,7 +96,7 @@ func New(backend *services.Backend, o Options) (*Client, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Client{s, s.Client(), operator}, nil
+	return &Client{s, s.Client(), name}, nil
 }
 
 // Close waits for operations under way and stops the client. Closing the back
@@ -162,13 +164,9 @@ func call[R any](ctx context.Context, c *Client, cost services.Cost, do func(con
 	return result, err
 }
 
-func list(op *ops.Op, l services.Listing) (services.Page, error) {
-	return ops.Retry(op, services.DataList, func(ctx context.Context) (services.Page, error) { return op.Backend.Data.List(ctx, l) })
-}
-
 func (c *Client) page(ctx context.Context, l services.Listing) (page services.Page, err error) {
 	err = c.runOp(ctx, func(op *ops.Op) (err error) {
-		page, err = list(op, l)
+		page, err = op.List(l)
 		return err
 	})
 	return page, err

@@ -13,6 +13,7 @@ import (
 
 	"github.com/keepblox-go/keepblox/internal/errs"
 	"github.com/keepblox-go/keepblox/internal/names"
+	"github.com/keepblox-go/keepblox/internal/operator"
 	"github.com/keepblox-go/keepblox/internal/ops"
 	"github.com/keepblox-go/keepblox/internal/task"
 	"github.com/keepblox-go/keepblox/services"
@@ -77,7 +78,7 @@ func (c *Client) editPage(ctx context.Context, store string, job Job, items []se
 	var due []*line
 	for i, item := range items {
 		record, err := wire.Parse(item.Entry.Value)
-		done := record.SessionState().Receipts.Has((&edit{EditOptions: job.try(0)}).mark())
+		done := record.SessionState().Receipts.Has(operator.PatchID(job.try(0).ID))
 		lines[i] = (line{Key: item.Name, skipped: err, unchanged: done || !record.Exists()})
 		if err == nil && !lines[i].unchanged {
 			due = append(due, &lines[i])
@@ -99,13 +100,13 @@ func (j Job) try(n int) EditOptions {
 // run makes a new try only after a stored refusal of the one before, so a later
 // run follows the same chain of ids and stops where this one did.
 func (j Job) run(op *ops.Op, store string, l *line) error {
-	patchFor := func(data []byte) (patch jsontext.Value, err error) {
+	patchFor := func(data []byte) (patch []byte, err error) {
 		err = task.Guard(func() (err error) {
 			patch, err = j.Patch(l.Key, jsontext.Value(data).Clone())
 			return err
 		})
 		if err == nil && patch == nil {
-			return nil, errNoPatch
+			return nil, operator.ErrNoPatch
 		}
 		if err == nil {
 			err = checkPatch(patch)
@@ -116,18 +117,17 @@ func (j Job) run(op *ops.Op, store string, l *line) error {
 		return patch, nil
 	}
 	for n := 0; ; n++ {
-		edit := &edit{e: op, key: services.Key{Store: store, Name: l.Key}, EditOptions: j.try(n), patch: patchFor}
-		result, err := edit.run()
+		result, err := j.try(n).patch(services.Key{Store: store, Name: l.Key}, patchFor).Run(op)
 		switch {
-		case edit.refusalStored && n+1 < jobTries:
+		case result.RefusalStored && n+1 < jobTries:
 			// The next beat shows the data that the owner has now.
 			if err := op.Pause(op.Config.Heartbeat); err != nil {
 				return err
 			}
-		case errors.Is(err, errNoPatch) || err == nil && result.Repeat:
+		case errors.Is(err, operator.ErrNoPatch) || err == nil && result.Repeat:
 			l.unchanged = true
 			return nil
-		case errors.Is(err, errAnswerGone):
+		case errors.Is(err, operator.ErrAnswerGone):
 			l.skipped = err
 			return nil
 		default:

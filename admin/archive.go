@@ -54,13 +54,6 @@ func readArchive(op *ops.Op, key services.Key) (a archive, err error) {
 	return a, err
 }
 
-func (a archive) store(op *ops.Op, key services.Key) error {
-	if err := op.Archive(key, wire.ReceiptIDs, a.Receipts); err != nil {
-		return err
-	}
-	return op.Archive(key, wire.MailIDs, a.Mail)
-}
-
 // refusers names the keys that have turned a transfer away. Their records do
 // not show that their archives hold anything.
 func (c *Client) refusers(ctx context.Context, store string) (map[string]bool, error) {

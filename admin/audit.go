@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/keepblox-go/keepblox/internal/commit"
 	"github.com/keepblox-go/keepblox/internal/errs"
 	"github.com/keepblox-go/keepblox/internal/ops"
 	"github.com/keepblox-go/keepblox/internal/task"
@@ -65,13 +66,13 @@ func (c *Client) audited(ctx context.Context, action string, key services.Key, d
 		if key.Name != "" {
 			event.Player, err = pseudonymFor(op, action, key)
 			if err == nil {
-				err = op.Create(services.Key{Store: auditStore, Name: indexPrefix(event.Player) + stamp}, []byte(`{}`), "audit")
+				err = commit.Create(op, services.Key{Store: auditStore, Name: indexPrefix(event.Player) + stamp}, []byte(`{}`), "audit")
 			}
 		}
 		if err != nil {
 			return err
 		}
-		return op.Create(place, encode(event), "audit")
+		return commit.Create(op, place, encode(event), "audit")
 	})
 	if err != nil {
 		return fail(action, key, fmt.Errorf("nothing was changed, as the audit log could not be written: %w", err))
@@ -92,11 +93,7 @@ func (c *Client) conclude(ctx context.Context, place services.Key, event Event) 
 	ctx, cancel := task.Within(context.WithoutCancel(ctx), c.client.Runtime, c.client.Config.CallTimeout)
 	defer cancel()
 	op := c.client.NewOp(ctx, ops.PriorityRequest)
-	entry, err := op.Get(place)
-	if err == nil {
-		_, err = op.Put(services.Write{Key: place, If: entry.Version, Value: encode(event), Cause: "audit"})
-	}
-	if err != nil && !errors.Is(err, services.ErrConflict) {
+	if err := commit.Replace(op, place, "audit", func([]byte) []byte { return encode(event) }); err != nil {
 		c.client.Report("audit", place, fmt.Errorf("the outcome %q was not logged: %w", event.Outcome, err))
 	}
 }
@@ -157,7 +154,7 @@ func (c *Client) Audit(ctx context.Context, q AuditQuery) (events Page[Event], e
 func (q AuditQuery) read(op *ops.Op) (services.Page, error) {
 	listing := services.Listing{Store: auditStore, Prefix: eventPrefix, Cursor: q.Cursor, Limit: q.Limit, Values: true}
 	if q.Key == "" {
-		return list(op, listing)
+		return op.List(listing)
 	}
 	if q.Store == "" {
 		return services.Page{}, invalid("a key needs its store")
@@ -167,7 +164,7 @@ func (q AuditQuery) read(op *ops.Op) (services.Page, error) {
 		return services.Page{}, err
 	}
 	listing.Prefix, listing.Values = indexPrefix(pseudonym), false
-	page, err := list(op, listing)
+	page, err := op.List(listing)
 	if err != nil {
 		return page, err
 	}

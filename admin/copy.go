@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/keepblox-go/keepblox/internal/commit"
 	"github.com/keepblox-go/keepblox/internal/names"
 	"github.com/keepblox-go/keepblox/internal/ops"
 	"github.com/keepblox-go/keepblox/services"
@@ -102,7 +103,7 @@ func (c copier) quarantine(ctx context.Context) error {
 	return c.from.scan(ctx, listing, func(page services.Page) error {
 		return c.each(ctx, len(page.Items), func(i int) string { return page.Items[i].Name }, func(op *ops.Op, i int) error {
 			item := page.Items[i]
-			return op.Create(quarantineKey(op, services.Key{Store: c.store, Name: item.Name}), item.Entry.Value, "import")
+			return commit.Create(op, quarantineKey(op, services.Key{Store: c.store, Name: item.Name}), item.Entry.Value, "import")
 		})
 	})
 }

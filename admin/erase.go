@@ -5,9 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync/atomic"
 	"time"
 
+	"github.com/keepblox-go/keepblox/internal/commit"
 	"github.com/keepblox-go/keepblox/internal/errs"
+	"github.com/keepblox-go/keepblox/internal/operator"
 	"github.com/keepblox-go/keepblox/internal/ops"
 	"github.com/keepblox-go/keepblox/services"
 	"github.com/keepblox-go/keepblox/wire"
@@ -70,44 +73,10 @@ func (x *erasure) unfinished(err error) error {
 	return fail(eraseAction, x.key, fmt.Errorf("%w; the erase is not finished, so run it again: %w", err, errs.ErrUnknownOutcome))
 }
 
-// record deletes the key. Versions never repeat, so no late save can land after that.
 func (x *erasure) record(op *ops.Op) error {
-	read := func() (ops.Found, error) {
-		found, err := op.Read(x.key)
-		if errors.Is(err, errs.ErrForeign) {
-			err = nil
-		}
-		if holder, held := found.Holder(); held {
-			x.Holder = holder.Server
-		}
-		return found, err
-	}
-	if _, err := read(); err != nil {
-		return err
-	}
-	return op.Evict(x.key, func() error {
-		for {
-			found, err := read()
-			switch outbox := found.Meta.Own.Outbox; {
-			case err != nil || found.Version == "":
-				return err
-			case found.Meta.Holder != nil:
-				return errs.ErrInUse
-			case len(outbox) > 0:
-				err = op.Flush(x.key, outbox)
-			default:
-				x.Record = true
-				err = op.Delete(x.key, found.Version)
-				if err == nil {
-					op.Announce(x.key, found.Record)
-					return nil
-				}
-			}
-			if err != nil && !errors.Is(err, services.ErrConflict) {
-				return err
-			}
-		}
-	})
+	deleted, err := operator.Delete(op, x.key)
+	x.Record, x.Holder = deleted.Record, deleted.Holder
+	return err
 }
 
 // snapshots looks in every server's beats: a dead server's may be from any earlier session.
@@ -120,44 +89,17 @@ func (x *erasure) snapshots(op *ops.Op) error {
 	if err != nil {
 		return err
 	}
-	forgotten := make([]int, len(pulses))
-	err = op.Parallel(len(pulses), narrow, func(op *ops.Op, i int) (err error) {
-		forgotten[i], err = x.forget(op, pulses[i].Server)
+	var forgotten atomic.Int64
+	err = op.Parallel(len(pulses), narrow, func(op *ops.Op, i int) error {
+		server := pulses[i].Server
+		found, err := operator.ForgetSnapshot(op, x.key, server, server == x.Holder)
+		if found {
+			forgotten.Add(1)
+		}
 		return err
 	})
-	for _, n := range forgotten {
-		x.Snapshots += n
-	}
+	x.Snapshots = int(forgotten.Load())
 	return err
-}
-
-func (x *erasure) forget(op *ops.Op, server string) (found int, err error) {
-	look := looking(op, server, x.key)
-	first, err := ops.Retry(op, services.Free, look)
-	if err != nil || first.snapshot == nil && server != x.Holder {
-		return 0, err
-	}
-	// A beat that was made before the release may still be on its way, and so may
-	// the session's last scores. The second beat from now follows both.
-	seen, limit := first, op.Runtime.Elapsed()+4*first.Interval
-	for stateOf(seen.Pulse) == Alive && seen.Seq < first.Seq+2 && op.Runtime.Elapsed() < limit {
-		err = op.Pause(seen.Interval / 4)
-		if err == nil {
-			seen, err = ops.Retry(op, services.Free, look)
-		}
-		if err != nil {
-			return 0, err
-		}
-	}
-	if first.snapshot != nil {
-		found = 1
-	}
-	now, err := op.Read(x.key)
-	if holder, _ := now.Holder(); err != nil || seen.snapshot == nil || holder.Server == server {
-		return found, err // a holder now is a new player's
-	}
-	err = op.RetryErr(services.Free, func(ctx context.Context) error { return op.Backend.Beats.Forget(ctx, server, x.key) })
-	return 1, err
 }
 
 func (x *erasure) scores(op *ops.Op) error {
@@ -193,7 +135,7 @@ func (x *erasure) traces(op *ops.Op) error {
 		return err
 	}
 	for _, trade := range trades {
-		if err := replace(op, trade.key, x.withoutParty); err != nil {
+		if err := commit.Replace(op, trade.key, eraseAction, x.withoutParty); err != nil {
 			return err
 		}
 		purged = append(purged, trade.key)
@@ -223,7 +165,9 @@ func (x *erasure) traces(op *ops.Op) error {
 }
 
 func remove(op *ops.Op, keys ...services.Key) error {
-	return op.Parallel(len(keys), wide, func(op *ops.Op, i int) error { return replace(op, keys[i], nil) })
+	return op.Parallel(len(keys), wide, func(op *ops.Op, i int) error {
+		return commit.Replace(op, keys[i], eraseAction, func([]byte) []byte { return nil })
+	})
 }
 
 // blankArchive keeps the keys, which are digests, until their history is purged:
@@ -241,7 +185,7 @@ func (x *erasure) blankArchive(op *ops.Op) (keys []services.Key, err error) {
 		return nil, err
 	}
 	return keys, op.Parallel(len(keys), wide, func(op *ops.Op, i int) error {
-		return replace(op, keys[i], func([]byte) []byte { return []byte(`{}`) })
+		return commit.Replace(op, keys[i], eraseAction, func([]byte) []byte { return []byte(`{}`) })
 	})
 }
 
@@ -271,26 +215,4 @@ func (x *erasure) purge(op *ops.Op, keys []services.Key) error {
 		return nil
 	}
 	return err
-}
-
-// replace rewrites a key that exists. It deletes the key if next is nil or returns nil.
-func replace(op *ops.Op, key services.Key, next func([]byte) []byte) error {
-	for {
-		entry, err := op.Get(key)
-		if err != nil || entry.Version == "" {
-			return err
-		}
-		var value []byte
-		if next != nil {
-			value = next(entry.Value)
-		}
-		if value == nil {
-			err = op.Delete(key, entry.Version)
-		} else {
-			_, err = op.Put(services.Write{Key: key, If: entry.Version, Value: value, Cause: eraseAction})
-		}
-		if !errors.Is(err, services.ErrConflict) {
-			return err
-		}
-	}
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/keepblox-go/keepblox/internal/errs"
 	"github.com/keepblox-go/keepblox/internal/names"
+	"github.com/keepblox-go/keepblox/internal/operator"
 	"github.com/keepblox-go/keepblox/internal/ops"
 	"github.com/keepblox-go/keepblox/services"
 )
@@ -42,6 +43,10 @@ func (c *Client) History(ctx context.Context, store, key string, q Query) (Page[
 	})
 }
 
+func revisionOf(r services.Revision) Revision {
+	return Revision{string(r.Version), r.At.UTC(), r.Cause, r.Writer, r.Size}
+}
+
 func revisions(op *ops.Op, key services.Key, q Query) (page Page[Revision], err error) {
 	if op.Backend.History == nil {
 		return page, errNoHistory
@@ -54,17 +59,17 @@ func revisions(op *ops.Op, key services.Key, q Query) (page Page[Revision], err 
 		found, page.Next = found[:limit], string(found[limit-1].Version)
 	}
 	for _, r := range found {
-		page.Items = append(page.Items, Revision{string(r.Version), r.At.UTC(), r.Cause, r.Writer, r.Size})
+		page.Items = append(page.Items, revisionOf(r))
 	}
-	if err == nil && q.Cursor == "" && needsCopies(op) {
-		var copies []Revision
-		copies, err = keptRevisions(op, key)
+	if err == nil && q.Cursor == "" && operator.KeepsCopies(op) {
+		var copies []services.Revision
+		copies, err = operator.Copies(op, key)
 		for _, copied := range copies {
 			later := 0
 			for later < len(page.Items) && !page.Items[later].At.Before(copied.At) {
 				later++
 			}
-			page.Items = slices.Insert(page.Items, later, copied)
+			page.Items = slices.Insert(page.Items, later, revisionOf(copied))
 		}
 	}
 	return page, err
@@ -96,8 +101,8 @@ func readEntry(op *ops.Op, key services.Key, version string) (services.Entry, er
 	var err error
 	switch {
 	case names.Check("version", version, 255) != nil:
-	case isKept(op, version):
-		entry, err = readKept(op, key, version)
+	case operator.IsCopy(op, version):
+		entry, err = operator.ReadCopy(op, key, version)
 	default:
 		entry, err = ops.Retry(op, services.DataRead, func(ctx context.Context) (services.Entry, error) {
 			return op.Backend.History.Revision(ctx, key, services.Version(version))
@@ -116,7 +121,7 @@ func (c *Client) Diff(ctx context.Context, store, key, from, to string) ([]Chang
 		err := op.Parallel(2, 2, func(op *ops.Op, i int) error {
 			found, err := readVersion(op, key, [...]string{from, to}[i])
 			if err == nil && found.Exists() {
-				data[i], err = plain(found.Record)
+				data[i], err = operator.Data(found.Record)
 			}
 			return err
 		})

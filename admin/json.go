@@ -23,14 +23,6 @@ func encode[T any](v T) []byte {
 	return text
 }
 
-// asJSON turns bytes that are not JSON into a base64 string.
-func asJSON(value jsontext.Value) jsontext.Value {
-	if value.IsValid(jsontext.AllowDuplicateNames(true)) {
-		return value
-	}
-	return encode([]byte(value))
-}
-
 func checkJSON(what string, text jsontext.Value) error {
 	if err := wire.CheckLetter(text); err != nil {
 		return err

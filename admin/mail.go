@@ -9,6 +9,8 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/keepblox-go/keepblox/internal/errs"
+	"github.com/keepblox-go/keepblox/internal/offline"
+	"github.com/keepblox-go/keepblox/internal/operator"
 	"github.com/keepblox-go/keepblox/internal/ops"
 	"github.com/keepblox-go/keepblox/services"
 	"github.com/keepblox-go/keepblox/wire"
@@ -52,23 +54,27 @@ func letterOf(l wire.Letter) Letter {
 	return Letter{l.Index, kind, l.Label.ID, l.Label.Receipt, address(l.Label.From), l.Body}
 }
 
-func waiting(r wire.Record, index int64) (Letter, error) {
+func waiting(r wire.Record, index int64) (wire.Letter, error) {
 	i := slices.IndexFunc(r.Mail.Letters, func(l wire.Letter) bool { return l.Body != nil && l.Index == index })
 	if i < 0 {
-		return Letter{}, fmt.Errorf("%w: %d is not waiting under that key; it may have been handled or dropped", ErrNoLetter, index)
+		return wire.Letter{}, fmt.Errorf("%w: %d is not waiting under that key; it may have been handled or dropped", ErrNoLetter, index)
 	}
-	return letterOf(r.Mail.Letters[i]), nil
+	return r.Mail.Letters[i], nil
 }
 
 // PreviewDrop returns the letter that [Client.Drop] would remove if the key were
 // free, and changes nothing.
 func (c *Client) PreviewDrop(ctx context.Context, store, key string, index int64) (Letter, error) {
 	return onKey(ctx, c, "drop", store, key, func(op *ops.Op, key services.Key) (Letter, error) {
-		found, err := op.Peek(key)
+		found, err := offline.Peek(op, key)
 		if err != nil {
 			return Letter{}, err
 		}
-		return waiting(found.Record, index)
+		letter, err := waiting(found.Record, index)
+		if err != nil {
+			return Letter{}, err
+		}
+		return letterOf(letter), nil
 	})
 }
 
@@ -78,16 +84,10 @@ func (c *Client) PreviewDrop(ctx context.Context, store, key string, index int64
 // keepblox.ErrInUse: that session may have handled the letter and not saved yet.
 func (c *Client) Drop(ctx context.Context, store, key string, index int64) (Letter, error) {
 	return change(ctx, c, "drop", store, key, fmt.Sprintf("message %d", index), func(op *ops.Op, key services.Key) (dropped Letter, err error) {
-		record, err := updateOffline(op, key, ops.OfflineUpdate{Cause: "drop", Change: func(r wire.Record) (_ wire.Record, err error) {
-			dropped, err = waiting(r, index)
-			if err != nil {
-				return r, err
-			}
-			state := r.SessionState().WithHandled(index)
-			if dropped.Kind == EditLetter { // its sender may be waiting for an answer
-				state = state.WithReply(wire.Reply{ID: dropped.ID, Refusal: "an operator dropped it from the mail"})
-			}
-			return r.WithData(r.Data, int(r.Meta.Own.Version), state), nil
+		record, err := operator.Update(op, key, offline.Update{Cause: "drop", Change: func(r wire.Record) (_ wire.Record, err error) {
+			letter, err := waiting(r, index)
+			dropped = letterOf(letter)
+			return operator.WithoutLetter(r, letter, "an operator dropped it from the mail"), err
 		}})
 		if holder, held := record.Holder(); held && errors.Is(err, errs.ErrInUse) && !errors.Is(err, errs.ErrUnknownOutcome) {
 			err = fmt.Errorf("%w on server %q, which may have handled the message already; drop it when the player has left", errs.ErrInUse, holder.Server)

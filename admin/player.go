@@ -10,6 +10,7 @@ import (
 
 	"github.com/keepblox-go/keepblox/admin/internal/parts"
 	"github.com/keepblox-go/keepblox/internal/errs"
+	"github.com/keepblox-go/keepblox/internal/operator"
 	"github.com/keepblox-go/keepblox/internal/ops"
 	"github.com/keepblox-go/keepblox/services"
 )
@@ -60,7 +61,7 @@ type snapshot struct {
 func (d *dossier) gather(op *ops.Op, key services.Key) error {
 	found, err := readVersion(op, key, Current)
 	if profile, err := describe(key, found, err); err == nil {
-		d.Record, d.Data = asJSON(profile.Record), profile.Data
+		d.Record, d.Data = operator.AsJSON(profile.Record), profile.Data
 	} else if !errors.Is(err, errs.ErrNotFound) {
 		return err
 	}
@@ -103,12 +104,12 @@ func (d *dossier) gatherSnapshots(op *ops.Op, key services.Key) error {
 		return nil // the record has its holder's play in it
 	}
 	for _, pulse := range pulses {
-		seen, err := ops.Retry(op, services.Free, looking(op, pulse.Server, key))
+		seen, err := op.ReadBeat(pulse.Server, key)
 		if err != nil {
 			return err
 		}
-		if seen.snapshot != nil {
-			d.Snapshots = append(d.Snapshots, snapshot{pulse.Server, asJSON(seen.snapshot)})
+		if seen.Snapshot != nil {
+			d.Snapshots = append(d.Snapshots, snapshot{pulse.Server, operator.AsJSON(seen.Snapshot)})
 		}
 	}
 	return err
@@ -154,7 +155,7 @@ func (d *dossier) write(op *ops.Op, key services.Key, to io.Writer) (err error) 
 			} else if readErr != nil {
 				return readErr
 			}
-			put([]byte(separator), unclosed(revision), []byte(`,"value":`), parts.OneLine(asJSON(entry.Value)), []byte("}"))
+			put([]byte(separator), unclosed(revision), []byte(`,"value":`), parts.OneLine(operator.AsJSON(entry.Value)), []byte("}"))
 			separator = ",\n"
 		}
 		put([]byte("]"))

@@ -6,6 +6,7 @@ import (
 	"encoding/base32"
 	"fmt"
 
+	"github.com/keepblox-go/keepblox/internal/commit"
 	"github.com/keepblox-go/keepblox/internal/ops"
 	"github.com/keepblox-go/keepblox/services"
 )
@@ -38,12 +39,12 @@ func follow(op *ops.Op, tie services.Key) (string, error) {
 
 // tie returns a player's pseudonym, and makes one if there is none.
 func tie(op *ops.Op, player services.Key) (string, error) {
-	if err := op.Create(pseudonymKey(player), encode([]string{newPseudonym(op.Runtime)}), "audit"); err != nil {
+	if err := commit.Create(op, pseudonymKey(player), encode([]string{newPseudonym(op.Runtime)}), "audit"); err != nil {
 		return "", err
 	}
 	pseudonym, err := follow(op, pseudonymKey(player))
 	if err == nil && pseudonym != "" {
-		err = op.Create(nameKey(pseudonym), encode([]string{player.Name}), "audit")
+		err = commit.Create(op, nameKey(pseudonym), encode([]string{player.Name}), "audit")
 	}
 	if err != nil {
 		return "", err
@@ -52,7 +53,7 @@ func tie(op *ops.Op, player services.Key) (string, error) {
 		return pseudonym, err
 	}
 	// An erase came between, and no later one could find this name.
-	return pseudonym, replace(op, nameKey(pseudonym), nil)
+	return pseudonym, remove(op, nameKey(pseudonym))
 }
 
 // pseudonymFor ties no key that is not there, or a failed try would bring back an

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"time"
 
@@ -127,17 +126,6 @@ func purchases(listed []string) (receipts []string) {
 }
 
 // plain is a profile's data, uncompressed.
-func plain(r wire.Record) ([]byte, error) {
-	if err := mustExist(r); err != nil {
-		return nil, err
-	}
-	data, err := pack.Expand(r.Data)
-	if err != nil {
-		return nil, fmt.Errorf("%w: %w", errs.ErrSchema, err)
-	}
-	return data, nil
-}
-
 // Field is one member of an object.
 type Field struct {
 	Name  string `json:"name"`

@@ -7,6 +7,8 @@ import (
 	"sync/atomic"
 
 	"github.com/keepblox-go/keepblox/internal/errs"
+	"github.com/keepblox-go/keepblox/internal/mail"
+	"github.com/keepblox-go/keepblox/internal/operator"
 	"github.com/keepblox-go/keepblox/internal/ops"
 	"github.com/keepblox-go/keepblox/services"
 )
@@ -26,7 +28,8 @@ func (c *Client) Rescue(ctx context.Context, store string) (Rescued, error) {
 	var freed, delivered, alive atomic.Int64
 	one := func(op *ops.Op, r listedRecord) (err error) {
 		if r.Meta.Holder != nil {
-			switch r.Record, err = rescue(op, r.key); {
+			r.Record, err = operator.Free(op, r.key)
+			switch {
 			case errors.Is(err, errs.ErrInUse):
 				alive.Add(1)
 				return nil
@@ -37,7 +40,10 @@ func (c *Client) Rescue(ctx context.Context, store string) (Rescued, error) {
 			}
 			freed.Add(1)
 		}
-		err = op.Flush(r.key, r.Meta.Own.Outbox)
+		if len(r.Meta.Own.Outbox) == 0 {
+			return nil
+		}
+		err = mail.FlushStored(op, r.key)
 		if err == nil {
 			delivered.Add(int64(len(r.Meta.Own.Outbox)))
 		}

@@ -5,7 +5,10 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/keepblox-go/keepblox/internal/commit"
 	"github.com/keepblox-go/keepblox/internal/errs"
+	"github.com/keepblox-go/keepblox/internal/offline"
+	"github.com/keepblox-go/keepblox/internal/operator"
 	"github.com/keepblox-go/keepblox/internal/ops"
 	"github.com/keepblox-go/keepblox/services"
 	"github.com/keepblox-go/keepblox/wire"
@@ -30,7 +33,7 @@ func (c *Client) PreviewRestore(ctx context.Context, store, key, version string)
 		if err != nil {
 			return Restored{}, err
 		}
-		now, err := op.Peek(key)
+		now, err := offline.Peek(op, key)
 		if err != nil {
 			return Restored{}, err
 		}
@@ -50,7 +53,7 @@ func (c *Client) Restore(ctx context.Context, store, key, version string) (Resto
 		if err != nil {
 			return result, err
 		}
-		before, err := op.Read(key)
+		before, err := commit.Read(op, key)
 		if err != nil {
 			return result, err
 		}
@@ -59,12 +62,9 @@ func (c *Client) Restore(ctx context.Context, store, key, version string) (Resto
 			if err != nil {
 				return r, err
 			}
-			return restored(r, old, version, op.Runtime.Now().Unix()), nil
+			return operator.Restored(r, old, version, op.Unix()), nil
 		}
-		err = op.Evict(key, func() error {
-			_, err := updateOffline(op, key, ops.OfflineUpdate{Cause: "restore", Change: restore})
-			return err
-		})
+		err = operator.EvictAndUpdate(op, key, offline.Update{Cause: "restore", Change: restore})
 		holder, _ := before.Holder()
 		result.Holder = holder.Server
 		return result, err
@@ -86,22 +86,12 @@ func restorable(op *ops.Op, key services.Key, version string) (wire.Record, erro
 	return old.Record, err
 }
 
-func restored(r, old wire.Record, version string, now int64) wire.Record {
-	if !r.Exists() { // it was deleted by other means than an erase
-		r = r.Created(old.Data, 0, now).WithReceipts(old.SessionState().Receipts).Tagged(old.UserIDs, old.KeyAttributes())
-		r.Meta.Count = old.Meta.Count
-	}
-	r = r.WithData(old.Data, int(old.Meta.Own.Version), r.SessionState())
-	r.Meta.Own.Restored = &wire.Restore{From: version, At: now}
-	return r
-}
-
 func compareRestore(op *ops.Op, key services.Key, now, old wire.Record) (Restored, error) {
-	after, err := plain(old)
+	after, err := operator.Data(old)
 	if err != nil {
 		return Restored{}, err
 	}
-	before, _ := plain(now) // data that cannot be read is what a restore is for
+	before, _ := operator.Data(now) // data that cannot be read is what a restore is for
 	then, since := old.SessionState().Receipts, now.SessionState().Receipts
 	if since.Archived > then.Archived {
 		archived, err := readArchive(op, key)

@@ -10,6 +10,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/keepblox-go/keepblox/internal/errs"
+	"github.com/keepblox-go/keepblox/internal/mail"
 	"github.com/keepblox-go/keepblox/internal/names"
 	"github.com/keepblox-go/keepblox/internal/ops"
 	"github.com/keepblox-go/keepblox/services"
@@ -36,7 +37,7 @@ func (c *Client) Send(ctx context.Context, store, key string, body jsontext.Valu
 		return fail("send", services.Key{Store: store, Name: key}, err)
 	}
 	_, err = change(ctx, c, sendAction, store, key, fmt.Sprintf("a message of %d bytes", len(body)), func(op *ops.Op, key services.Key) (struct{}, error) {
-		err := op.Send(key, names.CallID(o.ID), wire.Label{ID: o.ID}, bytes.TrimSpace(body))
+		err := mail.Send(op, key, mail.Letter{ID: names.CallID(o.ID), Label: wire.Label{ID: o.ID}, Body: bytes.TrimSpace(body)})
 		if errors.Is(err, errs.ErrUnknownOutcome) {
 			err = fmt.Errorf("%w; send it again with the id %q, which queues it once at most", err, o.ID)
 		}

@@ -2,11 +2,11 @@ package admin
 
 import (
 	"context"
-	"errors"
 	"slices"
 	"time"
 
-	"github.com/keepblox-go/keepblox/internal/errs"
+	"github.com/keepblox-go/keepblox/internal/commit"
+	"github.com/keepblox-go/keepblox/internal/liveness"
 	"github.com/keepblox-go/keepblox/internal/ops"
 	"github.com/keepblox-go/keepblox/services"
 	"github.com/keepblox-go/keepblox/wire"
@@ -35,12 +35,12 @@ type Server struct {
 }
 
 func stateOf(p services.Pulse) State {
-	switch {
-	case p.Lock == services.LockDead:
+	switch beat, verdict := liveness.JudgePulse(p); {
+	case beat.Gone:
 		return Dead
-	case p.Seq == 0:
+	case !beat.Found:
 		return Unknown
-	case p.Lock == services.LockFreed || p.Age >= 2*p.Interval:
+	case verdict == liveness.Dead: // enough for a player's own load, but not certain
 		return Silent
 	}
 	return Alive
@@ -80,22 +80,10 @@ func lockOf(key services.Key, r wire.Record) *Lock {
 	return lock
 }
 
-type sighting struct {
-	services.Pulse
-	snapshot []byte
-}
-
-func looking(op *ops.Op, server string, key services.Key) func(context.Context) (sighting, error) {
-	return func(ctx context.Context) (sighting, error) {
-		pulse, snapshot, err := op.Backend.Beats.Look(ctx, server, key)
-		return sighting{pulse, snapshot}, err
-	}
-}
-
 // judge leaves the state unknown if the beats cannot be read.
 func (l *Lock) judge(op *ops.Op) {
 	if !l.ProfileStore {
-		seen, _ := ops.Try(op, services.Free, looking(op, l.Server, services.Key{Store: l.Store, Name: l.Key}))
+		seen, _ := op.TryReadBeat(l.Server, services.Key{Store: l.Store, Name: l.Key})
 		l.State = stateOf(seen.Pulse)
 	}
 }
@@ -125,10 +113,7 @@ func (c *Client) Held(ctx context.Context, server Server) (locks []Lock, err err
 		err := c.runOp(ctx, func(op *ops.Op) error {
 			return op.Parallel(len(page), narrow, func(op *ops.Op, i int) error {
 				key := services.Key{Store: page[i].Store, Name: page[i].Key}
-				stored, err := op.Read(key)
-				if errors.Is(err, errs.ErrForeign) {
-					return nil
-				}
+				stored, err := commit.ReadAny(op, key)
 				found[i] = lockOf(key, stored.Record)
 				return err
 			})

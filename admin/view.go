@@ -5,6 +5,8 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/keepblox-go/keepblox/internal/commit"
+	"github.com/keepblox-go/keepblox/internal/offline"
 	"github.com/keepblox-go/keepblox/internal/ops"
 	"github.com/keepblox-go/keepblox/services"
 	"github.com/keepblox-go/keepblox/wire"
@@ -12,7 +14,7 @@ import (
 
 // view is a record as a reader sees it.
 type view struct {
-	ops.Found
+	commit.Found
 	value   jsontext.Value // as it is stored, unless something was added
 	unsaved bool
 }
@@ -37,7 +39,7 @@ func currentView(op *ops.Op, key services.Key, entry services.Entry) (view, erro
 	if err != nil {
 		return stored, err
 	}
-	found, err := op.Current(key, stored.Found)
+	found, err := offline.Current(op, key, stored.Found)
 	if err == nil && found.Version != stored.Version {
 		stored, err = viewOf(found.Entry)
 	}

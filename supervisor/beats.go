@@ -44,7 +44,7 @@ func (b *beats) init(config services.Config) {
 
 // Tune makes the beats suit one more store: a server has one beat, as quick and
 // as lasting as any of its stores wants.
-func (s *Supervisor) Tune(config services.Config) {
+func (s *supervisor) Tune(config services.Config) {
 	s.mailbox.Post(step(func() {
 		b := &s.beats
 		b.ttl = max(b.ttl, config.SnapshotTTL)
@@ -56,12 +56,12 @@ func (s *Supervisor) Tune(config services.Config) {
 }
 
 // BeatNow sends a beat without waiting for its time.
-func (s *Supervisor) BeatNow() { s.mailbox.Post(step(s.restartTicks)) }
+func (s *supervisor) BeatNow() { s.mailbox.Post(step(s.restartTicks)) }
 
 // FirstBeat is resolved when the first beat has landed or failed.
-func (s *Supervisor) FirstBeat() *task.Future { return &s.beats.first }
+func (s *supervisor) FirstBeat() *task.Future { return &s.beats.first }
 
-func (s *Supervisor) restartTicks() {
+func (s *supervisor) restartTicks() {
 	// If the timer has fired, its tick is on the way.
 	if b := &s.beats; b.ticker != nil && b.ticker.Stop() {
 		s.tick()
@@ -69,7 +69,7 @@ func (s *Supervisor) restartTicks() {
 }
 
 // tick asks the sessions that changed for snapshots, and beats when they have answered.
-func (s *Supervisor) tick() {
+func (s *supervisor) tick() {
 	b := &s.beats
 	if b.over {
 		return
@@ -107,7 +107,7 @@ func (s *Supervisor) tick() {
 			defer done()
 			defer b.sweepers.Add(-1)
 			for _, session := range chunk {
-				if session.Changed() {
+				if session.NeedsSnapshot() {
 					pending.Add(1)
 					session.Snapshot(done)
 				}
@@ -116,7 +116,7 @@ func (s *Supervisor) tick() {
 	}
 }
 
-func (s *Supervisor) beat() {
+func (s *supervisor) beat() {
 	b := &s.beats
 	b.again = b.sending != nil
 	if b.again || b.over {
@@ -153,7 +153,7 @@ func (s *Supervisor) beat() {
 	})
 }
 
-func (s *Supervisor) beatLanded(beat services.Beat, sent time.Duration, echo services.Echo) {
+func (s *supervisor) beatLanded(beat services.Beat, sent time.Duration, echo services.Echo) {
 	b := &s.beats
 	b.listings.landed(beat.Seq)
 	// Others may have taken a gap for death, and a beat that failed may have taken notices with it.
@@ -166,7 +166,7 @@ func (s *Supervisor) beatLanded(beat services.Beat, sent time.Duration, echo ser
 	}
 }
 
-func (s *Supervisor) beatFailed(err error) {
+func (s *supervisor) beatFailed(err error) {
 	b := &s.beats
 	switch {
 	case errors.Is(err, services.ErrBeatsLost):

@@ -19,7 +19,7 @@ type circuitBreaker struct {
 
 func (g *circuitBreaker) tripped() bool { return g.failures >= 2 }
 
-func (s *Supervisor) learn(call *ops.Call, healthy bool) {
+func (s *supervisor) learn(call *ops.Call, healthy bool) {
 	g := &s.calls.breaker
 	if !healthy {
 		g.failures++
@@ -29,7 +29,7 @@ func (s *Supervisor) learn(call *ops.Call, healthy bool) {
 	s.probed(call, !healthy)
 }
 
-func (s *Supervisor) resetBreaker() {
+func (s *supervisor) resetBreaker() {
 	g := &s.calls.breaker
 	g.failures = 0
 	for priority := range g.held {
@@ -40,7 +40,7 @@ func (s *Supervisor) resetBreaker() {
 }
 
 // probed lets the next probe go, if this call was one.
-func (s *Supervisor) probed(call *ops.Call, failed bool) {
+func (s *supervisor) probed(call *ops.Call, failed bool) {
 	g := &s.calls.breaker
 	if g.probe != call {
 		return
@@ -56,7 +56,7 @@ func (s *Supervisor) probed(call *ops.Call, failed bool) {
 	})
 }
 
-func (s *Supervisor) probe() {
+func (s *supervisor) probe() {
 	g := &s.calls.breaker
 	for range g.held {
 		if g.probe != nil || g.timer != nil {

@@ -70,9 +70,9 @@ func (f *flight) finish() (first bool) {
 }
 
 // Submit queues a service call.
-func (s *Supervisor) Submit(call *ops.Call) { s.mailbox.Deliver(call) }
+func (s *supervisor) Submit(call *ops.Call) { s.mailbox.Deliver(call) }
 
-func (s *Supervisor) submit(call *ops.Call) {
+func (s *supervisor) submit(call *ops.Call) {
 	c := &s.calls
 	switch {
 	case s.stopping:
@@ -92,11 +92,11 @@ func (s *Supervisor) submit(call *ops.Call) {
 	}
 }
 
-func (s *Supervisor) crowded(call *ops.Call) bool {
+func (s *supervisor) crowded(call *ops.Call) bool {
 	return s.calls.queues[call.Priority][call.Cost].Len()+s.calls.breaker.held[call.Priority].Len() >= maxQueued
 }
 
-func (s *Supervisor) enqueue(call *ops.Call) {
+func (s *supervisor) enqueue(call *ops.Call) {
 	entry := queued{Call: call}
 	if s.client.Backend.Budget != nil {
 		entry.at = s.rt.Elapsed()
@@ -106,7 +106,7 @@ func (s *Supervisor) enqueue(call *ops.Call) {
 }
 
 // pump starts queued calls, highest priority first, while there is room and budget.
-func (s *Supervisor) pump() {
+func (s *supervisor) pump() {
 	c := &s.calls
 	for priority := ops.PrioritySave; priority < ops.Priorities && c.waiting > 0; priority++ {
 		for cost := range c.queues[priority] {
@@ -119,7 +119,7 @@ func (s *Supervisor) pump() {
 	}
 }
 
-func (s *Supervisor) affordable(call queued) bool {
+func (s *supervisor) affordable(call queued) bool {
 	c, budget := &s.calls, s.client.Backend.Budget
 	if budget == nil {
 		return true
@@ -139,7 +139,7 @@ func (s *Supervisor) affordable(call queued) bool {
 	return false
 }
 
-func (s *Supervisor) launch(call *ops.Call) {
+func (s *supervisor) launch(call *ops.Call) {
 	c := &s.calls
 	if !call.Claim() {
 		s.probed(call, false)
@@ -166,7 +166,7 @@ func (s *Supervisor) launch(call *ops.Call) {
 	})
 }
 
-func (s *Supervisor) land(l *landing) {
+func (s *supervisor) land(l *landing) {
 	if !l.finish() {
 		return
 	}
@@ -181,7 +181,7 @@ func (s *Supervisor) land(l *landing) {
 }
 
 // refuseQueued answers every call that has not started.
-func (s *Supervisor) refuseQueued() {
+func (s *supervisor) refuseQueued() {
 	c := &s.calls
 	stop(c.rationed)
 	stop(c.breaker.timer)

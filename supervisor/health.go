@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/keepblox-go/keepblox/internal/liveness"
-	"github.com/keepblox-go/keepblox/internal/ops"
+	"github.com/keepblox-go/keepblox/internal/registry"
 	"github.com/keepblox-go/keepblox/services"
 )
 
@@ -23,7 +23,7 @@ type beatHealth struct {
 	interrupted bool
 }
 
-func (t *beatHealth) init(s *Supervisor) {
+func (t *beatHealth) init(s *supervisor) {
 	t.lastSent, t.promised = s.rt.Elapsed(), s.beats.interval
 	t.landing.Store(!s.client.Passive)
 }
@@ -35,12 +35,12 @@ func (t *beatHealth) interrupt() {
 }
 
 // BeatsLanding reports whether the server's beats are landing.
-func (s *Supervisor) BeatsLanding() bool { return s.beatHealth.landing.Load() }
+func (s *supervisor) BeatsLanding() bool { return s.beatHealth.landing.Load() }
 
 // BeatsReliable reports whether others may take the server's silence for its death.
 // When beats are kept with the records, a server that cannot beat could not
 // say so in its records either.
-func (s *Supervisor) BeatsReliable() bool {
+func (s *supervisor) BeatsReliable() bool {
 	if s.client.Backend.Traits.BeatsApart {
 		return s.BeatsLanding()
 	}
@@ -48,7 +48,7 @@ func (s *Supervisor) BeatsReliable() bool {
 }
 
 // ObserverHealth is how far the server can trust what it sees of others.
-func (s *Supervisor) ObserverHealth() liveness.ObserverHealth {
+func (s *supervisor) ObserverHealth() liveness.ObserverHealth {
 	t := &s.beatHealth
 	t.mu.Lock()
 	defer t.mu.Unlock()
@@ -63,14 +63,14 @@ func (s *Supervisor) ObserverHealth() liveness.ObserverHealth {
 }
 
 // LastBeat is when the last beat that landed was sent.
-func (s *Supervisor) LastBeat() time.Duration {
+func (s *supervisor) LastBeat() time.Duration {
 	s.beatHealth.mu.Lock()
 	defer s.beatHealth.mu.Unlock()
 	return s.beatHealth.lastSent
 }
 
 // Exposure is the age of the oldest change that a crash now could lose.
-func (s *Supervisor) Exposure() (oldest time.Duration) {
+func (s *supervisor) Exposure() (oldest time.Duration) {
 	now, sessions := s.rt.Elapsed(), s.client.Sessions.All()
 	sinceBeat := now - time.Duration(s.beats.safeAt.Load())
 	for _, session := range sessions {
@@ -79,7 +79,7 @@ func (s *Supervisor) Exposure() (oldest time.Duration) {
 	return oldest
 }
 
-func (s *Supervisor) noteBeatLanded(sent, interval time.Duration, interrupted bool) (broken bool) {
+func (s *supervisor) noteBeatLanded(sent, interval time.Duration, interrupted bool) (broken bool) {
 	t, now := &s.beatHealth, s.rt.Elapsed()
 	t.mu.Lock()
 	gap := now - t.lastSent
@@ -95,14 +95,14 @@ func (s *Supervisor) noteBeatLanded(sent, interval time.Duration, interrupted bo
 	t.mu.Unlock()
 
 	if first {
-		s.broadcast(ops.BeatHealthChanged{})
+		s.broadcast(registry.Session.BeatHealthChanged)
 	}
 	s.watchBeatHealth()
 	return broken
 }
 
 // watchBeatHealth gives up on the beats before a newcomer would, at two intervals.
-func (s *Supervisor) watchBeatHealth() {
+func (s *supervisor) watchBeatHealth() {
 	t := &s.beatHealth
 	window := t.promised * 3 / 2
 	if !s.client.Backend.Traits.BeatsApart {
@@ -114,6 +114,6 @@ func (s *Supervisor) watchBeatHealth() {
 		t.timer = s.after(left, s.watchBeatHealth)
 	}
 	if t.landing.Swap(left > 0) != (left > 0) {
-		s.broadcast(ops.BeatHealthChanged{})
+		s.broadcast(registry.Session.BeatHealthChanged)
 	}
 }

@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/keepblox-go/keepblox/internal/errs"
-	"github.com/keepblox-go/keepblox/internal/ops"
+	"github.com/keepblox-go/keepblox/internal/registry"
 	"github.com/keepblox-go/keepblox/internal/task"
 	"github.com/keepblox-go/keepblox/services"
 	"github.com/keepblox-go/keepblox/wire"
@@ -33,11 +33,11 @@ type listing struct {
 type offer struct {
 	key  services.Key
 	body []byte
-	from ops.Session
+	from registry.Session
 }
 
 // List puts a key in the beats.
-func (s *Supervisor) List(key services.Key, landed *task.Future) {
+func (s *supervisor) List(key services.Key, landed *task.Future) {
 	if s.client.Passive {
 		if landed != nil {
 			landed.Resolve(nil) // there are no beats to wait for
@@ -59,7 +59,7 @@ func (r listRequest) Dropped() {
 	}
 }
 
-func (s *Supervisor) list(r listRequest) {
+func (s *supervisor) list(r listRequest) {
 	l, landed := s.beats.listings.hold(r.key), r.landed
 	if l.body == nil {
 		s.beats.listings.set(l, wire.Listed, s.client.Backend.Traits.BeatBytes)
@@ -77,7 +77,7 @@ func (s *Supervisor) list(r listRequest) {
 }
 
 // Unlist undoes one List.
-func (s *Supervisor) Unlist(key services.Key) {
+func (s *supervisor) Unlist(key services.Key) {
 	if s.client.Passive {
 		return
 	}
@@ -91,16 +91,16 @@ func (s *Supervisor) Unlist(key services.Key) {
 }
 
 // Offer replaces a listed key's body.
-func (s *Supervisor) Offer(key services.Key, body []byte, from ops.Session) {
+func (s *supervisor) Offer(key services.Key, body []byte, from registry.Session) {
 	if !s.client.Passive {
 		s.mailbox.Deliver(offer{key, body, from})
 	}
 }
 
-func (s *Supervisor) offer(o offer) {
+func (s *supervisor) offer(o offer) {
 	all := &s.beats.listings
 	if !all.set(all.byKey[o.key], o.body, s.client.Backend.Traits.BeatBytes) {
-		o.from.Post(ops.Uncovered{})
+		o.from.SnapshotRejected()
 	}
 }
 

@@ -9,9 +9,13 @@ import (
 	"sync"
 	"time"
 
+	"github.com/asynkron/protoactor-go/actor"
+
 	"github.com/keepblox-go/keepblox/internal/errs"
 	"github.com/keepblox-go/keepblox/internal/liveness"
+	"github.com/keepblox-go/keepblox/internal/offline"
 	"github.com/keepblox-go/keepblox/internal/ops"
+	"github.com/keepblox-go/keepblox/internal/registry"
 	"github.com/keepblox-go/keepblox/internal/task"
 	"github.com/keepblox-go/keepblox/services"
 )
@@ -19,75 +23,90 @@ import (
 // maxRescues bounds the dead servers that one server works on at a time.
 const maxRescues = 4
 
+// rescuer looks for dead servers and rescues their profiles. Every server has one, and they do not
+// coordinate, because it is safe for several to rescue one server at once.
 type rescuer struct {
 	ops.Client
-	suspects map[string]ops.Suspect
+	watches map[string]liveness.Watch // by server; only the loop's task uses it
 
 	mu       sync.Mutex
 	rescuing int
-	resting  map[string]time.Duration // dead servers, and when to try each again
+	retryAt  map[string]time.Duration // by dead server, the earliest time for another rescue
 }
 
-// rescueLoop looks for dead servers and rescues their profiles, until ctx ends.
+// rescueLoop runs a rescuer until ctx ends.
 func rescueLoop(ctx context.Context, client ops.Client) {
-	p := &rescuer{Client: client, resting: map[string]time.Duration{}}
+	r := &rescuer{Client: client, retryAt: map[string]time.Duration{}}
 	if _, err := client.Supervisor.FirstBeat().Wait(ctx, client.Runtime); err != nil {
 		return
 	}
 	alarm := client.Runtime.NewWaiter()
-	for task.Sleep(ctx, client.Runtime, alarm, p.search(ctx)) == nil {
+	for task.Sleep(ctx, client.Runtime, alarm, r.search(ctx)) == nil {
 	}
 }
 
 // search starts the rescues that are due, and returns how long to sleep.
-func (p *rescuer) search(ctx context.Context) time.Duration {
-	next := p.Backend.Traits.RescueEvery
-	pulses, err := ops.Try(p.NewOp(ctx, ops.PriorityBackground), services.Free, p.Backend.Beats.Servers)
+func (r *rescuer) search(ctx context.Context) (sleep time.Duration) {
+	sleep = r.Backend.Traits.RescueEvery
+	earlier := r.watches
+	r.watches = map[string]liveness.Watch{}
+	pulses, err := ops.Try(r.NewOp(ctx, ops.PriorityBackground), services.Free, r.Backend.Beats.Servers)
 	if err != nil {
-		p.suspects = nil
-		return next // the beats report an outage
+		return sleep // the server's own beats fail too, and report the outage
 	}
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	now := p.Runtime.Elapsed()
-	maps.DeleteFunc(p.resting, func(_ string, until time.Duration) bool { return until <= now })
-	earlier := p.suspects
-	p.suspects = make(map[string]ops.Suspect, len(pulses))
-	for _, pulse := range slices.DeleteFunc(pulses, func(pulse services.Pulse) bool { return pulse.Server == p.Server }) {
-		suspect := earlier[pulse.Server]
-		if suspect.Seq != pulse.Seq {
-			suspect = ops.Suspect{Server: pulse.Server, Seq: pulse.Seq, Since: now}
-		}
-		p.suspects[pulse.Server] = suspect
-		beat := ops.Evidence(pulse)
-		beat.Watched = now - suspect.Since
-		beat.Silence = max(beat.Silence, beat.Watched)
-		verdict, wait := liveness.JudgeServer(beat, p.Supervisor.ObserverHealth(), true)
-		switch _, resting := p.resting[pulse.Server]; {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	now := r.Runtime.Elapsed()
+	maps.DeleteFunc(r.retryAt, func(_ string, at time.Duration) bool { return at <= now })
+	for _, pulse := range slices.DeleteFunc(pulses, func(pulse services.Pulse) bool { return pulse.Server == r.Server }) {
+		watch := earlier[pulse.Server]
+		beat := watch.See(pulse, now, now, false)
+		r.watches[pulse.Server] = watch
+		verdict, wait := liveness.JudgeServer(beat, r.Supervisor.ObserverHealth(), true)
+		switch _, triedLately := r.retryAt[pulse.Server]; {
 		case verdict == liveness.Suspect:
-			next = min(next, wait)
-		case verdict == liveness.Alive || resting:
-		case p.rescuing == maxRescues:
-			next = min(next, p.Config.BackoffMin)
+			sleep = min(sleep, wait)
+		case verdict == liveness.Alive || triedLately:
+		case r.rescuing == maxRescues:
+			sleep = min(sleep, r.Config.BackoffMin)
 		default:
-			p.rescuing++
-			p.resting[pulse.Server] = now + p.Config.LoadTimeout
-			p.Runtime.Go(func() { p.rescue(ctx, suspect) })
+			r.rescuing++
+			r.retryAt[pulse.Server] = now + r.Config.LoadTimeout
+			r.Runtime.Go(func() { r.rescue(ctx, pulse.Server, watch) })
 		}
 	}
-	return next
+	return sleep
 }
 
-func (p *rescuer) rescue(ctx context.Context, dead ops.Suspect) {
-	bounded, cancel := task.Within(ctx, p.Runtime, p.Config.LoadTimeout)
+func (r *rescuer) rescue(ctx context.Context, server string, watch liveness.Watch) {
+	bounded, cancel := task.Within(ctx, r.Runtime, r.Config.LoadTimeout)
 	defer cancel()
-	err := p.NewOp(bounded, ops.PriorityBackground).Rescue(dead)
-	// ErrInUse is a key whose holder said that its silence proves nothing. Its lease decides.
+	err := offline.Rescue(r.NewOp(bounded, ops.PriorityBackground), server, watch)
+	// ErrInUse is no problem. The holder had said that its silence proves nothing, so the key must
+	// wait until its lease has run out.
 	if err != nil && ctx.Err() == nil && !errors.Is(err, errs.ErrInUse) {
-		p.Report("rescue", services.Key{}, fmt.Errorf("rescuing the profiles of server %q is not finished, and will go on: %w", dead.Server, err))
+		r.Report("rescue", services.Key{},
+			fmt.Errorf("rescuing the profiles of server %q is not finished, and will go on: %w", server, err))
 	}
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	p.rescuing--
-	p.resting[dead.Server] = p.Runtime.Elapsed() + 6*p.Config.BackoffMax
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.rescuing--
+	r.retryAt[server] = r.Runtime.Elapsed() + 6*r.Config.BackoffMax
+}
+
+// HandleFailure is called by protoactor when a profile actor has panicked. A restart would throw the
+// player's data away, and going on could store data that is half changed. So the session is treated
+// as if its server had crashed: its last snapshot is stored and its key is freed.
+func (s *supervisor) HandleFailure(
+	_ *actor.ActorSystem, _ actor.Supervisor, _ *actor.PID, _ *actor.RestartStatistics, reason, _ any,
+) {
+	failure := reason.(*registry.Failure)
+	s.client.Report("internal", failure.Key, failure.Err)
+	if failure.SessionID == "" {
+		return
+	}
+	s.client.Background(func() {
+		op := s.client.NewOp(s.client.Life, ops.PrioritySave).Reporting("rescue", failure.Key)
+		failure.Rescued(offline.RescueSession(op, failure.Key, failure.SessionID, failure.Snapshot))
+	})
 }

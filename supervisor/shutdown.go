@@ -8,7 +8,9 @@ import (
 	"time"
 
 	"github.com/keepblox-go/keepblox/internal/errs"
+	"github.com/keepblox-go/keepblox/internal/notice"
 	"github.com/keepblox-go/keepblox/internal/ops"
+	"github.com/keepblox-go/keepblox/internal/registry"
 	"github.com/keepblox-go/keepblox/internal/task"
 	"github.com/keepblox-go/keepblox/services"
 )
@@ -23,19 +25,19 @@ type shutdown struct {
 	stopped  task.Future
 
 	endLife, endRescue, detach func()
-	notices                    *ops.Subscription
+	notices                    *notice.Subscription
 }
 
 // Shutdown releases every profile and stops the server. It always starts and
 // carries on; ctx bounds only the wait.
-func (s *Supervisor) Shutdown(ctx context.Context) ([]ops.Unsaved, error) {
+func (s *supervisor) Shutdown(ctx context.Context) ([]ops.Unsaved, error) {
 	if err := task.Outside(); err != nil {
 		return nil, err
 	}
 	return s.shutDownOnce(ctx)
 }
 
-func (s *Supervisor) shutDownOnce(ctx context.Context) ([]ops.Unsaved, error) {
+func (s *supervisor) shutDownOnce(ctx context.Context) ([]ops.Unsaved, error) {
 	if !s.shutdown.begun.Swap(true) {
 		s.client.Sessions.Close()
 		s.rt.Go(s.shutDown)
@@ -46,7 +48,7 @@ func (s *Supervisor) shutDownOnce(ctx context.Context) ([]ops.Unsaved, error) {
 	return s.shutdown.unsaved, nil
 }
 
-func (s *Supervisor) shutDown() {
+func (s *supervisor) shutDown() {
 	d, state := s.client, &s.shutdown
 	defer state.finished.Resolve(nil)
 	s.inTurn(func() { state.endRescue() })
@@ -64,11 +66,11 @@ func (s *Supervisor) shutDown() {
 		state.unsaved = d.ReleaseAll(sessions, deadline)
 		d.Ops.Wait(ctx, s.rt)
 	})
-	s.broadcast(ops.Abandon{Reason: errs.ErrShutdown})
+	s.broadcast(func(session registry.Session) { session.Abandon(errs.ErrShutdown) })
 	s.deregister()
-	s.within(4*tidying, func(ctx context.Context) { d.Hints.Wait(ctx, s.rt) })
+	s.within(4*tidying, func(ctx context.Context) { d.Notices.Wait(ctx, s.rt) })
 
-	d.Watches.End()
+	d.Cleanups.Run()
 	state.endLife()
 	s.inTurn(func() {
 		state.notices.End()
@@ -86,7 +88,7 @@ func (s *Supervisor) shutDown() {
 
 // deregister ends the beats. They are kept if they hold anything, and leaving
 // tells others that they need not wait before they recover it.
-func (s *Supervisor) deregister() {
+func (s *supervisor) deregister() {
 	var last *task.Future
 	var holding bool
 	s.inTurn(func() {
@@ -114,19 +116,19 @@ func (s *Supervisor) deregister() {
 }
 
 // stopIfAlone waits for the children, as protoactor would drop their queued messages.
-func (s *Supervisor) stopIfAlone() {
+func (s *supervisor) stopIfAlone() {
 	if s.stopping && s.children == 0 {
 		s.context.Stop(s.context.Self())
 	}
 }
 
-func (s *Supervisor) inTurn(fn func()) {
+func (s *supervisor) inTurn(fn func()) {
 	s.mailbox.Enter()
 	defer s.mailbox.Leave()
 	fn()
 }
 
-func (s *Supervisor) within(d time.Duration, fn func(context.Context)) {
+func (s *supervisor) within(d time.Duration, fn func(context.Context)) {
 	ctx, cancel := task.Within(context.Background(), s.rt, d)
 	defer cancel()
 	fn(ctx)

@@ -1,6 +1,17 @@
-// Package supervisor is the per-server actor. It starts every service call,
-// within the budget and a deadline; sends the beats; rescues dead servers; and
-// shuts the server down. The profile actors are its children.
+// Package supervisor is the actor that each server has one of. The profile actors are its children.
+//
+//	calls.go, breaker.go    start every service call, by priority and within the budget
+//	beats.go, listings.go   send the server's beats, with its sessions' snapshots
+//	health.go, audit.go     notice when those beats fail, and check the sessions afterwards
+//	rescue.go               rescue dead servers, and sessions whose actors have panicked
+//	shutdown.go             release everything, and stop
+//
+// It guarantees that every call is answered by its timeout, that a listed key stays in the beats until
+// it is unlisted, and that a child which panics is never restarted. It relies on profiles to answer
+// its requests for snapshots, but a beat waits for them only briefly.
+//
+// Unlike a profile, it runs no code of the game's and each of its handlers is short. So a task that
+// finds it idle handles its own message to it, which spares each service call two switches of goroutine.
 //
 // This package is not promised API.
 package supervisor
@@ -13,10 +24,13 @@ import (
 
 	"github.com/asynkron/protoactor-go/actor"
 
-	"github.com/keepblox-go/keepblox/actors"
 	"github.com/keepblox-go/keepblox/internal/errs"
+	"github.com/keepblox-go/keepblox/internal/lease"
+	"github.com/keepblox-go/keepblox/internal/mailbox"
 	"github.com/keepblox-go/keepblox/internal/names"
+	"github.com/keepblox-go/keepblox/internal/notice"
 	"github.com/keepblox-go/keepblox/internal/ops"
+	"github.com/keepblox-go/keepblox/internal/registry"
 	"github.com/keepblox-go/keepblox/internal/task"
 	"github.com/keepblox-go/keepblox/services"
 	"github.com/keepblox-go/keepblox/wire"
@@ -34,11 +48,27 @@ type Options struct {
 	// Report gets background problems, one at a time, and may block.
 	Report  func(op string, key services.Key, err error)
 	Observe func(ops.Event)
+	// Trace, if set, is told of each message that a profile handles.
+	Trace func(key services.Key, message string)
 }
 
-// Supervisor's fields belong to whoever has its mailbox's turn, unless they say otherwise.
-type Supervisor struct {
-	mailbox actors.Mailbox
+// Supervisor is a running server. It is safe for concurrent use.
+type Supervisor interface {
+	// Client is the server's services under its own settings.
+	Client() ops.Client
+	// Tune makes the beats suit one more store.
+	Tune(services.Config)
+	// Exposure is the age of the oldest change that a crash now could lose.
+	Exposure() time.Duration
+	// Shutdown releases every profile and stops the server. It always starts and carries on, and ctx
+	// bounds only the wait.
+	Shutdown(ctx context.Context) ([]ops.Unsaved, error)
+}
+
+// supervisor is also the server's [ops.Supervisor]. Whoever has its mailbox's turn owns its fields,
+// unless they say otherwise.
+type supervisor struct {
+	mailbox mailbox.Mailbox
 	client  ops.Client
 	rt      services.Runtime
 	context actor.Context
@@ -60,10 +90,10 @@ type Supervisor struct {
 type step func()
 
 // Start starts a server. It makes no service call itself, and never blocks.
-func Start(o Options) (*Supervisor, error) {
-	s := &Supervisor{rt: o.Runtime}
+func Start(o Options) (Supervisor, error) {
+	s := &supervisor{rt: o.Runtime}
 	env := &ops.Env{
-		Server: o.ID, Backend: o.Backend, Runtime: o.Runtime, Supervisor: s, Observe: o.Observe,
+		Server: o.ID, Backend: o.Backend, Runtime: o.Runtime, Supervisor: s, Observe: o.Observe, Trace: o.Trace,
 		Passive: o.Passive || o.Backend.Traits.Outsider,
 	}
 	env.Life, s.shutdown.endLife = context.WithCancel(context.Background())
@@ -72,6 +102,7 @@ func Start(o Options) (*Supervisor, error) {
 		s.reports.Do(o.Runtime, &env.Hooks, "", func() { _ = task.Catch(func() { o.Report(op, key, err) }) })
 	}
 	s.client = ops.Client{Env: env, Config: o.Config}
+	// The supervisor has no parent to save it, and stopping would end every session. So after a panic it goes on.
 	s.mailbox.Open(o.Runtime, func(err error) { env.Report("internal", services.Key{}, err) })
 	s.beats.init(o.Config)
 	s.beatHealth.init(s)
@@ -88,7 +119,8 @@ func Start(o Options) (*Supervisor, error) {
 	if o.System == nil {
 		o.System = newSystem()
 	}
-	if _, err := o.System.Root.SpawnNamed(s.mailbox.Props(s), "keepblox-"+o.ID); err != nil {
+	props := s.mailbox.Props(s, actor.WithSupervisor(s))
+	if _, err := o.System.Root.SpawnNamed(props, "keepblox-"+o.ID); err != nil {
 		s.started.Resolve(err)
 		detach()
 		return nil, err
@@ -104,11 +136,10 @@ func newSystem() *actor.ActorSystem {
 	)
 }
 
-// Client is the server's services under its own settings.
-func (s *Supervisor) Client() ops.Client { return s.client }
+func (s *supervisor) Client() ops.Client { return s.client }
 
 // Receive is the actor's one entry for messages.
-func (s *Supervisor) Receive(c actor.Context) {
+func (s *supervisor) Receive(c actor.Context) {
 	switch m := c.Message().(type) {
 	case *ops.Call:
 		s.submit(m)
@@ -132,13 +163,13 @@ func (s *Supervisor) Receive(c actor.Context) {
 	}
 }
 
-func (s *Supervisor) start() {
+func (s *supervisor) start() {
 	s.shutdown.endRescue = func() {}
 	if s.client.Passive {
 		s.beats.first.Resolve(nil)
 		return
 	}
-	s.shutdown.notices = s.client.Listen(names.ServerTopic(s.client.Server), s.route)
+	s.shutdown.notices = notice.Listen(s.client, names.ServerTopic(s.client.Server), s.route)
 	s.tick()
 	s.watchBeatHealth()
 	if s.client.Backend.Traits.RescueEvery > 0 {
@@ -149,7 +180,7 @@ func (s *Supervisor) start() {
 }
 
 // Spawn starts a child actor.
-func (s *Supervisor) Spawn(props *actor.Props, name string) error {
+func (s *supervisor) Spawn(props *actor.Props, name string) error {
 	s.mailbox.Enter()
 	defer s.mailbox.Leave()
 	if s.stopping {
@@ -163,48 +194,32 @@ func (s *Supervisor) Spawn(props *actor.Props, name string) error {
 }
 
 // after sends the supervisor a step later.
-func (s *Supervisor) after(d time.Duration, fn step) services.Timer {
+func (s *supervisor) after(d time.Duration, fn step) services.Timer {
 	return s.rt.After(d, func() { s.mailbox.Post(fn) })
 }
 
 // route passes a notice to its session. A nil one says that some may have been missed.
-func (s *Supervisor) route(payload []byte) {
+func (s *supervisor) route(payload []byte) {
 	if payload == nil {
 		s.mailbox.Post(step(s.audit))
 		return
 	}
-	notice, err := wire.ParseNotice(payload)
+	n, err := wire.ParseNotice(payload)
 	if err != nil {
 		return
 	}
-	if session := s.client.Sessions.FindByHash(notice.KeyHash); session != nil {
-		session.Post(ops.Noticed(notice))
-	} else if notice.End && notice.Again && notice.Count > 0 && !s.client.Sessions.Closed() {
-		s.client.FreeAbandoned(services.Key{Store: string(notice.Store), Name: string(notice.Key)}, notice.Count)
+	if session := s.client.Sessions.FindByHash(n.KeyHash); session != nil {
+		session.Notify(n)
+	} else if n.End && n.Again && n.Count > 0 && !s.client.Sessions.Closed() {
+		// Another server keeps asking for a key that has no session here.
+		key := services.Key{Store: string(n.Store), Name: string(n.Key)}
+		s.client.GoOp(func(op *ops.Op) { lease.FreeAbandoned(op, key, n.Count) })
 	}
 }
 
-// audit finds the sessions that were fenced, or sent mail, while the server was out of touch.
-func (s *Supervisor) audit() {
-	s.auditAgain = s.auditing
-	if s.auditing {
-		return
-	}
-	s.auditing = true
-	s.rt.Go(func() {
-		s.client.NewOp(s.client.Life, ops.PriorityBackground).Audit()
-		s.mailbox.Post(step(func() {
-			s.auditing = false
-			if s.auditAgain {
-				s.audit()
-			}
-		}))
-	})
-}
-
-func (s *Supervisor) broadcast(m ops.Message) {
+func (s *supervisor) broadcast(send func(registry.Session)) {
 	for _, session := range s.client.Sessions.All() {
-		session.Post(m)
+		send(session)
 	}
 }
 

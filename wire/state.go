@@ -1,6 +1,7 @@
 package wire
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -48,21 +49,20 @@ func (r Record) WithReceipts(ids IDs) Record {
 	return r
 }
 
-// WithHandled marks a letter as handled.
-func (b SessionState) WithHandled(index int64) SessionState {
-	b.Handled = with(b.Handled, index)
+// WithHandled marks a letter as handled, so that the next write removes it from the queue. If the
+// letter is an operator's patch, it also adds the answer, which is the refusal unless that is empty.
+func (b SessionState) WithHandled(letter Letter, refusal string) SessionState {
+	b.Handled = with(b.Handled, letter.Index)
+	if letter.Label.Patch {
+		newest := b.Replies[max(0, len(b.Replies)+1-maxReplies):]
+		b.Replies = with(newest, Reply{ID: letter.Label.ID, Refusal: fmt.Sprintf("%.300s", refusal)})
+	}
 	return b
 }
 
 // WithReceipt lists an id as having taken effect.
 func (b SessionState) WithReceipt(id string) SessionState {
 	b.Receipts = b.Receipts.With(id)
-	return b
-}
-
-// WithReply adds an answer, and forgets the oldest when there are too many.
-func (b SessionState) WithReply(reply Reply) SessionState {
-	b.Replies = with(b.Replies[max(0, len(b.Replies)+1-maxReplies):], reply)
 	return b
 }
 

@@ -1,3 +1,11 @@
+// Package liveness judges whether a server is dead. It is pure: callers read the beats and the clock.
+//
+// Throughout, the observer is the server that judges, such as one that wants a key, and the holder
+// is the server that is judged.
+//
+// A verdict decides only how soon a key moves. Safety never depends on it, because the write that
+// takes a key makes every later write of the old holder conflict. A wrong verdict costs the holder's
+// player a session, and the play since the last beat.
 package liveness
 
 import (
@@ -6,67 +14,68 @@ import (
 	"github.com/keepblox-go/keepblox/wire"
 )
 
-// rescueSilence is how long a server must be silent before anyone but its own
-// players may take its keys.
+// rescueSilence is how long a server must be silent before anyone but its own players may take its keys.
 const rescueSilence = time.Minute
 
-// Verdict is what a newcomer concludes about a key's holder. It decides only
-// how soon a key moves: the compare-and-swap keeps a wrong verdict safe.
+// Verdict is what an observer concludes about a server.
 type Verdict uint8
 
-// The verdicts, from the holder's best to its worst.
+// The verdicts, from the server's best to its worst.
 const (
 	Alive   Verdict = iota
 	Suspect         // dead, unless it shows life soon
 	Dead
 )
 
-// Beat is what the judge knows of a server's beats.
+// Beat is what the observer knows of a server's beats.
 type Beat struct {
 	Found    bool          // the service holds a beat of this server
 	Silence  time.Duration // since that beat; without one, since any sign of life
-	Watched  time.Duration // how long the judge has itself seen no change
+	Watched  time.Duration // how long the observer has itself seen no change
 	Interval time.Duration
-	Undated  bool // the service does not tell the beat's age, and the judge has not seen it move
+	Undated  bool // the service does not tell the beat's age, and the observer has not seen it move
 	Gone     bool // the process has certainly ended
 	Unlocked bool // its connection to the database has ended
 	Locked   bool // the process exists
 }
 
-// ObserverHealth is how far the judge can trust its own view. After a shared outage
-// everyone looks dead.
+// ObserverHealth is how far the observer can trust its own view. After an outage that all servers
+// shared, each of them looks dead to the others.
 type ObserverHealth struct {
-	Sound time.Duration // how long its own beats have been landing
+	Sound time.Duration // how long the observer's own beats have been landing
 	Break time.Duration // the gap before that, capped at how long a call can hang
 }
 
-// JudgeServer decides whether a server is dead, and if not, how much more
-// silence would settle it. For a player's own load two missed beats are enough.
-// Everything else must kick no live player, and is strict.
-func JudgeServer(b Beat, f ObserverHealth, strict bool) (Verdict, time.Duration) {
+// JudgeServer decides whether a server is dead, and if not, how much more silence would settle it.
+//
+// A player who is loading has left the other server, so for that load two missed beats are enough.
+// Any other observer might kick a live player, and must be strict.
+func JudgeServer(b Beat, observer ObserverHealth, strict bool) (Verdict, time.Duration) {
 	if b.Gone {
 		return Dead, 0
 	}
 	missed := 2 * b.Interval
-	// An owner that shared the break may still be waiting on a call from inside it.
-	chance := f.Break + missed - f.Sound
+	// grace is how much longer the server must be given to show life. If it shared the observer's
+	// outage, it may still be waiting on a call that it made during that outage.
+	grace := observer.Break + missed - observer.Sound
 	if !b.Found || strict {
-		// The beat store may just have been emptied, or its clock may have stepped.
-		chance = max(chance, missed-b.Watched)
+		// The beat store may just have been emptied, or its clock may have stepped. So the observer
+		// must see the silence for itself.
+		grace = max(grace, missed-b.Watched)
 	}
 	if strict {
-		if f.Break > 0 {
-			chance = max(chance, rescueSilence-f.Sound)
+		if observer.Break > 0 {
+			grace = max(grace, rescueSilence-observer.Sound)
 		}
 		if b.Locked || b.Silence < rescueSilence && !b.Undated {
 			return Alive, rescueSilence
 		}
-		return deadAfter(max(chance, rescueSilence-b.Silence))
+		return deadAfter(max(grace, rescueSilence-b.Silence))
 	}
-	if b.Unlocked && (f.Break == 0 || chance <= 0) {
+	if b.Unlocked && (observer.Break == 0 || grace <= 0) {
 		return Dead, 0
 	}
-	wait := max(chance, missed-b.Silence)
+	wait := max(grace, missed-b.Silence)
 	if b.Found && b.Silence < b.Interval*5/4 && !b.Unlocked {
 		return Alive, wait
 	}
@@ -80,44 +89,43 @@ func deadAfter(wait time.Duration) (Verdict, time.Duration) {
 	return Dead, 0
 }
 
-// Case is all that a newcomer knows about a held key.
+// Case is all that an observer knows about a held key.
 type Case struct {
 	Record   wire.Record
 	Beat     *Beat // nil when the holder's beats cannot be read
 	Observer ObserverHealth
-	LeaseAge time.Duration
-	Watched  time.Duration // how long the newcomer has seen this lease
-	Asked    time.Duration // how long its request has stood in the record
-	Now      int64         // its wall clock, which only ProfileStore's rule reads
+	LeaseAge time.Duration // since the holder last wrote the record
+	Watched  time.Duration // how long the observer has seen this lease
+	Asked    time.Duration // how long the observer's request has stood in the record
+	Now      int64         // the observer's wall clock, which only ProfileStore's rule reads
 }
 
-// Rules are the newcomer's settings.
+// Rules are the observer's settings.
 type Rules struct {
-	Strict bool
-	// Death is how long a lease may stand still, and Chance how long the
-	// newcomer must watch that for itself.
+	Strict bool // as for JudgeServer
+	// Death is how long a lease may stand still, and Chance is how long the observer must watch that
+	// for itself.
 	Death, Chance time.Duration
-	// Steal, if not zero, and Stale are ProfileStore's two rules.
+	// A holder that runs ProfileStore sends no beats. It is dead once it has ignored a request for
+	// Steal, unless that is zero, or has not written for Stale.
 	Steal, Stale time.Duration
 }
 
-// JudgeHolder decides whether a key's holder is dead, and if not, how much more
-// silence would settle it.
+// JudgeHolder decides whether a key's holder is dead, and if not, how much more silence would
+// settle it. It goes by the holder's beats where it can, and otherwise by the lease in the record.
 func JudgeHolder(c Case, rules Rules) (Verdict, time.Duration) {
 	if !c.Record.Native() {
 		return judgeProfileStore(c, rules)
 	}
-	verdict, wait := Alive, rules.Death
 	if c.Beat != nil {
-		verdict, wait = JudgeServer(*c.Beat, c.Observer, rules.Strict)
+		verdict, wait := JudgeServer(*c.Beat, c.Observer, rules.Strict)
+		// A holder whose beats are failing says so in the record, and its silence then proves nothing.
 		if verdict == Alive || c.Beat.Gone || c.Record.Meta.Own.BeatsReliable {
 			return verdict, wait
 		}
-		// The holder has said that its beats prove nothing.
-		verdict, wait = Alive, rules.Death
 	}
 	if c.LeaseAge < rules.Death {
-		return verdict, min(wait, rules.Death-c.LeaseAge)
+		return Alive, min(rules.Death, rules.Death-c.LeaseAge)
 	}
 	return deadAfter(rules.Chance - c.Watched)
 }

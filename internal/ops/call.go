@@ -72,9 +72,11 @@ func MayLand(err error) bool {
 	return err != nil && !Answered(err) && !errors.As(err, new(Unsent))
 }
 
-// Answered reports whether an error is the service's considered answer.
+// Answered reports whether an error is the service's answer that it did not take the call.
 func Answered(err error) bool {
-	return errors.Is(err, services.ErrConflict) || errors.Is(err, services.ErrRefused) || errors.Is(err, errors.ErrUnsupported)
+	return errors.Is(err, services.ErrConflict) ||
+		errors.Is(err, services.ErrRefused) ||
+		errors.Is(err, errors.ErrUnsupported)
 }
 
 // Healthy reports whether a call's result shows a working service.

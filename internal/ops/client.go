@@ -10,59 +10,57 @@ import (
 	"github.com/keepblox-go/keepblox/wire"
 )
 
-// Client is a server's services under one store's settings.
+// Client is a server's services under one store's settings. It is a value that any task may copy.
 type Client struct {
 	*Env
 	Config services.Config
 }
 
-// WriteTimeout is how long a caller waits for a write: the one in flight, then its own.
-func (client Client) WriteTimeout() time.Duration { return 2 * client.Config.CallTimeout }
+// WriteTimeout is how long a caller waits for a write: first for the one in flight, then for its own.
+func (c Client) WriteTimeout() time.Duration { return 2 * c.Config.CallTimeout }
 
-// hint makes a call whose failure does no harm, without waiting for it.
-func (client Client) hint(do func(context.Context) error) {
-	client.Hints.Add()
-	client.Supervisor.Submit(&Call{Priority: PriorityBackground, Timeout: client.Config.CallTimeout, Do: do, Done: func(error) { client.Hints.Done() }})
-}
-
-// Begin admits a caller's operation, and bounds it by LoadTimeout. A shutdown
-// waits for it until end is called.
-func (client Client) Begin(ctx context.Context) (op *Op, end func(), err error) {
+// Begin starts an operation for a caller of the library, and bounds it by LoadTimeout. A shutdown
+// refuses new ones, and waits for this one until end is called.
+func (c Client) Begin(ctx context.Context) (op *Op, end func(), err error) {
 	if err := task.Outside(); err != nil {
 		return nil, nil, err
 	}
-	client.Ops.Add()
-	if client.Sessions.Closed() {
-		client.Ops.Done()
+	c.Ops.Add()
+	if c.Sessions.Closed() {
+		c.Ops.Done()
 		return nil, nil, errs.ErrClosing
 	}
-	ctx, cancel := task.Within(ctx, client.Runtime, client.Config.LoadTimeout)
-	return client.NewOp(ctx, PriorityRequest), func() {
+	ctx, cancel := task.Within(ctx, c.Runtime, c.Config.LoadTimeout)
+	return c.NewOp(ctx, PriorityRequest), func() {
 		cancel()
-		client.Ops.Done()
+		c.Ops.Done()
 	}, nil
 }
 
-// GoOp runs work that no caller waits for, for as long as a load may take.
-func (client Client) GoOp(fn func(*Op)) {
-	client.Background(func() {
-		ctx, cancel := task.Within(client.Life, client.Runtime, client.Config.LoadTimeout)
+// GoOp runs an operation that no caller waits for, and bounds it by LoadTimeout.
+func (c Client) GoOp(fn func(*Op)) {
+	c.Background(func() {
+		ctx, cancel := task.Within(c.Life, c.Runtime, c.Config.LoadTimeout)
 		defer cancel()
-		fn(client.NewOp(ctx, PriorityRequest))
+		fn(c.NewOp(ctx, PriorityRequest))
 	})
 }
 
-// DataLimit is the most bytes that the data may take beside this session state.
-func (client Client) DataLimit(r wire.Record, state wire.SessionState) int {
-	whole := client.Backend.Traits.ValueBytes
+// LockRoom is the number of bytes kept free in a record whose whole size is limited. A claim makes
+// a record larger, so without that room a full record could never be loaded.
+const LockRoom = 1024
+
+// DataLimit is the most bytes that a record's data may take beside this session state.
+func (c Client) DataLimit(r wire.Record, state wire.SessionState) int {
+	whole := c.Backend.Traits.ValueBytes
 	if whole == 0 {
 		return wire.MaxData
 	}
-	return min(wire.MaxData, whole-lockRoom-len(r.WithData(wire.Listed, 0, state).Encode()))
+	return min(wire.MaxData, whole-LockRoom-len(r.WithData(wire.Listed, 0, state).Encode()))
 }
 
-// OfflineDataLimit is the most bytes that a record's data may take when a writer without a
-// session changes it. That may use half of the room that sessions leave free.
-func (client Client) OfflineDataLimit(r wire.Record) int {
-	return min(wire.MaxData, client.DataLimit(r, r.SessionState())+lockRoom/2)
+// OfflineDataLimit is DataLimit for a writer without a session. Such a writer must be able to store
+// whatever a session's snapshot holds, so it may use half of the room that sessions leave free.
+func (c Client) OfflineDataLimit(r wire.Record) int {
+	return min(wire.MaxData, c.DataLimit(r, r.SessionState())+LockRoom/2)
 }

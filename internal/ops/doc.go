@@ -1,13 +1,11 @@
-// Package ops makes the service calls that an actor must not wait for.
+// Package ops makes service calls for code that may wait.
 //
-// An operation, an [Op], is plain sequential code in a task. Each of its calls goes
-// through the supervisor's mailbox, and each of its writes is a compare-and-swap.
-// It works on raw records and knows no game's type, so games, rescuers and
-// operators all run the same code.
+// An actor must never block, so work that needs a service runs as an operation: plain sequential
+// code on a task of its own, which makes its calls through an [Op].
 //
-//	calls              env, client, call, op, records, durable
-//	this server        session, registry, audit, hints, subscription
-//	taking a key       claim, asking, detector, recover, giveback, evict
-//	without a session  peek, idempotent, archive, offline, rescue
-//	the economy        post, outbox, transfer, trade, journal
+// The package guarantees that every call goes through the server's supervisor, and so obeys its
+// priorities, budget and timeouts, and that no call is sent after its caller was told [Unsent].
+// It relies on the supervisor to answer every call exactly once.
+//
+// It knows nothing of records. Package commit reads and writes those.
 package ops

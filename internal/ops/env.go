@@ -9,81 +9,90 @@ import (
 
 	"github.com/keepblox-go/keepblox/internal/liveness"
 	"github.com/keepblox-go/keepblox/internal/names"
+	"github.com/keepblox-go/keepblox/internal/registry"
 	"github.com/keepblox-go/keepblox/internal/task"
 	"github.com/keepblox-go/keepblox/services"
 )
 
-// Supervisor is what actors and operations ask of the per-server actor.
+// Supervisor is what profiles and operations ask of the per-server actor. No method waits for a service.
 type Supervisor interface {
 	// Submit queues a service call.
 	Submit(*Call)
 	// Spawn starts a child actor.
 	Spawn(props *actor.Props, name string) error
 
-	// List puts a key in the server's beats until Unlist has been called as often,
-	// so that a rescuer finds the key. If landed is not nil, a beat is sent soon
-	// and landed is resolved once one has listed the key.
+	// List puts a key in the server's beats, so that a rescuer finds it. The key stays there until
+	// Unlist has been called as often. If landed is not nil, a beat is sent soon, and landed is
+	// resolved once a beat has listed the key.
 	List(key services.Key, landed *task.Future)
 	Unlist(key services.Key)
-	// Offer replaces what the beats carry for a listed key. If it does not fit,
-	// the session gets an Uncovered message.
-	Offer(key services.Key, body []byte, from Session)
+	// Offer replaces what the beats carry for a listed key. If the beat has no room for it, the
+	// supervisor calls the session's SnapshotRejected.
+	Offer(key services.Key, body []byte, from registry.Session)
 
 	// BeatNow sends a beat without waiting for its time.
 	BeatNow()
-
+	// FirstBeat is resolved when the server's first beat has landed or failed.
+	FirstBeat() *task.Future
+	// LastBeat is when the last beat that landed was sent.
+	LastBeat() time.Duration
 	// BeatsLanding reports whether this server's beats are landing.
 	BeatsLanding() bool
 	// BeatsReliable reports whether others may take this server's silence for its death.
 	BeatsReliable() bool
-	// FirstBeat is resolved when the first beat has landed or failed.
-	FirstBeat() *task.Future
-	LastBeat() time.Duration
+	// ObserverHealth is how far this server can trust what it sees of other servers' beats.
 	ObserverHealth() liveness.ObserverHealth
 }
 
-// Env is what everything on one server shares.
+// Env is what everything on one server shares. It is safe for concurrent use.
 type Env struct {
-	Server     string
+	Server     string // the server's id, which no other process ever has
 	Backend    *services.Backend
 	Runtime    services.Runtime
 	Supervisor Supervisor
 	// Life ends when the server stops. Work that must outlive its caller runs on it.
 	Life context.Context
-	// Passive is set for a client that sends no beats.
+	// Passive is set for a client that sends no beats, such as an operator's.
 	Passive bool
 	// Report takes a background problem, and Observe an event. Neither blocks.
 	Report  func(op string, key services.Key, err error)
 	Observe func(Event)
+	// Trace, which only a simulation sets, is told of each message that a profile handles.
+	Trace func(key services.Key, message string)
 
-	Sessions Registry
-	Ops      task.WaitGroup // what a shutdown waits for
-	Hints    task.WaitGroup // notices on their way to other servers
+	Sessions registry.Registry
+	Workers  task.WorkerPool
+
+	// A shutdown waits for these, and then runs the cleanups.
+	Ops      task.WaitGroup // operations under way
+	Notices  task.WaitGroup // notices on their way to other servers
 	Hooks    task.WaitGroup // the game's hooks that are queued or running
+	Cleanups Cleanups
 
-	Watches Watches
-	Workers task.WorkerPool
-
-	// What only a store that knows the type can do: take in a document's mail, and rank a rescued profile.
+	// Operations work on raw JSON. These let a store that knows the game's type follow them up, by
+	// applying a document's new mail and by scoring a rescued profile.
 	OnMail, OnRescue StoreCallbacks
 
-	writers, traders task.KeyedMutex
+	// Two writers of one key on one server would only conflict, so those without a session take
+	// turns through Writers. Trades take turns through Traders.
+	Writers, Traders task.KeyedMutex
 }
 
-// StoreCallbacks holds a function of a key for each of some stores.
+// StoreCallbacks holds one callback for each of some stores.
 type StoreCallbacks struct{ byStore sync.Map }
 
-// Set replaces a store's function.
-func (f *StoreCallbacks) Set(store string, follow func(context.Context, services.Key)) {
-	f.byStore.Store(store, follow)
+// Set replaces a store's callback.
+func (s *StoreCallbacks) Set(store string, callback func(context.Context, services.Key)) {
+	s.byStore.Store(store, callback)
 }
 
-func (f *StoreCallbacks) call(ctx context.Context, key services.Key) (followed bool) {
-	follow, followed := f.byStore.Load(key.Store)
-	if followed {
-		follow.(func(context.Context, services.Key))(ctx, key)
+// Call runs the callback of a key's store, and reports whether it has one.
+func (s *StoreCallbacks) Call(ctx context.Context, key services.Key) bool {
+	callback, found := s.byStore.Load(key.Store)
+	if found {
+		callback.(func(context.Context, services.Key))(ctx, key)
 	}
-	return followed
+	return found
 }
 
 // Event is something that metrics count.
@@ -114,7 +123,7 @@ func (e *Env) Unix() int64 { return e.Runtime.Now().Unix() }
 // Go starts a short task.
 func (e *Env) Go(fn func()) { e.Workers.Go(e.Runtime, fn) }
 
-// Background starts an operation that a shutdown waits for.
+// Background starts a task that a shutdown waits for.
 func (e *Env) Background(fn func()) {
 	e.Ops.Add()
 	e.Go(func() {
@@ -123,7 +132,7 @@ func (e *Env) Background(fn func()) {
 	})
 }
 
-// Beside names a key in one of the stores that stand beside a store.
+// Beside names a key in one of the stores that the library keeps beside a store.
 func (e *Env) Beside(store, suffix, name string) services.Key {
 	return services.Key{Store: names.Beside(store, suffix, e.Backend.Traits.KeyBytes), Name: name}
 }

@@ -1,7 +1,6 @@
 package ops
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -12,56 +11,70 @@ import (
 	"github.com/keepblox-go/keepblox/services"
 )
 
-// Op is a run of service calls by one task, with one deadline and one backoff.
+// Op is a run of service calls with one deadline and one backoff. Only one task may use it.
 type Op struct {
 	Client
+	// OnFailure, if set, hears of each failed call that the operation is about to try again.
+	OnFailure func(err error)
+	// Obstacle is what the operation is waiting out, such as a key's holder. If time runs out, it
+	// explains the timeout.
+	Obstacle error
+
 	ctx             context.Context
 	priority        Priority
 	backoff         task.Backoff
-	failure         error // of the last call, if it failed
+	lastFailure     error // nil if the last call succeeded
 	failures        int
 	retriesRefusals bool
-	obstacle        error // what the operation is waiting out, for its error if time runs out
-	// failing, if set, hears of the first failure.
-	failing func(error)
 }
 
-// NewOp starts a run of calls that goes on until ctx ends.
-func (client Client) NewOp(ctx context.Context, priority Priority) *Op {
-	return &Op{Client: client, ctx: ctx, priority: priority, backoff: task.Backoff{Least: client.Config.BackoffMin, Most: client.Config.BackoffMax}}
+// NewOp starts an operation that goes on until ctx ends.
+func (c Client) NewOp(ctx context.Context, priority Priority) *Op {
+	backoff := task.Backoff{Least: c.Config.BackoffMin, Most: c.Config.BackoffMax}
+	return &Op{Client: c, ctx: ctx, priority: priority, backoff: backoff}
 }
 
-// fork returns an operation for another task.
-func (op *Op) fork() *Op { return op.NewOp(op.ctx, op.priority) }
+// Fork returns an operation with the same deadline and priority, and a backoff of its own.
+func (op *Op) Fork() *Op { return op.NewOp(op.ctx, op.priority) }
 
 // Context ends when the operation does.
 func (op *Op) Context() context.Context { return op.ctx }
 
-// RetryingRefusals makes the operation repeat a call that was refused, too.
+// Failures counts the failed calls that the operation has backed off from.
+func (op *Op) Failures() int { return op.failures }
+
+// RetryingRefusals makes [Retry] repeat a call that the service refused, too.
 func (op *Op) RetryingRefusals() *Op {
 	op.retriesRefusals = true
 	return op
 }
 
-// Reporting makes the operation report its first failure.
+// Reporting makes the operation report its first failure as a background problem.
 func (op *Op) Reporting(activity string, key services.Key) *Op {
-	op.failing = func(err error) { op.Report(activity, key, fmt.Errorf("%w; trying again", err)) }
+	op.OnFailure = func(err error) { op.ReportFirst(activity, key, err) }
 	return op
 }
 
-// Try makes one call.
+// ReportFirst reports a failure unless the operation has had one before.
+func (op *Op) ReportFirst(activity string, key services.Key, err error) {
+	if op.failures == 0 {
+		op.Report(activity, key, fmt.Errorf("%w; trying again", err))
+	}
+}
+
+// Try makes one call and waits for its answer.
 func Try[R any](op *Op, cost services.Cost, do func(context.Context) (R, error)) (R, error) {
 	var none R
 	if op.ctx.Err() != nil {
-		return none, Unsent{op.ended()}
+		return none, Unsent{op.whyEnded()}
 	}
-	// A call that timed out may still write its result, so only success reads it.
+	// A call that has timed out may still write its result, so the result is read only after a success.
 	var reply struct {
 		result R
 		err    error
 	}
-	answer := op.Runtime.NewWaiter()
-	call := &Call{Cost: cost, Priority: op.priority, Retry: op.failure != nil, Timeout: op.Config.CallTimeout}
+	answered := op.Runtime.NewWaiter()
+	call := &Call{Cost: cost, Priority: op.priority, Retry: op.lastFailure != nil, Timeout: op.Config.CallTimeout}
 	if call.Retry && call.Priority == PriorityRequest {
 		call.Priority = PriorityBackground
 	}
@@ -71,23 +84,25 @@ func Try[R any](op *Op, cost services.Cost, do func(context.Context) (R, error))
 	}
 	call.Done = func(err error) {
 		reply.err = err
-		answer.Wake()
+		answered.Wake()
 	}
 	op.Supervisor.Submit(call)
 	waitCtx := op.ctx
 	if waitCtx == op.Life {
-		waitCtx = context.Background() // a server that stops answers every call, and thousands would contend for its channel
+		// A server that stops answers every call, so there is no need to watch its context too.
+		// Thousands of saves would contend for that one channel.
+		waitCtx = context.Background()
 	}
-	if answer.Wait(waitCtx) != nil {
+	if answered.Wait(waitCtx) != nil {
 		if call.Claim() {
-			return none, Unsent{op.ended()}
+			return none, Unsent{op.whyEnded()}
 		}
-		return none, op.ended()
+		return none, op.whyEnded()
 	}
 	if reply.err != nil {
 		return none, reply.err
 	}
-	op.failure = nil
+	op.lastFailure = nil
 	return reply.result, nil
 }
 
@@ -95,11 +110,10 @@ func Try[R any](op *Op, cost services.Cost, do func(context.Context) (R, error))
 func Retry[R any](op *Op, cost services.Cost, do func(context.Context) (R, error)) (R, error) {
 	for {
 		result, err := Try(op, cost, do)
-		if err == nil || Answered(err) && !op.retriesRefusals {
+		if err == nil || errors.Is(err, services.ErrConflict) || Answered(err) && !op.retriesRefusals {
 			return result, err
 		}
-		err = op.Backoff(err)
-		if err != nil {
+		if err := op.Backoff(err); err != nil {
 			return result, err
 		}
 	}
@@ -111,7 +125,7 @@ func (op *Op) RetryErr(cost services.Cost, do func(context.Context) error) error
 	return err
 }
 
-// Backoff waits after a failed call. It returns an error if the operation is over.
+// Backoff waits after a failed call. It returns an error if the call should not be tried again.
 func (op *Op) Backoff(failure error) error {
 	if op.Life.Err() != nil {
 		return errs.ErrClosing
@@ -119,39 +133,43 @@ func (op *Op) Backoff(failure error) error {
 	if errors.Is(failure, ErrQueueFull) && op.priority != PrioritySave {
 		return failure
 	}
-	if op.ctx.Err() == nil {
-		op.failure = failure
-		if op.failures == 0 && op.failing != nil {
-			op.failing(failure)
-		}
-		op.failures++
-		if op.backoff.Wait(op.ctx, op.Runtime) == nil {
-			return nil
-		}
+	if op.ctx.Err() != nil {
+		return op.whyEnded()
 	}
-	return op.ended()
+	if op.OnFailure != nil {
+		op.OnFailure(failure)
+	}
+	op.lastFailure = failure
+	op.failures++
+	if op.backoff.Wait(op.ctx, op.Runtime) != nil {
+		return op.whyEnded()
+	}
+	return nil
 }
 
-func (op *Op) ended() error {
-	if op.failure != nil {
-		return fmt.Errorf("%w; the back end's last answer: %w", task.Cause(op.ctx), op.failure)
+// WaitOut backs off from an obstacle. It returns an error if the operation ends meanwhile.
+func (op *Op) WaitOut(obstacle error) error {
+	op.Obstacle = obstacle
+	return op.backoff.Wait(op.ctx, op.Runtime)
+}
+
+func (op *Op) whyEnded() error {
+	if op.lastFailure != nil {
+		return fmt.Errorf("%w; the back end's last answer: %w", task.Cause(op.ctx), op.lastFailure)
 	}
 	return task.Cause(op.ctx)
 }
 
-// Parallel runs fn for 0 to n-1 on at most width tasks, each call with an operation
-// of its own, and returns the first error by index.
+// FanOut is how many calls one operation usually has in flight at most.
+const FanOut = 32
+
+// Parallel runs fn for 0 to n-1 on at most width tasks, each time with a fork of the operation.
+// It returns the first error by index.
 func (op *Op) Parallel(n, width int, fn func(op *Op, i int) error) error {
-	return task.Each(op.Runtime, n, width, func(i int) error { return fn(op.fork(), i) })
+	return task.Each(op.Runtime, n, width, func(i int) error { return fn(op.Fork(), i) })
 }
 
 // Pause waits for d, or returns why the operation ended.
 func (op *Op) Pause(d time.Duration) error {
 	return task.Sleep(op.ctx, op.Runtime, op.Runtime.NewWaiter(), d)
-}
-
-// WaitOut backs off from an obstacle. Its result makes the operation read and decide again.
-func (op *Op) WaitOut(obstacle error) error {
-	op.obstacle = obstacle
-	return cmp.Or(op.backoff.Wait(op.ctx, op.Runtime), errAgain)
 }

@@ -1,0 +1,137 @@
+package actors
+
+import (
+	"time"
+
+	"github.com/keepblox-go/keepblox/internal/registry"
+	"github.com/keepblox-go/keepblox/wire"
+)
+
+// A snapshot's edits are against the stored data, so each one repeats all changes since the last
+// write. Once they pass both this size and this share of the data, a write is cheaper.
+const (
+	compactAbove = 16 << 10
+	compactShare = 4
+)
+
+// Exposure needs no turn.
+func (p *profile[T]) Exposure(now, sinceBeat time.Duration) time.Duration {
+	return p.snapshots.exposure(now, sinceBeat, p.live.dirty.Load())
+}
+
+// NeedsSnapshot needs no turn. OnSaving may change the data, so with that hook it is always true.
+func (p *profile[T]) NeedsSnapshot() bool {
+	return p.live.dirty.Load() || p.store.Hooks.Saving != nil && p.Phase() == registry.Open
+}
+
+// Snapshot is called by the beat's task. If the actor is idle, that task copies the data and makes
+// the snapshot itself, which spares each changed profile two switches of goroutine in each beat.
+func (p *profile[T]) Snapshot(done func()) {
+	m := &snapshotWanted[T]{done: done, inline: p.mailbox.TryEnter()}
+	if !m.inline {
+		p.mailbox.Post(m)
+		return
+	}
+	p.handleAndLeave(m)
+	if m.draft != nil {
+		p.runDraft(m.draft)
+	}
+}
+
+// snapshotWanted notes the beat's request. Unless its sender will make the draft, advance starts it.
+func (p *profile[T]) snapshotWanted(m *snapshotWanted[T]) {
+	if !p.active() || p.snapshots.isWanted() {
+		m.done()
+		return
+	}
+	p.snapshots.want(m.done)
+	if m.inline && !p.checking() {
+		m.draft = p.startSnapshot()
+	}
+}
+
+// startSnapshot copies the data and the session state at one instant. It returns nil if this beat
+// needs no snapshot of the session.
+func (p *profile[T]) startSnapshot() *draft[T] {
+	if p.live.changes == p.writer.changes && p.snapshots.good == nil && p.store.Hooks.Saving == nil {
+		p.live.markClean() // the record has everything
+		p.snapshots.decline()
+		return nil
+	}
+	// Whoever recovers a snapshot drops the record's journal, so none is made while a trade is undecided.
+	if p.trade != nil || p.live.torn || p.savingOften() {
+		p.snapshots.decline()
+		return nil
+	}
+	p.runOnSaving(false)
+	p.live.markClean()
+	d := &draft[T]{
+		Snapshot:     wire.Snapshot{Session: p.self.ID, Count: p.self.Count, Version: int64(p.store.Codec.WriteVersion)},
+		value:        p.copyData(true),
+		changes:      p.live.changes,
+		state:        p.live.state,
+		stateAt:      p.live.stateAt,
+		stateChanged: p.live.stateAt > p.writer.changes,
+		record:       p.writer.record.Record,
+		base:         p.writer.image,
+		room:         p.store.Config.SnapshotBytes,
+		err:          errExited,
+	}
+	d.Number, d.done = p.snapshots.begin()
+	if w := p.writer.pending(); w != nil {
+		d.pending, d.Pending = w.image, &wire.PendingPatch{Stamp: w.stamp}
+	}
+	if p.Phase() == registry.Releasing {
+		d.room = max(d.room, p.store.Backend.Traits.BeatBytes) // this may be the play's last chance
+	}
+	return d
+}
+
+// savingOften reports whether the profile is being saved many times in each beat. Its writes then
+// keep it safer than a snapshot would.
+func (p *profile[T]) savingOften() bool {
+	s := p.store
+	if p.writer.inFlight == nil || p.writer.copiedAt == 0 || s.Backend.Budget != nil || p.Phase() != registry.Open {
+		return false
+	}
+	return s.Runtime.Elapsed()-p.writer.copiedAt < s.Config.Heartbeat/3
+}
+
+// runDraft makes the snapshot, without the actor's turn.
+func (p *profile[T]) runDraft(d *draft[T]) {
+	defer p.mailbox.Post(snapshotDrafted[T]{d}) // deferred, because a game's Validate may end this goroutine
+	d.err = d.prepare(p.store.Codec, p.store.DataLimit(d.record, d.state), p.store.Runtime.Yield)
+	if d.err == nil {
+		p.scores.Offer(d.value.Data, false)
+	}
+}
+
+// snapshotDrafted offers the snapshot to the beat, if it passed the checks and fits.
+func (p *profile[T]) snapshotDrafted(d *draft[T]) {
+	defer d.done()
+	p.snapshots.end()
+	p.live.recycle(d.value)
+	p.noteCheck(d.err)
+	if d.err != nil {
+		return
+	}
+	p.live.setLastGood(p.live.Good.Checked(d.good, d.changes))
+	p.reportRepairs(d.repairs)
+	if d.addsNothing(&p.snapshots) {
+		return
+	}
+	p.snapshots.keep(new(d.Snapshot), d.stateAt)
+	if d.Size() > d.room {
+		p.snapshots.uncover(p.store.Runtime.Elapsed())
+		p.saveSoonIfExposed()
+		return
+	}
+	p.snapshots.cover()
+	p.store.Supervisor.Offer(p.key, d.Encode(), p)
+	if size := len(d.Edits); size > compactAbove && size > len(d.base.Stored)/compactShare {
+		p.schedule.flushBy(p.store.Runtime.Elapsed())
+	}
+}
+
+// dropSnapshot makes the beats list the key and carry nothing for it.
+func (p *profile[T]) dropSnapshot() { p.store.Supervisor.Offer(p.key, wire.Listed, p) }

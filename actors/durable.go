@@ -1,0 +1,195 @@
+package actors
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/keepblox-go/keepblox/internal/errs"
+	"github.com/keepblox-go/keepblox/internal/mail"
+	"github.com/keepblox-go/keepblox/internal/once"
+	"github.com/keepblox-go/keepblox/internal/ops"
+	"github.com/keepblox-go/keepblox/internal/task"
+	"github.com/keepblox-go/keepblox/internal/typed"
+	"github.com/keepblox-go/keepblox/wire"
+)
+
+// This file has the handle's calls that wait for a write.
+
+// Save returns nil once the data of this moment is stored.
+func (h *Handle[T]) Save(ctx context.Context) error {
+	ctx, cancel := task.Within(ctx, h.p.store.Runtime, h.p.store.WriteTimeout())
+	defer cancel()
+	if err := h.enter(ctx); err != nil {
+		return err
+	}
+	written := h.p.writer.awaitNext()
+	h.p.handleAndLeave(saveRequested{})
+	return h.p.await(ctx, written)
+}
+
+// Release ends the session and waits for its last write.
+func (h *Handle[T]) Release(ctx context.Context) error {
+	p := h.p
+	ctx, cancel := task.Within(ctx, p.store.Runtime, p.store.Config.LoadTimeout)
+	defer cancel()
+	err := h.enter(ctx)
+	if err != nil && ctx.Err() != nil {
+		// Even with a context that has ended, the caller expects the profile to have ended afterwards.
+		// A turn is usually over in an instant, so it is worth a short wait.
+		instant, cancel := task.Within(context.Background(), p.store.Runtime, 100*time.Millisecond)
+		defer cancel()
+		err = h.enter(instant)
+	}
+	switch {
+	case errors.Is(err, errs.ErrReentrant):
+		return err
+	case errors.Is(h.Err(), errs.ErrReplaced):
+		return nil
+	case err == nil:
+		p.handleAndLeave(releaseRequested[T]{h})
+	case h.Err() == nil:
+		// A callback still has the turn. Turns go in order, so no later change gets in before this message.
+		p.mailbox.Post(releaseRequested[T]{h})
+	}
+	err = p.await(ctx, p.Finished())
+	if err == nil {
+		p.scores.Await(ctx)
+	}
+	return err
+}
+
+// Commit applies a mutation once, and waits for the write that stores it.
+func (h *Handle[T]) Commit(ctx context.Context, mutation typed.Mutation[T]) error {
+	p := h.p
+	ctx, cancel := task.Within(ctx, p.store.Runtime, p.store.WriteTimeout())
+	defer cancel()
+	if err := cmp.Or(task.Outside(), h.Err()); err != nil {
+		return err
+	}
+	if mutation.Outbox != nil {
+		if err := mail.AwaitListing(ctx, p.store.Client, p.key); err != nil {
+			return cmp.Or(h.Err(), err)
+		}
+		defer p.store.Supervisor.Unlist(p.key)
+	}
+	repeat, err := h.enterFor(ctx, mutation.ID)
+	if err != nil {
+		return err
+	}
+	written, err := p.applyAndLeave(mutation, repeat)
+	if written == nil {
+		return err
+	}
+	if err := p.await(ctx, written); err != nil {
+		return unknownOutcome(err) // the change is in the live data, so a later write may store it
+	}
+	if mutation.Outbox != nil {
+		h.awaitDelivery(ctx)
+	}
+	return nil
+}
+
+var errNotApplied = errors.New("not applied")
+
+// Applied reports whether an id has taken effect. True means that its change is stored.
+func (h *Handle[T]) Applied(ctx context.Context, id string) (bool, error) {
+	err := h.Commit(ctx, typed.Mutation[T]{ID: id})
+	if errors.Is(err, errNotApplied) {
+		return false, nil
+	}
+	return err == nil, err
+}
+
+// enterFor takes the turn once no trade is undecided, and reports whether the id has been used. The
+// archive is searched without the turn, and again if it has grown meanwhile.
+func (h *Handle[T]) enterFor(ctx context.Context, id string) (repeat bool, err error) {
+	p := h.p
+	for searchedSize := int64(0); ; {
+		if ctx.Err() != nil {
+			return false, task.Cause(ctx)
+		}
+		if err := h.enter(ctx); err != nil {
+			return false, err
+		}
+		receipts, trade := p.live.state.Receipts, p.trade
+		repeat = repeat || receipts.Has(id)
+		if trade == nil && (repeat || id == "" || receipts.Archived == searchedSize) {
+			return repeat, nil
+		}
+		p.mailbox.Leave()
+		if trade != nil {
+			_, err = trade.decided.Wait(ctx, p.store.Runtime)
+		} else {
+			searchedSize = receipts.Archived
+			repeat, err = once.Archived(p.store.NewOp(ctx, ops.PrioritySave), p.key, wire.ReceiptIDs, id)
+		}
+		if err != nil {
+			return false, err
+		}
+	}
+}
+
+// applyAndLeave applies a mutation unless it is a repeat, and gives up the turn. It returns the write
+// to wait for, or nil if there is none.
+func (p *profile[T]) applyAndLeave(mutation typed.Mutation[T], repeat bool) (written *task.Future, err error) {
+	defer p.mailbox.Leave()
+	switch {
+	case repeat:
+		// A repeat is acknowledged as stored too, so it waits if the first call's write has not landed.
+		unsaved := p.live.state.Receipts.Has(mutation.ID) && !p.writer.record.SessionState().Receipts.Has(mutation.ID)
+		if !unsaved {
+			return nil, nil
+		}
+	case mutation.Change == nil:
+		return nil, errNotApplied
+	default:
+		if err := p.applyDurably(mutation); err != nil {
+			return nil, err
+		}
+	}
+	written = p.writer.awaitNext()
+	p.mailbox.Handle(saveRequested{})
+	return written, nil
+}
+
+// await waits for a write, and explains a wait that ends first.
+func (p *profile[T]) await(ctx context.Context, written *task.Future) error {
+	resolved, err := written.Wait(ctx, p.store.Runtime)
+	switch failure := p.writer.lastFailure(); {
+	case !resolved && failure != nil:
+		return fmt.Errorf("%w; the back end's last answer: %w; the data is held and the write goes on: %w",
+			err, failure, errs.ErrUnknownOutcome)
+	case !resolved:
+		return fmt.Errorf("%w; the data is held and the write goes on: %w", err, errs.ErrUnknownOutcome)
+	case errors.Is(err, errs.ErrEnded):
+		return unknownOutcome(err) // a beat may have carried the data, for the next holder to store
+	}
+	return err
+}
+
+func unknownOutcome(err error) error {
+	if errors.Is(err, errs.ErrUnknownOutcome) {
+		return err
+	}
+	return fmt.Errorf("%w; %w", err, errs.ErrUnknownOutcome)
+}
+
+// awaitDelivery waits for a transfer's parcels to arrive, so that its caller usually sees them there.
+// They are stored, so they arrive whatever happens here.
+func (h *Handle[T]) awaitDelivery(ctx context.Context) {
+	// The delivery under way may be an earlier transfer's, and then the next one is this transfer's.
+	for range 2 {
+		if h.enter(ctx) != nil {
+			return
+		}
+		delivery := h.p.followUp.delivery
+		h.p.mailbox.Leave()
+		if delivery == nil {
+			return
+		}
+		_, _ = delivery.Wait(ctx, h.p.store.Runtime)
+	}
+}

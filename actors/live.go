@@ -1,0 +1,89 @@
+package actors
+
+import (
+	"sync/atomic"
+
+	"github.com/keepblox-go/keepblox/internal/codec"
+	"github.com/keepblox-go/keepblox/wire"
+)
+
+// liveData is what the game changes: the data and the session state. It counts the changes, so that
+// other parts can tell which of them a copy holds.
+type liveData[T any] struct {
+	changes uint64
+	dirty   atomic.Bool // it has changed since the last snapshot; the beat reads this without the turn
+	codec.Live[T]
+
+	state   wire.SessionState
+	stateAt uint64 // the value of changes when state last changed
+
+	// admitted is set from the time that a durable call changes the data until the next copy for a check.
+	admitted bool
+	// torn is set once a Mutate has panicked. The data is then only for show, and is never stored.
+	torn  bool
+	spare codec.Value[T] // memory for the next copy
+}
+
+func (l *liveData[T]) open(data codec.Live[T], state wire.SessionState) {
+	l.Live, l.state = data, state
+}
+
+func (l *liveData[T]) changed() {
+	l.changes++
+	l.markDirty()
+}
+
+// markDirty reads the flag first, because that is far cheaper than an atomic store in every Mutate.
+func (l *liveData[T]) markDirty() {
+	if !l.dirty.Load() {
+		l.dirty.Store(true)
+	}
+}
+
+func (l *liveData[T]) markClean() { l.dirty.Store(false) }
+
+func (l *liveData[T]) setState(state wire.SessionState) {
+	l.changed()
+	l.state, l.stateAt = state, l.changes
+}
+
+// admit is setState for a durable call, whose result has passed the checks.
+func (l *liveData[T]) admit(state wire.SessionState) {
+	l.setState(state)
+	l.admitted = true
+}
+
+// forgetHandled drops the notes on handled letters that have left the stored queue.
+func (l *liveData[T]) forgetHandled(stored wire.Queue) { l.state = l.state.After(stored) }
+
+// copy returns a copy of the data, and what there is to report about it. This is all that a save or
+// a beat makes the game wait for. forCheck says that the copy becomes the last good state if it passes.
+func (l *liveData[T]) copy(forCheck bool) (codec.Value[T], []codec.Repair) {
+	spare := l.spare
+	l.freeSpare()
+	l.admitted = l.admitted && !forCheck
+	return l.Capture(spare)
+}
+
+// recycle keeps the memory of a copy that nothing uses any more.
+func (l *liveData[T]) recycle(copied codec.Value[T]) {
+	if copied.Data != nil {
+		copied.Good = nil // it would keep stored data of long ago alive
+		l.spare = copied
+	}
+}
+
+func (l *liveData[T]) freeSpare() { l.spare = codec.Value[T]{} }
+
+// setLastGood replaces the values that are stored in place of bad ones, such as a NaN.
+func (l *liveData[T]) setLastGood(good *codec.LastGood[T]) { l.Good = good }
+
+// replaceTorn puts a record's data in the place of data that is half changed.
+func (l *liveData[T]) replaceTorn(c *codec.Codec[T], r wire.Record) {
+	l.torn = true
+	if image, err := c.Open(r); err == nil {
+		l.Live = c.Live(image.Value)
+	} else {
+		l.Live = c.Live(codec.Value[T]{Data: c.Clone(codec.Value[T]{Data: c.Template}), Good: l.Good})
+	}
+}

@@ -1,0 +1,137 @@
+package actors
+
+import (
+	"sync/atomic"
+	"time"
+
+	"github.com/keepblox-go/keepblox/internal/codec"
+	"github.com/keepblox-go/keepblox/internal/commit"
+	"github.com/keepblox-go/keepblox/internal/errs"
+	"github.com/keepblox-go/keepblox/internal/task"
+)
+
+// writer is what a session knows of its stored record, and the one read or write of it that may be
+// in flight.
+type writer[T any] struct {
+	record  commit.Stored   // as last written or read
+	image   *codec.Image[T] // its data, against which snapshots find their edits
+	changes uint64          // the count of liveData's changes that this data holds
+	// copiedAt is when that data was copied. It is zero until the session has stored any.
+	copiedAt  time.Duration
+	hasPatch  bool     // the record is the result of an operator's patch, so it must stay in the history
+	journaled *side[T] // the trade whose journal is in the record
+
+	inFlight *write[T]
+	encoded  bool // the write in flight has been encoded, so its image may be read
+	reading  bool
+	stamp    int64                 // of the last write that was started
+	failure  atomic.Pointer[error] // the last error of the write in flight; its task sets this
+
+	// What the next write must do.
+	waiters      *task.Future // shared by all callers who wait for it
+	urgent       bool
+	patched      bool // the live data has an operator's patch that no write has copied yet
+	rereadWanted bool
+}
+
+func (w *writer[T]) open(image *codec.Image[T]) { w.image = image }
+
+// adopt notes a record that this session still holds, with the same data.
+func (w *writer[T]) adopt(record commit.Stored) { w.record = record }
+
+func (w *writer[T]) idle() bool     { return w.inFlight == nil && !w.reading }
+func (w *writer[T]) encoding() bool { return w.inFlight != nil && !w.encoded }
+
+// pending returns the write in flight if it may be storing new data, and otherwise nil.
+func (w *writer[T]) pending() *write[T] {
+	if w.inFlight != nil && w.encoded && w.inFlight.needed && w.inFlight.image != nil {
+		return w.inFlight
+	}
+	return nil
+}
+
+// lastFailure is why the write in flight has not landed yet. It needs no turn.
+func (w *writer[T]) lastFailure() error {
+	if err := w.failure.Load(); err != nil {
+		return *err
+	}
+	return nil
+}
+
+// awaitNext returns the result of the next write that copies the data, and so asks for one.
+func (w *writer[T]) awaitNext() *task.Future {
+	if w.waiters == nil {
+		w.waiters = new(task.Future)
+	}
+	return w.waiters
+}
+
+func (w *writer[T]) wantSave()   { w.urgent = true }
+func (w *writer[T]) wantReread() { w.rereadWanted = true }
+func (w *writer[T]) notePatch()  { w.patched = true }
+
+func (w *writer[T]) beginRead() { w.reading, w.rereadWanted = true, false }
+func (w *writer[T]) endRead()   { w.reading = false }
+
+// begin returns a new write, which takes over all that was wanted of the next one.
+func (w *writer[T]) begin(a action, now time.Duration) *write[T] {
+	w.stamp++
+	next := &write[T]{
+		action:      a,
+		stamp:       w.stamp,
+		started:     now,
+		base:        w.record,
+		baseImage:   w.image,
+		isPatch:     w.patched && a != renewLeaseOnly,
+		afterPatch:  w.hasPatch,
+		alsoRereads: w.rereadWanted,
+	}
+	if a.copiesData() {
+		next.waiters, w.waiters, w.urgent = w.waiters, nil, false
+	}
+	w.patched = w.patched && !next.isPatch
+	w.rereadWanted = false
+	w.inFlight, w.encoded = next, false
+	return next
+}
+
+func (w *writer[T]) noteEncoded() { w.encoded = true }
+
+// end notes that the write in flight is over, and that the session still holds the key or has freed it.
+func (w *writer[T]) end(done *write[T]) {
+	w.inFlight = nil
+	if done.needed {
+		w.hasPatch = done.isPatch
+	} else if done.alsoRereads {
+		w.rereadWanted = true // no call was made, so nothing stood in for the read
+	}
+	if !done.storedData() {
+		return
+	}
+	w.image = done.image
+	if !done.fellBack {
+		w.changes, w.copiedAt = done.changes, done.started
+	}
+	if done.needed {
+		// Storing data removes the journal that described the data before it.
+		if w.journaled != nil {
+			w.journaled.cleared.Resolve(nil)
+		}
+		w.journaled = done.side
+	}
+}
+
+// close answers all who wait for a write that will now never come.
+func (w *writer[T]) close(why error) {
+	if w.inFlight != nil {
+		w.inFlight.answer(why)
+	}
+	if w.waiters != nil {
+		w.waiters.Resolve(why)
+	}
+	if w.journaled != nil {
+		w.journaled.cleared.Resolve(errs.ErrEnded)
+	}
+}
+
+func (w *writer[T]) freeImage() { w.image = nil }

@@ -1,0 +1,272 @@
+package commit
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/keepblox-go/keepblox/internal/errs"
+	"github.com/keepblox-go/keepblox/internal/ops"
+	"github.com/keepblox-go/keepblox/internal/task"
+	"github.com/keepblox-go/keepblox/services"
+)
+
+// Change is what a writer asks of [Commit].
+type Change struct {
+	Key services.Key
+	// Decide is given what the key holds, and says what to do with it. It may run many times, and
+	// may wait or make other calls. It returns [ErrAgain] to be given a new read. Any other error ends
+	// the commit.
+	Decide func(Found) (Write, error)
+	// Base, if not nil, is what the writer believes that the key holds. The key is then read only
+	// after a conflict.
+	Base *Found
+	// AnyValue lets Decide see a value that is not a record. Without it, that gives ErrForeign.
+	AnyValue bool
+	Repeat   Repeat
+}
+
+// Repeat says what would happen if a change that has landed were decided again.
+type Repeat uint8
+
+const (
+	// Doubles means that the change would take effect twice.
+	Doubles Repeat = iota
+	// Noticed means that Decide would find the change in the record, by its id.
+	Noticed
+	// Harmless means that no harm would be done, and that the writer's caller need not be told
+	// whether the change has landed. Its errors never match ErrUnknownOutcome.
+	Harmless
+)
+
+// ErrAgain is how a decision asks for the key to be read again.
+var ErrAgain = errors.New("read and decide again")
+
+// Result is what Commit knows when it returns, with or without an error.
+type Result struct {
+	// Found is the key as it was last read or written.
+	Found
+	// Landed reports that a write is known to have landed.
+	Landed bool
+	// Unknown reports that a write's answer was lost, and that the record does not show its outcome.
+	Unknown bool
+
+	doubt *doubt
+}
+
+// doubt is a write whose answer was lost, and that has not been judged yet.
+type doubt struct {
+	base Found
+	mark Mark
+	// fenced is set once the back end has answered that the key is no longer at the base.
+	fenced bool
+}
+
+// InDoubt reports whether a write that is not known to have landed may have, or may yet.
+func (r Result) InDoubt() bool { return r.Unknown || r.doubt != nil }
+
+// Fence makes sure that no write of a commit that has failed can land later.
+func (r Result) Fence(op *ops.Op, key services.Key) error {
+	if r.doubt == nil {
+		return nil
+	}
+	if _, err := fence(op, key, r.doubt.base); !ops.Healthy(err) {
+		return err
+	}
+	return nil
+}
+
+// Commit reads a key, decides and writes, until the write has landed, the decision is not to write,
+// the back end refuses the write or the operation ends. The package comment has its guarantees.
+func Commit(op *ops.Op, change Change) (Result, error) {
+	c := committer{op: op, Change: change, mustRead: change.Base == nil}
+	if change.Base != nil {
+		c.Found = *change.Base
+	}
+	if change.Repeat != Harmless {
+		c.token = task.NewID(op.Runtime)[24:]
+	}
+	for {
+		switch err := c.step(); {
+		case errors.Is(err, ErrAgain):
+		case err != nil && c.InDoubt() && c.Repeat != Harmless:
+			return c.Result, fmt.Errorf("%w; %w", err, errs.ErrUnknownOutcome)
+		case err != nil && op.Context().Err() != nil && op.Obstacle != nil:
+			return c.Result, fmt.Errorf("%w: %w", err, op.Obstacle)
+		default:
+			return c.Result, err
+		}
+	}
+}
+
+// committer is the state of one call of Commit.
+type committer struct {
+	op *ops.Op
+	Change
+	Result
+
+	token      string // marks the writes, unless they may be repeated
+	mustRead   bool   // Found may be out of date
+	recognised bool   // the record shows that the doubted write has landed
+	overtaken  bool   // another write came between a read and its confirmation
+	conflicts  int
+}
+
+// step goes once round the loop. It returns ErrAgain if there is more to do.
+func (c *committer) step() error {
+	if c.mustRead {
+		found, err := ReadAny(c.op, c.Key)
+		if err != nil {
+			return err
+		}
+		c.Found = found
+	}
+	c.mustRead = true
+	if c.Foreign != nil && !c.AnyValue {
+		return c.Foreign
+	}
+	if err := c.judgeDoubt(); err != nil {
+		return err
+	}
+	if c.recognised {
+		return c.confirm()
+	}
+	write, err := c.Decide(c.Found)
+	switch {
+	case errors.Is(err, ErrAgain):
+		return err
+	case err != nil || write.Action == Skip:
+		return c.withdraw(err)
+	case write.Action == Confirm:
+		if err := c.withdraw(nil); err != nil {
+			return err
+		}
+		return c.confirm()
+	}
+	return c.try(write)
+}
+
+// try sends a write once.
+func (c *committer) try(write Write) error {
+	if c.token != "" {
+		seen := write.Record.Mail.Seen.Marked(c.token, c.op.Unix())
+		write.Record.Mail.Seen = seen
+		write.Mark = Mark{token: c.token, number: seen.Writes}
+	}
+	version, err := ops.Try(c.op, write.cost(), request(c.op, c.Key, c.Version, write))
+	switch {
+	case err == nil:
+		// One write at most lands on a version, so an earlier try on this one never will.
+		c.Found, c.Landed, c.doubt = write.result(version), true, nil
+		if !write.Interim {
+			return nil
+		}
+		c.mustRead = false
+		return ErrAgain
+	case errors.Is(err, services.ErrConflict):
+		return c.conflicted()
+	case ops.Answered(err):
+		return c.withdraw(err)
+	case ops.MayLand(err):
+		// All tries on one version are one doubt. Those of them that have a mark have the same one.
+		if c.doubt == nil {
+			c.doubt = &doubt{base: c.Found}
+		}
+		c.doubt.mark = cmp.Or(write.Mark, c.doubt.mark)
+	}
+	c.mustRead = c.Base == nil
+	return cmp.Or(c.op.Backoff(err), ErrAgain)
+}
+
+var errMarkGone = errors.New("too many other writes have landed since its answer was lost")
+
+// judgeDoubt finds out from the latest read what became of a write whose answer was lost.
+func (c *committer) judgeDoubt() error {
+	if c.doubt == nil {
+		return nil
+	}
+	switch verdict := judge(c.doubt.base.Version, c.doubt.mark, c.Stored); {
+	case verdict == pending:
+		return nil
+	case c.op.Backend.Traits.EarlyReads && !c.doubt.fenced:
+		// A failover may bring the base back. That would undo the write if it has landed, and let it
+		// land if it has not. An answer to a write on the base rules out both.
+		_, err := fence(c.op, c.Key, c.doubt.base)
+		if err != nil && !errors.Is(err, services.ErrConflict) {
+			return err
+		}
+		c.doubt.fenced = true
+		return ErrAgain
+	case verdict == landed:
+		c.recognised = true
+		c.Unknown = true // until the record is confirmed, an error must not say "not stored"
+	case verdict == unknown:
+		c.Unknown = true
+		if c.Repeat == Doubles {
+			return errMarkGone
+		}
+	}
+	c.doubt = nil
+	return nil
+}
+
+// withdraw ends the commit with the given result, without a write. A marked try that is still on
+// its way could contradict that result, so it is fenced first.
+func (c *committer) withdraw(result error) error {
+	if c.doubt == nil || c.doubt.mark == (Mark{}) {
+		return result
+	}
+	fenced, err := fence(c.op, c.Key, c.doubt.base)
+	switch {
+	case errors.Is(err, services.ErrConflict):
+		return c.conflicted()
+	case err != nil:
+		return err
+	}
+	c.Found, c.doubt = fenced, nil
+	return result
+}
+
+// confirm returns nil once the latest read is durable.
+func (c *committer) confirm() error {
+	var err error
+	if c.overtaken && c.Version != "" {
+		err = c.rewrite()
+	} else {
+		err = CheckDurable(c.op, c.Key, c.Version)
+	}
+	c.overtaken = true
+	if err == nil && c.recognised {
+		c.Landed, c.Unknown = true, false
+	}
+	return err
+}
+
+// rewrite confirms a read by storing it again. A busy key may never keep one version for two reads,
+// whereas a write competes with the key's other writers on equal terms.
+func (c *committer) rewrite() error {
+	same, err := fence(c.op, c.Key, c.Found)
+	switch {
+	case errors.Is(err, services.ErrConflict):
+		return c.conflicted()
+	case err == nil:
+		c.Found = same
+	}
+	return err
+}
+
+// conflicted follows the answer that the key is no longer at the version that was read.
+func (c *committer) conflicted() error {
+	if c.doubt != nil {
+		c.doubt.fenced = true
+	}
+	c.conflicts++
+	// Servers that keep colliding on one key spread themselves out. A writer with a base is usually
+	// the key's holder, whose save must not give way to others.
+	if c.conflicts <= 2 || c.Base != nil {
+		return ErrAgain
+	}
+	longest := c.op.Backend.Traits.Poll * time.Duration(min(c.conflicts, 16)) / 16
+	return cmp.Or(c.op.Pause(time.Duration(task.Fraction(c.op.Runtime)*float64(longest))), ErrAgain)
+}

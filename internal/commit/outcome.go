@@ -1,0 +1,63 @@
+package commit
+
+import (
+	"github.com/keepblox-go/keepblox/services"
+	"github.com/keepblox-go/keepblox/wire"
+)
+
+// Mark is the trace that a write leaves in its record, by which its writer can recognise it after
+// other writes have followed. The zero Mark is that of a write that leaves none.
+type Mark struct {
+	// A session's write carries the session's id and a stamp. The claim has stamp 0.
+	Session wire.Session
+	Stamp   int64
+	// Releases says that the write frees the key.
+	Releases bool
+
+	// Any other write adds a random token to a list in the record, as its number-th entry.
+	token  string
+	number int64
+}
+
+// outcome is what became of a write whose answer was lost.
+type outcome uint8
+
+const (
+	pending outcome = iota // it has not landed, but still may
+	landed
+	missed  // it has not landed, and never will
+	unknown // it can no longer land, and the record does not show whether it did
+)
+
+// judge is the one rule for a write whose answer was lost. The write was conditional on the version
+// base, and the key has since been read as now.
+//
+// Versions never repeat. So the write can land for exactly as long as the key is at base, and once
+// the key has moved on, the write has landed if and only if it was the one that moved it. The mark
+// shows that, until later writes wipe it out.
+func judge(base services.Version, mark Mark, now Stored) outcome {
+	switch {
+	case now.Version == base:
+		return pending
+	case mark.token != "":
+		return outcomeOf(now.Mail.Seen.Landed(mark.number, mark.token))
+	case mark.Session.ID == "":
+		return unknown
+	case now.Meta.Own.Session == mark.Session.ID:
+		// A session has one write in flight at most, so no later stamp can have replaced this one.
+		return outcomeOf(now.Stamp(mark.Session) == mark.Stamp, true)
+	case mark.Releases && now.LetGo(mark.Session):
+		return landed
+	}
+	return unknown
+}
+
+func outcomeOf(marked, known bool) outcome {
+	switch {
+	case !known:
+		return unknown
+	case marked:
+		return landed
+	}
+	return missed
+}

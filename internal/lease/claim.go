@@ -1,0 +1,131 @@
+package lease
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+
+	"github.com/keepblox-go/keepblox/internal/commit"
+	"github.com/keepblox-go/keepblox/internal/once"
+	"github.com/keepblox-go/keepblox/internal/ops"
+	"github.com/keepblox-go/keepblox/services"
+	"github.com/keepblox-go/keepblox/wire"
+)
+
+// Mode is what a claim does about a holder that is alive.
+type Mode uint8
+
+// The modes.
+const (
+	Ask    Mode = iota // ask it to hand over, and wait
+	Steal              // take the key at once
+	IfFree             // fail with ErrInUse
+)
+
+// Opener is the half of a claim that knows the type of the data.
+type Opener interface {
+	// Create makes the record of a key that has no profile. If the key holds a foreign value, it may
+	// convert that.
+	Create(op *ops.Op, found commit.Found) (wire.Record, error)
+	// Readable makes the checks that need no decoding. It runs before a holder is disturbed.
+	Readable(r wire.Record) error
+	// Open decodes the record. It runs before the write, so what cannot be loaded is never claimed.
+	Open(r wire.Record) error
+}
+
+// Claim takes a key for a new session. It runs on the task that called Load.
+type Claim struct {
+	Op     *ops.Op
+	Key    services.Key
+	ID     string // of the new session
+	Mode   Mode
+	Opener Opener
+	Wakeup *Wakeup
+
+	detector Detector
+	waiting  waiting
+	recovery Recovery      // what the latest try to take the key would store
+	last     commit.Result // of the latest commit
+	touched  bool          // the record may hold this claim's lock or its request
+}
+
+// LastSaved is when the record was written before this claim.
+func (c *Claim) LastSaved() int64 { return c.recovery.before.Meta.Updated }
+
+// Run returns the record as claimed, which the Opener has opened. After an error, GiveUp must follow.
+func (c *Claim) Run() (commit.Stored, error) {
+	// A claim whose answer was lost may have lost the key again by the time that it is recognised.
+	for holder := (wire.Session{}); holder.ID != c.ID; holder, _ = c.last.Holder() {
+		err := c.commit(c.decide)
+		if err != nil && c.Op.Context().Err() != nil && c.Op.Obstacle != nil {
+			err = fmt.Errorf("%w; it is safe to load again", err)
+		}
+		if err != nil {
+			return commit.Stored{}, err
+		}
+	}
+	if c.recovery.before.Meta.Holder != nil {
+		c.Op.Observe(ops.Event{Kind: ops.TookOver, Store: c.Key.Store})
+	}
+	c.recovery.Finish(c.Op.Client)
+	if bytes.Equal(c.last.Data, c.recovery.Data) {
+		return c.last.Stored, nil
+	}
+	// The try that landed was an earlier one, which may have recovered another snapshot.
+	return c.last.Stored, c.Opener.Open(c.last.Record)
+}
+
+// commit runs a decision about the key. When that returns errMustAsk, it files a request instead.
+func (c *Claim) commit(decide func(commit.Found) (commit.Write, error)) (err error) {
+	decideOrAsk := func(found commit.Found) (commit.Write, error) {
+		write, err := decide(found)
+		if errors.Is(err, errMustAsk) {
+			return c.request(found), nil
+		}
+		return write, err
+	}
+	change := commit.Change{Key: c.Key, AnyValue: true, Repeat: commit.Harmless, Decide: decideOrAsk}
+	c.last, err = commit.Commit(c.Op, change)
+	c.touched = c.touched || c.last.Landed || c.last.InDoubt()
+	return err
+}
+
+// decide returns the write that takes the key, once it may be taken.
+func (c *Claim) decide(found commit.Found) (commit.Write, error) {
+	recovery, err := c.recover(found)
+	if err != nil {
+		return commit.Write{}, err
+	}
+	if err := c.Opener.Open(recovery.Record); err != nil {
+		return commit.Write{}, err
+	}
+	// A session archives its old receipts in the background, but a very short one never finishes.
+	// If the list has grown long all the same, the claim does it.
+	backlog := found.SessionState().Receipts.Backlog()
+	next, err := once.Trim(c.Op, c.Key, found, recovery.Record, wire.ReceiptIDs, backlog)
+	if err != nil {
+		return commit.Write{}, err
+	}
+	c.recovery = recovery
+	next = next.Taken(c.Op.Server, c.ID, c.Op.Supervisor.BeatsReliable(), c.Op.Unix())
+	session, _ := next.Holder()
+	return commit.Write{Record: next, Cause: "claim", KeepPrevious: true, Mark: commit.Mark{Session: session}}, nil
+}
+
+// recover returns the record that the new session starts from, once no live server holds it.
+func (c *Claim) recover(found commit.Found) (Recovery, error) {
+	if !found.Exists() {
+		created, err := c.Opener.Create(c.Op, found)
+		return Recovery{Record: created, key: c.Key}, err
+	}
+	if err := c.Opener.Readable(found.Record); err != nil {
+		return Recovery{}, err
+	}
+	// The registry gives a key one session, so a lock in this server's name is of a session that is over.
+	if holder, held := found.Holder(); held && holder.Server != c.Op.Server {
+		if err := c.awaitHolder(found); err != nil {
+			return Recovery{}, err
+		}
+	}
+	return c.detector.Recover(c.Op, c.Key, found)
+}

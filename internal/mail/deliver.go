@@ -1,0 +1,88 @@
+package mail
+
+import (
+	"errors"
+
+	"github.com/keepblox-go/keepblox/internal/commit"
+	"github.com/keepblox-go/keepblox/internal/errs"
+	"github.com/keepblox-go/keepblox/internal/names"
+	"github.com/keepblox-go/keepblox/internal/once"
+	"github.com/keepblox-go/keepblox/internal/ops"
+	"github.com/keepblox-go/keepblox/services"
+	"github.com/keepblox-go/keepblox/wire"
+)
+
+// Deliver takes parcels to their recipients, or back to the sender. The parcels must be durably
+// stored in the sender's outbox. Any number of servers may deliver them at once, at any time.
+func Deliver(op *ops.Op, from services.Key, parcels []wire.Parcel) error {
+	return op.Parallel(len(parcels), ops.FanOut, func(op *ops.Op, i int) error {
+		parcel := parcels[i]
+		arrived, err := offer(op.Reporting("transfer", from), from, parcel)
+		if arrived || err != nil {
+			return err
+		}
+		label := wire.Label{ID: parcel.ID, From: &parcel.To, Returned: true}
+		return Send(op, from, Letter{ID: names.RefusalID(parcel.ID), Label: label, Body: parcel.Body})
+	})
+}
+
+// offer reports whether a parcel is in its recipient's queue.
+//
+// False sends the parcel back, so it must be final: no other server's try may queue the parcel
+// later. So a refusal takes two steps. It is archived, which stops every try that starts later. Then
+// the recipient's key is written, which fences every try that had looked at the archive before.
+func offer(op *ops.Op, from services.Key, parcel wire.Parcel) (bool, error) {
+	to := services.Key{Store: parcel.To.Store, Name: parcel.To.Key}
+	sender := &wire.Address{Store: from.Store, Key: from.Name}
+	letter := Letter{ID: parcel.ID, Label: wire.Label{ID: parcel.ID, From: sender}, Body: parcel.Body}
+	refusal := names.RefusalID(parcel.ID) + "/final"
+	for {
+		var refused bool
+		decide := func(found commit.Found) (write commit.Write, err error) {
+			refused, err = isRefused(op, to, refusal)
+			if refused || err != nil {
+				return commit.Write{Record: found.Record, Cause: "mail"}, err
+			}
+			return letter.queue(op, found)
+		}
+		change := commit.Change{Key: to, Repeat: commit.Harmless, Decide: decide}
+		result, err := once.Commit(op, wire.MailIDs, parcel.ID, change)
+		switch {
+		case err == nil && !refused:
+			Announce(op, to, result.Record)
+			return true, nil
+		case err == nil:
+			return once.Has(op, to, wire.MailIDs, result.Mail.Seen.IDs, parcel.ID)
+		case errors.Is(err, errs.ErrForeign):
+			if final, err := isRefusedAndForeign(op, to, refusal); final || err != nil {
+				return false, err
+			}
+		case refused || !errors.Is(err, errs.ErrFull) && !errors.Is(err, services.ErrRefused):
+			return false, err
+		}
+		if err := once.Archive(op, to, wire.MailIDs, []string{refusal}); err != nil {
+			return false, err
+		}
+	}
+}
+
+// isRefused reports whether a refusal is in the archive for good.
+func isRefused(op *ops.Op, to services.Key, refusal string) (bool, error) {
+	archived, err := once.Archived(op, to, wire.MailIDs, refusal)
+	if archived && op.Backend.Traits.EarlyReads {
+		// A failover may undo the entry that was read. Archiving it again is harmless, and durable.
+		err = once.Archive(op, to, wire.MailIDs, []string{refusal})
+	}
+	return archived, err
+}
+
+// isRefusedAndForeign stands in for the fence when the recipient's key holds no record and so cannot
+// be written. If it still holds none after the refusal was archived, no earlier try has a queue to land on.
+func isRefusedAndForeign(op *ops.Op, to services.Key, refusal string) (bool, error) {
+	refused, err := isRefused(op, to, refusal)
+	if !refused || err != nil {
+		return false, err
+	}
+	found, err := commit.ReadAny(op, to)
+	return found.Foreign != nil, err
+}

@@ -1,0 +1,237 @@
+// Package mailbox is a protoactor mailbox that other goroutines can also lock.
+//
+// The right to touch an actor's state is called its turn. The actor's own goroutine takes the turn
+// to handle messages. A caller may take it too, with Enter, so that a game's callback runs on the
+// game's goroutine. A change to an idle profile then costs two atomic operations, and its panic
+// unwinds the game's own stack.
+//
+// The package guarantees that one task at most has the turn, that messages and callers get it in
+// their order of arrival, and that a message which is never handled is told so, if it is a [Droppable].
+// It relies on its senders to bound the queue: each operation, timer and waiting caller has one entry
+// in it at most.
+package mailbox
+
+import (
+	"context"
+	"fmt"
+	"runtime/debug"
+	"sync"
+	"sync/atomic"
+
+	"github.com/asynkron/protoactor-go/actor"
+
+	"github.com/keepblox-go/keepblox/internal/task"
+	"github.com/keepblox-go/keepblox/services"
+)
+
+// Mailbox is one actor's queue and turn. Open must come first, and then Props.
+type Mailbox struct {
+	turn atomic.Int32
+
+	rt      services.Runtime
+	wake    services.Waiter // of the actor's goroutine
+	invoker actor.MessageInvoker
+	onPanic func(error)
+
+	mu     sync.Mutex
+	queue  task.Queue[envelope]
+	closed bool // set with both the turn and the mutex, so either is enough to read it
+}
+
+// The values of Mailbox.turn.
+const (
+	idle int32 = iota
+	taken
+	contended // taken, and the queue may not be empty
+)
+
+// envelope holds either a message or a caller.
+type envelope struct {
+	message any // protoactor's type for one
+	system  bool
+	caller  *caller
+}
+
+// caller waits for the turn. The mailbox's mutex guards its flags.
+type caller struct {
+	services.Waiter
+	served, gone bool
+}
+
+// Droppable is a message that someone waits on.
+type Droppable interface {
+	// Dropped is called instead of the handler if the actor has stopped.
+	Dropped()
+}
+
+// Open readies the mailbox. If a handler panics, onPanic is called while the turn is still held.
+func (m *Mailbox) Open(rt services.Runtime, onPanic func(error)) {
+	m.rt, m.wake, m.onPanic = rt, rt.NewWaiter(), onPanic
+	m.turn.Store(taken) // until the actor is spawned
+}
+
+// Discard replaces the spawn, when that has failed. The turn can be taken, and messages are dropped.
+func (m *Mailbox) Discard() {
+	m.close()
+	m.Leave()
+}
+
+// TryEnter takes the turn if the actor is idle.
+func (m *Mailbox) TryEnter() bool { return m.turn.CompareAndSwap(idle, taken) }
+
+// Enter waits for the turn. It still works once the actor has stopped.
+func (m *Mailbox) Enter() { _ = m.EnterWithin(context.Background()) }
+
+// EnterWithin is Enter, but returns an error and no turn if ctx ends while it waits.
+func (m *Mailbox) EnterWithin(ctx context.Context) error {
+	if m.TryEnter() {
+		return nil
+	}
+	c := &caller{Waiter: m.rt.NewWaiter()}
+	m.push(envelope{caller: c})
+	if c.Wait(ctx) == nil {
+		return nil
+	}
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	c.gone = !c.served
+	if c.gone {
+		return task.Cause(ctx)
+	}
+	return nil
+}
+
+// Leave gives up the turn.
+func (m *Mailbox) Leave() {
+	if m.turn.CompareAndSwap(taken, idle) {
+		return
+	}
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.passOn() {
+		m.wake.Wake()
+	}
+}
+
+// Post queues a message for the actor's own goroutine.
+func (m *Mailbox) Post(message any) { m.push(envelope{message: message}) }
+
+// Handle has the actor handle a message on this goroutine. The caller must have the turn.
+func (m *Mailbox) Handle(message any) {
+	if m.closed {
+		Drop(message)
+		return
+	}
+	m.invoke(envelope{message: message})
+}
+
+// Deliver handles a message on this goroutine if the actor is idle, and otherwise posts it.
+func (m *Mailbox) Deliver(message any) {
+	if m.rt.Simulated() {
+		m.rt.Yield()
+	}
+	if !m.TryEnter() {
+		m.Post(message)
+		return
+	}
+	defer m.Leave()
+	m.Handle(message)
+}
+
+// Escalate sends a failure to the actor's parent, through protoactor. The caller must have the turn.
+func (m *Mailbox) Escalate(reason error) { m.invoker.EscalateFailure(reason, nil) }
+
+// Drop tells a message that it will not be handled.
+func Drop(message any) {
+	if awaited, ok := message.(Droppable); ok {
+		awaited.Dropped()
+	}
+}
+
+// close drops all later messages and ends the goroutine. The caller has the turn.
+func (m *Mailbox) close() {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.closed = true
+}
+
+func (m *Mailbox) push(e envelope) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.queue.Push(e)
+	if m.turn.Swap(contended) == idle && m.passOn() {
+		m.wake.Wake()
+	}
+}
+
+// passOn gives the turn to the next caller, or to nobody if the queue is empty. If a message is
+// next, it keeps the turn and reports true. The caller has the turn and the mutex.
+func (m *Mailbox) passOn() (messageIsNext bool) {
+	for m.queue.Len() > 0 {
+		if m.queue.Peek().caller == nil && !m.closed {
+			return true
+		}
+		next := m.queue.Pop()
+		if c := next.caller; c != nil && !c.gone {
+			c.served = true
+			c.Wake()
+			return false
+		}
+		Drop(next.message)
+	}
+	m.turn.Store(idle)
+	return false
+}
+
+// run is the actor's goroutine. Whoever wakes it has given it the turn.
+func (m *Mailbox) run() {
+	for {
+		_ = m.wake.Wait(context.Background()) // cannot be cancelled
+		if closed := m.drain(); closed {
+			return
+		}
+	}
+}
+
+// drain handles messages until it has passed the turn on.
+func (m *Mailbox) drain() (closed bool) {
+	for {
+		m.mu.Lock()
+		if !m.passOn() {
+			defer m.mu.Unlock()
+			return m.closed
+		}
+		e := m.queue.Pop()
+		m.mu.Unlock()
+		m.invokeOrRestart(e)
+		if m.rt.Simulated() {
+			m.rt.Yield()
+		}
+	}
+}
+
+// invokeOrRestart starts a new goroutine if a game's hook ends this one, as t.Fatal does.
+func (m *Mailbox) invokeOrRestart(e envelope) {
+	returned := false
+	defer func() {
+		if !returned {
+			m.wake.Wake()
+			m.rt.Go(m.run)
+		}
+	}()
+	m.invoke(e)
+	returned = true
+}
+
+func (m *Mailbox) invoke(e envelope) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			m.onPanic(fmt.Errorf("internal error while handling %T: %v\n%s", e.message, cause, debug.Stack()))
+		}
+	}()
+	if e.system {
+		m.invoker.InvokeSystemMessage(e.message)
+	} else {
+		m.invoker.InvokeUserMessage(e.message)
+	}
+}

@@ -1,0 +1,100 @@
+package offline
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"slices"
+
+	"github.com/keepblox-go/keepblox/internal/commit"
+	"github.com/keepblox-go/keepblox/internal/errs"
+	"github.com/keepblox-go/keepblox/internal/lease"
+	"github.com/keepblox-go/keepblox/internal/liveness"
+	"github.com/keepblox-go/keepblox/internal/mail"
+	"github.com/keepblox-go/keepblox/internal/once"
+	"github.com/keepblox-go/keepblox/internal/ops"
+	"github.com/keepblox-go/keepblox/internal/task"
+	"github.com/keepblox-go/keepblox/internal/trade"
+	"github.com/keepblox-go/keepblox/services"
+	"github.com/keepblox-go/keepblox/wire"
+)
+
+// rescueWidth is how many keys of one dead server are rescued at a time.
+const rescueWidth = 128
+
+// Rescue stores what a dead server's beats hold, frees its keys, delivers its outgoing mail, and
+// then removes its beats. Several servers may do so at once. watched is what the caller has seen of
+// those beats.
+func Rescue(op *ops.Op, server string, watched liveness.Watch) error {
+	listed, err := ops.Retry(op, services.Free, func(ctx context.Context) ([]services.Snapshot, error) {
+		return op.Backend.Beats.Snapshots(ctx, server)
+	})
+	if err != nil {
+		return err
+	}
+	// Each rescuer starts at a random key, so that they share the work.
+	start := int(task.Fraction(op.Runtime) * float64(len(listed)))
+	err = op.Parallel(len(listed), rescueWidth, func(op *ops.Op, i int) error {
+		key := listed[(start+i)%len(listed)].Key
+		var detector lease.Detector
+		heldByServer := func(holder wire.Session) bool { return holder.Server == server }
+		return rescueKey(op, key, heldByServer, func(found commit.Found) (lease.Recovery, error) {
+			return recoverUnused(op, key, found, &detector, &watched)
+		})
+	})
+	if err != nil {
+		return err
+	}
+	stores := map[string]bool{}
+	for _, snapshot := range listed {
+		stores[snapshot.Key.Store] = true
+	}
+	for _, store := range slices.Sorted(maps.Keys(stores)) {
+		if err := trade.CleanAfter(op, server, store); err != nil {
+			return err
+		}
+	}
+	return op.RetryErr(services.Free, func(ctx context.Context) error {
+		return op.Backend.Beats.Retire(ctx, server, watched.Seq)
+	})
+}
+
+// RescueSession does the same for one session of this server whose actor has failed. snapshot is
+// that session's last one, or nil.
+func RescueSession(op *ops.Op, key services.Key, id string, snapshot []byte) error {
+	heldBySession := func(holder wire.Session) bool { return holder.ID == id }
+	return rescueKey(op, key, heldBySession, func(found commit.Found) (lease.Recovery, error) {
+		return lease.Recover(op, key, found.Record, snapshot, trade.Decide)
+	})
+}
+
+// rescueKey frees a key if its holder is the dead one, and delivers its outgoing mail in any case.
+func rescueKey(
+	op *ops.Op, key services.Key, isDead func(wire.Session) bool, recoverFrom func(commit.Found) (lease.Recovery, error),
+) error {
+	var recovery lease.Recovery
+	decide := func(found commit.Found) (write commit.Write, err error) {
+		if holder, _ := found.Holder(); found.Exists() && !found.Document() && !isDead(holder) {
+			// The rescue goes on to deliver this record's mail and to discard the dead server's snapshots.
+			// Both would be wrong if a failover gave the key back to that server.
+			return commit.Write{Action: commit.Confirm}, nil
+		}
+		// A document or a missing key is listed because the dead server had a transfer from it under
+		// way. Writing it again as it is fences that transfer, if it has not landed.
+		recovery, err = recoverFrom(found)
+		return claimAndRelease(op, found, recovery.Record, "rescue"), err
+	}
+	result, err := once.Commit(op, wire.ReceiptIDs, "", commit.Change{Key: key, Repeat: commit.Harmless, Decide: decide})
+	switch {
+	case errors.Is(err, errs.ErrForeign):
+		return nil
+	case err != nil:
+		return err
+	case result.Landed:
+		recovery.Finish(op.Client)
+		op.Observe(ops.Event{Kind: ops.Rescued, Store: key.Store})
+	}
+	// Even without a known write, the key may have been freed by a try whose answer was lost.
+	op.OnRescue.Call(op.Context(), key)
+	return mail.Flush(op, key, result.Meta.Own.Outbox)
+}

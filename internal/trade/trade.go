@@ -1,0 +1,290 @@
+// Package trade changes several open profiles together, on a back end that writes one key at a time.
+//
+// A trade takes three round trips. It creates a trade record, which says "open". Each profile then
+// stores its new data with a journal, which names the record and says how to undo the change. Last,
+// the record is changed to "done", and that one write commits the trade.
+//
+// The package guarantees that all sides keep the trade or none does. It relies on whoever takes a key
+// with a journal to call [Decide] first, and to undo the change unless the trade committed.
+package trade
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/keepblox-go/keepblox/internal/commit"
+	"github.com/keepblox-go/keepblox/internal/errs"
+	"github.com/keepblox-go/keepblox/internal/names"
+	"github.com/keepblox-go/keepblox/internal/ops"
+	"github.com/keepblox-go/keepblox/internal/task"
+	"github.com/keepblox-go/keepblox/services"
+	"github.com/keepblox-go/keepblox/wire"
+)
+
+// maxParties is the most profiles that one trade may have.
+const maxParties = 256
+
+// Participant is one profile in a trade, whatever the type of its data.
+type Participant interface {
+	Location() (ops.Client, services.Key)
+	Session() wire.Session
+	// Applied reports whether an id is stored in the profile.
+	Applied(ctx context.Context, id string) (bool, error)
+	// Begin freezes the profile and stages a copy of its data. If another call has used the id
+	// meanwhile, it reports that instead.
+	Begin(ctx context.Context, id string) (idUsed bool, err error)
+	// Encode checks and encodes the staged data, and completes the journal.
+	Encode(journal wire.Journal) error
+	// Write stores the staged data with its journal.
+	Write() *task.Future
+	// End lets the profile go on. The future is resolved when its journal is gone from its record.
+	End(committed bool) *task.Future
+}
+
+// Run calls change, which works on the staged copies, and stores all of them or none. The id, if
+// any, belongs to the first participant.
+func Run(ctx context.Context, parties []Participant, id string, change func() error) error {
+	t, err := newCoordinator(parties)
+	if err != nil {
+		return err
+	}
+	if err := task.Outside(); err != nil {
+		return err
+	}
+	ctx, cancel := task.Within(ctx, t.Runtime, t.WriteTimeout())
+	defer cancel()
+	committing := false
+	defer func() {
+		if !committing {
+			t.end(false)
+		}
+	}()
+	if repeated, err := t.stage(ctx, parties[0], id, change); repeated || err != nil {
+		return err
+	}
+	if err := t.prepare(t.NewOp(ctx, ops.PrioritySave)); err != nil {
+		// Only this task could commit the trade, so whatever is still in flight will be undone.
+		return fmt.Errorf("aborted: %w", err)
+	}
+	// The profiles stay frozen until the outcome is known, so the commit must outlive the caller.
+	committing = true
+	decided := new(task.Future)
+	t.Background(func() {
+		err := t.commit(t.NewOp(t.Life, ops.PrioritySave).Reporting("trade", t.keys[0]))
+		t.end(err == nil)
+		decided.Resolve(err)
+	})
+	resolved, err := decided.Wait(ctx, t.Runtime)
+	if !resolved {
+		return fmt.Errorf("%w while committing; %w", err, errs.ErrUnknownOutcome)
+	}
+	return err
+}
+
+// coordinator is the state of one trade.
+type coordinator struct {
+	ops.Client
+	parties []Participant
+	keys    []services.Key // of the parties, in the same order
+	key     services.Key   // of the trade record
+
+	unlocks []func()
+	begun   int          // how many of the parties are frozen
+	created bool         // the trade record may exist
+	open    commit.Found // the trade record, once it is known to exist
+}
+
+func newCoordinator(parties []Participant) (*coordinator, error) {
+	if len(parties) < 2 || len(parties) > maxParties {
+		return nil, fmt.Errorf("%w: a trade takes 2 to %d profiles, not %d", errs.ErrInvalid, maxParties, len(parties))
+	}
+	// All trades lock their parties in one order, so overlapping ones cannot deadlock.
+	t := &coordinator{parties: slices.SortedFunc(slices.Values(parties), func(a, b Participant) int {
+		_, keyA := a.Location()
+		_, keyB := b.Location()
+		return cmp.Or(cmp.Compare(keyA.Store, keyB.Store), cmp.Compare(keyA.Name, keyB.Name))
+	})}
+	t.Client, _ = t.parties[0].Location()
+	for _, party := range t.parties {
+		client, key := party.Location()
+		if client.Env != t.Env {
+			return nil, fmt.Errorf("%w: %s is open on another server; use a transfer", errs.ErrInvalid, key)
+		}
+		if slices.Contains(t.keys, key) {
+			return nil, fmt.Errorf("%w: %s cannot trade with itself", errs.ErrInvalid, key)
+		}
+		t.keys = append(t.keys, key)
+	}
+	t.key = t.Beside(t.keys[0].Store, names.TradesSuffix, names.TradePrefix(t.Server)+task.NewID(t.Runtime))
+	return t, nil
+}
+
+// stage freezes the parties, runs the callback and encodes its results. It writes nothing.
+func (t *coordinator) stage(
+	ctx context.Context, caller Participant, id string, change func() error,
+) (repeated bool, err error) {
+	for _, key := range t.keys {
+		unlock, err := t.Traders.Lock(ctx, t.Runtime, key)
+		if err != nil {
+			return false, fmt.Errorf("%w while waiting for another trade of %s", err, key)
+		}
+		t.unlocks = append(t.unlocks, unlock)
+	}
+	partnerID := t.record(wire.TradeOpen).PartnerID(id)
+	repeated, err = t.isRepeat(ctx, caller, id, partnerID)
+	if repeated || err != nil {
+		return repeated, err
+	}
+	ids := slices.Repeat([]string{partnerID}, len(t.parties))
+	ids[slices.Index(t.parties, caller)] = id
+	for i, party := range t.parties {
+		if idUsed, err := party.Begin(ctx, ids[i]); idUsed {
+			return false, fmt.Errorf("%w: another call of %s has just used the id; try again", errs.ErrBusy, t.keys[i])
+		} else if err != nil {
+			return false, fmt.Errorf("%s: %w", t.keys[i], err)
+		}
+		t.begun++
+	}
+	if err := task.Guard(change); err != nil {
+		return false, err
+	}
+	for i, party := range t.parties {
+		if err := party.Encode(wire.Journal{ID: t.key.Name, Store: t.keys[0].Store, Receipt: ids[i]}); err != nil {
+			return false, fmt.Errorf("%s: %w", t.keys[i], err)
+		}
+	}
+	return false, nil
+}
+
+// isRepeat reports whether the caller's profile has had this trade, as its caller or as a partner.
+func (t *coordinator) isRepeat(ctx context.Context, caller Participant, ids ...string) (bool, error) {
+	if ids[0] == "" {
+		return false, nil
+	}
+	known := make([]bool, len(ids))
+	err := task.Each(t.Runtime, len(ids), ops.FanOut, func(i int) (err error) {
+		known[i], err = caller.Applied(ctx, ids[i])
+		return err
+	})
+	if slices.Contains(known, true) {
+		return true, nil
+	}
+	return false, err
+}
+
+func (t *coordinator) record(state wire.TradeState) wire.Trade {
+	record := wire.Trade{State: state, At: t.Unix()}
+	for _, key := range t.keys {
+		record.Parties = append(record.Parties, wire.Address{Store: key.Store, Key: key.Name})
+	}
+	return record
+}
+
+// move stores the trade record in a new state, if the key is still as it was at base. Only this
+// coordinator ever gives the record a state, so the caller can tell from the result what happened.
+func (t *coordinator) move(op *ops.Op, base commit.Found, state wire.TradeState) (commit.Result, error) {
+	unlessMoved := func(found commit.Found) (commit.Write, error) {
+		if found.Version != base.Version {
+			return commit.Write{Action: commit.Confirm}, nil
+		}
+		return commit.Write{Value: t.record(state).Encode(), Cause: "trade"}, nil
+	}
+	change := commit.Change{Key: t.key, Base: &base, AnyValue: true, Repeat: commit.Harmless, Decide: unlessMoved}
+	return commit.Commit(op, change)
+}
+
+// prepare creates the trade record, and then has each party store its journal. In that order, a
+// journal whose record is missing can only mean that the trade was aborted.
+func (t *coordinator) prepare(op *ops.Op) error {
+	t.created = true
+	result, err := t.move(op, commit.Found{}, wire.TradeOpen)
+	if err != nil {
+		return err
+	}
+	t.open = result.Found
+	written := make([]*task.Future, len(t.parties))
+	for i, party := range t.parties {
+		written[i] = party.Write()
+	}
+	for i, write := range written {
+		if _, err := write.Wait(op.Context(), t.Runtime); err != nil {
+			return fmt.Errorf("%s: %w", t.keys[i], err)
+		}
+	}
+	return nil
+}
+
+var errAborted = fmt.Errorf("aborted: %w", errs.ErrLost)
+
+// commit moves the trade record to "done". It returns errAborted if another server has taken one of
+// the keys and deleted the record first.
+func (t *coordinator) commit(op *ops.Op) error {
+	result, err := t.move(op, t.open, wire.TradeDone)
+	record, _ := wire.ParseTrade(result.Entry.Value) // it holds what this coordinator wrote
+	switch {
+	case err == nil && record.State == wire.TradeDone:
+		return nil
+	case ops.Healthy(err) && !result.InDoubt():
+		return errAborted
+	case ops.Healthy(err):
+		err = t.findOutcome(op)
+	}
+	if err == nil || errors.Is(err, errAborted) {
+		return err
+	}
+	// The outcome is unknown, so no party may write over its journal. The next load decides by it.
+	t.begun, t.created = 0, false
+	for i, party := range t.parties {
+		if session := t.Sessions.FindByID(t.keys[i], party.Session().ID); session != nil {
+			session.Abandon(errs.ErrLost)
+		}
+	}
+	return fmt.Errorf("%w; %w", err, errs.ErrUnknownOutcome)
+}
+
+// findOutcome follows a commit whose answer was lost, and returns nil if the trade committed.
+func (t *coordinator) findOutcome(op *ops.Op) error {
+	if committed, err := decide(op, t.key); committed || err != nil {
+		return err
+	}
+	// The record is gone. Either the trade was aborted, or it committed and others have cleaned up
+	// since. A committed record outlives all of its journals, and a party that still holds its key
+	// still has its journal. So one such party proves an abort.
+	for i, party := range t.parties {
+		found, err := commit.ReadAny(op, t.keys[i])
+		if err != nil {
+			return err
+		}
+		if found.HeldBy(party.Session()) {
+			return errAborted
+		}
+	}
+	return errs.ErrLost
+}
+
+// end lets the parties go on, and deletes the trade record once no journal needs it.
+func (t *coordinator) end(committed bool) {
+	cleared := make([]*task.Future, t.begun)
+	for i, party := range t.parties[:t.begun] {
+		cleared[i] = party.End(committed)
+	}
+	for _, unlock := range t.unlocks {
+		unlock()
+	}
+	if !t.created {
+		return
+	}
+	t.Background(func() {
+		journalsGone := committed
+		for _, journal := range cleared {
+			if committed {
+				_, err := journal.Wait(t.Life, t.Runtime)
+				journalsGone = journalsGone && err == nil
+			}
+		}
+		t.GoOp(func(op *ops.Op) { _ = clean(op, t.key, journalsGone) }) // a record left behind does no harm
+	})
+}

@@ -1,0 +1,198 @@
+package typed
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/keepblox-go/keepblox/internal/codec"
+	"github.com/keepblox-go/keepblox/internal/commit"
+	"github.com/keepblox-go/keepblox/internal/errs"
+	"github.com/keepblox-go/keepblox/internal/mail"
+	"github.com/keepblox-go/keepblox/internal/names"
+	"github.com/keepblox-go/keepblox/internal/notice"
+	"github.com/keepblox-go/keepblox/internal/once"
+	"github.com/keepblox-go/keepblox/internal/ops"
+	"github.com/keepblox-go/keepblox/internal/task"
+	"github.com/keepblox-go/keepblox/services"
+	"github.com/keepblox-go/keepblox/wire"
+)
+
+// Documents is a store whose keys are never locked. Each change is one commit, which also applies
+// the document's waiting mail.
+type Documents[T any] struct{ Store[T] }
+
+// Start makes mail that this server delivers to a document take effect at once.
+func (d *Documents[T]) Start() {
+	d.OnMail.Set(d.Name, func(ctx context.Context, key services.Key) {
+		if _, err := d.commit(d.NewOp(ctx, ops.PriorityRequest), key, Mutation[T]{}); err != nil {
+			d.Report("message", key, fmt.Errorf("mail stays queued for the next update: %w", err))
+		}
+	})
+}
+
+// Read returns a document with its waiting mail applied, or the template if there is none.
+func (d *Documents[T]) Read(ctx context.Context, name string) (*T, error) {
+	op, key, end, err := d.Admit(ctx, name)
+	if err != nil {
+		return nil, err
+	}
+	defer end()
+	found, err := commit.Read(op, key)
+	if err != nil {
+		return nil, err
+	}
+	doc, _, err := d.open(op, key, found.Record)
+	if err != nil {
+		return nil, err
+	}
+	return doc.live.Data, nil
+}
+
+// open decodes a document and applies its mail. refusals says why each letter that is left was not taken.
+func (d *Documents[T]) open(op *ops.Op, key services.Key, r wire.Record) (doc *decoded[T], refusals []error, err error) {
+	if !r.Exists() {
+		r = r.Created(d.Codec.Blank(), d.Codec.WriteVersion, d.Unix())
+	} else if !r.Document() {
+		return nil, nil, fmt.Errorf("%w: the key is a player's profile, not a shared document", errs.ErrInUse)
+	}
+	doc, err = d.decode(r)
+	if err != nil || len(r.Mail.Letters) == 0 {
+		return doc, nil, err
+	}
+	// Each letter's result is compared with the stored data, which must not change along with it.
+	doc.stored.Value = d.Codec.Copy(doc.stored.Value, codec.Value[T]{})
+	for _, letter := range r.Mail.Letters {
+		if letter.Body == nil || letter.Label.Patch {
+			continue
+		}
+		granted, err := once.Has(op, key, wire.ReceiptIDs, doc.state.Receipts, letter.Receipt())
+		if err != nil {
+			return nil, refusals, err
+		}
+		mutation, err := d.ForLetter(key, letter, granted)
+		if err != nil {
+			return doc, []error{err}, nil
+		}
+		if err := doc.live.Atomically(func() error { return d.applyStorable(doc, mutation) }); err != nil {
+			refusals = append(refusals, fmt.Errorf("message %d stays queued: %w", letter.Index, err))
+		}
+	}
+	return doc, refusals, nil
+}
+
+// applyStorable applies a letter's mutation, and refuses a result that could not be stored. Such a
+// letter would otherwise fail every later update of the document.
+func (d *Documents[T]) applyStorable(doc *decoded[T], mutation Mutation[T]) error {
+	state, err := mutation.Apply(&doc.live, doc.state)
+	if err != nil {
+		return err
+	}
+	next := doc.live.Value
+	edits, err := d.Codec.Edits(doc.stored, next, d.DataLimit(doc.record, doc.state), d.Runtime.Yield)
+	if err == nil && edits.Lossy {
+		err = d.Codec.RefuseNewLoss(doc.stored.Value, next)
+	}
+	if err == nil {
+		err = d.Codec.Reversible(next, d.Runtime.Yield)
+	}
+	if err == nil {
+		doc.state = state
+	}
+	return err
+}
+
+// Update applies a mutation once, and returns when it is stored.
+func (d *Documents[T]) Update(ctx context.Context, name string, mutation Mutation[T]) error {
+	op, key, end, err := d.Admit(ctx, name)
+	if err != nil {
+		return err
+	}
+	defer end()
+	isTransfer := mutation.Outbox != nil
+	if isTransfer {
+		if err := mail.AwaitListing(op.Context(), d.Client, key); err != nil {
+			return err
+		}
+		defer d.Supervisor.Unlist(key)
+	}
+	result, err := d.commit(op, key, mutation)
+	if err == nil || isTransfer && errors.Is(err, errs.ErrUnknownOutcome) {
+		if flushed := mail.FlushAfter(d.Client, key, result, err); flushed != nil && isTransfer && err == nil {
+			_, _ = flushed.Wait(op.Context(), d.Runtime) // the parcels are stored, so they arrive whatever happens here
+		}
+	}
+	return err
+}
+
+// commit stores a document with its mail and a mutation applied. The zero mutation applies only the mail.
+func (d *Documents[T]) commit(op *ops.Op, key services.Key, mutation Mutation[T]) (commit.Result, error) {
+	var refusals []error
+	var repairs []codec.Repair
+	onlyMail := mutation.Change == nil
+	decide := func(found commit.Found) (write commit.Write, err error) {
+		var doc *decoded[T]
+		doc, refusals, err = d.open(op, key, found.Record)
+		switch {
+		case err != nil:
+		case onlyMail && len(doc.state.Handled) == 0:
+			return commit.Write{Action: commit.Skip}, nil
+		case !doc.state.Receipts.Has(mutation.ID): // a letter that was just applied may have brought the same receipt
+			doc.state, err = mutation.Apply(&doc.live, doc.state)
+		}
+		if err != nil {
+			return write, err
+		}
+		write = commit.Write{Cause: "update"}
+		write.Record, repairs, err = d.encode(doc)
+		write.Record.Meta.Updated = d.Unix()
+		return write, err
+	}
+	change := commit.Change{Key: key, Decide: decide}
+	if onlyMail {
+		change.Repeat = commit.Harmless // a letter that has been applied is gone from the queue
+	}
+	result, err := once.Commit(op, wire.ReceiptIDs, mutation.ID, change)
+	if onlyMail {
+		for _, refusal := range refusals {
+			d.Report("message", key, refusal)
+		}
+	}
+	if err == nil && (!onlyMail || result.Landed || result.InDoubt()) {
+		d.ReportRepairs(key, repairs...)
+		notice.Publish(d.Client, names.DocumentTopic(key.Store, key.Name), wire.Listed)
+	}
+	return result, err
+}
+
+// Watch calls changed with the document after each change that it hears of. Changes that come
+// during a call lead to one more call.
+func (d *Documents[T]) Watch(name string, changed func(T)) (stop func(), err error) {
+	if err := names.Check("key", name, d.Backend.Traits.KeyBytes); err != nil {
+		return nil, err
+	}
+	if d.Backend.Traits.Outsider {
+		return nil, fmt.Errorf("%w: this back end delivers no notices", errors.ErrUnsupported)
+	}
+	key := services.Key{Store: d.Name, Name: name}
+	ctx, cancel := context.WithCancel(d.Life)
+	queue := new(task.SerialQueue)
+	subscription := notice.Listen(d.Client, names.DocumentTopic(d.Name, name), func([]byte) {
+		d.RunHook(queue, key, "a watcher", "changed", func() {
+			if data, err := d.Read(ctx, name); err == nil {
+				changed(*data)
+			} else if ctx.Err() == nil && !errors.Is(err, errs.ErrClosing) {
+				d.Report("watch", key, err)
+			}
+		})
+	})
+	// The caller expects to hear of a change that follows this call. So it waits for the subscription,
+	// but only briefly, as messaging may be down.
+	soon, stopWaiting := task.Within(ctx, d.Runtime, d.Config.Heartbeat)
+	defer stopWaiting()
+	subscription.Await(soon, d.Runtime)
+	return d.Cleanups.Add(func() {
+		cancel()
+		subscription.End()
+	}), nil
+}
