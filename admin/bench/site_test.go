@@ -20,9 +20,9 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"github.com/keepblox-go/keepblox/admin/internal/browser"
+	"github.com/keepblox-go/keepblox/internal/testservers"
 	"github.com/keepblox-go/keepblox/services"
 	"github.com/keepblox-go/keepblox/services/connect"
-	"github.com/keepblox-go/keepblox/services/testservers"
 )
 
 const launcher = "KEEPBLOX_BENCH_LAUNCHER"

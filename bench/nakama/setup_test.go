@@ -11,8 +11,8 @@ import (
 
 	"github.com/keepblox-go/keepblox"
 	"github.com/keepblox-go/keepblox/bench/shapes"
+	"github.com/keepblox-go/keepblox/internal/testservers"
 	"github.com/keepblox-go/keepblox/services/postgres"
-	"github.com/keepblox-go/keepblox/services/testservers"
 )
 
 var ctx = context.Background()

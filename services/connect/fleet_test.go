@@ -8,10 +8,10 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/keepblox-go/keepblox/internal/fleettest"
+	"github.com/keepblox-go/keepblox/internal/testservers"
 	"github.com/keepblox-go/keepblox/services"
 	"github.com/keepblox-go/keepblox/services/connect"
-	"github.com/keepblox-go/keepblox/services/internal/fleettest"
-	"github.com/keepblox-go/keepblox/services/testservers"
 )
 
 func TestOpensPostgresAndRedis(t *testing.T) {

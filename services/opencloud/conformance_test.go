@@ -15,11 +15,11 @@ import (
 
 	"go.uber.org/goleak"
 
+	"github.com/keepblox-go/keepblox/internal/testservers"
 	"github.com/keepblox-go/keepblox/services"
 	"github.com/keepblox-go/keepblox/services/conformance"
 	"github.com/keepblox-go/keepblox/services/opencloud"
 	"github.com/keepblox-go/keepblox/services/opencloud/opencloudtest"
-	"github.com/keepblox-go/keepblox/services/testservers"
 )
 
 type (

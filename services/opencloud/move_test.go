@@ -16,11 +16,11 @@ import (
 	"github.com/keepblox-go/keepblox"
 	"github.com/keepblox-go/keepblox/admin"
 	"github.com/keepblox-go/keepblox/internal/sharedfiles"
+	"github.com/keepblox-go/keepblox/internal/testservers"
 	"github.com/keepblox-go/keepblox/services"
 	"github.com/keepblox-go/keepblox/services/opencloud/opencloudtest"
 	"github.com/keepblox-go/keepblox/services/postgres"
 	"github.com/keepblox-go/keepblox/services/sqlite"
-	"github.com/keepblox-go/keepblox/services/testservers"
 )
 
 func operator(t *testing.T, backend *services.Backend) *admin.Client {

@@ -7,9 +7,9 @@ import (
 	"testing"
 	"time"
 
+	"github.com/keepblox-go/keepblox/internal/fleettest"
+	"github.com/keepblox-go/keepblox/internal/testservers"
 	"github.com/keepblox-go/keepblox/services"
-	"github.com/keepblox-go/keepblox/services/internal/fleettest"
-	"github.com/keepblox-go/keepblox/services/testservers"
 )
 
 func benchServer(b *testing.B) *testservers.Postgres {

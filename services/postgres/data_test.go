@@ -9,10 +9,10 @@ import (
 	"testing"
 	"time"
 
+	"github.com/keepblox-go/keepblox/internal/fleettest"
+	"github.com/keepblox-go/keepblox/internal/testservers"
 	"github.com/keepblox-go/keepblox/services"
-	"github.com/keepblox-go/keepblox/services/internal/fleettest"
 	"github.com/keepblox-go/keepblox/services/postgres"
-	"github.com/keepblox-go/keepblox/services/testservers"
 )
 
 func key(i int) services.Key { return services.Key{Store: "s", Name: fmt.Sprint(i)} }

@@ -6,10 +6,10 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	"github.com/keepblox-go/keepblox/internal/fleettest"
+	"github.com/keepblox-go/keepblox/internal/testservers"
 	"github.com/keepblox-go/keepblox/services"
-	"github.com/keepblox-go/keepblox/services/internal/fleettest"
 	"github.com/keepblox-go/keepblox/services/postgres"
-	"github.com/keepblox-go/keepblox/services/testservers"
 )
 
 // locked starts a server behind a proxy, and sends its first beat.

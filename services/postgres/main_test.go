@@ -5,11 +5,11 @@ import (
 
 	"go.uber.org/goleak"
 
+	"github.com/keepblox-go/keepblox/internal/fleettest"
+	"github.com/keepblox-go/keepblox/internal/testservers"
 	"github.com/keepblox-go/keepblox/services"
-	"github.com/keepblox-go/keepblox/services/conformance/conformancetest"
-	"github.com/keepblox-go/keepblox/services/internal/fleettest"
+	"github.com/keepblox-go/keepblox/services/internal/conformancetest"
 	"github.com/keepblox-go/keepblox/services/postgres"
-	"github.com/keepblox-go/keepblox/services/testservers"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(testservers.Main(m)) }

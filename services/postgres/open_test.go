@@ -13,10 +13,10 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
 
+	"github.com/keepblox-go/keepblox/internal/fleettest"
+	"github.com/keepblox-go/keepblox/internal/testservers"
 	"github.com/keepblox-go/keepblox/services"
-	"github.com/keepblox-go/keepblox/services/internal/fleettest"
 	"github.com/keepblox-go/keepblox/services/postgres"
-	"github.com/keepblox-go/keepblox/services/testservers"
 )
 
 func TestOpenNamesTheCauseAndHidesThePassword(t *testing.T) {

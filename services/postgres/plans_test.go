@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"testing"
 
+	"github.com/keepblox-go/keepblox/internal/testservers"
 	"github.com/keepblox-go/keepblox/services"
-	"github.com/keepblox-go/keepblox/services/testservers"
 )
 
 // After an import the planner has no statistics, or ones that lack the new store.

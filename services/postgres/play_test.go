@@ -11,11 +11,11 @@ import (
 	"time"
 
 	"github.com/keepblox-go/keepblox"
+	"github.com/keepblox-go/keepblox/internal/fleettest"
+	"github.com/keepblox-go/keepblox/internal/testservers"
 	"github.com/keepblox-go/keepblox/services"
-	"github.com/keepblox-go/keepblox/services/internal/fleettest"
 	"github.com/keepblox-go/keepblox/services/memory"
 	"github.com/keepblox-go/keepblox/services/postgres"
-	"github.com/keepblox-go/keepblox/services/testservers"
 )
 
 func TestOddTextIsTreatedAsOnAnyBackEnd(t *testing.T) {

@@ -8,10 +8,10 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	"github.com/keepblox-go/keepblox/internal/fleettest"
+	"github.com/keepblox-go/keepblox/internal/testservers"
 	"github.com/keepblox-go/keepblox/services"
 	"github.com/keepblox-go/keepblox/services/internal/batch"
-	"github.com/keepblox-go/keepblox/services/internal/fleettest"
-	"github.com/keepblox-go/keepblox/services/testservers"
 )
 
 // patient ends a call that would otherwise hang the test.

@@ -14,15 +14,15 @@ import (
 	goredis "github.com/redis/go-redis/v9"
 	"go.uber.org/goleak"
 
+	"github.com/keepblox-go/keepblox/internal/fleettest"
+	"github.com/keepblox-go/keepblox/internal/testservers"
 	"github.com/keepblox-go/keepblox/services"
-	"github.com/keepblox-go/keepblox/services/conformance/conformancetest"
 	"github.com/keepblox-go/keepblox/services/internal/beatstore"
-	"github.com/keepblox-go/keepblox/services/internal/fleettest"
+	"github.com/keepblox-go/keepblox/services/internal/conformancetest"
 	"github.com/keepblox-go/keepblox/services/memory"
 	"github.com/keepblox-go/keepblox/services/postgres"
 	"github.com/keepblox-go/keepblox/services/redis"
 	"github.com/keepblox-go/keepblox/services/sqlite"
-	"github.com/keepblox-go/keepblox/services/testservers"
 )
 
 func TestMain(m *testing.M) {

@@ -8,12 +8,12 @@ import (
 	"testing"
 	"time"
 
+	"github.com/keepblox-go/keepblox/internal/fleettest"
+	"github.com/keepblox-go/keepblox/internal/testservers"
 	"github.com/keepblox-go/keepblox/services"
-	"github.com/keepblox-go/keepblox/services/conformance/conformancetest"
-	"github.com/keepblox-go/keepblox/services/internal/fleettest"
+	"github.com/keepblox-go/keepblox/services/internal/conformancetest"
 	"github.com/keepblox-go/keepblox/services/postgres"
 	"github.com/keepblox-go/keepblox/services/redis"
-	"github.com/keepblox-go/keepblox/services/testservers"
 )
 
 func TestOwnerNoticesALostLockWithoutAnAnchor(t *testing.T) {

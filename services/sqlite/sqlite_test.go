@@ -11,7 +11,7 @@ import (
 	"go.uber.org/goleak"
 
 	"github.com/keepblox-go/keepblox/services"
-	"github.com/keepblox-go/keepblox/services/conformance/conformancetest"
+	"github.com/keepblox-go/keepblox/services/internal/conformancetest"
 	"github.com/keepblox-go/keepblox/services/sqlite"
 )
 

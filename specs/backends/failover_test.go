@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/keepblox-go/keepblox"
-	"github.com/keepblox-go/keepblox/services/testservers"
+	"github.com/keepblox-go/keepblox/internal/testservers"
 )
 
 // A commit that stops waiting for its standby can be read, and is gone after a failover.

@@ -7,9 +7,9 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/keepblox-go/keepblox/internal/testservers"
 	"github.com/keepblox-go/keepblox/services"
 	"github.com/keepblox-go/keepblox/services/opencloud/opencloudtest"
-	"github.com/keepblox-go/keepblox/services/testservers"
 	"github.com/keepblox-go/keepblox/sim"
 )
 

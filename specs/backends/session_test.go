@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/keepblox-go/keepblox"
-	"github.com/keepblox-go/keepblox/services/testservers"
+	"github.com/keepblox-go/keepblox/internal/testservers"
 )
 
 func TestEveryAcknowledgedSaveIsInTheRecord(t *testing.T) {

@@ -19,9 +19,9 @@ import (
 	"github.com/keepblox-go/keepblox"
 	"github.com/keepblox-go/keepblox/admin"
 	"github.com/keepblox-go/keepblox/examples/arena"
+	"github.com/keepblox-go/keepblox/internal/testservers"
 	"github.com/keepblox-go/keepblox/services"
 	"github.com/keepblox-go/keepblox/services/connect"
-	"github.com/keepblox-go/keepblox/services/testservers"
 )
 
 var ctx = context.Background()

@@ -13,9 +13,9 @@ import (
 
 	"github.com/keepblox-go/keepblox"
 	"github.com/keepblox-go/keepblox/admin"
+	"github.com/keepblox-go/keepblox/internal/testservers"
 	"github.com/keepblox-go/keepblox/services"
 	"github.com/keepblox-go/keepblox/services/connect"
-	"github.com/keepblox-go/keepblox/services/testservers"
 )
 
 // thaw returns the URL of a copy of a fixture. So that today's date does not matter,

@@ -16,8 +16,8 @@ import (
 
 	"github.com/keepblox-go/keepblox"
 	"github.com/keepblox-go/keepblox/admin"
+	"github.com/keepblox-go/keepblox/internal/testservers"
 	"github.com/keepblox-go/keepblox/services/connect"
-	"github.com/keepblox-go/keepblox/services/testservers"
 )
 
 var seed = flag.Uint64("seed", 1, "picks the moves and the faults")

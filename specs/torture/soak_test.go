@@ -13,7 +13,7 @@ import (
 	"time"
 
 	"github.com/keepblox-go/keepblox"
-	"github.com/keepblox-go/keepblox/services/testservers"
+	"github.com/keepblox-go/keepblox/internal/testservers"
 )
 
 var soak = flag.Duration("soak", 0, "how long TestSoak plays; give it several of autovacuum's one-minute rounds")

@@ -11,7 +11,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/keepblox-go/keepblox/services/testservers"
+	"github.com/keepblox-go/keepblox/internal/testservers"
 )
 
 var duration = flag.Duration("duration", 15*time.Second, "how long TestTorture makes faults")

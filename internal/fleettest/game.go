@@ -10,9 +10,9 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/keepblox-go/keepblox" //nolint:depguard // only tests import this package
+	"github.com/keepblox-go/keepblox"
+	"github.com/keepblox-go/keepblox/internal/testservers"
 	"github.com/keepblox-go/keepblox/services"
-	"github.com/keepblox-go/keepblox/services/testservers"
 )
 
 // Player is the data of a [Game].
