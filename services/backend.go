@@ -20,11 +20,11 @@ type Backend struct {
 	Disconnect func() error
 
 	mu      sync.Mutex
-	users   map[int]func()
-	next    int
+	users   map[int]func() // the functions given to Attach, by the order of attaching
+	next    int            // the key in users for the next Attach
 	closed  bool
 	closing sync.Once
-	err     error
+	err     error // from Disconnect
 }
 
 // Close shuts down every server that still uses the back end, waits for their

@@ -27,16 +27,26 @@ type Config struct {
 	ShutdownDeadline    time.Duration
 }
 
+// specified holds the specification's defaults, which apply where nothing else sets a field.
 var specified = Config{
-	Renew: 300 * time.Second, RenewFallback: 30 * time.Second, Heartbeat: 4 * time.Second,
-	SnapshotBytes: 1000, SnapshotTTL: 900 * time.Second, Death: 605 * time.Second,
-	ProfileStoreSteal: 40 * time.Second, ProfileStoreDead: 630 * time.Second,
-	LoadTimeout: 120 * time.Second, CallTimeout: 20 * time.Second,
-	BackoffMin: time.Second, BackoffMax: 5 * time.Second,
-	WriteBytesPerMinute: 3 << 20, ShutdownDeadline: 25 * time.Second,
+	Renew:               300 * time.Second,
+	RenewFallback:       30 * time.Second,
+	Heartbeat:           4 * time.Second,
+	SnapshotBytes:       1000,
+	SnapshotTTL:         900 * time.Second,
+	Death:               605 * time.Second,
+	ProfileStoreSteal:   40 * time.Second,
+	ProfileStoreDead:    630 * time.Second,
+	LoadTimeout:         120 * time.Second,
+	CallTimeout:         20 * time.Second,
+	BackoffMin:          time.Second,
+	BackoffMax:          5 * time.Second,
+	WriteBytesPerMinute: 3 << 20,
+	ShutdownDeadline:    25 * time.Second,
 }
 
-// The longest setting, which keeps sums of settings from overflowing.
+// longest is the upper limit of every duration. The library adds settings together, and the limit
+// keeps those sums from overflowing.
 const longest = 10 * 365 * 24 * time.Hour
 
 // Over fills the zero fields from the parent or else from the specification,
@@ -44,13 +54,17 @@ const longest = 10 * 365 * 24 * time.Hour
 func (c Config) Over(parent Config) (Config, error) {
 	var problems []error
 	span := func(name string, field *time.Duration, inherited, fallback time.Duration) {
-		// A bare number such as 300 is nanoseconds, which nobody means.
-		if *field = cmp.Or(*field, inherited, fallback); *field < time.Millisecond || *field > longest {
-			problems = append(problems, fmt.Errorf("the setting Config.%s is %v; it must be positive, from 1ms to 10 years", name, *field))
+		// A bare number such as 300 is that many nanoseconds. Nobody means that, so a duration
+		// under a millisecond is refused.
+		*field = cmp.Or(*field, inherited, fallback)
+		if *field < time.Millisecond || *field > longest {
+			problems = append(problems,
+				fmt.Errorf("the setting Config.%s is %v; it must be positive, from 1ms to 10 years", name, *field))
 		}
 	}
 	size := func(name string, field *int, inherited, fallback int) {
-		if *field = cmp.Or(*field, inherited, fallback); *field < 0 {
+		*field = cmp.Or(*field, inherited, fallback)
+		if *field < 0 {
 			problems = append(problems, fmt.Errorf("the setting Config.%s is %d; it must be positive", name, *field))
 		}
 	}
@@ -69,10 +83,14 @@ func (c Config) Over(parent Config) (Config, error) {
 	size("WriteBytesPerMinute", &c.WriteBytesPerMinute, parent.WriteBytesPerMinute, specified.WriteBytesPerMinute)
 	span("ShutdownDeadline", &c.ShutdownDeadline, parent.ShutdownDeadline, specified.ShutdownDeadline)
 	if len(problems) == 0 && c.Death < 2*c.Renew {
-		problems = append(problems, fmt.Errorf("the setting Config.Death (%v) must be at least twice Renew (%v)", c.Death, c.Renew))
+		problems = append(problems,
+			fmt.Errorf("the setting Config.Death (%v) must be at least twice Renew (%v)",
+				c.Death, c.Renew))
 	}
 	if len(problems) == 0 && c.BackoffMin > c.BackoffMax {
-		problems = append(problems, fmt.Errorf("the setting Config.BackoffMin (%v) must not exceed BackoffMax (%v)", c.BackoffMin, c.BackoffMax))
+		problems = append(problems,
+			fmt.Errorf("the setting Config.BackoffMin (%v) must not exceed BackoffMax (%v)",
+				c.BackoffMin, c.BackoffMax))
 	}
 	if len(problems) > 0 {
 		return c, fmt.Errorf("%w: %w", errs.ErrInvalid, errors.Join(problems...))

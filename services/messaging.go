@@ -2,8 +2,8 @@ package services
 
 import "context"
 
-// Messaging carries hints between servers. A message may be lost, late or
-// doubled: it makes things quick, and never makes them right.
+// Messaging carries hints between servers. A message may be lost, late or delivered twice, so the
+// library uses messages only to act sooner, and never depends on one for correctness.
 type Messaging interface {
 	// Publish sends a JSON object of at most 900 bytes to a topic of at most 80.
 	Publish(ctx context.Context, topic string, payload []byte) error

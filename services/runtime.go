@@ -60,7 +60,7 @@ func (*realRuntime) Simulated() bool                        { return false }
 type channelWaiter chan struct{}
 
 func (w channelWaiter) Wait(ctx context.Context) error {
-	if ctx.Done() == nil { // far cheaper than a select
+	if ctx.Done() == nil { // ctx cannot end, and a plain receive is far cheaper than a select
 		<-w
 		return nil
 	}

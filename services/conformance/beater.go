@@ -97,7 +97,8 @@ func (s *beater) verify(when string, names ...string) {
 	for _, name := range append(slices.Clip(names), "never held") {
 		pulse, body := s.look(s.held(name))
 		s.require(pulse.Seq == s.seq, "%s, the pulse has Seq %d; want %d", when, pulse.Seq, s.seq)
-		s.require(s.seq == 0 || pulse.Interval == interval, "%s, the pulse has Interval %v; want %v", when, pulse.Interval, interval)
+		s.require(s.seq == 0 || pulse.Interval == interval,
+			"%s, the pulse has Interval %v; want %v", when, pulse.Interval, interval)
 		s.same(fmt.Sprintf("%s, what Look gave for %q", when, name), body, s.want[s.held(name)])
 	}
 }

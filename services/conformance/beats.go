@@ -102,7 +102,11 @@ func racingBeats(t *trial) {
 		base := s.seq
 		t.together(racers, func(i int, _ *services.Backend) {
 			seq := base + uint64(i) + 1
-			_, err := s.send(services.Beat{Seq: seq, Base: base, Put: []services.Snapshot{t.snapshot("a", number(int(seq)))}})
+			_, err := s.send(services.Beat{
+				Seq:  seq,
+				Base: base,
+				Put:  []services.Snapshot{t.snapshot("a", number(int(seq)))},
+			})
 			t.ok(err, "Beat")
 		})
 		s.seq += racers
@@ -216,7 +220,8 @@ func pulseAge(t *trial) {
 		s.beat()
 		after := t.Runtime.Elapsed()
 		t.sleep(2 * t.tick())
-		// None of these is a sign of life.
+		// A notice, a Forget and an outdated beat do not show that the server is alive, so none may
+		// reset its Age.
 		s.notify(number(1))
 		t.ok(t.B.Beats.Forget(t.ctx, s.name, t.held("a")), "Forget")
 		_, err := s.send(services.Beat{Seq: s.seq})
@@ -328,7 +333,7 @@ func retire(t *trial) {
 
 func beatContext(t *trial) {
 	ctx, beats, name := t.cancelled(), t.A.Beats, t.server("s").name
-	_, err := beats.Beat(ctx, services.Beat{Server: name, Seq: 1, Interval: interval, TTL: patience})
+	_, err := beats.Beat(ctx, services.Beat{Server: name, Seq: 1, Interval: interval, TTL: waitLimit})
 	t.fails(err, context.Canceled, "a cancelled Beat")
 	_, _, err = beats.Look(ctx, name, t.held("a"))
 	t.fails(err, context.Canceled, "a cancelled Look")

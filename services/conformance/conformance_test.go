@@ -38,7 +38,8 @@ func TestChecksPassInVirtualTimeAndLeaveNothing(t *testing.T) {
 	env := virtualEnv()
 	for _, check := range conformance.Checks() {
 		err := check.Run(t.Context(), env)
-		if skips := check.Name == "data/a value over the limit is refused"; errors.Is(err, errors.ErrUnsupported) != skips || err != nil && !skips {
+		skips := check.Name == "data/a value over the limit is refused"
+		if errors.Is(err, errors.ErrUnsupported) != skips || err != nil && !skips {
 			t.Errorf("%s: %v", check.Name, err)
 		}
 	}
@@ -269,7 +270,14 @@ func TestChecksCatchFlawedBackends(t *testing.T) {
 					env.Runtime = services.RealRuntime()
 				}
 				b := env.A
-				f := &flawed{DataStore: b.Data, History: b.History, Beats: b.Beats, Messaging: b.Messaging, OrderedStore: b.Ordered, flaw: flaw}
+				f := &flawed{
+					DataStore:    b.Data,
+					History:      b.History,
+					Beats:        b.Beats,
+					Messaging:    b.Messaging,
+					OrderedStore: b.Ordered,
+					flaw:         flaw,
+				}
 				b.Data, b.History, b.Beats, b.Messaging, b.Ordered = f, f, f, f, f
 				if err := run(t, env, check); (err != nil) != (flaw != "") || errors.Is(err, errors.ErrUnsupported) {
 					t.Errorf("with the flaw %q, the check %q gave %v", flaw, check, err)

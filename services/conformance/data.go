@@ -139,7 +139,8 @@ func conditionalDelete(t *trial) {
 	old := t.put(key, "", number(1))
 	current := t.put(key, old, number(2))
 	for _, on := range []services.Version{"", old} {
-		t.fails(t.B.Data.Delete(t.ctx, key, on), services.ErrConflict, fmt.Sprintf("Delete at version %q, not the current one", on))
+		t.fails(t.B.Data.Delete(t.ctx, key, on), services.ErrConflict,
+			fmt.Sprintf("Delete at version %q, not the current one", on))
 		t.holds(key, current, number(2))
 	}
 	t.ok(t.A.Data.Delete(t.ctx, key, current), "Delete")
@@ -209,7 +210,8 @@ func racingIncrements(t *trial) {
 			t.ok(json.Unmarshal(entry.Value, &counter), "reading the counter")
 			_, err := client.Data.Put(t.ctx, services.Write{Key: key, If: entry.Version, Value: number(counter.N + 1)})
 			if errors.Is(err, services.ErrConflict) {
-				t.require(conflicts.Add(1) <= (writers-1)*writers*each, "more conflicts than other writers can have caused")
+				t.require(conflicts.Add(1) <= (writers-1)*writers*each,
+					"more conflicts than other writers can have caused")
 				continue
 			}
 			t.ok(err, "Put")

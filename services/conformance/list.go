@@ -57,7 +57,9 @@ func listPages(t *trial) {
 func listPrefix(t *trial) {
 	t.fill(oddNames)
 	for _, prefix := range []string{"", "a", "A", "a%", "a_", `a\`, "a*", "a'", "a/", "玩", "\U0010FFFF", "none"} {
-		want := slices.DeleteFunc(slices.Clone(oddNames), func(name string) bool { return !strings.HasPrefix(name, prefix) })
+		want := slices.DeleteFunc(slices.Clone(oddNames), func(name string) bool {
+			return !strings.HasPrefix(name, prefix)
+		})
 		t.sameNames(fmt.Sprintf("the prefix %q", prefix), t.list(services.Listing{Prefix: prefix, Limit: 8}, nil), want)
 	}
 }

@@ -52,7 +52,9 @@ func (t *trial) listen(client *services.Backend, topic string) *listener {
 func (t *trial) tell(topic string, payload []byte, listeners ...*listener) {
 	t.ok(t.A.Messaging.Publish(t.ctx, t.Prefix+topic, payload), "Publish")
 	for _, l := range listeners {
-		t.eventually("a subscriber heard "+clip(payload), func() bool { return slices.Contains(l.messages(), meaning(payload)) })
+		t.eventually("a subscriber heard "+clip(payload), func() bool {
+			return slices.Contains(l.messages(), meaning(payload))
+		})
 	}
 }
 

@@ -29,12 +29,18 @@ func (t *trial) setScore(board, name string, value int64) services.Key {
 func (t *trial) scores(key services.Key, want int64, present bool) {
 	value, found, err := t.B.Ordered.Score(t.ctx, key)
 	t.ok(err, "Score")
-	t.require(value == want && found == present, "Score of %q gave %d, %t; want %d, %t", key, value, found, want, present)
+	t.require(value == want && found == present,
+		"Score of %q gave %d, %t; want %d, %t", key, value, found, want, present)
 }
 
 func (t *trial) rank(ascending bool, limit int) (all []services.Score) {
 	t.pages(func(cursor string) string {
-		page, err := t.B.Ordered.Rank(t.ctx, services.Ranking{Board: t.Prefix, Ascending: ascending, Cursor: cursor, Limit: limit})
+		page, err := t.B.Ordered.Rank(t.ctx, services.Ranking{
+			Board:     t.Prefix,
+			Ascending: ascending,
+			Cursor:    cursor,
+			Limit:     limit,
+		})
 		t.ok(err, "Rank")
 		t.require(len(page.Scores) <= limit, "a page has %d scores; the limit was %d", len(page.Scores), limit)
 		all = append(all, page.Scores...)

@@ -16,8 +16,8 @@ import (
 )
 
 const (
-	patience = 30 * time.Second // for whatever may be late
-	maxPages = 1000             // a longer listing of a few keys is a loop
+	waitLimit = 30 * time.Second // how long to wait for anything that may be late
+	maxPages  = 1000             // a longer listing of a few keys is a loop
 )
 
 // oddNames must stay apart, and must not act as patterns, paths or quotes.
@@ -37,6 +37,7 @@ type trial struct {
 
 type failure struct{ err error }
 
+// attempt runs fn and returns the failure that it panicked with, if any.
 func attempt(fn func()) (err error) {
 	defer func() {
 		switch r := recover().(type) {
@@ -51,11 +52,13 @@ func attempt(fn func()) (err error) {
 	return nil
 }
 
+// run runs a check and then its cleanups, which get time of their own even if the context has
+// ended.
 func (t *trial) run(body func(*trial)) error {
 	verdict := attempt(func() { body(t) })
 	ctx, cancel := context.WithCancel(context.WithoutCancel(t.ctx))
 	defer cancel()
-	defer t.Runtime.After(4*patience, cancel).Stop()
+	defer t.Runtime.After(4*waitLimit, cancel).Stop()
 	t.ctx = ctx
 	for _, cleanup := range slices.Backward(t.cleanups) {
 		if err := attempt(cleanup); err != nil && verdict == nil && !errors.Is(err, errors.ErrUnsupported) {
@@ -96,8 +99,8 @@ func (t *trial) tick() time.Duration {
 	return 100 * time.Millisecond
 }
 
-// checkAge judges the age of something made between two readings of Elapsed,
-// as read by a call that started at a third.
+// checkAge requires an Age to be plausible. The thing was made between before and after, and read
+// by a call that started at asked; all three are readings of Elapsed.
 func (t *trial) checkAge(what string, age, before, after, asked time.Duration) {
 	low, high := max(asked-after-t.tick(), 0), t.Runtime.Elapsed()-before+t.tick()
 	t.require(low <= age && age <= high, "%s has Age %v; want %v to %v", what, age, low, high)
@@ -110,9 +113,9 @@ func (t *trial) sleep(d time.Duration) {
 }
 
 func (t *trial) eventually(what string, done func() bool) {
-	deadline := t.Runtime.Elapsed() + patience
+	deadline := t.Runtime.Elapsed() + waitLimit
 	for pause := time.Millisecond; !done(); pause = min(2*pause, time.Second) {
-		t.require(t.Runtime.Elapsed() < deadline, "waited %v in vain until %s", patience, what)
+		t.require(t.Runtime.Elapsed() < deadline, "waited %v in vain until %s", waitLimit, what)
 		t.sleep(pause)
 	}
 }

@@ -25,7 +25,8 @@ func MustExist() Option { return func(o *options) { o.mustExist = true } }
 
 const forms = `use "sqlite:PATH", "postgres://HOST/DATABASE", "roblox://UNIVERSE" or "memory:"`
 
-// A scheme is safe to show only before "//": in "user:password@host" it is a user's name.
+// schemeAndSlashes matches the part of an unknown URL that an error may quote. Text before a colon
+// is known to be a scheme only if "//" follows: in "user:password@host" it is a user's name.
 var schemeAndSlashes = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9+.-]{0,31}://`)
 
 // Open opens a back end. ctx bounds the opening only.
@@ -69,12 +70,14 @@ func Open(ctx context.Context, url string, opts ...Option) (*services.Backend, e
 func openSQLite(ctx context.Context, path string, o options) (*services.Backend, error) {
 	if rest, slashes := strings.CutPrefix(path, "//"); slashes {
 		if !strings.HasPrefix(rest, "/") {
-			return nil, errors.New(`connect: a SQLite URL has no host; write "sqlite:game.db" or "sqlite:/var/lib/game.db"`)
+			return nil, errors.New(`connect: a SQLite URL has no host; ` +
+				`write "sqlite:game.db" or "sqlite:/var/lib/game.db"`)
 		}
 		path = rest
 	}
 	if strings.Contains(path, "?") { // what follows may hold a password
-		return nil, errors.New(`connect: the only parameter of a SQLite URL is redis; for a path with a "?", call sqlite.Open`)
+		return nil, errors.New(`connect: the only parameter of a SQLite URL is redis; ` +
+			`for a path with a "?", call sqlite.Open`)
 	}
 	return sqlite.Open(ctx, path, chosen(o, sqlite.MustExist(), sqlite.ForRedis())...)
 }

@@ -25,7 +25,8 @@ func TestOpensWhatTheURLNames(t *testing.T) {
 		"sqlite:" + dir + "/d.db":     "d.db",
 		"sqlite://" + dir + "/e/f.db": "e/f.db",
 	} {
-		if _, err := connect.Open(t.Context(), url, connect.MustExist()); file != "" && !errors.Is(err, fs.ErrNotExist) {
+		_, err := connect.Open(t.Context(), url, connect.MustExist())
+		if file != "" && !errors.Is(err, fs.ErrNotExist) {
 			t.Errorf("%s, which must exist: %v", url, err)
 		}
 		backend, err := connect.Open(t.Context(), url)

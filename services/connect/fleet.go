@@ -38,13 +38,15 @@ func withRedis(ctx context.Context, url string, o options, open opener) (*servic
 	return backend, nil
 }
 
+// splitRedis removes the parameter redis from a database's URL, and returns its decoded value.
 func splitRedis(url string) (database, redisURL string, err error) {
 	match := redisParameter.FindStringSubmatch(url)
 	if match == nil {
 		return url, "", nil
 	}
 	before, after, _ := strings.Cut(url, match[0])
-	if database, redisURL = before, match[2]; match[3] != "" {
+	database, redisURL = before, match[2]
+	if match[3] != "" {
 		database += match[1] + after
 	}
 	if !strings.Contains(redisURL, "://") {

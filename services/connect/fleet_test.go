@@ -48,7 +48,8 @@ func TestOpensPostgresAndRedis(t *testing.T) {
 		database + "&redis=redis://:a&hunter2@" + address:    "percent-encode",
 		"sqlite:game.db?redis=redis://:a&hunter2@" + address: "percent-encode",
 	} {
-		if _, err := connect.Open(t.Context(), bad); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "hunter2") {
+		_, err := connect.Open(t.Context(), bad)
+		if err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "hunter2") {
 			t.Errorf("%s: %v; want %q", bad, err, want)
 		}
 	}
@@ -57,11 +58,19 @@ func TestOpensPostgresAndRedis(t *testing.T) {
 func TestFleetKeepsItsBeatsInOnePlace(t *testing.T) {
 	t.Parallel()
 	postgres := testservers.StartPostgres(t, "fsync=off")
-	for name, database := range map[string]string{"sqlite": "sqlite:" + t.TempDir() + "/game.db?", "postgres": postgres.URL() + "&"} {
+	for name, database := range map[string]string{
+		"sqlite":   "sqlite:" + t.TempDir() + "/game.db?",
+		"postgres": postgres.URL() + "&",
+	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			first, second := testservers.StartValkey(t).URL(), testservers.StartValkey(t).URL()
-			urls := []string{database[:len(database)-1], database + "redis=" + first, database + "redis=" + second, database + "redis=" + second + "/1"}
+			urls := []string{
+				database[:len(database)-1],
+				database + "redis=" + first,
+				database + "redis=" + second,
+				database + "redis=" + second + "/1",
+			}
 			var early []*services.Backend // opened while there was no fleet
 			for _, url := range urls {
 				backend, err := connect.Open(t.Context(), url)
@@ -81,9 +90,13 @@ func TestFleetKeepsItsBeatsInOnePlace(t *testing.T) {
 					_, _, looking := early[j].Beats.Look(ctx, server.Name, services.Key{})
 					_, listing := early[j].Beats.Servers(ctx)
 					_, beating := early[j].Beats.Beat(ctx, services.Beat{Server: fmt.Sprint(i, j), Seq: 1})
-					fleettest.Must(t, errors.Join(early[j].Beats.Leave(ctx, fmt.Sprint(i, j)), early[j].Beats.Retire(ctx, fmt.Sprint(i, j), 1)))
+					fleettest.Must(t, errors.Join(
+						early[j].Beats.Leave(ctx, fmt.Sprint(i, j)),
+						early[j].Beats.Retire(ctx, fmt.Sprint(i, j), 1),
+					))
 					for call, err := range []error{opening, looking, listing, beating} {
-						if (err == nil) != (i == j) || err != nil && !strings.Contains(err.Error(), "keep their beats in") {
+						if (err == nil) != (i == j) ||
+							err != nil && !strings.Contains(err.Error(), "keep their beats in") {
 							t.Errorf("call %d on %s, in a fleet on %s: %v", call, url, urls[i], err)
 						}
 					}

@@ -11,7 +11,7 @@ import (
 	"github.com/keepblox-go/keepblox/services/opencloud"
 )
 
-// It repeats nothing of the URL, where someone may have put the key.
+// Someone may have put the API key in the URL, so errRobloxURL quotes none of it.
 var errRobloxURL = errors.New(`connect: write "roblox://UNIVERSE", with the experience's game.GameId, and optionally ` +
 	`"?scope=NAME&rate=REQUESTS_PER_MINUTE"; the API key goes in ` + opencloud.APIKeyVariable)
 

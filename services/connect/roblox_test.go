@@ -31,7 +31,15 @@ func TestRobloxURL(t *testing.T) {
 			t.Errorf("%q: read %s, %v, with a burst of %d", query, entry.Value, err, burst)
 		}
 	}
-	for _, url := range []string{"roblox:1", "roblox://", "roblox://hunter2@1", "roblox://1?key=hunter2", "roblox://1?rate=hunter2", "roblox://0", "roblox://1?rate=0"} {
+	for _, url := range []string{
+		"roblox:1",
+		"roblox://",
+		"roblox://hunter2@1",
+		"roblox://1?key=hunter2",
+		"roblox://1?rate=hunter2",
+		"roblox://0",
+		"roblox://1?rate=0",
+	} {
 		if _, err := connect.Open(t.Context(), url); err == nil || strings.Contains(err.Error(), "hunter2") {
 			t.Errorf("%q: %v", url, err)
 		}

@@ -10,13 +10,15 @@ import (
 	"github.com/keepblox-go/keepblox/services/internal/rules"
 )
 
+// beats implements [services.Beats]. It ignores a beat's TTL, and loses nothing.
 type beats struct {
 	guard
 	now     func() time.Time
 	servers map[string]*server
-	left    map[string]bool // outlives Retire, so that a late beat revives nobody
+	left    map[string]bool // kept after Retire, so that a late beat cannot bring a server back
 }
 
+// server is one server's last beat, with all that is kept for it.
 type server struct {
 	seq       uint64
 	at        time.Time

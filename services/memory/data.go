@@ -13,6 +13,9 @@ import (
 	"github.com/keepblox-go/keepblox/services/internal/rules"
 )
 
+// dataStore implements [services.DataStore] and [services.History]. Versions come from one count of
+// all writes, so none repeats. It keeps the byte slices that it is given without copying them, and
+// relies on callers not to change them.
 type dataStore struct {
 	guard
 	now    func() time.Time
@@ -21,6 +24,7 @@ type dataStore struct {
 	past   map[services.Key][]revision // in order of writing
 }
 
+// store holds the current version of each key, and the keys' names in order for listing.
 type store struct {
 	current map[string]*revision
 	names   *btree.BTreeG[string]
@@ -47,6 +51,7 @@ func (r *revision) entry(now time.Time) services.Entry {
 	}
 }
 
+// is reports whether r has the version v. A nil r is a missing key, whose version is empty.
 func (r *revision) is(v services.Version) bool {
 	if r == nil {
 		return v == ""

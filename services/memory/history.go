@@ -3,7 +3,6 @@ package memory
 import (
 	"context"
 	"iter"
-	"math"
 	"slices"
 	"time"
 
@@ -42,15 +41,14 @@ func (d *dataStore) versions(key services.Key, now time.Time) iter.Seq[*revision
 	}
 }
 
-func (d *dataStore) Revisions(ctx context.Context, key services.Key, below services.Version, limit int) ([]services.Revision, error) {
+func (d *dataStore) Revisions(
+	ctx context.Context, key services.Key, below services.Version, limit int,
+) ([]services.Revision, error) {
 	if err := d.enter(ctx); err != nil {
 		return nil, err
 	}
 	defer d.exit()
-	bound := int64(math.MaxInt64)
-	if below != "" {
-		bound = rules.Serial(below)
-	}
+	bound := rules.SerialBound(below)
 	var found []services.Revision
 	for r := range d.versions(key, d.now()) {
 		if len(found) >= limit {

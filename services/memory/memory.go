@@ -1,12 +1,15 @@
-// Package memory is a back end that lives in one process and is lost with it:
-// for tests, tools and the simulator.
+// Package memory is a back end that lives in one process and is lost with it: for tests, tools and
+// the simulator.
 //
-// It starts no goroutine and never waits, and the same calls always get the
-// same answers. Messages are delivered before Publish returns. Beats stay until
-// they are retired, and a server's Lock is unknown until it leaves.
+// Each service does one call at a time under a mutex, so every call is atomic and reads are never
+// stale. The package relies on nothing but the clock that it is given. It starts no goroutine and
+// never waits, and the same calls always get the same answers. Messages are delivered before
+// Publish returns. Beats stay until they are retired, and a server's Lock is unknown until it
+// leaves.
 package memory
 
 import (
+	"cmp"
 	"context"
 	"sync"
 	"time"
@@ -37,6 +40,7 @@ const treeDegree = 16
 // guard is a mutex that turns away calls whose context has ended.
 type guard struct{ mu sync.Mutex }
 
+// enter locks the mutex, unless it returns the context's error.
 func (g *guard) enter(ctx context.Context) error {
 	if err := ctx.Err(); err != nil {
 		return err
@@ -47,13 +51,11 @@ func (g *guard) enter(ctx context.Context) error {
 
 func (g *guard) exit() { g.mu.Unlock() }
 
+// messaging delivers each message exactly once, on the publisher's goroutine.
 type messaging struct{ subscribers topics.Table }
 
 func (m *messaging) Publish(ctx context.Context, topic string, payload []byte) error {
-	if err := ctx.Err(); err != nil {
-		return err
-	}
-	if err := rules.CheckMessage(topic, payload); err != nil {
+	if err := cmp.Or(ctx.Err(), rules.CheckMessage(topic, payload)); err != nil {
 		return err
 	}
 	m.subscribers.Deliver(topic, payload)
@@ -61,10 +63,7 @@ func (m *messaging) Publish(ctx context.Context, topic string, payload []byte) e
 }
 
 func (m *messaging) Subscribe(ctx context.Context, topic string, deliver func([]byte)) (func(), error) {
-	if err := ctx.Err(); err != nil {
-		return nil, err
-	}
-	if err := rules.CheckTopic(topic); err != nil {
+	if err := cmp.Or(ctx.Err(), rules.CheckTopic(topic)); err != nil {
 		return nil, err
 	}
 	return m.subscribers.Add(topic, deliver), nil

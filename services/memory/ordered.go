@@ -12,11 +12,13 @@ import (
 	"github.com/keepblox-go/keepblox/services/internal/rules"
 )
 
+// orderedStore implements [services.OrderedStore]. Equal scores are ordered by name.
 type orderedStore struct {
 	guard
 	boards map[string]*board // none is empty
 }
 
+// board holds the same scores twice: by name for look-ups, and in order for rankings.
 type board struct {
 	values map[string]int64
 	order  *btree.BTreeG[services.Score]

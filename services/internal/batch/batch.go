@@ -40,8 +40,9 @@ type Call[In, Out any] struct {
 	Err error
 
 	done chan struct{}
-	// group is nil while the call is queued, then its batch, or the queue's
-	// abandoned if the caller gave up first.
+	// group is nil while the call is queued. A worker sets it to the call's batch, and a caller
+	// that gives up sets it to Queue.abandoned. Whichever comes first decides whether the call is
+	// committed.
 	group atomic.Pointer[group]
 }
 
@@ -51,13 +52,15 @@ type group struct {
 	cancel  context.CancelFunc
 }
 
+// leave takes one caller off the count, and cancels the commit once nobody waits for it.
 func (g *group) leave() {
 	if g.waiting.Add(-1) == 0 {
 		g.cancel()
 	}
 }
 
-// Queue feeds calls to workers in order of arrival.
+// Queue feeds calls to workers in order of arrival. With several workers, batches may commit in any
+// order. It relies on Config.Commit to return once its context ends.
 type Queue[In, Out any] struct {
 	config    Config[In, Out]
 	calls     chan *Call[In, Out]
@@ -130,14 +133,18 @@ func (q *Queue[In, Out]) work() {
 				return
 			}
 		}
-		// After a shared batch, its callers are about to run and may call again. Those that
-		// just missed this batch would wait for a whole commit. A lone caller is not held up.
+		// The callers of the last batch have just been woken, and may be about to call again. Any
+		// that missed the next batch would wait for a whole commit, so yield to them first. After a
+		// batch of one there is nobody else to wait for, and after a full one the queue is long
+		// enough.
 		if len(w.batch) > 1 && !w.full {
 			runtime.Gosched()
 		}
 		ctx, cancel := context.WithCancel(q.life)
 		g := &group{cancel: cancel}
-		g.waiting.Store(1) // or the first caller to give up would cancel those still to join
+		// The worker counts as a caller while it gathers. Otherwise the first caller to give up
+		// could bring the count to zero, and cancel the commit for those still to join.
+		g.waiting.Store(1)
 		w.gather(g)
 		g.leave()
 		if len(w.batch) > 0 {
@@ -148,10 +155,12 @@ func (q *Queue[In, Out]) work() {
 	}
 }
 
+// gather starts a new batch with w.later, and adds queued calls until it is full or none is left.
 func (w *worker[In, Out]) gather(g *group) {
 	first := w.later
 	w.batch, w.later, w.bytes, w.full = w.batch[:0], nil, 0, false
-	for w.offer(first, g); !w.full; {
+	w.offer(first, g)
+	for !w.full {
 		select {
 		case call := <-w.calls:
 			w.offer(call, g)
@@ -161,6 +170,8 @@ func (w *worker[In, Out]) gather(g *group) {
 	}
 }
 
+// offer adds a call to the batch. It skips one whose caller has given up, and keeps one that does
+// not fit for the next batch.
 func (w *worker[In, Out]) offer(call *Call[In, Out], g *group) {
 	var size int
 	if w.config.Size != nil {
@@ -179,6 +190,8 @@ func (w *worker[In, Out]) offer(call *Call[In, Out], g *group) {
 	w.full = len(w.batch) == w.config.Items
 }
 
+// commit runs a batch and answers its callers. If one call may have failed the whole batch, it
+// commits each half by itself, so that in the end only that call fails.
 func (q *Queue[In, Out]) commit(ctx context.Context, calls []*Call[In, Out]) {
 	if err := q.config.Commit(ctx, calls); err != nil {
 		var none Out

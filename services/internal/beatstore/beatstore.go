@@ -1,9 +1,9 @@
-// Package beatstore keeps all servers on one database to one place for their
-// beats. A process that looked elsewhere would take live servers for dead, and
-// dead servers' profiles without their snapshots.
+// Package beatstore makes all servers on one database keep their beats in the same place: the
+// database itself, or one Redis. A process that looked for beats elsewhere would find none, so it
+// would treat live servers as dead, and take over dead servers' profiles without their snapshots.
 //
-// The database records the place. While it lists a server, it refuses beats and
-// looks that name another. Once it lists none, the next beat decides.
+// The database records the place. While it lists any server, it refuses to store or read beats for
+// a process that names another place. Once it lists none, the next beat sets the place.
 package beatstore
 
 import (
@@ -21,8 +21,9 @@ type Place string
 // Database is the place of beats that are kept with the records.
 const Database Place = ""
 
-// Redis is the place that holds a mark. One Redis may have many addresses, and
-// one address, such as localhost, may lead to many, so the mark is what counts.
+// Redis returns the place of the Redis that holds mark, a random id. One Redis may have many
+// addresses, and one address, such as localhost, may lead to many. So the mark identifies the
+// Redis, and the address serves for error messages and for when the mark has been lost.
 func Redis(mark, address string) Place { return Place(mark + " " + address) }
 
 // Parts undoes [Redis].
@@ -62,9 +63,10 @@ func (c *Choice) Choose(p Place) { c.place.Store(p) }
 // Primary is the beats of a database that can stand behind a Redis.
 type Primary interface {
 	services.Beats
-	// Choice is nil unless the database was opened for that.
+	// Choice returns the place that this process uses. It is nil unless the database was opened
+	// with ForRedis.
 	Choice() *Choice
-	// Pulses is Servers, wherever they keep their beats.
+	// Pulses is like Servers, but does not check that the servers keep their beats in our place.
 	Pulses(ctx context.Context) ([]services.Pulse, error)
 }
 

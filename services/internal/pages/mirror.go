@@ -47,6 +47,7 @@ type Mirror struct {
 	servers map[string]*images
 }
 
+// images is what a Mirror knows of one server's stored state.
 type images struct {
 	landed *image // the last known to be stored
 	unsure *image // of the last beat that failed, and may have landed
@@ -67,10 +68,11 @@ func (m *Mirror) Beat(ctx context.Context, store Store, b services.Beat) (servic
 			from = &image{}
 		} else if from == nil || from.Seq < b.Base {
 			var err error
-			if from, err = read(ctx, store, b.Server); err != nil {
+			from, err = read(ctx, store, b.Server)
+			if err != nil {
 				return none, err
 			}
-			if settled, err := settles(from.Head, b); settled {
+			if rejected, err := rejects(from.Head, b); rejected {
 				return none, err
 			}
 		}
@@ -78,7 +80,7 @@ func (m *Mirror) Beat(ctx context.Context, store Store, b services.Beat) (servic
 		update := &Update{Beat: b, On: from.Stamp, Stamp: next.Stamp, Changed: changed}
 		found, echo, err := store.Write(ctx, update)
 		if err == nil && !update.Lands(found) {
-			if settled, err := settles(found, b); settled {
+			if rejected, err := rejects(found, b); rejected {
 				return none, err
 			}
 			from = m.recall(known, found)
@@ -87,12 +89,14 @@ func (m *Mirror) Beat(ctx context.Context, store Store, b services.Beat) (servic
 		m.record(known, next, err == nil)
 		return echo, err
 	}
-	// A beat that carries everything depends on nothing, so it cannot be outrun.
+	// The caller answers ErrBeatsLost with a beat that carries every snapshot. That beat does not
+	// depend on the stored stamp, so other writers cannot keep it from landing.
 	return none, fmt.Errorf("%w: its snapshots keep being changed by others", services.ErrBeatsLost)
 }
 
-// settles reports whether a stored head rules a beat out, and with what answer.
-func settles(stored Head, b services.Beat) (bool, error) {
+// rejects reports whether a stored head rules a beat out, and with what answer: nil if the beat is
+// out of date, and ErrBeatsLost if the beat that it builds on is missing.
+func rejects(stored Head, b services.Beat) (bool, error) {
 	if stored.Seq >= b.Seq {
 		return true, nil
 	}
@@ -102,6 +106,8 @@ func settles(stored Head, b services.Beat) (bool, error) {
 	return false, nil
 }
 
+// read loads a server's stored state. A damaged page counts as lost beats, so that the server sends
+// all of its snapshots again.
 func read(ctx context.Context, store Store, server string) (*image, error) {
 	head, pages, err := store.Read(ctx, server)
 	if err != nil {
@@ -142,6 +148,7 @@ func (m *Mirror) recall(known *images, stored Head) *image {
 	return nil
 }
 
+// record remembers the state that a write stored, or may have stored if it failed.
 func (m *Mirror) record(known *images, sent *image, landed bool) {
 	m.mu.Lock()
 	defer m.mu.Unlock()

@@ -23,10 +23,10 @@ import (
 	"github.com/keepblox-go/keepblox/services"
 )
 
-// A snapshot's size picks one of three pages for its key. The short ones, of
-// keys at rest, are most of a large server's and seldom change, so they are
-// kept apart from those that every beat rewrites. A long one has a page to
-// itself, but for a collision of 62 bits.
+// Each key hashes to three pages, and the size of its snapshot picks one. Short snapshots belong to
+// idle keys. They are most of a large server's and seldom change, so they are kept apart from the
+// medium ones, which every beat rewrites. A long snapshot has a page to itself, unless two keys'
+// hashes agree in 62 bits.
 const (
 	shortBytes, shortPages   = 72, 2048
 	mediumBytes, mediumPages = 1024, 512
@@ -56,6 +56,7 @@ func IDs(key services.Key) [3]int64 {
 	return [3]int64{int64(hash % shortPages), shortPages + int64(hash%mediumPages), int64(hash>>2 | 1<<62)}
 }
 
+// home returns the ID of the page that a snapshot belongs in.
 func home(s services.Snapshot) int64 {
 	ids := IDs(s.Key)
 	switch {
@@ -74,6 +75,7 @@ func (e *entry) is(key services.Key) bool {
 	return string(e.name) == key.Name && string(e.store) == key.Store
 }
 
+// scan calls visit for each snapshot in a page's data. The entries share the data's memory.
 func scan(data []byte, visit func(entry)) error {
 	for len(data) > 0 {
 		var fields [3][]byte

@@ -53,7 +53,8 @@ func (s *table) store(head pages.Head, changed ...pages.Page) {
 	s.head = head
 	for _, page := range changed {
 		s.written += len(page.Data)
-		if s.pages[page.ID] = page.Data; len(page.Data) == 0 {
+		s.pages[page.ID] = page.Data
+		if len(page.Data) == 0 {
 			delete(s.pages, page.ID)
 		}
 	}
@@ -88,7 +89,7 @@ func snapshots(n, size int, fill byte) (put []services.Snapshot) {
 }
 
 func TestMirrorAgreesWithAPlainMap(t *testing.T) {
-	var keys []services.Key // they crowd into few pages
+	var keys []services.Key // they share a few pages
 	for i := 0; len(keys) < 24; i++ {
 		if pages.IDs(key(i))[0]%512 < 2 {
 			keys = append(keys, key(i))
@@ -159,7 +160,8 @@ func TestBeatWritesWhatChangedAndReadsNothing(t *testing.T) {
 	store.written = 0
 	_, err := mirror.Beat(ctx, store, services.Beat{Seq: 4, Base: 2, Put: snapshots(5000, 150, 'd')})
 	if err != nil || store.head.Seq != 4 || store.reads != 0 || store.written > 5000*175 {
-		t.Errorf("beat %d is stored after %d reads and %d bytes written: %v", store.head.Seq, store.reads, store.written, err)
+		t.Errorf("beat %d is stored after %d reads and %d bytes written: %v",
+			store.head.Seq, store.reads, store.written, err)
 	}
 }
 
@@ -191,7 +193,8 @@ func BenchmarkBeatOf30000Among100000(b *testing.B) {
 	_, _ = mirror.Beat(b.Context(), store, services.Beat{Seq: 1, Put: snapshots(100_000, 50, 'a')})
 	puts := [][]services.Snapshot{snapshots(30_000, 150, 'b'), snapshots(30_000, 150, 'c')}
 	for seq := uint64(2); b.Loop(); seq++ {
-		if _, err := mirror.Beat(b.Context(), store, services.Beat{Seq: seq, Base: seq - 1, Put: puts[seq%2]}); err != nil {
+		_, err := mirror.Beat(b.Context(), store, services.Beat{Seq: seq, Base: seq - 1, Put: puts[seq%2]})
+		if err != nil {
 			b.Fatal(err)
 		}
 	}

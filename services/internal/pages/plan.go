@@ -17,13 +17,15 @@ type image struct {
 
 const dropped = -1
 
+// change is what one beat does to one key.
 type change struct {
 	services.Snapshot
 	home   int64 // the page that it belongs in, or dropped
 	found  bool  // the key's old snapshot has been met
-	placed bool
+	placed bool  // the new snapshot has been written over the old one
 }
 
+// planner works out which pages a beat changes, rewriting each at most once.
 type planner struct {
 	changes map[services.Key]*change
 	pages   map[int64][]byte
@@ -74,6 +76,8 @@ func (old *image) apply(b services.Beat) (*image, []Page) {
 	return &image{Head{b.Seq, NewStamp()}, p.pages}, p.changed
 }
 
+// rewrite applies the beat's changes to the snapshots in one page, and appends the arriving ones
+// that were not there before.
 func (p *planner) rewrite(id int64, arriving []*change) {
 	p.visited[id] = true
 	data := p.scratch[:0]

@@ -50,6 +50,7 @@ func (r *Roster) Subscribe(ctx context.Context, topic string, deliver func([]byt
 	}
 }
 
+// changed asks for another Sync, and returns a channel that is closed once that has succeeded.
 func (r *Roster) changed() <-chan struct{} {
 	r.mu.Lock()
 	defer r.mu.Unlock()
@@ -60,13 +61,14 @@ func (r *Roster) changed() <-chan struct{} {
 // Listening is the topics of one connection, in order.
 type Listening []string
 
-// Sync has apply start and stop listening until have matches the table. It
-// returns a context that ends when Sync is due again, or with the roster's life.
+// Sync calls apply with the topics to start and stop listening to, so that have matches the table.
+// It returns a context that ends when Sync is due again, or with the roster's life.
 func (r *Roster) Sync(have *Listening, apply func(start, stop []string) error) (context.Context, error) {
 	stale, expire := context.WithCancel(r.life)
 	r.mu.Lock()
 	r.expire()
-	if r.expire = expire; r.current == nil {
+	r.expire = expire
+	if r.current == nil {
 		r.current, r.next = r.next, make(chan struct{})
 	} else {
 		expire() // the last Sync failed, and those who have come since need another

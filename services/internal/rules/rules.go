@@ -3,7 +3,9 @@
 package rules
 
 import (
+	"cmp"
 	"fmt"
+	"math"
 	"strconv"
 	"strings"
 	"time"
@@ -60,6 +62,15 @@ func Serial(v services.Version) int64 {
 	return n
 }
 
+// SerialBound is the serial that the versions of a history listing must be below. The empty
+// version sets no bound.
+func SerialBound(below services.Version) int64 {
+	if below == "" {
+		return math.MaxInt64
+	}
+	return Serial(below)
+}
+
 // CheckNotice refuses a notice that is too long.
 func CheckNotice(notice []byte) error { return within("notice", len(notice), noticeBytes) }
 
@@ -69,10 +80,7 @@ func CheckMessage(topic string, payload []byte) error {
 	if len(payload) == 0 {
 		return fmt.Errorf("%w: the message is empty", services.ErrRefused)
 	}
-	if err := CheckTopic(topic); err != nil {
-		return err
-	}
-	return within("message", len(payload), messageBytes)
+	return cmp.Or(CheckTopic(topic), within("message", len(payload), messageBytes))
 }
 
 // CheckTopic refuses a topic that is too long.

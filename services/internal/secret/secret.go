@@ -30,7 +30,8 @@ func AfterPassword(text string) (names []string) {
 	_, query, _ := strings.Cut(text, "?")
 	for parameter := range strings.SplitSeq(query, "&") {
 		name, _, _ := strings.Cut(parameter, "=")
-		if name, _ = url.PathUnescape(name); names != nil {
+		name, _ = url.PathUnescape(name)
+		if names != nil {
 			names = append(names, strings.TrimSpace(name))
 		} else if strings.HasSuffix(name, "password") {
 			names = []string{}
