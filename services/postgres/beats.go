@@ -13,18 +13,20 @@ import (
 	"github.com/keepblox-go/keepblox/services/internal/rules"
 )
 
-// beats are committed as durably as records, because a server without one is
-// taken to be retired.
+// beats implements [services.Beats]. The library treats a server that has no beat as retired, so a
+// beat is committed as durably as a record. Beats go through the private pool, own, and so never
+// wait behind saves or the game's queries. Each beat also checks that the session still holds its
+// lock.
 type beats struct {
 	shared, own *database
 	session     *session
 	choice      *beatstore.Choice
 	mirror      pages.Mirror
-	looks       *batch.Queue[look, sighting]
+	looks       *batch.Queue[look, lookResult]
 	notices     *batch.Queue[notice, struct{}]
 
 	mu   sync.Mutex
-	told map[string]uint64 // the interruptions that each of our servers knows of
+	told map[string]uint64 // for each of our servers, the count of Interruptions that it was last told of
 }
 
 type notice struct {
@@ -34,8 +36,20 @@ type notice struct {
 
 func newBeats(shared, own *database, s *session, choice *beatstore.Choice) *beats {
 	b := &beats{shared: shared, own: own, session: s, choice: choice, told: map[string]uint64{}}
-	b.looks = batch.New(batch.Config[look, sighting]{Workers: 1, Items: 256, Bytes: 1, Queue: 4096, Commit: b.lookAtAll})
-	b.notices = batch.New(batch.Config[notice, struct{}]{Workers: 1, Items: 512, Bytes: 1, Queue: 4096, Commit: b.notifyAll})
+	b.looks = batch.New(batch.Config[look, lookResult]{
+		Workers: 1,
+		Items:   256,
+		Bytes:   1,
+		Queue:   4096,
+		Commit:  b.lookAtAll,
+	})
+	b.notices = batch.New(batch.Config[notice, struct{}]{
+		Workers: 1,
+		Items:   512,
+		Bytes:   1,
+		Queue:   4096,
+		Commit:  b.notifyAll,
+	})
 	return b
 }
 
@@ -43,17 +57,22 @@ func (b *beats) Choice() *beatstore.Choice { return b.choice }
 
 func (b *beats) place() string { return string(b.choice.Place()) }
 
-func (b *beats) Interruptions() uint64 { return b.session.witness.changes.Load() }
+func (b *beats) Interruptions() uint64 { return b.session.monitor.changes.Load() }
 
-// CheckLock asks on another connection: the lock's own would not answer if it was lost silently.
+// CheckLock asks the database whether our lock is still held. If the lock's own connection was lost
+// silently it would never answer, so the question goes on another.
 func (b *beats) CheckLock(ctx context.Context) {
-	if term := b.session.witness.current.Load(); term != nil {
-		if held, err := first(query(ctx, b.own, pgx.RowTo[bool], "SELECT keepblox.held($1) WHERE keepblox.writable()", b.session.key)); !held && err == nil {
-			b.session.witness.end(term)
+	if term := b.session.monitor.current.Load(); term != nil {
+		const stillHeld = "SELECT keepblox.held($1) WHERE keepblox.writable()"
+		held, err := first(query(ctx, b.own, pgx.RowTo[bool], stillHeld, b.session.key))
+		if !held && err == nil {
+			b.session.monitor.end(term)
 		}
 	}
 }
 
+// Beat sets Echo.Interrupted if our lock was lost or retaken since this server's last answered
+// beat.
 func (b *beats) Beat(ctx context.Context, beat services.Beat) (services.Echo, error) {
 	before := b.Interruptions()
 	echo, err := b.mirror.Beat(ctx, pageStore{b}, beat)
@@ -62,8 +81,10 @@ func (b *beats) Beat(ctx context.Context, beat services.Beat) (services.Echo, er
 	if _, known := b.told[beat.Server]; !known && !refused(err) {
 		b.told[beat.Server] = before
 	}
-	if now := b.Interruptions(); err == nil {
-		echo.Interrupted, b.told[beat.Server] = now != b.told[beat.Server], now
+	if err == nil {
+		now := b.Interruptions()
+		echo.Interrupted = now != b.told[beat.Server]
+		b.told[beat.Server] = now
 	}
 	return echo, err
 }
@@ -78,7 +99,7 @@ func (b *beats) Leave(ctx context.Context, server string) error {
 
 func (b *beats) Retire(ctx context.Context, server string, seq uint64) error {
 	b.mirror.Drop(server)
-	return b.shared.commitInTurn(ctx, "SELECT keepblox.retire($1, $2)", []any{[]byte(server), seq})
+	return b.shared.commitLimited(ctx, "SELECT keepblox.retire($1, $2)", []any{[]byte(server), seq})
 }
 
 func (b *beats) Snapshots(ctx context.Context, server string) ([]services.Snapshot, error) {
@@ -93,7 +114,7 @@ func (b *beats) Notify(ctx context.Context, server string, body []byte) error {
 	if err := rules.CheckNotice(body); err != nil {
 		return err
 	}
-	return failure(b.notices.Do(ctx, notice{server, body}))
+	return errorOf(b.notices.Do(ctx, notice{server, body}))
 }
 
 func (b *beats) notifyAll(ctx context.Context, calls []*batch.Call[notice, struct{}]) error {
@@ -103,6 +124,8 @@ func (b *beats) notifyAll(ctx context.Context, calls []*batch.Call[notice, struc
 	})
 }
 
+// Forget rewrites the page without the key. The write is conditional on the stamp that was read, so
+// it starts again if a beat lands in between.
 func (b *beats) Forget(ctx context.Context, server string, key services.Key) error {
 	for {
 		seen, err := b.looks.Do(ctx, look{server, key})
@@ -114,7 +137,7 @@ func (b *beats) Forget(ctx context.Context, server string, key services.Key) err
 			return err
 		}
 		var replaced bool
-		err = b.shared.commitInTurn(ctx, "SELECT keepblox.replace_page($1, $2, $3, $4, $5)",
+		err = b.shared.commitLimited(ctx, "SELECT keepblox.replace_page($1, $2, $3, $4, $5)",
 			[]any{[]byte(server), seen.stamp, pages.NewStamp(), page.ID, page.Data}, &replaced)
 		if replaced || err != nil {
 			return err
@@ -122,7 +145,7 @@ func (b *beats) Forget(ctx context.Context, server string, key services.Key) err
 	}
 }
 
-// pageStore is the mirror's way to the tables.
+// pageStore implements [pages.Store] on the private pool.
 type pageStore struct{ *beats }
 
 func (p pageStore) Write(ctx context.Context, u *pages.Update) (found pages.Head, echo services.Echo, err error) {
@@ -131,10 +154,13 @@ func (p pageStore) Write(ctx context.Context, u *pages.Update) (found pages.Head
 		ids[i], data[i] = page.ID, page.Data
 	}
 	var left, locked bool
-	term := p.session.witness.current.Load()
-	err = p.own.commit(ctx, "SELECT * FROM keepblox.beat(keepblox.admit($1, $2), $3, $4, $5, $6, $7, $8, $9, $10)", []any{
-		[]byte(u.Beat.Server), p.place(), u.Beat.Seq, u.Beat.Base == 0, u.On, u.Stamp, int64(u.Beat.Interval), p.session.key, ids, data,
-	}, &found.Seq, &found.Stamp, &left, &locked, &echo.Notices)
+	term := p.session.monitor.current.Load()
+	err = p.own.commit(ctx, "SELECT * FROM keepblox.beat(keepblox.admit($1, $2), $3, $4, $5, $6, $7, $8, $9, $10)",
+		[]any{
+			[]byte(u.Beat.Server), p.place(),
+			u.Beat.Seq, u.Beat.Base == 0, u.On, u.Stamp, int64(u.Beat.Interval), p.session.key, ids, data,
+		},
+		&found.Seq, &found.Stamp, &left, &locked, &echo.Notices)
 	switch {
 	case err != nil:
 		return pages.Head{}, services.Echo{}, err
@@ -142,7 +168,7 @@ func (p pageStore) Write(ctx context.Context, u *pages.Update) (found pages.Head
 		p.mirror.Drop(u.Beat.Server)
 		return found, echo, rules.ErrLeft
 	case !locked:
-		p.session.witness.end(term)
+		p.session.monitor.end(term)
 	}
 	return found, echo, nil
 }
@@ -152,12 +178,13 @@ func (p pageStore) Read(ctx context.Context, server string) (pages.Head, []pages
 }
 
 func readPages(ctx context.Context, db *database, server string) (head pages.Head, all []pages.Page, err error) {
-	all, err = inTurn(ctx, db, func(row pgx.CollectableRow) (page pages.Page, err error) {
+	all, err = queryLimited(ctx, db, func(row pgx.CollectableRow) (page pages.Page, err error) {
 		err = row.Scan(&head.Seq, &head.Stamp, &page.ID, &page.Data)
 		return page, err
-	}, `SELECT seq, stamp, coalesce(page, 0), data FROM keepblox.servers LEFT JOIN keepblox.snapshot_pages ON server = id
+	}, `SELECT seq, stamp, coalesce(page, 0), data
+		FROM keepblox.servers LEFT JOIN keepblox.snapshot_pages ON server = id
 		WHERE name = $1 AND keepblox.writable() ORDER BY page`, []byte(server))
-	if len(all) == 1 && all[0].Data == nil {
+	if len(all) == 1 && all[0].Data == nil { // the outer join's row for a server without pages
 		all = nil
 	}
 	return head, all, err

@@ -20,7 +20,8 @@ func benchServer(b *testing.B) *testservers.Postgres {
 func inventory(size int) []byte {
 	text := []byte("[")
 	for len(text) < size {
-		text = fmt.Appendf(text, `{"id":"item_%d","kind":"sword","count":%d,"level":%d},`, rand.IntN(1e5), rand.IntN(99), rand.IntN(50))
+		text = fmt.Appendf(text, `{"id":"item_%d","kind":"sword","count":%d,"level":%d},`,
+			rand.IntN(1e5), rand.IntN(99), rand.IntN(50))
 	}
 	return append(text, "0]"...)
 }
@@ -58,14 +59,19 @@ func BenchmarkSaves(b *testing.B) {
 		b.Run("Put/"+name, func(b *testing.B) {
 			data, versions := connect(b).Data, make([]services.Version, c.savers)
 			savers(b, c.savers, func(i int) (err error) {
-				versions[i], err = data.Put(b.Context(), services.Write{Key: services.Key{Store: "s", Name: fmt.Sprint(i)}, If: versions[i], Value: value})
+				versions[i], err = data.Put(b.Context(), services.Write{
+					Key:   services.Key{Store: "s", Name: fmt.Sprint(i)},
+					If:    versions[i],
+					Value: value,
+				})
 				return err
 			})
 		})
 		b.Run("Save/"+name, func(b *testing.B) {
 			profiles, name := fleettest.NewGame(b, connect(b)).Join(c.savers), string(value)
 			savers(b, c.savers, func(i int) error {
-				if err := profiles[i].Mutate(func(d *fleettest.Player) { d.Name, d.Coins = name, d.Coins+1 }); err != nil {
+				err := profiles[i].Mutate(func(d *fleettest.Player) { d.Name, d.Coins = name, d.Coins+1 })
+				if err != nil {
 					return err
 				}
 				return profiles[i].Save(b.Context())

@@ -16,15 +16,19 @@ import (
 	"github.com/keepblox-go/keepblox/services/internal/rules"
 )
 
+// dataStore implements [services.DataStore]. Concurrent reads share one statement, and concurrent
+// writes share one transaction, in which each succeeds or conflicts by itself. It relies on
+// keepblox.save to compare versions and on [database.commit] for durability.
 type dataStore struct {
 	db    *database
 	reads *batch.Queue[services.Key, services.Entry]
 	saves *batch.Queue[save, services.Version]
 }
 
+// save is one Put or Delete in a batch.
 type save struct {
 	services.Write
-	ids    []byte
+	ids    []byte // UserIDs as JSON, or nil
 	delete bool
 }
 
@@ -32,7 +36,13 @@ type save struct {
 // other's waits for the network or the disk. More would only make batches smaller.
 func newDataStore(db *database) *dataStore {
 	d := &dataStore{db: db}
-	d.reads = batch.New(batch.Config[services.Key, services.Entry]{Workers: 2, Items: 256, Bytes: 1, Queue: 4096, Commit: d.read})
+	d.reads = batch.New(batch.Config[services.Key, services.Entry]{
+		Workers: 2,
+		Items:   256,
+		Bytes:   1,
+		Queue:   4096,
+		Commit:  d.read,
+	})
 	d.saves = batch.New(batch.Config[save, services.Version]{
 		Workers: 2, Items: 512, Bytes: 1 << 20, Queue: 4096,
 		Size:   func(s save) int { return len(s.Value) + len(s.Attributes) },
@@ -47,7 +57,8 @@ const entryColumns = "version, keepblox.age(written), user_ids, attributes, valu
 func scanEntry(row pgx.CollectableRow, before ...any) (entry services.Entry, err error) {
 	var version, age int64
 	var ids []byte
-	if err = row.Scan(append(before, &version, &age, &ids, &entry.Attributes, &entry.Value)...); err == nil && ids != nil {
+	err = row.Scan(append(before, &version, &age, &ids, &entry.Attributes, &entry.Value)...)
+	if err == nil && ids != nil {
 		err = json.Unmarshal(ids, &entry.UserIDs)
 	}
 	entry.Version, entry.Age = rules.Version(version), time.Duration(age)
@@ -59,7 +70,7 @@ func (d *dataStore) Get(ctx context.Context, key services.Key) (services.Entry, 
 }
 
 func (d *dataStore) read(ctx context.Context, calls []*batch.Call[services.Key, services.Entry]) error {
-	return failure(query(ctx, d.db, func(row pgx.CollectableRow) (struct{}, error) {
+	return errorOf(query(ctx, d.db, func(row pgx.CollectableRow) (struct{}, error) {
 		var i int64
 		entry, err := scanEntry(row, &i)
 		calls[i].Out = entry
@@ -78,14 +89,18 @@ func (d *dataStore) Put(ctx context.Context, w services.Write) (services.Version
 }
 
 func (d *dataStore) Delete(ctx context.Context, key services.Key, version services.Version) error {
-	return failure(d.saves.Do(ctx, save{Write: services.Write{Key: key, If: version}, delete: true}))
+	return errorOf(d.saves.Do(ctx, save{Write: services.Write{Key: key, If: version}, delete: true}))
 }
 
 var joined = sync.Pool{New: func() any { return new(bytes.Buffer) }}
 
+// store commits a batch. Every batch locks its rows in order of key, so two cannot deadlock.
 func (d *dataStore) store(ctx context.Context, calls []*batch.Call[save, services.Version]) error {
-	slices.SortFunc(calls, func(a, b *batch.Call[save, services.Version]) int { return rules.CompareKeys(a.In.Key, b.In.Key) })
-	// Joined, because the driver would copy an array again and again as its buffer grew.
+	slices.SortFunc(calls, func(a, b *batch.Call[save, services.Version]) int {
+		return rules.CompareKeys(a.In.Key, b.In.Key)
+	})
+	// The driver would copy an array of values again and again as its buffer grew. So the values
+	// are sent joined into one, with the offset at which each ends.
 	values := joined.Get().(*bytes.Buffer)
 	defer joined.Put(values)
 	values.Reset()
@@ -117,14 +132,21 @@ func (d *dataStore) store(ctx context.Context, calls []*batch.Call[save, service
 	return refusal(err)
 }
 
-// listing returns a page's rows and one more. Only those that fit carry a value.
+// listing selects a page's rows and one more, which starts the next page. Only the rows that fit in
+// the page carry a value.
 //
-// Its limit is hidden from the planner, as is a ranking's. Without statistics that
-// would expect fewer rows than the limit, and sort the whole store for each page.
-var listing = fmt.Sprintf(`SELECT name, fits, version, keepblox.age(written), user_ids, attributes, CASE WHEN fits AND $5 THEN value END
+// On a table without statistics the planner expects fewer rows than the limit, and would sort the
+// whole store for each page. So the limit is a subquery, whose value the planner cannot see. Rank
+// does the same.
+var listing = fmt.Sprintf(`SELECT name, fits, version, keepblox.age(written), user_ids, attributes,
+		CASE WHEN fits AND $5 THEN value END
 	FROM (
-		SELECT *, row_number() OVER names <= $4 AND NOT ($5 AND sum(length(value)) OVER names - length(value) >= %d) IS TRUE AS fits
-		FROM (SELECT * FROM keepblox.records WHERE store = $1 AND name >= $2 AND name < $3 ORDER BY name LIMIT (SELECT $4 + 1)) page
+		SELECT *, row_number() OVER names <= $4
+			AND NOT ($5 AND sum(length(value)) OVER names - length(value) >= %d) IS TRUE AS fits
+		FROM (
+			SELECT * FROM keepblox.records WHERE store = $1 AND name >= $2 AND name < $3
+			ORDER BY name LIMIT (SELECT $4 + 1)
+		) page
 		WINDOW names AS (ORDER BY name)
 	) page WHERE keepblox.writable() ORDER BY name`, rules.PageBytes)
 
@@ -133,10 +155,11 @@ func (d *dataStore) List(ctx context.Context, l services.Listing) (services.Page
 		services.Item
 		fits bool
 	}
-	rows, err := inTurn(ctx, d.db, func(row pgx.CollectableRow) (found listed, err error) {
+	rows, err := queryLimited(ctx, d.db, func(row pgx.CollectableRow) (found listed, err error) {
 		var name []byte
 		entry, err := scanEntry(row, &name, &found.fits)
-		if found.Name = string(name); l.Values {
+		found.Name = string(name)
+		if l.Values {
 			found.Entry = entry
 		}
 		return found, err

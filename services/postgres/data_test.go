@@ -37,7 +37,12 @@ func TestCommitsAreDurableWhateverTheDefault(t *testing.T) {
 		sql(t, url, "CREATE CONSTRAINT TRIGGER note AFTER INSERT OR UPDATE OR DELETE ON keepblox."+table+
 			" INITIALLY DEFERRED FOR EACH ROW EXECUTE FUNCTION note()")
 	}
-	for setting, want := range map[string]string{"off": "on", "local": "on", "remote_write": "on", "remote_apply": "remote_apply"} {
+	for setting, want := range map[string]string{
+		"off":          "on",
+		"local":        "on",
+		"remote_write": "on",
+		"remote_apply": "remote_apply",
+	} {
 		ctx, backend := t.Context(), open(t, url+"&synchronous_commit="+setting)
 		k := services.Key{Name: setting}
 		_, err := backend.Data.Put(ctx, services.Write{Key: k, If: put(t, backend, k, ""), KeepPrevious: true})
@@ -47,7 +52,8 @@ func TestCommitsAreDurableWhateverTheDefault(t *testing.T) {
 			backend.Beats.Leave(ctx, owner.Name), backend.Beats.Retire(ctx, owner.Name, 1), backend.Close()))
 		var settings string
 		var written int
-		sql(t, url, "WITH s AS (DELETE FROM seen RETURNING *) SELECT string_agg(DISTINCT setting, ','), count(DISTINCT relation) FROM s", &settings, &written)
+		sql(t, url, `WITH s AS (DELETE FROM seen RETURNING *)
+			SELECT string_agg(DISTINCT setting, ','), count(DISTINCT relation) FROM s`, &settings, &written)
 		if settings != want || written != len(tables) {
 			t.Errorf("with the default %s, commits to %d tables had %s; want %s", setting, written, settings, want)
 		}
@@ -76,7 +82,11 @@ func TestWriteWhoseAnswerIsLostIsNoConflict(t *testing.T) {
 func TestBatchesOfSeveralServersDoNotDeadlock(t *testing.T) {
 	t.Parallel()
 	url := testservers.Database(t)
-	backends := []*services.Backend{open(t, url), open(t, url), open(t, url+"&default_transaction_isolation=repeatable%20read")}
+	backends := []*services.Backend{
+		open(t, url),
+		open(t, url),
+		open(t, url+"&default_transaction_isolation=repeatable%20read"),
+	}
 	must(t, fleettest.All(300, func(i int) (err error) {
 		ctx, backend, dice := t.Context(), backends[i%len(backends)], rand.New(rand.NewPCG(1, uint64(i)))
 		for range 15 {
@@ -101,7 +111,8 @@ func TestBatchesOfSeveralServersDoNotDeadlock(t *testing.T) {
 	}
 	// A connection reports its counts as it ends.
 	eventually(t, "the connections end", func() bool {
-		return count(t, url, "pg_stat_activity WHERE datname = current_database() AND application_name = 'keepblox'") == 0
+		const ours = "pg_stat_activity WHERE datname = current_database() AND application_name = 'keepblox'"
+		return count(t, url, ours) == 0
 	})
 	if count(t, url, "pg_stat_database WHERE datname = current_database() AND deadlocks > 0") > 0 {
 		t.Error("the database met a deadlock")
@@ -134,7 +145,8 @@ func TestHistoryKeepsEachHourForThirtyDays(t *testing.T) {
 	must(t, backend.Messaging.Publish(t.Context(), "topic", []byte("{}")))
 	must(t, backend.Beats.Leave(t.Context(), "gone"))
 	sql(t, url, `UPDATE keepblox.history SET replaced = now() - interval '29 days';
-		INSERT INTO keepblox.history SELECT now() - interval '31 days', v, now(), '', '', '', '' FROM generate_series(1, 2500) v;
+		INSERT INTO keepblox.history
+			SELECT now() - interval '31 days', v, now(), '', '', '', '' FROM generate_series(1, 2500) v;
 		UPDATE keepblox.messages SET sent = now() - interval '1 minute';
 		UPDATE keepblox.departed SET since = now() - interval '31 days';
 		INSERT INTO keepblox.notices (server) VALUES (-1)`)
@@ -156,7 +168,8 @@ func TestPagesAndNoticesAreBounded(t *testing.T) {
 		_, err := backend.Data.Put(ctx, services.Write{Key: key(i), Value: bytes.Repeat([]byte("1"), 3<<20)})
 		return err
 	}))
-	if page, err := backend.Data.List(ctx, services.Listing{Store: "s", Values: true}); err != nil || len(page.Items) != 3 || page.Next != "3" {
+	page, err := backend.Data.List(ctx, services.Listing{Store: "s", Values: true})
+	if err != nil || len(page.Items) != 3 || page.Next != "3" {
 		t.Errorf("a page of large values has %d items and then %q: %v", len(page.Items), page.Next, err)
 	}
 	owner := fleettest.NewBeater(t, backend)
@@ -183,7 +196,8 @@ func TestBeatTablesStayFlat(t *testing.T) {
 			_, err := backend.Beats.Beat(t.Context(), beat)
 			must(t, err)
 		}
-		sql(t, url, "SELECT pg_total_relation_size('keepblox.snapshot_pages') + pg_total_relation_size('keepblox.servers')", &size)
+		sql(t, url, "SELECT pg_total_relation_size('keepblox.snapshot_pages') + "+
+			"pg_total_relation_size('keepblox.servers')", &size)
 		return size
 	}
 	if early, late := sizeAfter(20), sizeAfter(200); late > early*5/4 {
@@ -210,7 +224,9 @@ func TestConflictWaitsForTheStandby(t *testing.T) {
 	abandoned := write(ctx)
 	giveUp()
 	<-abandoned
-	eventually(t, "the abandoned write is visible", func() bool { return count(t, server.URL(), "keepblox.records") == 1 })
+	eventually(t, "the abandoned write is visible", func() bool {
+		return count(t, server.URL(), "keepblox.records") == 1
+	})
 	repeated := write(t.Context())
 	must(t, standby.Start())
 	if err := <-repeated; !errors.Is(err, services.ErrConflict) {

@@ -15,7 +15,8 @@ import (
 	"github.com/keepblox-go/keepblox/services/internal/beatstore"
 )
 
-// unprepared names no statement, which a pooler would lose.
+// unprepared is the query mode that creates no named statement. A pooler may run each transaction
+// on a different server connection, where the name would be unknown.
 const unprepared = pgx.QueryExecModeCacheDescribe
 
 // SQLSTATE codes, and classes of them.
@@ -30,19 +31,20 @@ const (
 
 // database runs statements on a pool.
 //
-// Frequent calls come in batches, from a few workers, and the rest take one of
-// two turns. So however many loads wait, a save finds only a few statements ahead
-// of it in the pool's line.
+// Frequent calls come in batches from a few workers, and all other calls share two slots. So
+// however many loads are waiting, a save finds only a few statements ahead of it in the pool's
+// queue.
 type database struct {
 	life  context.Context
 	pool  *pgxpool.Pool
-	turns chan struct{}
+	slots chan struct{} // a semaphore for the statements that are not batched
 }
 
 func newDatabase(life context.Context, pool *pgxpool.Pool) *database {
-	return &database{life: life, pool: pool, turns: make(chan struct{}, 2)}
+	return &database{life: life, pool: pool, slots: make(chan struct{}, 2)}
 }
 
+// code returns an error's SQLSTATE, or "" if the error did not come from the server.
 func code(err error) string {
 	if answer, ok := errors.AsType[*pgconn.PgError](err); ok {
 		return answer.Code
@@ -50,14 +52,15 @@ func code(err error) string {
 	return ""
 }
 
-// run lends a connection for one statement. It repeats the statement only if the
-// database says that it was rolled back: a write that had landed would meet itself
-// as a conflict.
+// run lends a connection for one statement. If a write that had committed were repeated, it would
+// find its own version and report a conflict. So run repeats a statement only when the database
+// says that it was rolled back.
 func (db *database) run(ctx context.Context, statement func(context.Context, *pgx.Conn) error) error {
 	const attempts = 16
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	defer context.AfterFunc(db.life, cancel)() // or closing the pool would wait for the statement
+	// Closing the pool waits for running statements, so closing the back end must cancel them.
+	defer context.AfterFunc(db.life, cancel)()
 	for attempt := 1; ; attempt++ {
 		if db.life.Err() != nil {
 			return batch.ErrClosed
@@ -76,7 +79,7 @@ func (db *database) run(ctx context.Context, statement func(context.Context, *pg
 		case ctx.Err() != nil:
 			return ctx.Err()
 		case lost || state == readOnlyCode:
-			db.pool.Reset() // the idle connections lead to the same place
+			db.pool.Reset() // the idle connections lead to the same lost or demoted host
 		case (state == serializationCode || state == deadlockCode) && attempt < attempts:
 			continue
 		case state == elsewhereCode:
@@ -98,33 +101,38 @@ func query[T any](ctx context.Context, db *database, scan pgx.RowToFunc[T], sql 
 	return found, err
 }
 
-func (db *database) takeTurn(ctx context.Context, statement func() error) error {
+// withSlot runs a statement once one of the slots for unbatched statements is free.
+func (db *database) withSlot(ctx context.Context, statement func() error) error {
 	select {
-	case db.turns <- struct{}{}:
-		defer func() { <-db.turns }()
+	case db.slots <- struct{}{}:
+		defer func() { <-db.slots }()
 		return statement()
 	case <-ctx.Done():
 		return ctx.Err()
 	}
 }
 
-// inTurn is query for a statement that is not part of a batch.
-func inTurn[T any](ctx context.Context, db *database, scan pgx.RowToFunc[T], sql string, args ...any) (found []T, err error) {
-	err = db.takeTurn(ctx, func() (err error) {
+// queryLimited is query for a statement that is not part of a batch. It waits for a slot.
+func queryLimited[T any](
+	ctx context.Context, db *database, scan pgx.RowToFunc[T], sql string, args ...any,
+) (found []T, err error) {
+	err = db.withSlot(ctx, func() (err error) {
 		found, err = query(ctx, db, scan, sql, args...)
 		return err
 	})
 	return found, err
 }
 
-// commitInTurn is commit for a statement that is not part of a batch.
-func (db *database) commitInTurn(ctx context.Context, sql string, args []any, into ...any) error {
-	return db.takeTurn(ctx, func() error { return db.commit(ctx, sql, args, into...) })
+// commitLimited is commit for a statement that is not part of a batch. It waits for a slot.
+func (db *database) commitLimited(ctx context.Context, sql string, args []any, into ...any) error {
+	return db.withSlot(ctx, func() error { return db.commit(ctx, sql, args, into...) })
 }
 
+// ignore scans a row whose columns are not wanted.
 func ignore(pgx.CollectableRow) (struct{}, error) { return struct{}{}, nil }
 
-func failure[T any](_ T, err error) error { return err }
+// errorOf discards a call's result and returns its error.
+func errorOf[T any](_ T, err error) error { return err }
 
 // first returns the first row, or the zero value if there is none.
 func first[T any](rows []T, err error) (row T, _ error) {
@@ -164,12 +172,13 @@ func prefixed(prefix string) []byte { return []byte(prefix + strings.Repeat("\xf
 // distinct lists the values of an index's first column that start with prefix,
 // with one seek for each, however many rows share it.
 func distinct(ctx context.Context, db *database, table, column, prefix string) ([]string, error) {
-	return inTurn(ctx, db, func(row pgx.CollectableRow) (string, error) {
+	return queryLimited(ctx, db, func(row pgx.CollectableRow) (string, error) {
 		name, err := pgx.RowTo[[]byte](row)
 		return string(name), err
 	}, fmt.Sprintf(`WITH RECURSIVE found(name) AS (
 			(SELECT %[2]s FROM %[1]s WHERE %[2]s >= $1 ORDER BY 1 LIMIT 1)
 			UNION ALL
 			SELECT (SELECT %[2]s FROM %[1]s WHERE %[2]s > found.name ORDER BY 1 LIMIT 1) FROM found WHERE name < $2
-		) SELECT name FROM found WHERE name < $2 AND keepblox.writable()`, table, column), []byte(prefix), prefixed(prefix))
+		) SELECT name FROM found WHERE name < $2 AND keepblox.writable()`, table, column),
+		[]byte(prefix), prefixed(prefix))
 }

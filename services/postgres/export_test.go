@@ -6,7 +6,7 @@ import (
 	"github.com/keepblox-go/keepblox/services"
 )
 
-const Grace, Calm = grace, calm
+const Grace, SettleTime = grace, settleTime
 
 // Tidy does one round of the janitor's work.
 func Tidy(ctx context.Context, backend *services.Backend) error {

@@ -2,7 +2,6 @@ package postgres
 
 import (
 	"context"
-	"math"
 
 	"github.com/jackc/pgx/v5"
 
@@ -10,6 +9,8 @@ import (
 	"github.com/keepblox-go/keepblox/services/internal/rules"
 )
 
+// history implements [services.History]. It relies on keepblox.save to copy replaced versions to
+// keepblox.history, and on the janitor to delete them once they expire.
 type history struct{ db *database }
 
 // allVersions has the current and earlier versions of the key $1, $2.
@@ -18,27 +19,30 @@ const allVersions = ` FROM (
 		SELECT version, written, store, name, cause, writer, user_ids, attributes, value FROM keepblox.history
 	) versions WHERE keepblox.writable() AND store = $1 AND name = $2`
 
-func (h history) Revisions(ctx context.Context, key services.Key, below services.Version, limit int) ([]services.Revision, error) {
-	bound := int64(math.MaxInt64)
-	if below != "" {
-		bound = rules.Serial(below)
-	}
-	return inTurn(ctx, h.db, func(row pgx.CollectableRow) (r services.Revision, err error) {
+func (h history) Revisions(
+	ctx context.Context, key services.Key, below services.Version, limit int,
+) ([]services.Revision, error) {
+	return queryLimited(ctx, h.db, func(row pgx.CollectableRow) (r services.Revision, err error) {
 		var version int64
 		var cause, writer []byte
 		err = row.Scan(&version, &r.At, &cause, &writer, &r.Size)
 		r.Version, r.Cause, r.Writer = rules.Version(version), string(cause), string(writer)
 		return r, err
-	}, "SELECT version, written, cause, writer, coalesce(length(value), 0)"+allVersions+" AND version < $3 ORDER BY version DESC LIMIT $4",
-		[]byte(key.Store), []byte(key.Name), bound, max(limit, 0))
+	}, "SELECT version, written, cause, writer, coalesce(length(value), 0)"+allVersions+
+		" AND version < $3 ORDER BY version DESC LIMIT $4",
+		[]byte(key.Store), []byte(key.Name), rules.SerialBound(below), max(limit, 0))
 }
 
 func (h history) Revision(ctx context.Context, key services.Key, version services.Version) (services.Entry, error) {
-	return first(inTurn(ctx, h.db, func(row pgx.CollectableRow) (services.Entry, error) { return scanEntry(row) },
-		"SELECT "+entryColumns+allVersions+" AND version = $3", []byte(key.Store), []byte(key.Name), rules.Serial(version)))
+	return first(queryLimited(ctx, h.db, func(row pgx.CollectableRow) (services.Entry, error) { return scanEntry(row) },
+		"SELECT "+entryColumns+allVersions+" AND version = $3",
+		[]byte(key.Store), []byte(key.Name), rules.Serial(version)))
 }
 
+// Purge may find nothing to delete because an earlier try, which the standby has not received, did
+// the work. keepblox.barrier makes the commit wait for the standby even then.
 func (h history) Purge(ctx context.Context, key services.Key) error {
-	return h.db.commitInTurn(ctx, "WITH purged AS (DELETE FROM keepblox.history WHERE store = $1 AND name = $2) SELECT keepblox.barrier()",
+	return h.db.commitLimited(ctx,
+		"WITH purged AS (DELETE FROM keepblox.history WHERE store = $1 AND name = $2) SELECT keepblox.barrier()",
 		[]any{[]byte(key.Store), []byte(key.Name)})
 }

@@ -11,38 +11,43 @@ import (
 
 const tidyEvery = time.Minute
 
-// chores each delete a bounded number of rows that have had their time. Every
-// process does them, and skips the rows that another is deleting.
-var chores = []struct {
+// expiryRules say which rows the janitor deletes. Each has a table, a condition, and how long
+// before the database's present the condition's $1 lies. Every process applies them, and skips the
+// rows that another is deleting.
+var expiryRules = []struct {
 	table, expired string
 	after          time.Duration
 }{
 	{"messages", "sent < $1", 10 * time.Second},
 	{"departed", "since < $1 AND NOT EXISTS (SELECT FROM keepblox.servers s WHERE s.name = t.name)", rules.Retention},
-	// Left for a server while it was being retired.
+	// A notice can be inserted while its server is being retired, and then nobody collects it.
 	{"notices", "$1 <= now() AND NOT EXISTS (SELECT FROM keepblox.servers s WHERE s.id = t.server)", 0},
 	{"deleted", "$1 <= now() AND version < (SELECT max(version) FROM keepblox.deleted)", 0},
 	{"history", "replaced < $1", rules.Retention},
 }
 
+// runJanitor deletes expired rows every minute until ctx ends.
 func runJanitor(ctx context.Context, db *database) {
 	for pause(ctx, tidyEvery) {
 		_ = tidy(ctx, db) // saves report the same trouble, and the next round tries again
 	}
 }
 
+// tidy applies each expiry rule, in statements that delete a bounded number of rows.
 func tidy(ctx context.Context, db *database) error {
 	const rows = 1000
 	ctx, cancel := context.WithTimeout(ctx, tidyEvery)
 	defer cancel()
-	// By the database's clock: a machine whose own is wrong must not empty the history.
-	now, err := first(inTurn(ctx, db, pgx.RowTo[time.Time], "SELECT now()"))
-	for _, chore := range chores {
-		table := "keepblox." + chore.table
+	// A machine whose clock is far ahead would empty the history, so the time comes from the
+	// database.
+	now, err := first(queryLimited(ctx, db, pgx.RowTo[time.Time], "SELECT now()"))
+	for _, rule := range expiryRules {
+		table := "keepblox." + rule.table
 		for deleted := rows; deleted == rows && err == nil; {
-			deleted, err = first(inTurn(ctx, db, pgx.RowTo[int], "WITH gone AS (DELETE FROM "+table+
-				" WHERE ctid = ANY (ARRAY(SELECT ctid FROM "+table+" t WHERE "+chore.expired+
-				" LIMIT $2 FOR UPDATE SKIP LOCKED)) RETURNING 1) SELECT count(*) FROM gone", now.Add(-chore.after), rows))
+			deleted, err = first(queryLimited(ctx, db, pgx.RowTo[int], "WITH gone AS (DELETE FROM "+table+
+				" WHERE ctid = ANY (ARRAY(SELECT ctid FROM "+table+" t WHERE "+rule.expired+
+				" LIMIT $2 FOR UPDATE SKIP LOCKED)) RETURNING 1) SELECT count(*) FROM gone",
+				now.Add(-rule.after), rows))
 		}
 	}
 	return err

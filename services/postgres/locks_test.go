@@ -27,7 +27,8 @@ func awaitLock(t *testing.T, owner *fleettest.Beater, judge *services.Backend, w
 
 func neverFreed(t *testing.T, owner *fleettest.Beater, judges ...*services.Backend) {
 	t.Helper()
-	for start := time.Now(); time.Since(start) < postgres.Calm+4*postgres.Grace; time.Sleep(5 * time.Millisecond) {
+	const span = postgres.SettleTime + 4*postgres.Grace
+	for start := time.Now(); time.Since(start) < span; time.Sleep(5 * time.Millisecond) {
 		for i, judge := range judges {
 			if lock := owner.SeenBy(judge).Lock; lock > services.LockHeld {
 				t.Fatalf("judge %d sees a live owner's Lock as %d", i, lock)
@@ -122,7 +123,8 @@ func TestPoolerGivesNoEvidence(t *testing.T) {
 	if owner.Beat().Interrupted {
 		t.Error("a beat without a lock is Interrupted")
 	}
-	if a, b := owner.SeenBy(direct).Lock, owner.SeenBy(pooled).Lock; a != services.LockUnknown || b != services.LockUnknown {
+	a, b := owner.SeenBy(direct).Lock, owner.SeenBy(pooled).Lock
+	if a != services.LockUnknown || b != services.LockUnknown {
 		t.Errorf("a server behind a pooler has Lock %d and %d", a, b)
 	}
 	network.Down()

@@ -16,8 +16,9 @@ import (
 
 const pollEvery = 25 * time.Millisecond
 
-// messaging sends each message both ways, by NOTIFY and through a table, as it
-// cannot know which of its listeners are behind a pooler.
+// messaging implements [services.Messaging]. LISTEN does not work behind a pooler, and a sender
+// cannot know which listeners are behind one. So each message is both sent by NOTIFY and inserted
+// in a table, which those listeners poll. Messages are not committed durably.
 type messaging struct {
 	db     *database
 	roster *roster.Roster // by channel
@@ -28,7 +29,13 @@ type message struct{ channel, payload string }
 
 func newMessaging(db *database, subscribers *roster.Roster) *messaging {
 	m := &messaging{db: db, roster: subscribers}
-	m.outbox = batch.New(batch.Config[message, struct{}]{Workers: 1, Items: 512, Bytes: 1, Queue: 4096, Commit: m.send})
+	m.outbox = batch.New(batch.Config[message, struct{}]{
+		Workers: 1,
+		Items:   512,
+		Bytes:   1,
+		Queue:   4096,
+		Commit:  m.send,
+	})
 	return m
 }
 
@@ -42,11 +49,11 @@ func (m *messaging) Publish(ctx context.Context, topic string, payload []byte) e
 	if err := rules.CheckMessage(topic, payload); err != nil {
 		return err
 	}
-	return failure(m.outbox.Do(ctx, message{channel(topic), base64.StdEncoding.EncodeToString(payload)}))
+	return errorOf(m.outbox.Do(ctx, message{channel(topic), base64.StdEncoding.EncodeToString(payload)}))
 }
 
 func (m *messaging) send(ctx context.Context, calls []*batch.Call[message, struct{}]) error {
-	return failure(query(ctx, m.db, ignore, "SELECT keepblox.publish($1, $2)",
+	return errorOf(query(ctx, m.db, ignore, "SELECT keepblox.publish($1, $2)",
 		column(calls, func(m *message) string { return m.channel }),
 		column(calls, func(m *message) string { return m.payload })))
 }
@@ -66,11 +73,13 @@ func (m message) deliver(to *roster.Roster) {
 
 // listener is one connection's way to hear messages.
 type listener interface {
+	// change starts and stops listening to channels.
 	change(ctx context.Context, start, stop []string) error
 	// receive delivers messages until stale ends, which is no error.
 	receive(ctx, stale context.Context, channels []string, to *roster.Roster) error
 }
 
+// notifications is the listener of a direct connection. It uses LISTEN.
 type notifications struct{ conn *pgx.Conn }
 
 func (n notifications) change(ctx context.Context, start, stop []string) error {
@@ -81,7 +90,7 @@ func (n notifications) change(ctx context.Context, start, stop []string) error {
 	for _, name := range stop {
 		script = fmt.Appendf(script, "UNLISTEN %s;", name)
 	}
-	return failure(n.conn.Exec(ctx, string(script)))
+	return errorOf(n.conn.Exec(ctx, string(script)))
 }
 
 func (n notifications) receive(_, stale context.Context, _ []string, to *roster.Roster) error {
@@ -98,9 +107,10 @@ func (n notifications) receive(_, stale context.Context, _ []string, to *roster.
 	}
 }
 
-// poller reads the messages that were committed since its last read. A counter
-// would skip those whose transactions commit out of order. It reads every channel,
-// so that one which is subscribed to during a read misses nothing.
+// poller is the listener of a connection through a pooler. It reads the messages that were
+// committed since its last read. Transactions can commit out of order, so a counter would skip
+// some; it compares transaction snapshots instead. It reads every channel, so that one which is
+// subscribed to during a read misses nothing.
 type poller struct {
 	conn     *pgx.Conn
 	snapshot string
@@ -119,14 +129,18 @@ func (p *poller) receive(ctx, stale context.Context, channels []string, to *rost
 		<-stale.Done()
 		return nil
 	}
-	// Waiting on stale instead would let a stream of new subscriptions put off every read.
+	// stale ends whenever a subscription changes. If that cut the pause short, a stream of new
+	// subscriptions could put off every read, so stale is checked only after a read.
 	for more := true; more && pause(ctx, pollEvery); more = stale.Err() == nil {
 		var names, payloads []string
 		bounded, cancel := context.WithTimeout(ctx, connectTimeout)
-		err := p.conn.QueryRow(bounded, `SELECT pg_current_snapshot()::text, array_agg(channel), array_agg(payload) FROM keepblox.messages
-			WHERE (sent_in >= pg_snapshot_xmax($1::text::pg_snapshot) OR sent_in = ANY (ARRAY(SELECT pg_snapshot_xip($1::text::pg_snapshot))))
+		err := p.conn.QueryRow(bounded, `
+			SELECT pg_current_snapshot()::text, array_agg(channel), array_agg(payload) FROM keepblox.messages
+			WHERE (sent_in >= pg_snapshot_xmax($1::text::pg_snapshot)
+				OR sent_in = ANY (ARRAY(SELECT pg_snapshot_xip($1::text::pg_snapshot))))
 			AND keepblox.writable()`, unprepared, p.snapshot).Scan(&p.snapshot, &names, &payloads)
-		if cancel(); err != nil {
+		cancel()
+		if err != nil {
 			return err
 		}
 		for i := range names {

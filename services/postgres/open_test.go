@@ -145,7 +145,9 @@ func TestFailoverToAStandbyThatMayLagIsRefused(t *testing.T) {
 	open(t, both)
 	sql(t, server.URL(), "ALTER SYSTEM RESET synchronous_standby_names")
 	sql(t, server.URL(), "SELECT pg_reload_conf()")
-	eventually(t, "the standby is asynchronous", func() bool { return count(t, server.URL(), "pg_stat_replication WHERE sync_state = 'async'") == 1 })
+	eventually(t, "the standby is asynchronous", func() bool {
+		return count(t, server.URL(), "pg_stat_replication WHERE sync_state = 'async'") == 1
+	})
 	backend, err := postgres.Open(t.Context(), both)
 	if err == nil {
 		must(t, backend.Close())

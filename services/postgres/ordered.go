@@ -11,6 +11,8 @@ import (
 	"github.com/keepblox-go/keepblox/services/internal/rules"
 )
 
+// orderedStore implements [services.OrderedStore]. Concurrent changes share one durable
+// transaction.
 type orderedStore struct {
 	db      *database
 	changes *batch.Queue[scoreChange, struct{}]
@@ -23,21 +25,33 @@ type scoreChange struct {
 
 func newOrderedStore(db *database) *orderedStore {
 	o := &orderedStore{db: db}
-	o.changes = batch.New(batch.Config[scoreChange, struct{}]{Workers: 1, Items: 512, Bytes: 1, Queue: 4096, Commit: o.store, Divisible: refused})
+	o.changes = batch.New(batch.Config[scoreChange, struct{}]{
+		Workers:   1,
+		Items:     512,
+		Bytes:     1,
+		Queue:     4096,
+		Commit:    o.store,
+		Divisible: refused,
+	})
 	return o
 }
 
 func (o *orderedStore) SetScore(ctx context.Context, key services.Key, value int64) error {
-	return failure(o.changes.Do(ctx, scoreChange{key, &value}))
+	return errorOf(o.changes.Do(ctx, scoreChange{key, &value}))
 }
 
 func (o *orderedStore) RemoveScore(ctx context.Context, key services.Key) error {
-	return failure(o.changes.Do(ctx, scoreChange{key: key}))
+	return errorOf(o.changes.Do(ctx, scoreChange{key: key}))
 }
 
+// store commits a batch, in order of key so that two batches cannot deadlock. A removal may find no
+// row and so write nothing, and then only keepblox.barrier makes the commit wait for the standby.
 func (o *orderedStore) store(ctx context.Context, calls []*batch.Call[scoreChange, struct{}]) error {
-	slices.SortStableFunc(calls, func(a, b *batch.Call[scoreChange, struct{}]) int { return rules.CompareKeys(a.In.key, b.In.key) })
-	sql, values := "SELECT keepblox.set_scores($1, $2, $3)", column(calls, func(c *scoreChange) *int64 { return c.value })
+	slices.SortStableFunc(calls, func(a, b *batch.Call[scoreChange, struct{}]) int {
+		return rules.CompareKeys(a.In.key, b.In.key)
+	})
+	sql := "SELECT keepblox.set_scores($1, $2, $3)"
+	values := column(calls, func(c *scoreChange) *int64 { return c.value })
 	if slices.Contains(values, nil) {
 		sql += ", keepblox.barrier()"
 	}
@@ -50,7 +64,8 @@ func (o *orderedStore) store(ctx context.Context, calls []*batch.Call[scoreChang
 const boardScores = " FROM keepblox.scores WHERE keepblox.writable() AND board = $1"
 
 func (o *orderedStore) Score(ctx context.Context, key services.Key) (int64, bool, error) {
-	values, err := inTurn(ctx, o.db, pgx.RowTo[int64], "SELECT value"+boardScores+" AND name = $2", []byte(key.Store), []byte(key.Name))
+	values, err := queryLimited(ctx, o.db, pgx.RowTo[int64], "SELECT value"+boardScores+" AND name = $2",
+		[]byte(key.Store), []byte(key.Name))
 	value, err := first(values, err)
 	return value, len(values) > 0, err
 }
@@ -68,7 +83,7 @@ func (o *orderedStore) Rank(ctx context.Context, r services.Ranking) (services.S
 	if start != nil {
 		sql, args = sql+from, append(args, start.Value, []byte(start.Name))
 	}
-	scores, err := inTurn(ctx, o.db, func(row pgx.CollectableRow) (score services.Score, err error) {
+	scores, err := queryLimited(ctx, o.db, func(row pgx.CollectableRow) (score services.Score, err error) {
 		var name []byte
 		err = row.Scan(&name, &score.Value)
 		score.Name = string(name)

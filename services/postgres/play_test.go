@@ -35,7 +35,8 @@ func TestOddTextIsTreatedAsOnAnyBackEnd(t *testing.T) {
 		}))
 		must(t, p.Release(t.Context()))
 		data, err := game.Players.Peek(t.Context(), key)
-		if must(t, err); data.Coins != 5 {
+		must(t, err)
+		if data.Coins != 5 {
 			t.Errorf("%q cost the other progress: %+v", text, data)
 		}
 		return outcome{data: data}
@@ -144,7 +145,8 @@ func TestLoadsStarveNothingInASmallPool(t *testing.T) {
 			eventually(t, "loads are under way", func() bool { return loaded.Load() > 0 })
 			const ours = "pg_stat_activity WHERE datname = current_database() AND application_name = 'keepblox'"
 			var ended int
-			if sql(t, url, "SELECT count(pg_terminate_backend(pid)) FROM "+ours, &ended); ended > size+5 {
+			sql(t, url, "SELECT count(pg_terminate_backend(pid)) FROM "+ours, &ended)
+			if ended > size+5 {
 				t.Errorf("there were %d connections", ended)
 			}
 			fleettest.SetCoins(t, profiles, 1)

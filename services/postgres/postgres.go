@@ -1,8 +1,15 @@
-// Package postgres is the back end for a fleet: any number of processes on any
-// number of machines, sharing one database on PostgreSQL 15 or later.
+// Package postgres is the back end for a fleet: any number of processes on any number of machines,
+// sharing one database on PostgreSQL 15 or later.
+//
+// A save or a beat returns nil only once it is on the primary's disk, and on the synchronous
+// standby's if there is one. That relies on fsync and full_page_writes being on, and on a failover
+// promoting only a synchronous standby. docs/deploying.md has these settings. A read may show a
+// write that has not reached the standby yet; see [services.Traits.EarlyReads].
+//
+// Each back end holds an advisory lock on a connection of its own, by which others soon notice that
+// its process has died. Behind a pooler it takes no lock, and only beats show that it is alive.
 //
 // It keeps everything in the schema keepblox, which it creates and upgrades.
-// docs/deploying.md has the settings that its promises rest on.
 package postgres
 
 import (
@@ -53,12 +60,15 @@ func Open(ctx context.Context, url string, opts ...Option) (*services.Backend, e
 	if err != nil {
 		return nil, fmt.Errorf("postgres: %w", secret.Unquoted(err))
 	}
-	// The server would be sent such a name as a setting, and would repeat it in its refusal.
+	// An unescaped "&" in a password parameter turns the rest of the password into the name of
+	// another parameter. The driver would send that name as a setting, and the server would quote
+	// it in an error.
 	if slices.ContainsFunc(secret.AfterPassword(url), func(name string) bool {
 		_, setting := config.ConnConfig.RuntimeParams[name]
 		return setting && name != "application_name" && name != "options"
 	}) {
-		return nil, errors.New("postgres: an unknown parameter follows the password; percent-encode each & in it, or put it last")
+		return nil, errors.New("postgres: an unknown parameter follows the password; " +
+			"percent-encode each & in it, or put it last")
 	}
 	seekPrimary(config)
 	pool, closePool, err := newPool(config)
@@ -71,17 +81,20 @@ func Open(ctx context.Context, url string, opts ...Option) (*services.Backend, e
 // OpenPool is [Open] on the game's own pool, which it never closes. Close the
 // back end first.
 //
-// Beats and the sign of life must not wait for the game's queries, so they use
-// two more connections with the pool's settings and hooks. After a lost or
-// read-only connection, the back end resets the pool.
+// Beats and the advisory lock must not wait for the game's queries, so they use two more
+// connections with the pool's settings and hooks. After a lost or read-only connection, the back
+// end resets the pool.
 func OpenPool(ctx context.Context, pool *pgxpool.Pool, opts ...Option) (*services.Backend, error) {
 	return open(ctx, pool, func() {}, opts)
 }
 
+// seekPrimary fills in the settings that the user left out, so that the pool connects only to a
+// host that can be written and soon gives up on a silent one.
 func seekPrimary(pool *pgxpool.Config) {
 	config := pool.ConnConfig
 	config.ConnectTimeout = cmp.Or(config.ConnectTimeout, connectTimeout)
-	// Without it, each idle connection to a host that has vanished costs a call its whole time.
+	// The pool pings an idle connection before lending it. If the host has vanished, a ping without
+	// a timeout would use up the whole deadline of the call.
 	pool.PingTimeout = cmp.Or(pool.PingTimeout, config.ConnectTimeout)
 	if config.ValidateConnect == nil {
 		config.ValidateConnect = pgconn.ValidateConnectTargetSessionAttrsReadWrite
@@ -114,7 +127,7 @@ func open(ctx context.Context, pool *pgxpool.Pool, closePool func(), opts []Opti
 	}()
 
 	err = pool.AcquireFunc(ctx, func(c *pgxpool.Conn) error {
-		if err := vet(ctx, c.Conn()); err != nil {
+		if err := checkServer(ctx, c.Conn()); err != nil {
 			return err
 		}
 		return migrate(ctx, c.Conn(), o)
@@ -129,7 +142,8 @@ func open(ctx context.Context, pool *pgxpool.Pool, closePool func(), opts []Opti
 	closers = append(closers, closeOwn)
 	shared, own := newDatabase(life, pool), newDatabase(life, ownPool)
 	if o.choice == nil {
-		if _, err := query(ctx, shared, ignore, "SELECT keepblox.beats_are_in($1)", string(beatstore.Database)); err != nil {
+		_, err := query(ctx, shared, ignore, "SELECT keepblox.beats_are_in($1)", string(beatstore.Database))
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -140,15 +154,22 @@ func open(ctx context.Context, pool *pgxpool.Pool, closePool func(), opts []Opti
 	}
 	data, ordered := newDataStore(shared), newOrderedStore(shared)
 	beats, messages := newBeats(shared, own, session, o.choice), newMessaging(shared, session.roster)
-	closers = append(closers, data.reads.Close, data.saves.Close, ordered.changes.Close, beats.looks.Close, beats.notices.Close, messages.outbox.Close)
+	closers = append(closers,
+		data.reads.Close, data.saves.Close, ordered.changes.Close,
+		beats.looks.Close, beats.notices.Close, messages.outbox.Close)
 	tasks.Go(func() { session.run(life, first) })
-	tasks.Go(func() { session.witness.run(life, own) })
+	tasks.Go(func() { session.monitor.run(life, own) })
 	tasks.Go(func() { runJanitor(life, shared) })
 	traits := services.DatabaseTraits()
-	traits.EarlyReads = true // a commit that stops waiting for its standby is visible all the same
+	// A commit that stops waiting for its standby is visible to readers, though a failover can undo it.
+	traits.EarlyReads = true
 	return &services.Backend{
-		Data: data, Ordered: ordered, History: history{shared}, Beats: beats, Messaging: messages,
-		Traits: traits,
+		Data:      data,
+		Ordered:   ordered,
+		History:   history{shared},
+		Beats:     beats,
+		Messaging: messages,
+		Traits:    traits,
 		Disconnect: func() error {
 			disconnect()
 			return nil
@@ -156,8 +177,9 @@ func open(ctx context.Context, pool *pgxpool.Pool, closePool func(), opts []Opti
 	}, nil
 }
 
-// ownConfig is for the connections that nothing else may hold up. One does the
-// work; the others stand in while one that hung is being closed.
+// ownConfig configures the private pool for beats and lock checks, which must not wait behind other
+// statements. One connection does the work. The others replace it while one that hung is being
+// closed.
 func ownConfig(config *pgxpool.Config) *pgxpool.Config {
 	config.MaxConns, config.MinConns, config.MinIdleConns = 4, 0, 0
 	config.MaxConnIdleTime = time.Minute

@@ -30,18 +30,22 @@ func migrate(ctx context.Context, conn *pgx.Conn, o options) error {
 		return fmt.Errorf("the database has no KeepBlox tables: %w", fs.ErrNotExist)
 	}
 	return pgx.BeginTxFunc(ctx, conn, pgx.TxOptions{IsoLevel: pgx.ReadCommitted}, func(tx pgx.Tx) error {
-		// The timeout frees the others from a process that froze here.
-		_, err := tx.Exec(ctx, `SET LOCAL idle_in_transaction_session_timeout = '10s'; SET LOCAL synchronous_commit = on;
+		// Other processes wait for this lock. If this one freezes while holding it, the timeout
+		// frees it.
+		_, err := tx.Exec(ctx, `SET LOCAL idle_in_transaction_session_timeout = '10s';
+			SET LOCAL synchronous_commit = on;
 			SELECT pg_advisory_xact_lock(x'4B426C79'::int, 0)`)
 		if err != nil {
 			return err
 		}
-		if version, err = schemaVersion(ctx, conn); err != nil {
+		version, err = schemaVersion(ctx, conn)
+		if err != nil {
 			return err
 		}
 		script := ""
 		if version == 0 {
-			// IF NOT EXISTS would ask for the right to create a schema that an operator has made.
+			// CREATE SCHEMA IF NOT EXISTS needs the right to create a schema even when an operator
+			// has already made it, so look for the schema first.
 			script = `DO $$ BEGIN
 				IF NOT EXISTS (SELECT FROM pg_namespace WHERE nspname = 'keepblox') THEN CREATE SCHEMA keepblox; END IF;
 			END $$;
@@ -50,7 +54,8 @@ func migrate(ctx context.Context, conn *pgx.Conn, o options) error {
 		for ; version < len(migrations); version++ {
 			script += fmt.Sprintf("%s; INSERT INTO keepblox.migrations VALUES (%d);", migrations[version], version+1)
 		}
-		if _, err = tx.Exec(ctx, script); err != nil {
+		_, err = tx.Exec(ctx, script)
+		if err != nil {
 			return fmt.Errorf("setting up the schema keepblox: %w", err)
 		}
 		return nil
@@ -60,13 +65,16 @@ func migrate(ctx context.Context, conn *pgx.Conn, o options) error {
 // schemaVersion is 0 without a schema, and fails on a database that this release must not use.
 func schemaVersion(ctx context.Context, conn *pgx.Conn) (version int, err error) {
 	var exists bool
-	err = conn.QueryRow(ctx, "SELECT EXISTS (SELECT FROM pg_tables WHERE schemaname = 'keepblox' AND tablename = 'migrations')", unprepared).Scan(&exists)
+	err = conn.QueryRow(ctx,
+		"SELECT EXISTS (SELECT FROM pg_tables WHERE schemaname = 'keepblox' AND tablename = 'migrations')",
+		unprepared).Scan(&exists)
 	if !exists {
 		return 0, err
 	}
 	err = conn.QueryRow(ctx, "SELECT max(version) FROM keepblox.migrations", unprepared).Scan(&version)
 	if version > len(migrations) {
-		err = fmt.Errorf("the database is from a newer release of KeepBlox (schema %d, and this release knows %d); upgrade this program",
+		err = fmt.Errorf("the database is from a newer release of KeepBlox "+
+			"(schema %d, and this release knows %d); upgrade this program",
 			version, len(migrations))
 	}
 	return version, err

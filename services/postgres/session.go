@@ -13,24 +13,26 @@ import (
 	"github.com/keepblox-go/keepblox/services/internal/roster"
 )
 
-// session is the one lasting connection of a back end. It listens, and holds the
-// advisory lock that shows the process alive. It runs no long statement, so the
-// database sees at once when it closes.
+// session is the one lasting connection of a back end. It listens for messages, and holds the
+// advisory lock that shows the process to be alive. PostgreSQL notices a closed connection at once
+// only while it is idle, so the session runs no long statement. After a break it reconnects and
+// takes the lock again.
 type session struct {
 	config  *pgxpool.Config
 	key     int64 // of the lock
 	roster  *roster.Roster
-	witness *witness
+	monitor *lockMonitor
 }
 
 func newSession(life context.Context, pool *pgxpool.Pool) *session {
 	config := pool.Config()
 	config.ConnConfig.OnNotification = nil
-	// Ending a wait must not send a cancel request, which could hit the next statement.
+	// The pool's settings may end a wait with a cancel request, which could arrive late and cancel
+	// the next statement. A deadline on the socket cannot.
 	config.ConnConfig.BuildContextWatcherHandler = func(conn *pgconn.PgConn) ctxwatch.Handler {
 		return &pgconn.DeadlineContextWatcherHandler{Conn: conn.Conn()}
 	}
-	return &session{config: config, key: rand.Int64() | 1, roster: roster.New(life), witness: newWitness()}
+	return &session{config: config, key: rand.Int64() | 1, roster: roster.New(life), monitor: newLockMonitor()}
 }
 
 // link is one connection of the session.
@@ -39,9 +41,9 @@ type link struct {
 	term *term // nil behind a pooler
 }
 
-// takeLock has the database drop the connection about 15 s after its host has
-// vanished. It also ends an earlier connection of ours that the database still
-// believes in, or that one would keep the lock.
+// takeLock takes the advisory lock $1. It first sets keepalives, so that the database drops the
+// connection about 15 s after our host has vanished. The database may not have noticed yet that an
+// earlier connection of ours broke, and that one would still hold the lock, so it is terminated.
 const takeLock = `WITH settings AS MATERIALIZED (
 		SELECT set_config(name, value, false) FROM (VALUES
 			('tcp_keepalives_idle', '6'), ('tcp_keepalives_interval', '3'), ('tcp_keepalives_count', '3'),
@@ -63,13 +65,16 @@ func (s *session) connect(ctx context.Context) (link, error) {
 		return link{}, err
 	}
 	l := link{conn: conn}
-	if l.term, err = s.settle(ctx, conn); err != nil {
+	l.term, err = s.acquireLock(ctx, conn)
+	if err != nil {
 		l.close()
 	}
 	return l, err
 }
 
-func (s *session) settle(ctx context.Context, conn *pgx.Conn) (*term, error) {
+// acquireLock runs the pool's AfterConnect hook, takes the lock and starts a term. Behind a pooler,
+// where a lock would not follow our process, it takes none and returns a nil term.
+func (s *session) acquireLock(ctx context.Context, conn *pgx.Conn) (*term, error) {
 	ctx, cancel := context.WithTimeout(ctx, 2*connectTimeout)
 	defer cancel()
 	if s.config.AfterConnect != nil {
@@ -77,7 +82,8 @@ func (s *session) settle(ctx context.Context, conn *pgx.Conn) (*term, error) {
 			return nil, err
 		}
 	}
-	// A pooler greets its clients before it picks a server, so it makes up a process id.
+	// A pooler greets its clients before it picks a server, so the process id in its greeting is
+	// made up. If that differs from the server's own, there is a pooler in between.
 	var pid int64
 	err := conn.QueryRow(ctx, "SELECT pg_backend_pid() WHERE keepblox.writable()", pgx.QueryExecModeExec).Scan(&pid)
 	if err != nil || pid != int64(conn.PgConn().PID()) {
@@ -86,7 +92,7 @@ func (s *session) settle(ctx context.Context, conn *pgx.Conn) (*term, error) {
 	if _, err := conn.Exec(ctx, takeLock, pgx.QueryExecModeExec, s.key); err != nil {
 		return nil, err
 	}
-	return s.witness.begin(ctx, conn)
+	return s.monitor.begin(ctx, conn)
 }
 
 func (l link) close() {
@@ -95,8 +101,8 @@ func (l link) close() {
 	_ = l.conn.Close(ctx)
 }
 
-// run keeps the session up until life ends. The first try after a break is made
-// at once, because others are counting.
+// run keeps the session up until life ends. Other servers take a lock that stays free for the grace
+// period as a death, so the first try after a break is made at once.
 func (s *session) run(life context.Context, l link) {
 	const firstWait, longestWait = 10 * time.Millisecond, 250 * time.Millisecond
 	var wait time.Duration
@@ -117,20 +123,24 @@ func (s *session) run(life context.Context, l link) {
 	}
 }
 
-// serve hears messages until the connection breaks.
+// serve delivers messages until the connection breaks. If missed is set, it tells the subscribers
+// that they may have missed some.
 func (s *session) serve(life context.Context, l link, missed bool) {
 	defer l.close()
-	var hears listener = &poller{conn: l.conn}
+	var receiver listener = &poller{conn: l.conn}
 	if l.term != nil {
-		hears = notifications{l.conn}
-		defer s.witness.end(l.term)
-		// A beat that finds the lock gone ends the term: this connection is dead, or leads to an old primary.
+		receiver = notifications{l.conn}
+		defer s.monitor.end(l.term)
+		// A beat that finds our lock gone ends the term. This connection is then dead or leads to
+		// an old primary, so close it, which makes run reconnect.
 		socket := l.conn.PgConn().Conn()
 		defer context.AfterFunc(l.term.over, func() { _ = socket.Close() })()
 	}
 	var listening roster.Listening
 	for life.Err() == nil {
-		stale, err := s.roster.Sync(&listening, func(start, stop []string) error { return hears.change(life, start, stop) })
+		stale, err := s.roster.Sync(&listening, func(start, stop []string) error {
+			return receiver.change(life, start, stop)
+		})
 		if err != nil {
 			return
 		}
@@ -138,7 +148,7 @@ func (s *session) serve(life context.Context, l link, missed bool) {
 			missed = false
 			s.roster.Missed()
 		}
-		if hears.receive(life, stale, listening, s.roster) != nil {
+		if receiver.receive(life, stale, listening, s.roster) != nil {
 			return
 		}
 	}

@@ -8,11 +8,11 @@ import (
 	"github.com/jackc/pgx/v5/pgxpool"
 )
 
-// goodbye is how long connections get to close in good order.
-const goodbye = time.Second
+// closeTimeout is how long connections get to close in good order before their sockets are closed.
+const closeTimeout = time.Second
 
-// newPool returns a pool, and a way to close it that does not wait for a silent
-// host. The driver gives each connection that it has given up on 15 s.
+// newPool returns a pool and a function that closes it. The driver waits up to 15 s for each
+// connection to a silent host, so that function closes the sockets itself after closeTimeout.
 func newPool(config *pgxpool.Config) (_ *pgxpool.Pool, closePool func(), _ error) {
 	hungUp, hangUp := context.WithCancel(context.Background())
 	dial := config.ConnConfig.DialFunc
@@ -29,14 +29,15 @@ func newPool(config *pgxpool.Config) (_ *pgxpool.Pool, closePool func(), _ error
 	pool, err := pgxpool.NewWithConfig(context.Background(), config)
 	return pool, func() {
 		defer hangUp()
-		defer time.AfterFunc(goodbye, hangUp).Stop()
+		defer time.AfterFunc(closeTimeout, hangUp).Stop()
 		pool.Close()
 	}, err
 }
 
+// socket is a connection that is closed when its pool's closeTimeout runs out.
 type socket struct {
 	net.Conn
-	forget func() bool
+	forget func() bool // cancels that closing
 }
 
 func (s socket) Close() error {

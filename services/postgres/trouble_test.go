@@ -35,8 +35,11 @@ func TestWriteThatStoppedWaitingForTheStandbyIsNotAcknowledged(t *testing.T) {
 	for i, backend := range backends {
 		ctx, k := t.Context(), key(i)
 		for name, write := range map[string]func() error{
-			"Put":         func() error { _, err := backend.Data.Put(ctx, services.Write{Key: k}); return err },
-			"Beat":        func() error { _, err := backend.Beats.Beat(ctx, services.Beat{Server: k.Name, Seq: 1}); return err },
+			"Put": func() error { _, err := backend.Data.Put(ctx, services.Write{Key: k}); return err },
+			"Beat": func() error {
+				_, err := backend.Beats.Beat(ctx, services.Beat{Server: k.Name, Seq: 1})
+				return err
+			},
 			"SetScore":    func() error { return backend.Ordered.SetScore(ctx, k, 1) },
 			"RemoveScore": func() error { return backend.Ordered.RemoveScore(ctx, key(-1)) },
 			"Purge":       func() error { return backend.History.Purge(ctx, k) },
@@ -47,7 +50,8 @@ func TestWriteThatStoppedWaitingForTheStandbyIsNotAcknowledged(t *testing.T) {
 				sql(t, server.URL(), "SELECT pg_cancel_backend(pid) FROM "+waiting)
 				return len(result) > 0
 			})
-			if err := <-result; err == nil || errors.Is(err, services.ErrConflict) || errors.Is(err, services.ErrRefused) {
+			err := <-result
+			if err == nil || errors.Is(err, services.ErrConflict) || errors.Is(err, services.ErrRefused) {
 				t.Errorf("%s on back end %d, which only the primary has: %v", name, i, err)
 			}
 		}

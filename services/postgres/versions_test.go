@@ -35,7 +35,8 @@ func aheadOfTheClock(t *testing.T, url string) *services.Backend {
 	return backend
 }
 
-const deleteIt = `SELECT keepblox.save('{s}', '{0}', '{9007199254740992}', '{f}', '{t}', '{""}', '{""}', '{NULL}', '{NULL}', '{0}', '')`
+const deleteIt = `SELECT keepblox.save('{s}', '{0}', '{9007199254740992}', '{f}', '{t}', ` +
+	`'{""}', '{""}', '{NULL}', '{NULL}', '{0}', '')`
 
 // unfinished runs statements in a transaction that stays open.
 func unfinished(t *testing.T, url, statements string) (commit func()) {
@@ -92,7 +93,8 @@ func TestDeletesAndConflictsOfOtherKeysDoNotWaitForADelete(t *testing.T) {
 	}
 	commit()
 	must(t, postgres.Tidy(t.Context(), backend))
-	if rows, version := count(t, url, "keepblox.deleted"), put(t, backend, key(0), ""); rows != 1 || version != "9007199254740993" {
+	rows, version := count(t, url, "keepblox.deleted"), put(t, backend, key(0), "")
+	if rows != 1 || version != "9007199254740993" {
 		t.Errorf("after tidying, %d rows are left and the key comes back at version %s", rows, version)
 	}
 }

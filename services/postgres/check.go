@@ -15,11 +15,14 @@ const oldestServer = 15
 
 const waiver = "or, to accept that, run ALTER DATABASE NAME SET keepblox.assume_durable = on"
 
-// vet refuses a server on which the promises would not hold.
-func vet(ctx context.Context, conn *pgx.Conn) error {
+// checkServer refuses a server that is too old or read-only, or from which a failover could lose
+// acknowledged saves. It only warns of settings that make a power cut unsafe.
+func checkServer(ctx context.Context, conn *pgx.Conn) error {
 	var release int
 	var readOnly, waived, syncs, fullPages, lagging bool
-	err := conn.QueryRow(ctx, `SELECT current_setting('server_version_num')::int / 10000, current_setting('transaction_read_only')::boolean,
+	err := conn.QueryRow(ctx, `
+		SELECT current_setting('server_version_num')::int / 10000,
+		current_setting('transaction_read_only')::boolean,
 		nullif(current_setting('keepblox.assume_durable', true), '')::boolean IS TRUE,
 		current_setting('fsync')::boolean, current_setting('full_page_writes')::boolean,
 		current_setting('synchronous_standby_names') = '' AND EXISTS (SELECT FROM pg_stat_replication)`,
@@ -34,16 +37,22 @@ func vet(ctx context.Context, conn *pgx.Conn) error {
 	case waived:
 		return nil
 	case lagging && failsOver(conn.Config()):
-		return errors.New("the URL names several hosts and no standby is synchronous, so a failover can lose acknowledged saves; " +
+		return errors.New("the URL names several hosts and no standby is synchronous, " +
+			"so a failover can lose acknowledged saves; " +
 			"set synchronous_standby_names " + waiver)
 	case !syncs || !fullPages:
-		// Neither is off unless someone chose so: for test data, or for storage that is safe in another way.
-		slog.WarnContext(ctx, "keepblox: PostgreSQL has fsync or full_page_writes off, so a power cut may lose acknowledged saves; turn both on "+waiver)
+		// Both are on by default, so someone chose this: for test data, or for storage that is safe
+		// in another way.
+		slog.WarnContext(ctx, "keepblox: PostgreSQL has fsync or full_page_writes off, "+
+			"so a power cut may lose acknowledged saves; turn both on "+waiver)
 	}
 	return nil
 }
 
-// failsOver passes over the fallbacks that only try one host with and without TLS.
+// failsOver reports whether the URL names more than one host. The driver also lists a fallback for
+// trying the same host with and without TLS, which does not count.
 func failsOver(config *pgx.ConnConfig) bool {
-	return slices.ContainsFunc(config.Fallbacks, func(f *pgconn.FallbackConfig) bool { return f.Host != config.Host || f.Port != config.Port })
+	return slices.ContainsFunc(config.Fallbacks, func(f *pgconn.FallbackConfig) bool {
+		return f.Host != config.Host || f.Port != config.Port
+	})
 }
