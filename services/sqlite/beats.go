@@ -12,7 +12,9 @@ import (
 	"github.com/keepblox-go/keepblox/services/sqlite/internal/engine"
 )
 
-// beats sends each beat outside the queue of saves, so it waits for one batch at most.
+// beats implements [services.Beats]. Beats are in the same file as records, and as durable. Each is
+// a transaction of its own outside the queue of saves, so it waits for one batch at most. A
+// server's Lock comes from its lock file; see package lifelock.
 type beats struct {
 	db     *engine.DB
 	saves  saves // for Notify and Forget, which may come by the thousand
@@ -35,15 +37,18 @@ func (b *beats) Leave(ctx context.Context, name string) error {
 	return nil
 }
 
+// forgetLocally frees what this process holds for a server whose departure has been stored.
 func (b *beats) forgetLocally(name string) {
 	b.locks.discard(name)
 	b.mirror.Drop(name)
 }
 
-// judged reads servers and probes their locks. A server may beat once more
-// between the read and the probe and then die, so a death that the read did not
-// know of makes it read again: with LockDead comes the very last beat.
-func (b *beats) judged(ctx context.Context, pool *engine.Pool, read func(*engine.Conn) []server) ([]services.Pulse, error) {
+// readPulses reads servers and probes their locks. LockDead must come with the server's very last
+// beat, but a server may beat once more between the read and the probe, and then die. So whenever a
+// probe finds a new death, the servers are read again.
+func (b *beats) readPulses(
+	ctx context.Context, pool *engine.Pool, read func(*engine.Conn) []server,
+) ([]services.Pulse, error) {
 	dead := map[string]bool{}
 	for {
 		servers, err := engine.Read(ctx, pool, read)
@@ -54,7 +59,8 @@ func (b *beats) judged(ctx context.Context, pool *engine.Pool, read func(*engine
 		var pulses []services.Pulse
 		for _, s := range servers {
 			s.departed = s.departed || dead[s.pulse.Server]
-			if s.pulse.Lock = s.lock(b.locks.folder); s.pulse.Lock == services.LockDead && !s.departed {
+			s.pulse.Lock = s.lock(b.locks.folder)
+			if s.pulse.Lock == services.LockDead && !s.departed {
 				dead[s.pulse.Server] = true
 			}
 			pulses = append(pulses, s.pulse)
@@ -67,7 +73,7 @@ func (b *beats) judged(ctx context.Context, pool *engine.Pool, read func(*engine
 
 func (b *beats) Look(ctx context.Context, name string, key services.Key) (services.Pulse, []byte, error) {
 	var found []pages.Page
-	pulses, err := b.judged(ctx, b.db.Reads, func(c *engine.Conn) []server {
+	pulses, err := b.readPulses(ctx, b.db.Reads, func(c *engine.Conn) []server {
 		checkPlace(c, b.choice.Place())
 		s := readServer(c, name)
 		found = s.pagesOf(c, key)
@@ -77,18 +83,18 @@ func (b *beats) Look(ctx context.Context, name string, key services.Key) (servic
 		return services.Pulse{}, nil, err
 	}
 	body, err := pages.Find(found, key)
-	return pulses[0], bytes.Clone(body), err // or it would keep its whole page in memory
+	return pulses[0], bytes.Clone(body), err // body points into its page, and would keep all of it in memory
 }
 
 func (b *beats) Servers(ctx context.Context) ([]services.Pulse, error) {
-	return b.judged(ctx, b.db.Urgent, func(c *engine.Conn) []server {
+	return b.readPulses(ctx, b.db.Urgent, func(c *engine.Conn) []server {
 		checkPlace(c, b.choice.Place())
 		return readServers(c)
 	})
 }
 
 func (b *beats) Pulses(ctx context.Context) ([]services.Pulse, error) {
-	return b.judged(ctx, b.db.Urgent, readServers)
+	return b.readPulses(ctx, b.db.Urgent, readServers)
 }
 
 func (b *beats) Snapshots(ctx context.Context, name string) ([]services.Snapshot, error) {
@@ -104,7 +110,8 @@ func (b *beats) Notify(ctx context.Context, name string, notice []byte) error {
 		return err
 	}
 	return b.saves.exec(ctx, `INSERT INTO notices SELECT id, ? FROM servers
-		WHERE name = ? AND (SELECT count(*) FROM notices WHERE server = servers.id) < ?`, notice, name, int64(rules.WaitingNotices))
+		WHERE name = ? AND (SELECT count(*) FROM notices WHERE server = servers.id) < ?`,
+		notice, name, int64(rules.WaitingNotices))
 }
 
 func (b *beats) Forget(ctx context.Context, name string, key services.Key) error {
@@ -124,11 +131,13 @@ func (b *beats) Retire(ctx context.Context, name string, seq uint64) error {
 	var s server
 	spared := func() bool { return s.id == 0 || s.head.Seq > seq }
 	err := b.db.Write(ctx, func(c *engine.Conn) {
-		if s = readServer(c, name); spared() {
+		s = readServer(c, name)
+		if spared() {
 			return
 		}
-		// It may have claimed a key after its last beat. Whoever meets that key
-		// should not have to wait for the lease because the lock file has gone.
+		// The server may have claimed a key after its last beat. Its lock file is about to be
+		// removed, and without that proof of death whoever loads the key would have to wait out the
+		// lease. So record the death in the database.
 		if s.lock(b.locks.folder) == services.LockDead {
 			depart(c, name)
 		}

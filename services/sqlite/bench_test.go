@@ -46,7 +46,11 @@ func BenchmarkPut(b *testing.B) {
 		b.Run(fmt.Sprint("backend/", callers), func(b *testing.B) {
 			data, versions := open(b, newPath(b)).Data, make([]services.Version, benchKeys)
 			benchSaves(b, callers, func(i int, value []byte) {
-				versions[i] = must(data.Put(b.Context(), services.Write{Key: key(fmt.Sprint("user_", i)), If: versions[i], Value: value}))
+				versions[i] = must(data.Put(b.Context(), services.Write{
+					Key:   key(fmt.Sprint("user_", i)),
+					If:    versions[i],
+					Value: value,
+				}))
 			})
 		})
 		b.Run(fmt.Sprint("plain/", callers), func(b *testing.B) {
@@ -117,7 +121,12 @@ func BenchmarkLargeDatabase(b *testing.B) {
 		{"Stores", func() { must(backend.Data.Stores(ctx)) }},
 		{"Revisions", func() { must(backend.History.Revisions(ctx, middle, "", 50)) }},
 		{"List 1000 values", func() {
-			must(backend.Data.List(ctx, services.Listing{Store: "Players", Cursor: "user_5", Limit: 1000, Values: true}))
+			must(backend.Data.List(ctx, services.Listing{
+				Store:  "Players",
+				Cursor: "user_5",
+				Limit:  1000,
+				Values: true,
+			}))
 		}},
 		{"Rank among ties", func() {
 			must(backend.Ordered.Rank(ctx, services.Ranking{Board: "Top", Cursor: "1:user_15", Limit: 100}))

@@ -43,7 +43,11 @@ func playChild(path string) {
 		_, _ = fmt.Sscan(lines.Text(), &command, &count)
 		switch command {
 		case "beat":
-			must(backend.Beats.Beat(ctx, services.Beat{Server: "child", Seq: 1, Put: []services.Snapshot{{Key: key("k"), Body: []byte("1")}}}))
+			must(backend.Beats.Beat(ctx, services.Beat{
+				Server: "child",
+				Seq:    1,
+				Put:    []services.Snapshot{{Key: key("k"), Body: []byte("1")}},
+			}))
 		case "close":
 			must(0, backend.Close())
 		case "get":

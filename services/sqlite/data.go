@@ -13,6 +13,9 @@ import (
 	"github.com/keepblox-go/keepblox/services/sqlite/internal/engine"
 )
 
+// dataStore implements [services.DataStore]. Concurrent writes share one transaction, in which each
+// succeeds or conflicts by itself. SQLite runs one writer at a time, so comparing a version and
+// replacing it is atomic.
 type dataStore struct {
 	db    *engine.DB
 	saves saves
@@ -39,7 +42,8 @@ func entryOf(c *engine.Conn, row engine.Row) services.Entry {
 
 func (d dataStore) Get(ctx context.Context, key services.Key) (services.Entry, error) {
 	return engine.Read(ctx, d.db.Reads, func(c *engine.Conn) services.Entry {
-		return entryOf(c, c.Row("SELECT "+entryColumns+" FROM records WHERE store = ? AND name = ?", key.Store, key.Name))
+		return entryOf(c, c.Row("SELECT "+entryColumns+" FROM records WHERE store = ? AND name = ?",
+			key.Store, key.Name))
 	})
 }
 
@@ -48,19 +52,21 @@ func (d dataStore) Put(ctx context.Context, w services.Write) (services.Version,
 	if len(w.UserIDs) > 0 {
 		ids, _ = json.Marshal(w.UserIDs) // integers always encode
 	}
-	return d.saves.Do(ctx, save{len(w.Value) + len(w.Attributes), func(c *engine.Conn, now time.Time) (services.Version, error) {
-		return put(c, &w, ids, now)
-	}})
+	return d.saves.Do(ctx, save{
+		size:  len(w.Value) + len(w.Attributes),
+		apply: func(c *engine.Conn, now time.Time) (services.Version, error) { return put(c, &w, ids, now) },
+	})
 }
 
-// put gives each key rising versions without a counter, which would add a page
-// to every commit. They follow the clock where they can, so that those lost by
-// restoring a backup do not come again.
+// put does one conditional write. A shared counter of versions would add a page to every commit, so
+// each key's version rises by itself. It is at least the time in microseconds, so that versions
+// lost by restoring a backup are not used again.
 func put(c *engine.Conn, w *services.Write, ids []byte, now time.Time) (services.Version, error) {
 	old, at := rules.Serial(w.If), now.UnixMicro()
 	version := max(old+1, at)
 	update := func(writtenSince int64) bool {
-		return c.Exec(`UPDATE records SET version = ?, written = ?, cause = ?, writer = ?, user_ids = ?, attributes = ?, value = ?
+		return c.Exec(`UPDATE records
+			SET version = ?, written = ?, cause = ?, writer = ?, user_ids = ?, attributes = ?, value = ?
 			WHERE store = ? AND name = ? AND version = ? AND written >= ?`,
 			version, at, w.Cause, w.Writer, ids, w.Attributes, w.Value, w.Key.Store, w.Key.Name, old, writtenSince) > 0
 	}
@@ -83,9 +89,11 @@ func put(c *engine.Conn, w *services.Write, ids []byte, now time.Time) (services
 
 func thisHour(now time.Time) int64 { return now.Truncate(time.Hour).UnixMicro() }
 
-// archive copies a key to the history if it is at a version written before a time.
+// archive copies a key's row to the history if it is at version and was written before
+// writtenBefore. It reports whether it did.
 func archive(c *engine.Conn, key services.Key, version int64, now time.Time, writtenBefore int64) bool {
-	return c.Exec("INSERT OR REPLACE INTO history SELECT ?, * FROM records WHERE store = ? AND name = ? AND version = ? AND written < ?",
+	return c.Exec(`INSERT OR REPLACE INTO history
+		SELECT ?, * FROM records WHERE store = ? AND name = ? AND version = ? AND written < ?`,
 		now.UnixMicro(), key.Store, key.Name, version, writtenBefore) > 0
 }
 

@@ -103,7 +103,8 @@ func TestAcknowledgedSavesSurviveAKill(t *testing.T) {
 	for lines := 0; owner.out.Scan(); lines++ {
 		var i, n int
 		must(fmt.Sscan(owner.out.Text(), &i, &n))
-		if acknowledged[i] = n; lines == 500 {
+		acknowledged[i] = n
+		if lines == 500 {
 			check(t, owner.Process.Kill())
 		}
 	}
@@ -113,7 +114,8 @@ func TestAcknowledgedSavesSurviveAKill(t *testing.T) {
 		var parts []jsontext.Value
 		var stored int
 		check(t, json.Unmarshal(must(backend.Data.Get(t.Context(), key(fmt.Sprint("k", i)))).Value, &parts))
-		if check(t, json.Unmarshal(parts[0], &stored)); stored < n {
+		check(t, json.Unmarshal(parts[0], &stored))
+		if stored < n {
 			t.Errorf("key %d: save %d was acknowledged, and save %d is stored", i, n, stored)
 		}
 	}

@@ -17,7 +17,9 @@ func Tidy(ctx context.Context, backend *services.Backend, now time.Time) error {
 
 // LimitPages makes the database full at a size.
 func LimitPages(ctx context.Context, backend *services.Backend, pages int) error {
-	return backend.Beats.(*beats).db.Write(ctx, func(c *engine.Conn) { c.Exec(fmt.Sprint("PRAGMA max_page_count = ", pages)) })
+	return backend.Beats.(*beats).db.Write(ctx, func(c *engine.Conn) {
+		c.Exec(fmt.Sprint("PRAGMA max_page_count = ", pages))
+	})
 }
 
 // Setting reads a pragma of the connection that writes.

@@ -7,14 +7,17 @@ import (
 
 // checkPlace fails the transaction if servers keep their beats in another place.
 func checkPlace(c *engine.Conn, ours beatstore.Place) {
-	if row := c.Row("SELECT beats FROM fleet WHERE beats <> ? AND EXISTS (SELECT 1 FROM servers)", string(ours)); row != nil {
+	row := c.Row("SELECT beats FROM fleet WHERE beats <> ? AND EXISTS (SELECT 1 FROM servers)", string(ours))
+	if row != nil {
 		c.Fail(&beatstore.MismatchError{Fleet: beatstore.Place(row.Text(0))})
 	}
 }
 
-// admit comes before a beat. A server that is new to the list records its place.
+// admit checks the place before a beat is stored. For a server's first beat it also records ours as
+// the place of the fleet's beats.
 func admit(c *engine.Conn, s server, ours beatstore.Place) {
-	if checkPlace(c, ours); s.id == 0 {
+	checkPlace(c, ours)
+	if s.id == 0 {
 		c.Exec("UPDATE fleet SET beats = ?", string(ours))
 	}
 }

@@ -2,7 +2,6 @@ package sqlite
 
 import (
 	"context"
-	"math"
 	"time"
 
 	"github.com/keepblox-go/keepblox/services"
@@ -11,9 +10,11 @@ import (
 	"github.com/keepblox-go/keepblox/services/sqlite/internal/engine"
 )
 
+// history implements [services.History]. It relies on put and Delete to copy replaced versions to
+// the history table, and on the janitor to delete them once they expire.
 type history struct {
 	db     *engine.DB
-	purges *batch.Queue[struct{}, struct{}] // those that come together share one pass over the file
+	purges *batch.Queue[struct{}, struct{}] // concurrent purges share one Scrub, which reads the whole file
 }
 
 func newHistory(db *engine.DB) history {
@@ -29,14 +30,12 @@ func bothTables(columns, comparison string) string {
 	return "SELECT " + columns + " FROM records" + where + " UNION ALL SELECT " + columns + " FROM history" + where
 }
 
-func (h history) Revisions(ctx context.Context, key services.Key, below services.Version, limit int) ([]services.Revision, error) {
-	bound := int64(math.MaxInt64)
-	if below != "" {
-		bound = rules.Serial(below)
-	}
+func (h history) Revisions(
+	ctx context.Context, key services.Key, below services.Version, limit int,
+) ([]services.Revision, error) {
 	query := bothTables("version, written, cause, writer, length(value)", "<") + " ORDER BY version DESC LIMIT ?4"
 	return engine.Read(ctx, h.db.Reads, func(c *engine.Conn) (found []services.Revision) {
-		for row := range c.Rows(query, key.Store, key.Name, bound, int64(max(limit, 0))) {
+		for row := range c.Rows(query, key.Store, key.Name, rules.SerialBound(below), int64(max(limit, 0))) {
 			found = append(found, services.Revision{
 				Version: rules.Version(row.Int(0)),
 				At:      time.UnixMicro(row.Int(1)),

@@ -19,7 +19,11 @@ func TestHistoryKeepsAVersionOfEachHourFor30Days(t *testing.T) {
 	backend, db := open(t, path), plain(t, path)
 	versions := make([]services.Version, keys+1)
 	save := func(_, n int) {
-		versions[n] = must(backend.Data.Put(ctx, services.Write{Key: key(fmt.Sprint(n)), If: versions[n], Value: []byte("1")}))
+		versions[n] = must(backend.Data.Put(ctx, services.Write{
+			Key:   key(fmt.Sprint(n)),
+			If:    versions[n],
+			Value: []byte("1"),
+		}))
 	}
 	spread(keys, keys, save)
 	must(db.Exec("UPDATE records SET written = written - ?", (40 * day).Microseconds()))
@@ -45,7 +49,8 @@ func TestVersionsRiseWhenTheClockHasGoneBack(t *testing.T) {
 	entry := must(backend.Data.Get(ctx, w.Key))
 	replaced := must(backend.Data.Put(ctx, services.Write{Key: w.Key, If: entry.Version, Value: w.Value}))
 	check(t, backend.Data.Delete(ctx, w.Key, replaced))
-	if created := must(backend.Data.Put(ctx, w)); entry.Age != 0 || replaced != "9000000000000001" || created != "9000000000000002" {
+	created := must(backend.Data.Put(ctx, w))
+	if entry.Age != 0 || replaced != "9000000000000001" || created != "9000000000000002" {
 		t.Errorf("age %v, then versions %s and %s", entry.Age, replaced, created)
 	}
 }
@@ -76,7 +81,12 @@ func TestPurgeLeavesNoBytes(t *testing.T) {
 		b := services.Beat{Server: "s", Seq: round + 1, Base: round}
 		for _, i := range random.Perm(keys) {
 			last[i] = value(i)
-			versions[i] = must(backend.Data.Put(ctx, services.Write{Key: name(i), If: versions[i], Value: last[i], KeepPrevious: doomed(i) && round == 1}))
+			versions[i] = must(backend.Data.Put(ctx, services.Write{
+				Key:          name(i),
+				If:           versions[i],
+				Value:        last[i],
+				KeepPrevious: doomed(i) && round == 1,
+			}))
 			b.Put = append(b.Put, services.Snapshot{Key: name(i), Body: value(i)})
 		}
 		must(backend.Beats.Beat(ctx, b))

@@ -13,7 +13,8 @@ import (
 
 const tidyEvery = time.Minute
 
-// janitor removes what has had its time. Every process runs one.
+// janitor deletes expired messages, departures and history, and unused lock files. Every process
+// runs one.
 type janitor struct {
 	db     *engine.DB
 	folder lifelock.Folder
@@ -43,7 +44,7 @@ func (j janitor) tidy(ctx context.Context, now time.Time) error {
 		}
 	})
 	if err == nil {
-		j.folder.Sweep(lately, inUse) // of servers that died before their first beat landed
+		j.folder.Sweep(lately, inUse) // the files of servers that died before their first beat landed
 	}
 	return errors.Join(err, deleteHistory(ctx, j.db, "replaced < ?", expired))
 }
@@ -57,7 +58,8 @@ func deleteHistory(ctx context.Context, db *engine.DB, condition string, args ..
 			var cost int64
 			for row := range c.Rows("SELECT rowid, length(value) FROM history WHERE "+condition, args...) {
 				ids = append(ids, row.Int(0))
-				if cost += rowCost + row.Int(1); cost >= costPerTransaction {
+				cost += rowCost + row.Int(1)
+				if cost >= costPerTransaction {
 					break
 				}
 			}

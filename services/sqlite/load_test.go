@@ -19,7 +19,8 @@ import (
 
 func wantOutage(t *testing.T, err error, cause string) {
 	t.Helper()
-	if err == nil || errors.Is(err, services.ErrRefused) || errors.Is(err, services.ErrConflict) || !strings.Contains(err.Error(), cause) {
+	if err == nil || errors.Is(err, services.ErrRefused) || errors.Is(err, services.ErrConflict) ||
+		!strings.Contains(err.Error(), cause) {
 		t.Errorf("got %v; want an ordinary error that says %q", err, cause)
 	}
 }
@@ -116,7 +117,11 @@ func TestLogStaysShortUnderWritersAndReaders(t *testing.T) {
 	spread(callers, saves, func(i, _ int) {
 		i %= callers
 		rounds[i]++
-		versions[i] = must(clients[i%2].Data.Put(ctx, services.Write{Key: key(fmt.Sprint(i)), If: versions[i], Value: values[rounds[i]%2]}))
+		versions[i] = must(clients[i%2].Data.Put(ctx, services.Write{
+			Key:   key(fmt.Sprint(i)),
+			If:    versions[i],
+			Value: values[rounds[i]%2],
+		}))
 		longest[i] = max(longest[i], must(os.Stat(path+"-wal")).Size())
 	})
 	stop.Store(true)
@@ -133,7 +138,8 @@ func TestMessagesTableStaysFlatAndALaggardIsTold(t *testing.T) {
 	stuck, resume := make(chan struct{}), make(chan struct{})
 	stick := sync.OnceFunc(func() { close(stuck); <-resume })
 	defer must(receiver.Messaging.Subscribe(ctx, "t", func(payload []byte) {
-		if stick(); payload == nil {
+		stick()
+		if payload == nil {
 			missed.Store(true)
 		}
 	}))()

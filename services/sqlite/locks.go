@@ -11,8 +11,9 @@ type locks struct {
 	folder lifelock.Folder
 
 	mu sync.Mutex
-	// The last of a server's locks is its current one. Those before it lost
-	// their files, but stay held: a judge may have opened one just in time.
+	// held has each server's locks, of which the last is current. The earlier ones' files were
+	// deleted. Another process may have opened one just before that, and would take a free lock for
+	// a death, so they stay held.
 	held   map[string][]*lifelock.Lock
 	closed bool
 }

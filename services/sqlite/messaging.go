@@ -16,11 +16,12 @@ import (
 // keptMessages is how far a listener may fall behind before it misses some.
 const keptMessages = 4096
 
-// messaging delivers at once within the process. For other processes it adds
-// the message to a table and rings the bell.
+// messaging implements [services.Messaging]. It delivers at once within the process. For other
+// processes it adds the message to a table and writes to the wake file. A listener that finds a gap
+// in the table's ids tells its subscribers that they have missed some.
 type messaging struct {
 	db          *engine.DB
-	bell        bell
+	wakeFile    wakeFile
 	sender      int64 // marks this client's own messages
 	subscribers topics.Table
 	outbox      *batch.Queue[message, struct{}] // apart from saves, so as not to wait behind them
@@ -36,8 +37,8 @@ type message struct {
 	payload []byte
 }
 
-func newMessaging(db *engine.DB, bellPath string) *messaging {
-	m := &messaging{db: db, bell: bell(bellPath), sender: rand.Int64()}
+func newMessaging(db *engine.DB, wakePath string) *messaging {
+	m := &messaging{db: db, wakeFile: wakeFile(wakePath), sender: rand.Int64()}
 	m.outbox = batch.New(batch.Config[message, struct{}]{Workers: 1, Items: 512, Bytes: 1, Queue: 4096, Commit: m.send})
 	return m
 }
@@ -45,7 +46,8 @@ func newMessaging(db *engine.DB, bellPath string) *messaging {
 func (m *messaging) close() {
 	m.outbox.Close()
 	m.mu.Lock()
-	if m.closed = true; m.stop != nil {
+	m.closed = true
+	if m.stop != nil {
 		m.stop()
 	}
 	m.mu.Unlock()
@@ -74,7 +76,7 @@ func (m *messaging) send(ctx context.Context, calls []*batch.Call[message, struc
 		c.Exec("DELETE FROM messages WHERE id <= ?", lastMessage(c)-keptMessages)
 	})
 	if err == nil {
-		m.bell.ring()
+		m.wakeFile.wake()
 	}
 	return err
 }
@@ -92,18 +94,22 @@ func (m *messaging) Subscribe(ctx context.Context, topic string, deliver func([]
 	if m.stop == nil && !m.closed {
 		var life context.Context
 		life, m.stop = context.WithCancel(context.Background())
-		m.listener.Go(func() { m.bell.listen(life, func() { last = m.receive(life, last) }) })
+		m.listener.Go(func() {
+			m.wakeFile.listen(life, func() { last = m.receive(life, last) })
+		})
 	}
 	return m.subscribers.Add(topic, deliver), nil
 }
 
-// receive delivers the messages after one, and returns the last that it has seen.
+// receive delivers other clients' messages whose ids are above after, and returns the last id that
+// it has seen.
 func (m *messaging) receive(ctx context.Context, after int64) int64 {
 	var last, kept int64
 	arrived, err := engine.Read(ctx, m.db.Urgent, func(c *engine.Conn) (arrived []message) {
 		last, kept = lastMessage(c), 0
 		for row := range c.Rows("SELECT sender, topic, payload FROM messages WHERE id > ? ORDER BY id", after) {
-			if kept++; row.Int(0) != m.sender {
+			kept++
+			if row.Int(0) != m.sender {
 				arrived = append(arrived, message{row.Text(1), row.Blob(2)})
 			}
 		}

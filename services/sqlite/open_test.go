@@ -102,7 +102,14 @@ func TestCallsAfterCloseFail(t *testing.T) {
 	_, put := backend.Data.Put(ctx, services.Write{Key: key("k"), Value: []byte("1")})
 	_, beat := backend.Beats.Beat(ctx, services.Beat{Server: "s", Seq: 1})
 	_, subscribe := backend.Messaging.Subscribe(ctx, "t", func([]byte) {})
-	for i, err := range []error{get, put, beat, subscribe, backend.Messaging.Publish(ctx, "t", []byte("{}")), backend.History.Purge(ctx, key("k"))} {
+	for i, err := range []error{
+		get,
+		put,
+		beat,
+		subscribe,
+		backend.Messaging.Publish(ctx, "t", []byte("{}")),
+		backend.History.Purge(ctx, key("k")),
+	} {
 		if err == nil || !strings.Contains(err.Error(), "closed") {
 			t.Errorf("call %d: %v", i, err)
 		}

@@ -9,6 +9,8 @@ import (
 	"github.com/keepblox-go/keepblox/services/sqlite/internal/engine"
 )
 
+// orderedStore implements [services.OrderedStore]. Its changes are committed in the same batches as
+// saves.
 type orderedStore struct {
 	db    *engine.DB
 	saves saves
@@ -49,7 +51,8 @@ func (o orderedStore) Rank(ctx context.Context, r services.Ranking) (services.Sc
 	return engine.Read(ctx, o.db.Reads, func(c *engine.Conn) services.ScorePage {
 		var scores []services.Score
 		for row := range c.Rows(query+order, args...) {
-			if scores = append(scores, services.Score{Name: row.Text(0), Value: row.Int(1)}); len(scores) > r.Limit {
+			scores = append(scores, services.Score{Name: row.Text(0), Value: row.Int(1)})
+			if len(scores) > r.Limit {
 				break
 			}
 		}

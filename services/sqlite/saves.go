@@ -20,6 +20,7 @@ type save struct {
 	apply func(c *engine.Conn, now time.Time) (services.Version, error)
 }
 
+// saves is the queue that commits concurrent changes in one transaction.
 type saves struct {
 	*batch.Queue[save, services.Version]
 }
@@ -33,8 +34,8 @@ func (s saves) exec(ctx context.Context, sql string, args ...driver.Value) error
 	return err
 }
 
-// newSaves keeps a transaction to a few milliseconds, as beats and other
-// processes wait for it.
+// newSaves starts the queue. Beats and other processes wait for the write lock, so the limits on a
+// batch keep its transaction to a few milliseconds.
 func newSaves(db *engine.DB) saves {
 	return saves{batch.New(batch.Config[save, services.Version]{
 		Workers: 1, Items: 256, Bytes: 1 << 20, Queue: 4096,

@@ -98,7 +98,8 @@ func schemaVersion(c *engine.Conn) int {
 	case id != applicationID || version < 1:
 		c.Fail(errors.New("it is another application's database; give KeepBlox a file of its own"))
 	case version > len(migrations):
-		c.Fail(fmt.Errorf("it is from a newer release of KeepBlox (schema %d, and this release knows %d); upgrade this program",
+		c.Fail(fmt.Errorf("it is from a newer release of KeepBlox "+
+			"(schema %d, and this release knows %d); upgrade this program",
 			version, len(migrations)))
 	default:
 		return version
@@ -106,7 +107,8 @@ func schemaVersion(c *engine.Conn) int {
 	return 0
 }
 
-// migrate looks at the version again, as another process may have come first.
+// migrate brings the schema up to date. Another process may have done so since Open read the
+// version, so it reads that again inside the write transaction.
 func migrate(c *engine.Conn) {
 	for _, step := range migrations[schemaVersion(c):] {
 		c.Exec(step)

@@ -15,14 +15,18 @@ import (
 type server struct {
 	id       int64
 	head     pages.Head
-	pulse    services.Pulse // but for the Lock
+	pulse    services.Pulse // without its Lock, which the method lock finds
 	proof    lifelock.Proof
 	departed bool
 }
 
 func readServer(c *engine.Conn, name string) server {
-	s := server{pulse: services.Pulse{Server: name}, departed: c.Row("SELECT 1 FROM departed WHERE name = ?", name) != nil}
-	if row := c.Row("SELECT id, seq, stamp, beaten, interval_ns, lock_name, lock_file FROM servers WHERE name = ?", name); row != nil {
+	s := server{
+		pulse:    services.Pulse{Server: name},
+		departed: c.Row("SELECT 1 FROM departed WHERE name = ?", name) != nil,
+	}
+	row := c.Row("SELECT id, seq, stamp, beaten, interval_ns, lock_name, lock_file FROM servers WHERE name = ?", name)
+	if row != nil {
 		s.id, s.head = row.Int(0), pages.Head{Seq: uint64(row.Int(1)), Stamp: row.Int(2)}
 		s.pulse.Seq, s.pulse.Interval = s.head.Seq, time.Duration(row.Int(4))
 		s.pulse.Age = rules.Age(time.UnixMicro(row.Int(3)), time.Now())
@@ -62,7 +66,8 @@ func (s server) store(c *engine.Conn, changed ...pages.Page) {
 		if len(page.Data) == 0 {
 			c.Exec("DELETE FROM snapshot_pages WHERE server = ? AND page = ?", s.id, page.ID)
 		} else {
-			c.Exec("INSERT INTO snapshot_pages VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET data = excluded.data", s.id, page.ID, page.Data)
+			c.Exec("INSERT INTO snapshot_pages VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET data = excluded.data",
+				s.id, page.ID, page.Data)
 		}
 	}
 }
@@ -81,11 +86,13 @@ func (s server) takeNotices(c *engine.Conn) (notices [][]byte) {
 	return notices
 }
 
+// depart records that a server has left or died. From then on its Lock reads as LockDead, and its
+// beats are refused.
 func depart(c *engine.Conn, name string) {
 	c.Exec("INSERT INTO departed VALUES (?, ?) ON CONFLICT DO NOTHING", name, time.Now().UnixMicro())
 }
 
-// pageStore is the mirror's way to the tables.
+// pageStore implements [pages.Store].
 type pageStore struct{ *beats }
 
 func (p pageStore) Write(ctx context.Context, u *pages.Update) (pages.Head, services.Echo, error) {
@@ -94,7 +101,8 @@ func (p pageStore) Write(ctx context.Context, u *pages.Update) (pages.Head, serv
 	name := u.Beat.Server
 	proof := p.locks.proof(name)
 	err := p.db.Write(ctx, func(c *engine.Conn) {
-		if s = readServer(c, name); s.departed && u.Beat.Seq > s.head.Seq {
+		s = readServer(c, name)
+		if s.departed && u.Beat.Seq > s.head.Seq {
 			c.Fail(rules.ErrLeft)
 		}
 		if !u.Lands(s.head) {

@@ -1,8 +1,13 @@
-// Package sqlite is the embedded back end: one file on a local disk, which any
-// number of processes on that machine may share.
+// Package sqlite is the embedded back end: one file on a local disk, which any number of processes
+// on that machine may share.
 //
-// Beside the file it keeps SQLite's -wal and -shm files and a folder whose name
-// ends in -servers. The folder holds no data.
+// A save or a beat returns nil only once it has been synced to the disk, and reads are never stale.
+// Each server holds a file lock, which the kernel frees when its process ends, so others can be
+// certain of its death. All of this relies on working file locks, shared memory and fsync, so the
+// file must not be on a network file system.
+//
+// Beside the file it keeps SQLite's -wal and -shm files and a folder whose name ends in -servers.
+// The folder holds no data.
 package sqlite
 
 import (
@@ -74,8 +79,11 @@ func open(ctx context.Context, path string, o options) (*services.Backend, error
 	}
 	folder := path + "-servers"
 	var version int
+	// Processes of different releases may share the folder, so the names of its files must not
+	// change.
 	db, err := engine.Open(ctx, path, filepath.Join(folder, "turns"), func(c *engine.Conn) {
-		if version = schemaVersion(c); version == 0 && o.mustExist {
+		version = schemaVersion(c)
+		if version == 0 && o.mustExist {
 			c.Fail(fmt.Errorf("the file is empty, so the database %w", errMissing{}))
 		}
 	})
@@ -107,7 +115,8 @@ func open(ctx context.Context, path string, o options) (*services.Backend, error
 		Messaging: messages,
 		Traits:    services.DatabaseTraits(),
 		Disconnect: func() error {
-			defer beats.locks.close() // last, as a freed lock says that no write will follow
+			// Others take a freed lock to mean that no write will follow, so the locks are freed last.
+			defer beats.locks.close()
 			defer messages.close()
 			defer history.purges.Close()
 			defer saves.Close()
@@ -116,17 +125,18 @@ func open(ctx context.Context, path string, o options) (*services.Backend, error
 	}, nil
 }
 
+// errMissing matches [fs.ErrNotExist], with a text that can end a sentence.
 type errMissing struct{}
 
 func (errMissing) Error() string        { return "does not exist" }
 func (errMissing) Is(target error) bool { return target == fs.ErrNotExist }
 
-// creating is held while a new file is open outside SQLite. Closing any
-// descriptor of a file drops all of the process's POSIX locks on it, so no
-// other Open may be using it yet.
+// creating is held while a new file is open outside SQLite. Closing any descriptor of a file drops
+// all of the process's POSIX locks on it, so no other Open may start to use the file until then.
 var creating sync.Mutex
 
-// locate returns the one name by which every process knows the file.
+// locate returns the file's absolute path without links, so that every process finds the same
+// folder beside it. It creates a missing file unless the options forbid that.
 func locate(path string, o options) (string, error) {
 	if path == "" {
 		return "", errors.New("the path is empty")
@@ -173,7 +183,8 @@ func resolve(path string) (string, error) {
 		here, err := resolve(".")
 		return filepath.Join(here, path), err
 	}
-	if path, err = filepath.Abs(path); err != nil {
+	path, err = filepath.Abs(path)
+	if err != nil {
 		return "", err
 	}
 	return filepath.EvalSymlinks(path)

@@ -25,7 +25,8 @@ func TestOddPathWorksAndItsFilesArePrivate(t *testing.T) {
 	must(os.Stat(path + "-wal"))
 	var found int
 	check(t, filepath.Walk(top, func(name string, info fs.FileInfo, err error) error {
-		if found++; err == nil && info.Mode().Perm()&0o077 != 0 {
+		found++
+		if err == nil && info.Mode().Perm()&0o077 != 0 {
 			t.Errorf("%s has mode %v", name, info.Mode())
 		}
 		return err

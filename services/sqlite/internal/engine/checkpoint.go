@@ -8,14 +8,15 @@ import (
 const (
 	// logLimit is the number of pages at which the log is copied to the database.
 	logLimit = 2000
-	// stall is how long writers are held back so that readers can leave the log.
-	stall = 40 * time.Millisecond
-	// rest follows a checkpoint that was blocked, by a backup's long read, say.
-	rest = 200 * time.Millisecond
+	// checkpointWait is how long writers are held back so that readers can leave the log.
+	checkpointWait = 40 * time.Millisecond
+	// checkpointBackoff is the pause after a checkpoint that was blocked, for example by a backup's
+	// long read.
+	checkpointBackoff = 200 * time.Millisecond
 )
 
-// logNeedsEmptying is asked after every commit. It looks only every few
-// milliseconds, as looking costs a tenth of a small commit.
+// logNeedsEmptying is called after every commit. Measuring the log costs a tenth of a small commit,
+// so it does so only every few milliseconds, and reports false in between.
 func (db *DB) logNeedsEmptying(c *Conn) (long bool) {
 	if time.Since(db.logMeasured) < 3*time.Millisecond {
 		return false
@@ -47,7 +48,7 @@ func (db *DB) checkpoints(ctx context.Context) {
 			return
 		}
 		if db.emptyLog(ctx, "RESTART") != nil {
-			pause(ctx, rest) // the next commit asks again
+			pause(ctx, checkpointBackoff) // the next commit asks again
 			continue
 		}
 		select {
@@ -67,7 +68,7 @@ func (db *DB) emptyLog(ctx context.Context, mode string) error {
 			}
 		}
 		return db.writer.with(ctx, func(*Conn) error {
-			return db.inTurn(ctx, stall, func() error { return c.checkpoint(ctx, mode) })
+			return db.retryInOrder(ctx, checkpointWait, func() error { return c.checkpoint(ctx, mode) })
 		})
 	})
 }

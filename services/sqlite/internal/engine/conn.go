@@ -45,9 +45,10 @@ func (r Row) Text(column int) string { s, _ := r[column].(string); return s }
 // Blob reads a BLOB column. The caller may keep it.
 func (r Row) Blob(column int) []byte { b, _ := r[column].([]byte); return b }
 
-// With ordinary locks, a game that merely reads the files would drop them, and
-// another process would then remove a log that is in use. The kind of lock is the
-// whole process's, and can be chosen only before any database is opened, on Linux.
+// Closing any descriptor of a file drops the process's POSIX locks on it. So a game that merely
+// read the database's files would drop SQLite's locks, and another process could then remove a log
+// that is in use. Linux's open file description (OFD) locks do not have that flaw. The choice
+// applies to the whole process, and must be made before any database is opened.
 func init() { _, _ = sqlite.OFDLocking(true) }
 
 func connect(path string) (*Conn, error) {
@@ -66,14 +67,18 @@ func (c *Conn) Fail(err error) {
 	}
 }
 
+// prepare returns the cached statement for sql and puts args in c.args. It returns nil if the
+// transaction has failed.
 func (c *Conn) prepare(sql string, args []driver.Value) statement {
-	if c.Fail(c.ctx.Err()); c.err != nil {
+	c.Fail(c.ctx.Err())
+	if c.err != nil {
 		return nil
 	}
 	prepared := c.statements[sql]
 	if prepared == nil {
 		raw, err := c.raw.Prepare(sql)
-		if c.Fail(err); err != nil {
+		c.Fail(err)
+		if err != nil {
 			return nil
 		}
 		prepared = raw.(statement)
@@ -92,10 +97,12 @@ func (c *Conn) Exec(sql string, args ...driver.Value) int64 {
 	if prepared == nil {
 		return 0
 	}
-	// With a context that can end, the driver would watch it for every statement.
+	// The driver would watch a context that can end, at a cost for every statement. prepare has
+	// already checked the transaction's context, so the driver gets none.
 	result, err := prepared.ExecContext(context.Background(), c.args)
 	clear(c.args)
-	if c.Fail(err); err != nil {
+	c.Fail(err)
+	if err != nil {
 		return 0
 	}
 	changed, err := result.RowsAffected()
@@ -111,7 +118,8 @@ func (c *Conn) Rows(sql string, args ...driver.Value) iter.Seq[Row] {
 			return
 		}
 		rows, err := prepared.QueryContext(context.Background(), c.args)
-		if c.Fail(err); err != nil {
+		c.Fail(err)
+		if err != nil {
 			return
 		}
 		defer func() { c.Fail(rows.Close()) }()
@@ -166,7 +174,8 @@ func (c *Conn) finish(ctx context.Context, fn func(*Conn)) (err error) {
 			_ = c.exec("ROLLBACK") // fails only when SQLite has already rolled back
 		}
 	}()
-	if err = c.do(ctx, fn); err == nil {
+	err = c.do(ctx, fn)
+	if err == nil {
 		err = c.exec("COMMIT")
 	}
 	committed = err == nil

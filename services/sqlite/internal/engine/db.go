@@ -19,17 +19,20 @@ import (
 var ErrBusy = errors.New("the database is locked by another process, which may be frozen or in a long transaction")
 
 const (
-	patience = 5 * time.Second // with another process's lock
-	poll     = time.Millisecond
+	lockTimeout = 5 * time.Second // how long to wait for another process's lock
+	poll        = time.Millisecond
 
-	// Zeroing what is deleted is half of Scrub. Only macOS needs fullfsync.
+	// durable is the setup of every connection. Scrub relies on secure_delete to zero deleted rows.
+	// Only macOS needs fullfsync.
 	durable = `PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA secure_delete = ON; PRAGMA temp_store = MEMORY;
 		PRAGMA wal_autocheckpoint = 0; PRAGMA journal_size_limit = 67108864;`
 )
 
-// DB is an open database.
+// DB is an open database. A write that returns nil is on the disk, and a read sees the database as
+// of one instant. It has one connection that writes, and relies on SQLite's write-ahead log to let
+// reads run beside that.
 type DB struct {
-	// Reads serves any number of callers in turn. Urgent does too, for the few
+	// Reads is the pool for ordinary reads, which may queue in any number. Urgent is for the few
 	// that must not wait behind those.
 	Reads, Urgent *Pool
 
@@ -37,8 +40,8 @@ type DB struct {
 	logIsLong            chan struct{}
 	conns                []*Conn
 
-	// These two belong to whoever has the writer.
-	turns       turns
+	// Only the goroutine that has borrowed the writer may use these two.
+	writerQueue writerQueue
 	logMeasured time.Time
 
 	life  context.Context
@@ -52,10 +55,10 @@ type Pool struct {
 	free chan *Conn
 }
 
-// Open opens an existing file. It writes nothing unless accept, which runs in
-// a read transaction, passes. turnsPath names the file that writers queue in.
-func Open(ctx context.Context, path, turnsPath string, accept func(*Conn)) (*DB, error) {
-	db := &DB{turns: turns{path: turnsPath}, logIsLong: make(chan struct{}, 1)}
+// Open opens an existing file. It writes nothing unless accept, which runs in a read transaction,
+// passes. queuePath names the file that writers queue in.
+func Open(ctx context.Context, path, queuePath string, accept func(*Conn)) (*DB, error) {
+	db := &DB{writerQueue: writerQueue{path: queuePath}, logIsLong: make(chan struct{}, 1)}
 	db.life, db.stop = context.WithCancel(context.Background())
 	var err error
 	pool := func(size int, setup string) *Pool {
@@ -70,7 +73,7 @@ func Open(ctx context.Context, path, turnsPath string, accept func(*Conn)) (*DB,
 		err = db.writer.read(ctx, accept)
 	}
 	if err == nil {
-		err = db.retry(ctx, patience, func() error { return db.conns[0].do(ctx, useLog) })
+		err = db.retry(ctx, lockTimeout, func() error { return db.conns[0].do(ctx, useLog) })
 	}
 	db.checkpointer = pool(1, durable)
 	db.Reads = pool(4, durable+"PRAGMA query_only = ON")
@@ -96,7 +99,7 @@ func (p *Pool) add(ctx context.Context, path, setup string) error {
 	}
 	p.db.conns = append(p.db.conns, c)
 	p.free <- c
-	return p.db.retry(ctx, patience, func() error { return c.exec(setup) })
+	return p.db.retry(ctx, lockTimeout, func() error { return c.exec(setup) })
 }
 
 // Go runs a background task, whose context ends at Close.
@@ -119,7 +122,7 @@ func (db *DB) Close() error {
 	for _, c := range db.conns {
 		errs = append(errs, c.raw.Close())
 	}
-	db.turns.close()
+	db.writerQueue.close()
 	return errors.Join(errs...)
 }
 
@@ -164,7 +167,7 @@ func (db *DB) retry(ctx context.Context, limit time.Duration, attempt func() err
 
 func (p *Pool) read(ctx context.Context, fn func(*Conn)) error {
 	return p.with(ctx, func(c *Conn) error {
-		return p.db.retry(ctx, patience, func() error {
+		return p.db.retry(ctx, lockTimeout, func() error {
 			if err := c.exec("BEGIN"); err != nil {
 				return err
 			}
@@ -188,11 +191,12 @@ func Read[T any](ctx context.Context, p *Pool, fn func(*Conn) T) (T, error) {
 // between processes.
 func (db *DB) Write(ctx context.Context, fn func(*Conn)) error {
 	return db.writer.with(ctx, func(c *Conn) error {
-		if err := db.inTurn(ctx, patience, func() error { return c.exec("BEGIN IMMEDIATE") }); err != nil {
+		if err := db.retryInOrder(ctx, lockTimeout, func() error { return c.exec("BEGIN IMMEDIATE") }); err != nil {
 			return err
 		}
 		err := c.finish(ctx, fn)
-		if err != nil || db.logNeedsEmptying(c) { // a full disk may have room in an emptied log
+		// A write may have failed because the disk is full, and emptying the log may make room.
+		if err != nil || db.logNeedsEmptying(c) {
 			select {
 			case db.logIsLong <- struct{}{}:
 			default:
@@ -202,16 +206,17 @@ func (db *DB) Write(ctx context.Context, fn func(*Conn)) error {
 	})
 }
 
-// inTurn is retry for attempts that take the write lock. The caller has the writer.
-func (db *DB) inTurn(ctx context.Context, limit time.Duration, attempt func() error) error {
-	defer db.turns.leave()
+// retryInOrder is retry for attempts that take the write lock. It makes an attempt only when no
+// other process has waited longer. The caller must have borrowed the writer.
+func (db *DB) retryInOrder(ctx context.Context, limit time.Duration, attempt func() error) error {
+	defer db.writerQueue.leave()
 	return db.retry(ctx, limit, func() error {
 		err := ErrBusy
-		if db.turns.first(time.Now()) {
+		if db.writerQueue.first(time.Now()) {
 			err = attempt()
 		}
 		if busy(err) {
-			db.turns.wait(time.Now())
+			db.writerQueue.wait(time.Now())
 		}
 		return err
 	})

@@ -57,10 +57,10 @@ func (db *DB) Scrub(ctx context.Context) error {
 
 // truncateLog copies the zeroed pages into the database file, and removes their earlier versions from the log.
 func (db *DB) truncateLog(ctx context.Context) error {
-	err := db.retry(ctx, patience, func() error {
+	err := db.retry(ctx, lockTimeout, func() error {
 		err := db.emptyLog(ctx, "TRUNCATE")
 		if busy(err) {
-			pause(ctx, rest)
+			pause(ctx, checkpointBackoff)
 		}
 		return err
 	})

@@ -1,5 +1,6 @@
-// Package lifelock gives certain evidence that a process has died: a file lock
-// that it took, and that the kernel has since freed.
+// Package lifelock gives certain evidence that a process has died: a file lock that it took, and
+// that the kernel has since freed. It relies on all processes running on one machine, on a file
+// system with working locks.
 package lifelock
 
 import (
@@ -18,8 +19,8 @@ const suffix = ".lock"
 // Folder holds lock files.
 type Folder string
 
-// Proof tells others which file to probe. It exists only once the lock is held,
-// and a name is never used twice, so a free lock was never merely not yet taken.
+// Proof tells others which file to probe. It is handed out only once the lock is held, and no name
+// is used twice. So if that file is unlocked, its owner has released it or died.
 type Proof struct {
 	Name string
 	// File is the file's number in its file system. A copy, or a file restored
@@ -47,10 +48,12 @@ func (f Folder) Take() (*Lock, error) {
 	}
 	l := &Lock{Proof: Proof{Name: rand.Text()}, folder: f}
 	var err error
-	if l.file, err = os.OpenFile(f.path(l.Name), os.O_RDWR|os.O_CREATE|os.O_EXCL, 0o600); err != nil {
+	l.file, err = os.OpenFile(f.path(l.Name), os.O_RDWR|os.O_CREATE|os.O_EXCL, 0o600)
+	if err != nil {
 		return nil, err
 	}
-	if err = lock(l.file, true); err == nil {
+	err = lock(l.file, true)
+	if err == nil {
 		l.File, err = number(l.file)
 	}
 	if err == nil {
@@ -73,7 +76,7 @@ func (l *Lock) Visible() bool {
 // Release frees the lock and leaves its file as evidence.
 func (l *Lock) Release() { _ = l.file.Close() }
 
-// Probe judges the owner of a lock. Whatever goes wrong gives LockUnknown.
+// Probe tells whether the owner of a lock still holds it. Any error gives LockUnknown.
 func (f Folder) Probe(p Proof) services.Lock {
 	file, err := os.Open(f.path(p.Name))
 	if err != nil {
@@ -83,7 +86,8 @@ func (f Folder) Probe(p Proof) services.Lock {
 	if n, err := number(file); err != nil || n != p.File {
 		return services.LockUnknown
 	}
-	// A shared lock, so that one judge does not take another for the owner.
+	// Two processes may probe at once. With an exclusive lock, one would take the other for the
+	// owner, so probes take a shared one.
 	switch err := lock(file, false); {
 	case err == nil:
 		return services.LockDead

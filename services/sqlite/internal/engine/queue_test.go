@@ -8,7 +8,7 @@ import (
 
 func TestTurnsGoByArrivalAndPassOverTheSilent(t *testing.T) {
 	path, now := filepath.Join(t.TempDir(), "folder", "turns"), time.Unix(1e9, 0)
-	a, b, c := &turns{path: path}, &turns{path: path}, &turns{path: path}
+	a, b, c := &writerQueue{path: path}, &writerQueue{path: path}, &writerQueue{path: path}
 	defer func() { a.close(); b.close(); c.close() }()
 	wantFirst := func(when string, want [3]bool) {
 		t.Helper()
@@ -16,7 +16,7 @@ func TestTurnsGoByArrivalAndPassOverTheSilent(t *testing.T) {
 			t.Errorf("%s: first is %v; want %v", when, got, want)
 		}
 	}
-	wait := func(w *turns) {
+	wait := func(w *writerQueue) {
 		now = now.Add(time.Microsecond)
 		w.first(now)
 		w.wait(now)
@@ -30,7 +30,7 @@ func TestTurnsGoByArrivalAndPassOverTheSilent(t *testing.T) {
 	wait(c)
 	wait(b)
 	wantFirst("after b went to the back", [3]bool{true, false, false})
-	now = now.Add(absent)
+	now = now.Add(waiterTimeout)
 	wait(b)
 	wait(c)
 	wantFirst("after a fell silent, keeping its place for when it wakes", [3]bool{true, false, true})
