@@ -19,8 +19,9 @@ const (
 	itemIDBytes  = 127
 )
 
-// beats only reads. A sorted map has no conditional write that Roblox vouches
-// for, so any write could put back an older beat.
+// beats reads game servers' beats from their sorted map. Roblox promises no conditional write
+// there, so any write could put back an older beat. All methods that would write return
+// ErrUnsupported.
 type beats struct{ *client }
 
 // beatItem is one server's beat. Its maps are keyed by "store/key", and are [] when empty.
@@ -32,12 +33,17 @@ type beatItem struct {
 	} `json:"value"`
 }
 
-// Look gives no Age, as a beat holds no time: the caller must watch Seq.
+// Look leaves Age zero, because a stored beat holds no time. The caller must watch whether Seq
+// rises.
 func (b beats) Look(ctx context.Context, server string, key services.Key) (services.Pulse, []byte, error) {
 	if err := checkName("server's id", server, itemIDBytes); err != nil {
 		return services.Pulse{}, nil, err
 	}
-	item, _, err := read[beatItem](ctx, b.client, request{path: beatItems + escape(server), cost: services.Free, permission: "memory-store.sorted-map:read"})
+	item, _, err := read[beatItem](ctx, b.client, request{
+		path:       beatItems + escape(server),
+		cost:       services.Free,
+		permission: "memory-store.sorted-map:read",
+	})
 	switch {
 	case missing(err):
 		return services.Pulse{Server: server}, nil, nil
@@ -80,6 +86,7 @@ func (beats) Snapshots(context.Context, string) ([]services.Snapshot, error) {
 	return nil, errNoRescue
 }
 
+// messaging returns ErrUnsupported for every call.
 type messaging struct{}
 
 func (messaging) Publish(context.Context, string, []byte) error {

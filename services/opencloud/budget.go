@@ -16,22 +16,26 @@ import (
 )
 
 const (
-	// The library keeps 10 requests for saves, so a smaller burst would starve its polls.
+	// The library holds back the last 10 requests of a budget for saves. With a smaller burst than
+	// this, too few would be left for its polls.
 	leastBurst = 20
 	// Roblox's budgets are per minute.
 	longestPause = time.Minute
 )
 
-// budget rations each kind of request. Reads of beats are the kind called Free.
+// budget implements [services.Budget] with a rate limit for each kind of request. It counts only
+// this client's requests, and learns of the game's own from 429 answers. Reads of beats are the
+// kind called Free.
 type budget struct {
 	perMinute int
-	kinds     [services.Costs]ration
+	kinds     [services.Costs]rateLimit
 }
 
-type ration struct {
+// rateLimit paces one kind of request.
+type rateLimit struct {
 	limiter *rate.Limiter
-	// Only the first in line holds a reservation. The limiter does not give back
-	// those that are cancelled out of order, so a crowd that gave up would stall it.
+	// The limiter does not give back reservations that are cancelled out of order, so many callers
+	// that gave up would stall it. Only the caller that holds this semaphore makes a reservation.
 	first chan struct{}
 
 	mu          sync.Mutex
@@ -56,14 +60,14 @@ func (b *budget) Available(cost services.Cost) int {
 	return max(0, int(r.limiter.Tokens()))
 }
 
-func (r *ration) paused() time.Duration {
+func (r *rateLimit) paused() time.Duration {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	return time.Until(r.pausedUntil)
 }
 
 // take waits until one request may be sent.
-func (r *ration) take(ctx context.Context) error {
+func (r *rateLimit) take(ctx context.Context) error {
 	select {
 	case r.first <- struct{}{}:
 		defer func() { <-r.first }()
@@ -80,8 +84,10 @@ func (r *ration) take(ctx context.Context) error {
 	return fmt.Errorf("opencloud: waiting for the rate limiter: %w", ctx.Err())
 }
 
-// learn stops all requests of this kind after a 429: the game is short of them too.
-func (r *ration) learn(status int, header http.Header) {
+// observe takes note of an answer. A 429 means that the game is short of this kind of request too,
+// so it pauses them all: for as long as the headers ask, or else for twice as long as the last
+// time.
+func (r *rateLimit) observe(status int, header http.Header) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if status != http.StatusTooManyRequests {

@@ -25,6 +25,8 @@ const (
 	maxPages    = 1000
 )
 
+// client sends requests for one experience, within the budget. It follows no redirect, and repeats
+// only reads.
 type client struct {
 	universe string // the URL that every path is under
 	apiKey   string
@@ -36,7 +38,10 @@ type client struct {
 func newClient(universe string, o options) *client {
 	if o.transport == nil {
 		o.transport = &http.Transport{
-			Proxy: http.ProxyFromEnvironment, ForceAttemptHTTP2: true, MaxIdleConnsPerHost: 16, IdleConnTimeout: time.Minute,
+			Proxy:               http.ProxyFromEnvironment,
+			ForceAttemptHTTP2:   true,
+			MaxIdleConnsPerHost: 16,
+			IdleConnTimeout:     time.Minute,
 		}
 	}
 	return &client{universe: universe, apiKey: o.apiKey, budget: newBudget(o.perMinute), http: &http.Client{
@@ -62,11 +67,11 @@ type answer struct {
 	date time.Time // the service's clock; zero if it did not say
 }
 
-// read makes a GET, tries it again after a passing failure, and decodes the answer.
+// read makes a GET, tries it again after a transient failure, and decodes the answer.
 func read[T any](ctx context.Context, c *client, r request) (result T, date time.Time, err error) {
 	r.method = http.MethodGet
 	got, err := c.send(ctx, r)
-	for try := 1; try < readTries && err != nil && passing(err); try++ {
+	for try := 1; try < readTries && err != nil && transient(err); try++ {
 		backoff := 125 * time.Millisecond << try
 		if ended := sleep(ctx, backoff+rand.N(backoff)); ended != nil {
 			return result, date, errors.Join(ended, err)
@@ -81,7 +86,8 @@ func read[T any](ctx context.Context, c *client, r request) (result T, date time
 }
 
 func decode[T any](a answer) (result T, err error) {
-	if err = json.Unmarshal(a.body, &result); err != nil {
+	err = json.Unmarshal(a.body, &result)
+	if err != nil {
 		err = fmt.Errorf("opencloud: the answer cannot be read: %w", err)
 	}
 	return result, err
@@ -90,9 +96,9 @@ func decode[T any](a answer) (result T, err error) {
 // send makes one request, once. A write is never sent again: if the first had
 // landed, the second would report a conflict, which promises that nothing changed.
 func (c *client) send(ctx context.Context, r request) (answer, error) {
-	ration := &c.budget.kinds[r.cost]
+	rateLimit := &c.budget.kinds[r.cost]
 	if !r.paid {
-		if err := ration.take(ctx); err != nil {
+		if err := rateLimit.take(ctx); err != nil {
 			return answer{}, err
 		}
 	}
@@ -114,7 +120,7 @@ func (c *client) send(ctx context.Context, r request) (answer, error) {
 		return answer{}, fmt.Errorf("opencloud: %w", err)
 	}
 	defer response.Body.Close()
-	ration.learn(response.StatusCode, response.Header)
+	rateLimit.observe(response.StatusCode, response.Header)
 	body, err := io.ReadAll(http.MaxBytesReader(nil, response.Body, answerBytes))
 	if err != nil {
 		return answer{}, fmt.Errorf("opencloud: reading the answer: %w", err)

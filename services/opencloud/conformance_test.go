@@ -71,11 +71,13 @@ func conform(t *testing.T, a, b *services.Backend, leaveOut ...string) {
 			continue
 		}
 		// With a history, a check that deletes as it goes would stop at Purge.
-		if a.History = history; strings.HasPrefix(check.Name, "list/") {
+		a.History = history
+		if strings.HasPrefix(check.Name, "list/") {
 			a.History = nil
 		}
 		err := check.Run(t.Context(), conformance.Env{A: a, B: b, Prefix: "scratch", Runtime: services.RealRuntime()})
-		if expected := startsWithAny(check.Name, beyond); expected && !errors.Is(err, errors.ErrUnsupported) || !expected && err != nil {
+		expected := startsWithAny(check.Name, beyond)
+		if expected && !errors.Is(err, errors.ErrUnsupported) || !expected && err != nil {
 			t.Errorf("%s: %v", check.Name, err)
 		}
 	}
@@ -120,7 +122,12 @@ func TestConformanceFindsAServiceThatCannotBeTrusted(t *testing.T) {
 		virtually(t, v, func(t *testing.T, cloud *opencloudtest.Server) {
 			checks := conformance.Checks()
 			check := checks[slices.IndexFunc(checks, func(c conformance.Check) bool { return c.Name == name })]
-			err := check.Run(t.Context(), conformance.Env{A: cloud.Open(), B: cloud.Open(), Prefix: "scratch", Runtime: services.RealRuntime()})
+			err := check.Run(t.Context(), conformance.Env{
+				A:       cloud.Open(),
+				B:       cloud.Open(),
+				Prefix:  "scratch",
+				Runtime: services.RealRuntime(),
+			})
 			if err == nil || errors.Is(err, errors.ErrUnsupported) {
 				t.Errorf("%s, on %+v: %v", name, v, err)
 			}
@@ -131,7 +138,7 @@ func TestConformanceFindsAServiceThatCannotBeTrusted(t *testing.T) {
 // The suite expects calls to succeed, and the back end never repeats a write.
 // patient stands between them: it repeats a failed call, having asked the server
 // whether it landed, and holds the back end's errors to their promises.
-type patient struct {
+type retrying struct {
 	services.DataStore
 	services.History
 	services.OrderedStore
@@ -141,10 +148,11 @@ type patient struct {
 
 func final(ctx context.Context, err error) bool {
 	return err == nil || ctx.Err() != nil ||
-		errors.Is(err, services.ErrConflict) || errors.Is(err, services.ErrRefused) || errors.Is(err, errors.ErrUnsupported)
+		errors.Is(err, services.ErrConflict) || errors.Is(err, services.ErrRefused) ||
+		errors.Is(err, errors.ErrUnsupported)
 }
 
-func insist[R any](ctx context.Context, call func() (R, error)) (R, error) {
+func retry[R any](ctx context.Context, call func() (R, error)) (R, error) {
 	for {
 		if result, err := call(); final(ctx, err) {
 			return result, err
@@ -153,7 +161,7 @@ func insist[R any](ctx context.Context, call func() (R, error)) (R, error) {
 }
 
 // write reports whether the call landed without saying so.
-func (p patient) write(ctx context.Context, call func(context.Context) error) (unanswered bool, err error) {
+func (p retrying) write(ctx context.Context, call func(context.Context) error) (unanswered bool, err error) {
 	for {
 		landed := 0
 		err := call(opencloudtest.Witness(ctx, &landed))
@@ -170,7 +178,7 @@ func (p patient) write(ctx context.Context, call func(context.Context) error) (u
 	}
 }
 
-func (p patient) Put(ctx context.Context, w services.Write) (version services.Version, err error) {
+func (p retrying) Put(ctx context.Context, w services.Write) (version services.Version, err error) {
 	unanswered, err := p.write(ctx, func(ctx context.Context) (err error) {
 		version, err = p.DataStore.Put(ctx, w)
 		return err
@@ -182,50 +190,52 @@ func (p patient) Put(ctx context.Context, w services.Write) (version services.Ve
 	return version, err
 }
 
-func (p patient) Delete(ctx context.Context, key services.Key, version services.Version) error {
+func (p retrying) Delete(ctx context.Context, key services.Key, version services.Version) error {
 	_, err := p.write(ctx, func(ctx context.Context) error { return p.DataStore.Delete(ctx, key, version) })
 	return err
 }
 
-func (p patient) Get(ctx context.Context, key services.Key) (services.Entry, error) {
-	return insist(ctx, func() (services.Entry, error) { return p.DataStore.Get(ctx, key) })
+func (p retrying) Get(ctx context.Context, key services.Key) (services.Entry, error) {
+	return retry(ctx, func() (services.Entry, error) { return p.DataStore.Get(ctx, key) })
 }
 
-func (p patient) List(ctx context.Context, l services.Listing) (services.Page, error) {
-	return insist(ctx, func() (services.Page, error) { return p.DataStore.List(ctx, l) })
+func (p retrying) List(ctx context.Context, l services.Listing) (services.Page, error) {
+	return retry(ctx, func() (services.Page, error) { return p.DataStore.List(ctx, l) })
 }
 
-func (p patient) Stores(ctx context.Context) ([]string, error) {
-	return insist(ctx, func() ([]string, error) { return p.DataStore.Stores(ctx) })
+func (p retrying) Stores(ctx context.Context) ([]string, error) {
+	return retry(ctx, func() ([]string, error) { return p.DataStore.Stores(ctx) })
 }
 
-func (p patient) Revisions(ctx context.Context, key services.Key, below services.Version, limit int) ([]services.Revision, error) {
-	return insist(ctx, func() ([]services.Revision, error) { return p.History.Revisions(ctx, key, below, limit) })
+func (p retrying) Revisions(
+	ctx context.Context, key services.Key, below services.Version, limit int,
+) ([]services.Revision, error) {
+	return retry(ctx, func() ([]services.Revision, error) { return p.History.Revisions(ctx, key, below, limit) })
 }
 
-func (p patient) Revision(ctx context.Context, key services.Key, version services.Version) (services.Entry, error) {
-	return insist(ctx, func() (services.Entry, error) { return p.History.Revision(ctx, key, version) })
+func (p retrying) Revision(ctx context.Context, key services.Key, version services.Version) (services.Entry, error) {
+	return retry(ctx, func() (services.Entry, error) { return p.History.Revision(ctx, key, version) })
 }
 
-func (p patient) Rank(ctx context.Context, r services.Ranking) (services.ScorePage, error) {
-	return insist(ctx, func() (services.ScorePage, error) { return p.OrderedStore.Rank(ctx, r) })
+func (p retrying) Rank(ctx context.Context, r services.Ranking) (services.ScorePage, error) {
+	return retry(ctx, func() (services.ScorePage, error) { return p.OrderedStore.Rank(ctx, r) })
 }
 
-func (p patient) Score(ctx context.Context, key services.Key) (value int64, found bool, err error) {
-	value, err = insist(ctx, func() (value int64, err error) {
+func (p retrying) Score(ctx context.Context, key services.Key) (value int64, found bool, err error) {
+	value, err = retry(ctx, func() (value int64, err error) {
 		value, found, err = p.OrderedStore.Score(ctx, key)
 		return value, err
 	})
 	return value, found, err
 }
 
-func (p patient) SetScore(ctx context.Context, key services.Key, value int64) error {
-	_, err := insist(ctx, func() (bool, error) { return true, p.OrderedStore.SetScore(ctx, key, value) })
+func (p retrying) SetScore(ctx context.Context, key services.Key, value int64) error {
+	_, err := retry(ctx, func() (bool, error) { return true, p.OrderedStore.SetScore(ctx, key, value) })
 	return err
 }
 
-func (p patient) RemoveScore(ctx context.Context, key services.Key) error {
-	_, err := insist(ctx, func() (bool, error) { return true, p.OrderedStore.RemoveScore(ctx, key) })
+func (p retrying) RemoveScore(ctx context.Context, key services.Key) error {
+	_, err := retry(ctx, func() (bool, error) { return true, p.OrderedStore.RemoveScore(ctx, key) })
 	return err
 }
 
@@ -261,7 +271,7 @@ func TestConformsUnderThrottlingErrorsEmptyPagesAndLostAnswers(t *testing.T) {
 			var lost atomic.Int64
 			open := func() *services.Backend {
 				b := cloud.Open()
-				p := patient{DataStore: b.Data, History: b.History, OrderedStore: b.Ordered, t: t, lost: &lost}
+				p := retrying{DataStore: b.Data, History: b.History, OrderedStore: b.Ordered, t: t, lost: &lost}
 				b.Data, b.History, b.Ordered = p, p, p
 				return b
 			}

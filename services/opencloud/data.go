@@ -13,7 +13,8 @@ import (
 
 const dataStores = "data-stores"
 
-// entries is the standard data stores in one scope.
+// entries implements [services.DataStore] and [services.History] on the standard data stores in one
+// scope. A Version holds the entry's etag, on which Roblox makes a write conditional.
 type entries struct {
 	*client
 	scope string
@@ -35,7 +36,12 @@ func (e entries) get(ctx context.Context, key services.Key, suffix, permission s
 	if err != nil {
 		return services.Entry{}, err
 	}
-	found, now, err := read[resource](ctx, e.client, request{path: path + suffix, cost: services.DataRead, permission: permission, store: key.Store})
+	found, now, err := read[resource](ctx, e.client, request{
+		path:       path + suffix,
+		cost:       services.DataRead,
+		permission: permission,
+		store:      key.Store,
+	})
 	if missing(err) {
 		return services.Entry{}, nil
 	}
@@ -50,7 +56,8 @@ func (e entries) Put(ctx context.Context, w services.Write) (services.Version, e
 	if err != nil {
 		return "", err
 	}
-	if _, c.Etag = splitVersion(w.If); w.If != "" && c.Etag == "" {
+	_, c.Etag = splitVersion(w.If)
+	if w.If != "" && c.Etag == "" {
 		return "", refuse("the entry was read without an etag, so a write to it could not be conditional")
 	}
 	version, err := e.write(ctx, w.Key, c)
@@ -68,23 +75,31 @@ func (e entries) Put(ctx context.Context, w services.Write) (services.Version, e
 	case current.Version != w.If:
 		return "", services.ErrConflict
 	case w.If == "":
-		return e.revive(ctx, w.Key, c, err)
+		return e.recreate(ctx, w.Key, c, err)
 	}
 	return "", err
 }
 
 // write updates the entry at c's etag, or creates it if there is none.
 func (e entries) write(ctx context.Context, key services.Key, c content) (services.Version, error) {
-	r := request{method: http.MethodPatch, cost: services.DataWrite, permission: "universe-datastores.objects:update", store: key.Store}
+	r := request{
+		method:     http.MethodPatch,
+		cost:       services.DataWrite,
+		permission: "universe-datastores.objects:update",
+		store:      key.Store,
+	}
 	var err error
-	if r.path, err = member(dataStores, key, e.scope); err != nil {
+	r.path, err = member(dataStores, key, e.scope)
+	if err != nil {
 		return "", err
 	}
 	if c.Etag == "" {
-		r.method, r.path, r.query = http.MethodPost, r.path[:strings.LastIndexByte(r.path, '/')], url.Values{"id": {key.Name}}
+		r.method, r.query = http.MethodPost, url.Values{"id": {key.Name}}
+		r.path = r.path[:strings.LastIndexByte(r.path, '/')] // the collection
 		r.permission = "universe-datastores.objects:create, and universe-datastores.control:create for a new store"
 	}
-	if r.body, err = c.encode(); err != nil {
+	r.body, err = c.encode()
+	if err != nil {
 		return "", err
 	}
 	got, err := e.send(ctx, r)
@@ -98,17 +113,17 @@ func (e entries) write(ctx context.Context, key services.Key, c content) (servic
 	return stored.version(), err
 }
 
-// revive follows a create that was turned down though the key reads as missing.
-// Roblox may count a deleted key as existing; the write then goes on the delete's own etag.
-func (e entries) revive(ctx context.Context, key services.Key, c content, turnedDown error) (services.Version, error) {
+// recreate follows a create that was rejected though the key reads as missing. Roblox may count a
+// deleted key as existing, so the write is tried again on the etag of the deletion.
+func (e entries) recreate(ctx context.Context, key services.Key, c content, createErr error) (services.Version, error) {
 	all, err := e.revisions(ctx, key)
 	switch {
 	case err != nil && !errors.Is(err, services.ErrRefused):
-		return "", fmt.Errorf("%s; reading the key's revisions to learn why: %w", turnedDown.Error(), err)
-	case len(all) > 0 && !all[0].deleted(), len(all) == 0 && stale(turnedDown):
+		return "", fmt.Errorf("%s; reading the key's revisions to learn why: %w", createErr.Error(), err)
+	case len(all) > 0 && !all[0].deleted(), len(all) == 0 && stale(createErr):
 		return "", services.ErrConflict
 	case len(all) == 0 || all[0].Etag == "":
-		return "", turnedDown
+		return "", createErr
 	}
 	c.Etag = all[0].Etag
 	version, err := e.write(ctx, key, c)
@@ -116,7 +131,7 @@ func (e entries) revive(ctx context.Context, key services.Key, c content, turned
 	case stale(err):
 		return "", services.ErrConflict
 	case missing(err):
-		return "", refuse("the key was deleted, and cannot be created again: %w", turnedDown)
+		return "", refuse("the key was deleted, and cannot be created again: %w", createErr)
 	}
 	return version, err
 }
@@ -128,7 +143,8 @@ func (e entries) Delete(ctx context.Context, key services.Key, version services.
 	if err != nil {
 		return err
 	}
-	// Waiting for the rate limiter after the read would widen that gap.
+	// Waiting for the rate limiter between the read and the delete would widen that gap, so wait
+	// first.
 	if err := e.budget.kinds[services.DataRemove].take(ctx); err != nil {
 		return err
 	}
@@ -141,7 +157,11 @@ func (e entries) Delete(ctx context.Context, key services.Key, version services.
 	}
 	err = eitherSpelling(key, func(suffix string) error {
 		_, err := e.send(ctx, request{
-			method: http.MethodDelete, path: path + suffix, cost: services.DataRemove, paid: suffix == "", permission: "universe-datastores.objects:delete",
+			method:     http.MethodDelete,
+			path:       path + suffix,
+			cost:       services.DataRemove,
+			paid:       suffix == "",
+			permission: "universe-datastores.objects:delete",
 		})
 		return err
 	})

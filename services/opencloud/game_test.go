@@ -56,7 +56,10 @@ func beside(t *testing.T, v variants, test func(*testing.T, *game)) {
 	virtually(t, v, func(t *testing.T, cloud *opencloudtest.Server) {
 		g := &game{Server: cloud, t: t, backend: cloud.Open()}
 		var err error
-		g.server, err = keepblox.NewServer(g.backend, keepblox.ServerOptions{Name: "go", Logger: slog.New(slog.DiscardHandler)})
+		g.server, err = keepblox.NewServer(g.backend, keepblox.ServerOptions{
+			Name:   "go",
+			Logger: slog.New(slog.DiscardHandler),
+		})
 		must(t, err)
 		g.players, err = keepblox.NewStore(g.server, key.Store, keepblox.StoreOptions[player]{
 			OnMessage: func(d *player, m keepblox.Message) error {
@@ -85,7 +88,8 @@ const (
 func (g *game) plant(lock string) {
 	g.Update(key.Store, key.Name, func(e *opencloudtest.Entry) {
 		e.Users, e.Attributes = []string{"users/77"}, jsontext.Value(`{"region":"eu"}`)
-		e.Value = fmt.Appendf(nil, `{"Data":{"coins":5,"pets":["cat","owl"]},"MetaData":{%s"SessionLoadCount":3,"LastUpdate":%d,"MetaTags":[]},`+
+		e.Value = fmt.Appendf(nil, `{"Data":{"coins":5,"pets":["cat","owl"]},`+
+			`"MetaData":{%s"SessionLoadCount":3,"LastUpdate":%d,"MetaTags":[]},`+
 			`"GlobalUpdates":[0,[]],"RobloxMetaData":[],"UserIds":[],"WasOverwritten":false}`, lock, time.Now().Unix())
 	})
 }
@@ -101,7 +105,8 @@ func (g *game) change(transform func(*record)) {
 	g.Update(key.Store, key.Name, func(e *opencloudtest.Entry) {
 		var r record
 		err := json.Unmarshal(e.Value, &r)
-		if transform(&r); err == nil {
+		transform(&r)
+		if err == nil {
 			e.Value, err = json.Marshal(r)
 		}
 		if err != nil {
@@ -129,7 +134,8 @@ func (g *game) autosave(period time.Duration) {
 		g.change(func(r *record) {
 			if r.heldBy("job-A") {
 				r.Data.Coins++
-				if r.Meta.Updated = time.Now().Unix(); r.Meta.Asker != nil {
+				r.Meta.Updated = time.Now().Unix()
+				if r.Meta.Asker != nil {
 					r.Meta.Holder = nil
 				}
 			}
@@ -170,7 +176,8 @@ func (g *game) count(method string) (n int) {
 
 func (g *game) keptItsTags() {
 	g.t.Helper()
-	if e := g.Stored(key.Store, key.Name); fmt.Sprint(e.Users) != "[users/77]" || string(e.Attributes) != `{"region":"eu"}` {
+	e := g.Stored(key.Store, key.Name)
+	if fmt.Sprint(e.Users) != "[users/77]" || string(e.Attributes) != `{"region":"eu"}` {
 		g.t.Errorf("the key's user ids are %v and its attributes %s", e.Users, e.Attributes)
 	}
 }

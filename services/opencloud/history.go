@@ -1,6 +1,7 @@
 package opencloud
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -37,7 +38,9 @@ func (e entries) revisions(ctx context.Context, key services.Key) (all []resourc
 }
 
 // Revisions leaves Cause, Writer and Size empty, as Roblox does not tell them.
-func (e entries) Revisions(ctx context.Context, key services.Key, below services.Version, limit int) (found []services.Revision, err error) {
+func (e entries) Revisions(
+	ctx context.Context, key services.Key, below services.Version, limit int,
+) (found []services.Revision, err error) {
 	all, err := e.revisions(ctx, key)
 	if err != nil {
 		return nil, err
@@ -62,7 +65,8 @@ func (e entries) Revision(ctx context.Context, key services.Key, version service
 	if revision == "" || strings.HasPrefix("@"+revision, latest) || strings.ContainsAny(revision, "@/") {
 		return services.Entry{}, ctx.Err() // it would name another revision, or another key
 	}
-	entry, err := e.get(ctx, key, "@"+escape(revision), "universe-datastores.objects:read and universe-datastores.versions:read")
+	entry, err := e.get(ctx, key, "@"+escape(revision),
+		"universe-datastores.objects:read and universe-datastores.versions:read")
 	if invalid(err) && strings.Contains(strings.ToLower(rejectionOf(err).message), "version id") {
 		return services.Entry{}, nil
 	}
@@ -70,8 +74,5 @@ func (e entries) Revision(ctx context.Context, key services.Key, version service
 }
 
 func (entries) Purge(ctx context.Context, _ services.Key) error {
-	if err := ctx.Err(); err != nil {
-		return err
-	}
-	return unsupported("remove a key's earlier versions; Roblox drops them after 30 days")
+	return cmp.Or(ctx.Err(), unsupported("remove a key's earlier versions; Roblox drops them after 30 days"))
 }

@@ -35,7 +35,12 @@ func (e entries) List(ctx context.Context, l services.Listing) (services.Page, e
 	if plain := unquoted(l.Prefix); plain != "" {
 		query.Set("filter", `id.startsWith("`+plain+`")`)
 	}
-	listed, _, err := read[entryPage](ctx, e.client, request{path: path, query: query, cost: services.DataList, permission: "universe-datastores.objects:list"})
+	listed, _, err := read[entryPage](ctx, e.client, request{
+		path:       path,
+		query:      query,
+		cost:       services.DataList,
+		permission: "universe-datastores.objects:list",
+	})
 	if err != nil && (!missing(err) || l.Cursor != "") {
 		return services.Page{}, err
 	}
@@ -46,7 +51,8 @@ func (e entries) List(ctx context.Context, l services.Listing) (services.Page, e
 		}
 		item := services.Item{Name: found.ID}
 		if l.Values {
-			if item.Entry, err = e.Get(ctx, services.Key{Store: l.Store, Name: item.Name}); err != nil {
+			item.Entry, err = e.Get(ctx, services.Key{Store: l.Store, Name: item.Name})
+			if err != nil {
 				return services.Page{}, err
 			}
 			if item.Entry.Version == "" {
@@ -78,7 +84,10 @@ func (e entries) Stores(ctx context.Context) (names []string, err error) {
 	}
 	err = allPages(func(token string) (string, error) {
 		page, _, err := read[storePage](ctx, e.client, request{
-			path: "/" + dataStores, query: paging(itemsPerPage, token), cost: services.DataList, permission: "universe-datastores.control:list",
+			path:       "/" + dataStores,
+			query:      paging(itemsPerPage, token),
+			cost:       services.DataList,
+			permission: "universe-datastores.control:list",
 		})
 		for _, store := range page.Stores {
 			if !store.deleted() {

@@ -18,7 +18,8 @@ import (
 const (
 	noSnapshots   = `"s":[],"x":[]`
 	wholeSnapshot = `"s":{"Players/u_1":{"c":3,"q":15,"v":0,"d":{"coins":41},"rc":["p-1"],"m":[]}},"x":[]`
-	editSnapshot  = `"s":[],"x":{"Players/u_1":{"c":3,"q":15,"v":0,"b":"b60123a820245d46","p":[{"k":["coins"],"v":41}],"rc":["p-1"],"m":[]}}`
+	editSnapshot  = `"s":[],"x":{"Players/u_1":{"c":3,"q":15,"v":0,"b":"b60123a820245d46",` +
+		`"p":[{"k":["coins"],"v":41}],"rc":["p-1"],"m":[]}}`
 )
 
 func earn(d *player) { d.Coins += 100 }
@@ -74,7 +75,8 @@ func TestAProfileServiceRecordLoadsFromItsScope(t *testing.T) {
 		g.plant(free)
 		scoped := g.Open(opencloud.Scope("v2"))
 		_, err := scoped.Data.Put(t.Context(), services.Write{Key: key, Value: fmt.Appendf(nil,
-			`{"Data":{"coins":8},"MetaData":{"ActiveSession":[101,"job-A"],"SessionLoadCount":3,"LastUpdate":%d},"GlobalUpdates":[0,[]]}`, time.Now().Unix())})
+			`{"Data":{"coins":8},"MetaData":{"ActiveSession":[101,"job-A"],"SessionLoadCount":3,`+
+				`"LastUpdate":%d},"GlobalUpdates":[0,[]]}`, time.Now().Unix())})
 		must(t, err)
 		server, err := keepblox.NewServer(scoped, keepblox.ServerOptions{})
 		must(t, err)
@@ -84,7 +86,8 @@ func TestAProfileServiceRecordLoadsFromItsScope(t *testing.T) {
 		fails(t, err, keepblox.ErrInUse)
 		time.Sleep(631 * time.Second)
 		p, err := players.Load(t.Context(), key.Name)
-		if must(t, err); p.Data().Coins != 8 || g.record().Meta.Count != 3 {
+		must(t, err)
+		if p.Data().Coins != 8 || g.record().Meta.Count != 3 {
 			t.Errorf("loaded %+v; the global scope holds %+v", p.Data(), g.record())
 		}
 	})
@@ -156,7 +159,8 @@ func TestMailAndEditsLeaveALiveOwnerAlone(t *testing.T) {
 			must(t, g.players.Send(t.Context(), key.Name, gift{10}))
 			fails(t, g.players.Edit(t.Context(), key.Name, func(*player) error { return nil }), keepblox.ErrInUse)
 			r := g.record()
-			if !r.heldBy("job-A") || r.Meta.Asker != nil || r.Meta.Count != 3 || r.Data.Coins != 5 || !strings.Contains(string(r.Mail[1]), `{"gift":10}`) {
+			if !r.heldBy("job-A") || r.Meta.Asker != nil || r.Meta.Count != 3 || r.Data.Coins != 5 ||
+				!strings.Contains(string(r.Mail[1]), `{"gift":10}`) {
 				t.Errorf("stored %s", g.Stored(key.Store, key.Name).Value)
 			}
 			g.keptItsTags()
@@ -196,7 +200,8 @@ func TestAKeyWithoutAPermissionFailsAtOnceAndNamesIt(t *testing.T) {
 		g.plant(free)
 		g.Deny("universe-datastores.objects:update")
 		err := g.players.Send(t.Context(), key.Name, gift{1})
-		if fails(t, err, services.ErrRefused, "objects:update"); errors.Is(err, keepblox.ErrUnknownOutcome) || len(g.Requests()) != 2 {
+		fails(t, err, services.ErrRefused, "objects:update")
+		if errors.Is(err, keepblox.ErrUnknownOutcome) || len(g.Requests()) != 2 {
 			t.Errorf("%v after %v", err, g.Requests())
 		}
 	})
@@ -237,7 +242,8 @@ func TestASessionOutlivesAPollThatIsRefused(t *testing.T) {
 		time.Sleep(10*time.Second + time.Millisecond)
 		g.Inject(nil)
 		must(t, p.Mutate(earn))
-		if must(t, p.Release(t.Context())); g.record().Data.Coins != 100 {
+		must(t, p.Release(t.Context()))
+		if g.record().Data.Coins != 100 {
 			t.Errorf("stored %s", g.Stored(key.Store, key.Name).Value)
 		}
 	})

@@ -37,8 +37,10 @@ func movesUnchanged(t *testing.T, database *services.Backend) {
 	files, err := os.ReadDir(folder)
 	must(t, err)
 	records := map[string]string{
-		"odd": `{"Data":{"big":9007199254740992,"tiny":5e-324,"text":"<é\u0000🎮>","none":[],"blob":{"m":null,"t":"buffer","base64":"aGk="}},` +
-			`"MetaData":{"SessionLoadCount":2,"Later":1},"GlobalUpdates":[0,[]],"UserIds":[7654321098],"RobloxMetaData":{"a":1}}`,
+		"odd": `{"Data":{"big":9007199254740992,"tiny":5e-324,"text":"<é\u0000🎮>","none":[],` +
+			`"blob":{"m":null,"t":"buffer","base64":"aGk="}},` +
+			`"MetaData":{"SessionLoadCount":2,"Later":1},"GlobalUpdates":[0,[]],` +
+			`"UserIds":[7654321098],"RobloxMetaData":{"a":1}}`,
 	}
 	for _, file := range files {
 		if strings.HasSuffix(file.Name(), ".json") {
@@ -57,7 +59,8 @@ func movesUnchanged(t *testing.T, database *services.Backend) {
 	var file bytes.Buffer
 	exported, err := operator(t, cloud.Open(unlimited)).Export(t.Context(), key.Store, &file, admin.ExportOptions{})
 	must(t, err)
-	imported, err := operator(t, database).Import(t.Context(), key.Store, bytes.NewReader(file.Bytes()), admin.ImportOptions{})
+	imported, err := operator(t, database).Import(t.Context(), key.Store,
+		bytes.NewReader(file.Bytes()), admin.ImportOptions{})
 	if err != nil || len(records) < 2 || exported.Done != len(records) || imported.Done != len(records) {
 		t.Fatalf("of %d records: exported %+v, imported %+v, %v", len(records), exported, imported, err)
 	}
@@ -111,7 +114,8 @@ func TestAnOperatorErasesAPlayerAndIsToldWhatRemains(t *testing.T) {
 		erased, err := operator(t, g.backend).Erase(t.Context(), key.Store, key.Name)
 		must(t, err)
 		_, err = g.players.Peek(t.Context(), key.Name)
-		if fails(t, err, keepblox.ErrNotFound); len(erased.Remains) == 0 {
+		fails(t, err, keepblox.ErrNotFound)
+		if len(erased.Remains) == 0 {
 			t.Error("the erase does not say that Roblox keeps the history")
 		}
 	})

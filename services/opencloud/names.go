@@ -45,8 +45,9 @@ func member(kind string, key services.Key, scope string) (string, error) {
 	return path + "/" + escape(key.Name), cmp.Or(err, checkName("key", key.Name, nameBytes))
 }
 
-// eitherSpelling is for the calls of which Roblox does not say whether they take
-// the end of a key with "@" for a revision. If they do, it is not a valid one.
+// eitherSpelling runs a call on a key that may contain "@". For some calls Roblox does not say
+// whether it reads what follows the "@" as a revision. If it does, it rejects that as invalid, and
+// the call is repeated with "@latest" appended.
 func eitherSpelling(key services.Key, call func(suffix string) error) error {
 	if strings.Contains(key.Name, latest) {
 		return refuse("Roblox may take the key %q for a revision of another", key.Name)

@@ -1,9 +1,13 @@
-// Package opencloud is the back end for a live Roblox game, reached through
-// Open Cloud. With it a Go service or an operator can read, mail, edit, restore
-// and briefly hold the profiles that the game's servers play.
+// Package opencloud is the back end for a live Roblox game, reached through Open Cloud. With it a
+// Go service or an operator can read, mail, edit, restore and briefly hold the profiles that the
+// game's servers play.
 //
-// It is written to Roblox's published contract and has not been run against
-// Roblox. docs/roblox.md says how to check it, and what it cannot do.
+// A write lands only on the version that it names, which relies on Roblox honouring etags, and is
+// never sent twice. A delete cannot be made conditional. The back end can read game servers' beats,
+// but can neither beat nor exchange messages; see [services.Traits.Outsider].
+//
+// It is written to Roblox's published contract and has not been run against Roblox. docs/roblox.md
+// says how to check it, and what it cannot do.
 package opencloud
 
 import (
@@ -71,8 +75,13 @@ func Open(ctx context.Context, universe int64, opts ...Option) (*services.Backen
 	c := newClient(strings.TrimSuffix(o.baseURL, "/")+"/cloud/v2/universes/"+strconv.FormatInt(universe, 10), o)
 	data := entries{c, o.scope}
 	return &services.Backend{
-		Data: data, History: data, Ordered: scores{c, o.scope}, Beats: beats{c}, Messaging: messaging{},
-		Budget: c.budget, Traits: traits(),
+		Data:      data,
+		History:   data,
+		Ordered:   scores{c, o.scope},
+		Beats:     beats{c},
+		Messaging: messaging{},
+		Budget:    c.budget,
+		Traits:    traits(),
 		Disconnect: func() error {
 			c.http.CloseIdleConnections()
 			return nil
@@ -90,13 +99,15 @@ func (o options) check(universe int64) error {
 		return errors.New("the API key has a space, a line break or a character outside ASCII in it")
 	case o.perMinute <= 0:
 		return fmt.Errorf("RequestsPerMinute is %d; it must be positive", o.perMinute)
-	case !keepsSecrets(o.baseURL):
+	case !safeForAPIKey(o.baseURL):
 		return errors.New("the base URL must be https, or http to a loopback address, with no user, query or fragment")
 	}
 	return checkScope(o.scope)
 }
 
-func keepsSecrets(base string) bool {
+// safeForAPIKey reports whether a base URL is encrypted or stays on this machine, and has no part
+// that a path cannot be appended to.
+func safeForAPIKey(base string) bool {
 	u, err := url.Parse(base)
 	if err != nil || u.Host == "" || u.User != nil || strings.ContainsAny(base, "?#") {
 		return false
@@ -107,11 +118,14 @@ func keepsSecrets(base string) bool {
 
 func traits() services.Traits {
 	t := services.RobloxTraits()
-	t.Outsider, t.RescueEvery, t.Poll = true, 0, 5*time.Second
+	t.Outsider = true
+	t.RescueEvery = 0 // a beat holds no time, so this client cannot search for dead servers
+	t.Poll = 5 * time.Second
 	t.Defaults = services.Config{
 		// An owner sees a request only when it saves, which ProfileStore does every 300 s.
 		LoadTimeout: 6 * time.Minute,
-		// No beat covers a session here, so this is what a crash loses.
+		// This back end sends no beats, so a crash loses all play since the last save. This is the
+		// time between saves.
 		RenewFallback: 10 * time.Second,
 		BackoffMax:    10 * time.Second,
 	}

@@ -44,7 +44,8 @@ func TestOpenRefusesBadSettingsAndShowsNoSecret(t *testing.T) {
 		"scope is empty":    {good, opencloud.Scope("")},
 	} {
 		_, err := opencloud.Open(t.Context(), 1, options...)
-		if fails(t, err, nil, want); strings.Contains(err.Error(), "hunter2") {
+		fails(t, err, nil, want)
+		if strings.Contains(err.Error(), "hunter2") {
 			t.Errorf("the error shows a secret: %v", err)
 		}
 	}
@@ -56,11 +57,16 @@ func TestTheKeyFollowsNoRedirectAndIsInNoError(t *testing.T) {
 	cloud, elsewhere := opencloudtest.New(t, variants{}), opencloudtest.New(t, variants{})
 	backend := cloud.Open()
 	for _, code := range []int{301, 302, 307, 308, 401, 400} {
-		cloud.Inject(always(fault{Status: code, Header: http.Header{"Location": {elsewhere.URL}}, Body: "bad key " + opencloudtest.APIKey}))
+		cloud.Inject(always(fault{
+			Status: code,
+			Header: http.Header{"Location": {elsewhere.URL}},
+			Body:   "bad key " + opencloudtest.APIKey,
+		}))
 		_, readErr := backend.Data.Get(t.Context(), key)
 		_, writeErr := backend.Data.Put(t.Context(), services.Write{Key: key, Value: []byte(`1`)})
 		for _, err := range []error{readErr, writeErr} {
-			if fails(t, err, nil, fmt.Sprint(code)); strings.Contains(fmt.Sprintf("%+v %#v %+v", err, err, backend.Data), opencloudtest.APIKey) {
+			fails(t, err, nil, fmt.Sprint(code))
+			if strings.Contains(fmt.Sprintf("%+v %#v %+v", err, err, backend.Data), opencloudtest.APIKey) {
 				t.Errorf("the key is shown: %v", err)
 			}
 		}
@@ -72,10 +78,21 @@ func TestTheKeyFollowsNoRedirectAndIsInNoError(t *testing.T) {
 
 func TestAFailedReadIsNeverAMissingKeyOrAMissingBeat(t *testing.T) {
 	for _, f := range []fault{
-		{Drop: true}, {Status: 204}, {Status: 404}, {Status: 404, Body: `{"errors":[{"code":0,"message":"NOT_FOUND"}]}`},
-		{Status: 500, Body: `{"code":"NOT_FOUND","message":"404"}`}, {Status: 400, Body: `{"errors":{"id":["bad"]},"status":400}`},
-		{Status: 401}, {Status: 403}, {Status: 429}, {Status: 200}, {Status: 200, Body: `{}`}, {Status: 200, Body: `null`},
-		{Status: 200, Body: `<html>`}, {Status: 200, Body: `{"value":1}`}, {Status: 200, Body: `{"etag":"a"}`},
+		{Drop: true},
+		{Status: 204},
+		{Status: 404},
+		{Status: 404, Body: `{"errors":[{"code":0,"message":"NOT_FOUND"}]}`},
+		{Status: 500, Body: `{"code":"NOT_FOUND","message":"404"}`},
+		{Status: 400, Body: `{"errors":{"id":["bad"]},"status":400}`},
+		{Status: 401},
+		{Status: 403},
+		{Status: 429},
+		{Status: 200},
+		{Status: 200, Body: `{}`},
+		{Status: 200, Body: `null`},
+		{Status: 200, Body: `<html>`},
+		{Status: 200, Body: `{"value":1}`},
+		{Status: 200, Body: `{"etag":"a"}`},
 		{Status: 200, Body: `{"etag":"a","value":1,"users":["groups/x"]}`},
 	} {
 		virtually(t, variants{}, func(t *testing.T, cloud *opencloudtest.Server) {
@@ -111,7 +128,18 @@ func TestNaNIsAnErrorOrPassesUntouched(t *testing.T) {
 }
 
 func TestAReadIsTriedAgainAfterAPassingFailureOnly(t *testing.T) {
-	for code, want := range map[int]int{408: 4, 429: 4, 499: 4, 500: 4, 502: 4, 503: 4, 504: 4, 400: 1, 401: 1, 403: 1} {
+	for code, want := range map[int]int{
+		408: 4,
+		429: 4,
+		499: 4,
+		500: 4,
+		502: 4,
+		503: 4,
+		504: 4,
+		400: 1,
+		401: 1,
+		403: 1,
+	} {
 		virtually(t, variants{}, func(t *testing.T, cloud *opencloudtest.Server) {
 			cloud.Inject(always(fault{Status: code}))
 			_, err := cloud.Open().Data.Get(t.Context(), key)
@@ -132,7 +160,8 @@ func TestAWriteWhoseAnswerIsLostIsSentOnceAndPromisesNothing(t *testing.T) {
 		f.Land = true
 		cloud.Inject(always(f))
 		_, err = data.Put(t.Context(), services.Write{Key: key, If: version, Value: []byte(`2`)})
-		if final(t.Context(), err) || len(cloud.Requests()) != 2 || string(cloud.Stored(key.Store, key.Name).Value) != "2" {
+		if final(t.Context(), err) || len(cloud.Requests()) != 2 ||
+			string(cloud.Stored(key.Store, key.Name).Value) != "2" {
 			t.Errorf("%+v: %v after %v", f, err, cloud.Requests())
 		}
 	}
@@ -142,10 +171,23 @@ func TestAnIntegerThatWouldBeRoundedIsRefusedWithItsPath(t *testing.T) {
 	for _, v := range []variants{{}, {Exponents: true}, {Decimals: true}} {
 		virtually(t, v, func(t *testing.T, cloud *opencloudtest.Server) {
 			backend := cloud.Open()
-			for _, digits := range []string{"9007199254740993", "-9007199254740993", "1152921504606846976", "9223372036854775807", "1" + strings.Repeat("0", 400)} {
-				_, err := backend.Data.Put(t.Context(), services.Write{Key: key, Value: []byte(`{"Data":{"pets":[1,{"id":` + digits + `}]}}`)})
+			for _, digits := range []string{
+				"9007199254740993",
+				"-9007199254740993",
+				"1152921504606846976",
+				"9223372036854775807",
+				"1" + strings.Repeat("0", 400),
+			} {
+				_, err := backend.Data.Put(t.Context(), services.Write{
+					Key:   key,
+					Value: []byte(`{"Data":{"pets":[1,{"id":` + digits + `}]}}`),
+				})
 				fails(t, err, services.ErrRefused, "/Data/pets/1/id")
-				_, err = backend.Data.Put(t.Context(), services.Write{Key: key, Value: []byte(`1`), Attributes: []byte(`{"a":` + digits + `}`)})
+				_, err = backend.Data.Put(t.Context(), services.Write{
+					Key:        key,
+					Value:      []byte(`1`),
+					Attributes: []byte(`{"a":` + digits + `}`),
+				})
 				fails(t, err, services.ErrRefused, `"/a" in the attributes`)
 			}
 			fails(t, backend.Ordered.SetScore(t.Context(), key, 1<<53+1), services.ErrRefused, "9007199254740993")
@@ -184,17 +226,24 @@ func TestAWriteThatRobloxWouldNotTakeIsRefusedAndChangesNothing(t *testing.T) {
 			}
 		}
 		for _, name := range []string{"", ".", "..", strings.Repeat("k", 51)} {
-			_, err := data.Put(t.Context(), services.Write{Key: services.Key{Store: key.Store, Name: name}, Value: []byte(`2`)})
+			_, err := data.Put(t.Context(), services.Write{
+				Key:   services.Key{Store: key.Store, Name: name},
+				Value: []byte(`2`),
+			})
 			fails(t, err, services.ErrRefused, "the key")
 		}
-		if page, err := data.List(t.Context(), services.Listing{Store: key.Store, Values: true}); err != nil || len(page.Items) != 1 || page.Items[0].Entry.Version != version {
+		page, err := data.List(t.Context(), services.Listing{Store: key.Store, Values: true})
+		if err != nil || len(page.Items) != 1 || page.Items[0].Entry.Version != version {
 			t.Errorf("the store holds %+v, %v", page, err)
 		}
 	})
 }
 
 func TestNoWriteIsMadeOnAReadWithoutAnEtagOrOnAStaleOne(t *testing.T) {
-	for want, v := range map[error]variants{services.ErrRefused: {NoEtags: true}, services.ErrConflict: {StaleReads: time.Second}} {
+	for want, v := range map[error]variants{
+		services.ErrRefused:  {NoEtags: true},
+		services.ErrConflict: {StaleReads: time.Second},
+	} {
 		virtually(t, v, func(t *testing.T, cloud *opencloudtest.Server) {
 			cloud.Plant(key.Store, key.Name, `1`)
 			cloud.Plant(key.Store, key.Name, `2`)
@@ -202,7 +251,8 @@ func TestNoWriteIsMadeOnAReadWithoutAnEtagOrOnAStaleOne(t *testing.T) {
 			entry, err := data.Get(t.Context(), key)
 			must(t, err)
 			_, err = data.Put(t.Context(), services.Write{Key: key, If: entry.Version, Value: []byte(`3`)})
-			if fails(t, err, want); string(cloud.Stored(key.Store, key.Name).Value) != "2" {
+			fails(t, err, want)
+			if string(cloud.Stored(key.Store, key.Name).Value) != "2" {
 				t.Error("the write landed")
 			}
 		})
@@ -255,7 +305,8 @@ func TestRevisionsComeLastFirstAndOutliveADelete(t *testing.T) {
 			if err != nil || !slices.Equal(some, all[10:13]) {
 				t.Errorf("below the tenth: %v, %v", some, err)
 			}
-			if old, err := backend.History.Revision(t.Context(), key, all[hours-1].Version); err != nil || string(old.Value) != "0" {
+			old, err := backend.History.Revision(t.Context(), key, all[hours-1].Version)
+			if err != nil || string(old.Value) != "0" {
 				t.Errorf("the oldest holds %s, %v", old.Value, err)
 			}
 			_, err = backend.History.Revisions(t.Context(), key, "gone", 3)
@@ -283,7 +334,8 @@ func TestLookReadsTheOriginalsBeat(t *testing.T) {
 		} {
 			cloud.SetItem("KB_servers", "job", item)
 			pulse, body, err := beats.Look(t.Context(), "job", key)
-			if err != nil || string(body) != want || pulse != (services.Pulse{Server: "job", Seq: 7, Interval: 4 * time.Second}) {
+			if err != nil || string(body) != want ||
+				pulse != (services.Pulse{Server: "job", Seq: 7, Interval: 4 * time.Second}) {
 				t.Errorf("%s: %+v, %s, %v", item, pulse, body, err)
 			}
 		}
@@ -306,7 +358,8 @@ func TestWhatOpenCloudCannotDoSaysSoWithoutARequest(t *testing.T) {
 		_, boards := b.Ordered.Boards(ctx, "")
 		for _, err := range []error{
 			beat, servers, snapshots, subscribe, boards, b.Beats.Leave(ctx, "job"), b.Beats.Notify(ctx, "job", nil),
-			b.Beats.Forget(ctx, "job", key), b.Beats.Retire(ctx, "job", 1), b.Messaging.Publish(ctx, "topic", nil), b.History.Purge(ctx, key),
+			b.Beats.Forget(ctx, "job", key), b.Beats.Retire(ctx, "job", 1),
+			b.Messaging.Publish(ctx, "topic", nil), b.History.Purge(ctx, key),
 		} {
 			fails(t, err, errors.ErrUnsupported)
 		}
@@ -330,7 +383,8 @@ func TestTheLimiterHoldsCallersThatIgnoreTheBudget(t *testing.T) {
 			})
 		}
 		time.Sleep(time.Second)
-		if reads, writes := backend.Budget.Available(services.DataRead), backend.Budget.Available(services.DataWrite); reads != 0 || writes != 20 {
+		reads, writes := backend.Budget.Available(services.DataRead), backend.Budget.Available(services.DataWrite)
+		if reads != 0 || writes != 20 {
 			t.Errorf("%d reads and %d writes are available", reads, writes)
 		}
 		readers.Wait()
@@ -351,7 +405,10 @@ func TestA429StopsItsKindForTheLongestWaitNamed(t *testing.T) {
 			_, err := backend.Data.Put(t.Context(), services.Write{Key: key, Value: []byte(`1`)})
 			return err
 		}
-		cloud.Inject(always(fault{Status: 429, Header: http.Header{"Retry-After": {"5"}, "X-Ratelimit-Reset": {"22, 0"}}}))
+		cloud.Inject(always(fault{
+			Status: 429,
+			Header: http.Header{"Retry-After": {"5"}, "X-Ratelimit-Reset": {"22, 0"}},
+		}))
 		fails(t, write(), nil, "429")
 		if backend.Budget.Available(services.DataWrite) != 0 || backend.Budget.Available(services.DataRead) == 0 {
 			t.Error("writes, and only writes, should be out of budget")
@@ -361,7 +418,8 @@ func TestA429StopsItsKindForTheLongestWaitNamed(t *testing.T) {
 		cloud.Inject(nil)
 		must(t, write())
 		sent := cloud.Requests()
-		if named, doubled := sent[1].At.Sub(sent[0].At), sent[2].At.Sub(sent[1].At); named < 22*time.Second || doubled < 44*time.Second {
+		named, doubled := sent[1].At.Sub(sent[0].At), sent[2].At.Sub(sent[1].At)
+		if named < 22*time.Second || doubled < 44*time.Second {
 			t.Errorf("waited %v, then %v", named, doubled)
 		}
 	})

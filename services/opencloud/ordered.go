@@ -17,7 +17,8 @@ const (
 	largestScore  = 1 << 53
 )
 
-// scores is the ordered data stores in one scope.
+// scores implements [services.OrderedStore] on the ordered data stores in one scope. Roblox keeps a
+// score as a float64, so one beyond 2^53 is refused.
 type scores struct {
 	*client
 	scope string
@@ -30,7 +31,8 @@ type scoreResource struct {
 
 func (r scoreResource) score() (services.Score, error) {
 	if math.Abs(r.Value) >= math.MaxInt64 {
-		return services.Score{}, fmt.Errorf("opencloud: the score of %.100q is %g, which does not fit 64 bits", r.ID, r.Value)
+		return services.Score{}, fmt.Errorf(
+			"opencloud: the score of %.100q is %g, which does not fit 64 bits", r.ID, r.Value)
 	}
 	return services.Score{Name: r.ID, Value: int64(math.Round(r.Value))}, nil
 }
@@ -55,7 +57,12 @@ func (s scores) RemoveScore(ctx context.Context, key services.Key) error {
 	if err != nil {
 		return err
 	}
-	_, err = s.send(ctx, request{method: http.MethodDelete, path: path, cost: services.OrderedWrite, permission: writeScores})
+	_, err = s.send(ctx, request{
+		method:     http.MethodDelete,
+		path:       path,
+		cost:       services.OrderedWrite,
+		permission: writeScores,
+	})
 	if missing(err) {
 		return nil
 	}
@@ -67,7 +74,11 @@ func (s scores) Score(ctx context.Context, key services.Key) (int64, bool, error
 	if err != nil {
 		return 0, false, err
 	}
-	found, _, err := read[scoreResource](ctx, s.client, request{path: path, cost: services.OrderedRead, permission: readScores})
+	found, _, err := read[scoreResource](ctx, s.client, request{
+		path:       path,
+		cost:       services.OrderedRead,
+		permission: readScores,
+	})
 	if missing(err) {
 		return 0, false, nil
 	}
@@ -94,7 +105,12 @@ func (s scores) Rank(ctx context.Context, r services.Ranking) (services.ScorePag
 	if !r.Ascending {
 		query.Set("orderBy", "value desc")
 	}
-	listed, _, err := read[scorePage](ctx, s.client, request{path: path, query: query, cost: services.OrderedList, permission: readScores})
+	listed, _, err := read[scorePage](ctx, s.client, request{
+		path:       path,
+		query:      query,
+		cost:       services.OrderedList,
+		permission: readScores,
+	})
 	if err != nil && (!missing(err) || r.Cursor != "") {
 		return services.ScorePage{}, err
 	}

@@ -24,11 +24,13 @@ type rejection struct {
 }
 
 func (r *rejection) Error() string {
-	return fmt.Sprintf("opencloud: Roblox answered %d %.300q%s", r.status, strings.TrimSpace(r.code+" "+r.message), r.advice)
+	return fmt.Sprintf("opencloud: Roblox answered %d %.300q%s",
+		r.status, strings.TrimSpace(r.code+" "+r.message), r.advice)
 }
 
 func (r *rejection) Is(target error) bool { return r.refused && target == services.ErrRefused }
 
+// rejected makes the error for an answer, with the API key removed from its text.
 func (c *client) rejected(req request, status int, body []byte) *rejection {
 	var shapes struct {
 		Code    string `json:"code"`
@@ -73,11 +75,12 @@ func invalid(err error) bool { return rejectionOf(err).status == http.StatusBadR
 // stale covers each way in which Roblox may answer a write on an old etag.
 func stale(err error) bool {
 	r := rejectionOf(err)
-	return r.status == http.StatusConflict || r.status == http.StatusPreconditionFailed || invalid(err) && r.code == "FAILED_PRECONDITION"
+	return r.status == http.StatusConflict || r.status == http.StatusPreconditionFailed ||
+		invalid(err) && r.code == "FAILED_PRECONDITION"
 }
 
-// passing reports whether a read is worth another try.
-func passing(err error) bool {
+// transient reports whether a read is worth another try.
+func transient(err error) bool {
 	switch rejectionOf(err).status {
 	case 0, http.StatusRequestTimeout, http.StatusTooManyRequests, statusCancelled,
 		http.StatusInternalServerError, http.StatusBadGateway, http.StatusServiceUnavailable, http.StatusGatewayTimeout:

@@ -50,7 +50,8 @@ func (r resource) entry(now time.Time) (services.Entry, error) {
 	value, err := respelled(r.Value)
 	entry := services.Entry{Value: value, Version: r.version()}
 	if err == nil && r.Attributes.Kind() == '{' {
-		if entry.Attributes, err = respelled(r.Attributes); string(entry.Attributes) == "{}" {
+		entry.Attributes, err = respelled(r.Attributes)
+		if string(entry.Attributes) == "{}" {
 			entry.Attributes = nil
 		}
 	}
@@ -126,7 +127,9 @@ func checkNumbers(what string, text []byte) error {
 	}
 }
 
-// rounded also matches ErrUnsupported, as it is a limit of this back end alone.
+// rounded is the error for an integer that Roblox would round. That is a limit of this back end
+// alone, so it matches ErrUnsupported as well as ErrRefused.
 func rounded(digits, where string) error {
-	return refuse("%w: Roblox would round the integer %.40s at %s; keep it within 2^53, or store it as a string", errors.ErrUnsupported, digits, where)
+	return refuse("%w: Roblox would round the integer %.40s at %s; keep it within 2^53, or store it as a string",
+		errors.ErrUnsupported, digits, where)
 }

@@ -16,36 +16,41 @@ import (
 	"github.com/keepblox-go/keepblox/services/internal/rules"
 )
 
-// beats keeps snapshots until they are retired, whatever a beat's TTL says.
+// beats implements [services.Beats] on Redis and the database together. Redis holds the beats,
+// snapshots and notices, and may lose them. The database holds the list of servers and their locks,
+// and relies on keepalives for both. Snapshots stay until they are retired, whatever a beat's TTL
+// says.
 type beats struct {
-	shared, own lane
+	shared, own batcher
 	place       place
-	anchors     *anchors
+	keepalives  *keepalives
 	mirror      pages.Mirror
 }
 
 func (b *beats) Beat(ctx context.Context, beat services.Beat) (services.Echo, error) {
-	b.anchors.checkLock(beat.Interval)
-	store := &pageStore{lane: b.own}
+	b.keepalives.checkLock(beat.Interval)
+	store := &pageStore{batcher: b.own}
 	echo, err := b.mirror.Beat(ctx, store, beat)
 	switch {
 	case errors.Is(err, rules.ErrLeft):
 		b.mirror.Drop(beat.Server)
 	case errors.Is(err, services.ErrBeatsLost):
 	case err != nil:
-		b.anchors.renew(beat) // the database must go on knowing that we live
+		b.keepalives.renew(beat) // Redis is failing, so only the database can show that we are alive
 	case store.landed:
 		if store.first {
-			b.anchors.drop(beat.Server) // it may have been retired there too
+			// Redis had no beat of this server. If that is because it was retired, the database
+			// has dropped it too, so treat it as new.
+			b.keepalives.drop(beat.Server)
 		}
-		echo.Interrupted, err = b.anchors.confirm(ctx, beat)
+		echo.Interrupted, err = b.keepalives.confirm(ctx, beat)
 	}
 	return echo, err
 }
 
 func (b *beats) Leave(ctx context.Context, server string) error {
 	b.mirror.Drop(server)
-	b.anchors.drop(server)
+	b.keepalives.drop(server)
 	if err := b.place.primary.Leave(ctx, server); err != nil {
 		return err
 	}
@@ -53,8 +58,8 @@ func (b *beats) Leave(ctx context.Context, server string) error {
 	return err
 }
 
-// sighting is what Redis holds of a server.
-type sighting struct {
+// lookResult is what Redis holds of a server.
+type lookResult struct {
 	pulse services.Pulse
 	stamp string
 	pages []pages.Page
@@ -71,8 +76,8 @@ func headOf(seq, stamp string) pages.Head {
 	return pages.Head{Seq: n, Stamp: number(stamp)}
 }
 
-func (b *beats) look(ctx context.Context, server string, key *services.Key) (sighting, error) {
-	var s sighting
+func (b *beats) look(ctx context.Context, server string, key *services.Key) (lookResult, error) {
+	var s lookResult
 	var ids []any
 	if key != nil {
 		for _, id := range pages.IDs(*key) {
@@ -84,7 +89,11 @@ func (b *beats) look(ctx context.Context, server string, key *services.Key) (sig
 		return s, err
 	}
 	s.stamp = fields[1]
-	s.pulse = services.Pulse{Server: server, Seq: headOf(fields[0], s.stamp).Seq, Interval: time.Duration(number(fields[2]))}
+	s.pulse = services.Pulse{
+		Server:   server,
+		Seq:      headOf(fields[0], s.stamp).Seq,
+		Interval: time.Duration(number(fields[2])),
+	}
 	if s.pulse.Seq > 0 {
 		s.pulse.Age = rules.Age(time.UnixMicro(number(fields[3])), time.UnixMicro(number(fields[4])))
 	}
@@ -95,18 +104,21 @@ func (b *beats) look(ctx context.Context, server string, key *services.Key) (sig
 }
 
 // with adds what the database knows: the lock, and any later sign of life.
-func (s sighting) with(anchor services.Pulse) services.Pulse {
-	if s.pulse.Lock = anchor.Lock; anchor.Seq > 0 {
-		s.pulse.Age = min(s.pulse.Age, anchor.Age)
+func (s lookResult) with(keepalive services.Pulse) services.Pulse {
+	s.pulse.Lock = keepalive.Lock
+	if keepalive.Seq > 0 {
+		s.pulse.Age = min(s.pulse.Age, keepalive.Age)
 	}
 	return s.pulse
 }
 
-// Look asks the database first, so that with a freed lock comes the last beat.
+// Look asks the database for the lock before it asks Redis for the beat. In the other order, a
+// server could beat once more and die in between, and a freed lock would come with an outdated
+// snapshot.
 func (b *beats) Look(ctx context.Context, server string, key services.Key) (services.Pulse, []byte, error) {
-	var anchor services.Pulse
+	var keepalive services.Pulse
 	err := b.place.follow(ctx, func() (err error) {
-		anchor, _, err = b.place.primary.Look(ctx, server, key)
+		keepalive, _, err = b.place.primary.Look(ctx, server, key)
 		return err
 	})
 	if err != nil {
@@ -117,10 +129,11 @@ func (b *beats) Look(ctx context.Context, server string, key services.Key) (serv
 		return services.Pulse{}, nil, err
 	}
 	body, err := pages.Find(seen.pages, key)
-	return seen.with(anchor), bytes.Clone(body), err // or it would keep its whole page in memory
+	return seen.with(keepalive), bytes.Clone(body), err // body points into its page, and would keep all of it in memory
 }
 
-// Servers lists a server whose beat Redis has lost too, so that it is retired in the end.
+// Servers takes its list from the database. So it includes a server whose beat Redis has lost,
+// which would otherwise never be retired.
 func (b *beats) Servers(ctx context.Context) ([]services.Pulse, error) {
 	pulses, err := b.place.servers(ctx)
 	if err != nil {
@@ -128,11 +141,11 @@ func (b *beats) Servers(ctx context.Context) ([]services.Pulse, error) {
 	}
 	var lookers errgroup.Group
 	lookers.SetLimit(256)
-	for i, anchor := range pulses {
+	for i, keepalive := range pulses {
 		lookers.Go(func() error {
-			seen, err := b.look(ctx, anchor.Server, nil)
-			if seen.pulse.Seq >= anchor.Seq {
-				pulses[i] = seen.with(anchor)
+			seen, err := b.look(ctx, keepalive.Server, nil)
+			if seen.pulse.Seq >= keepalive.Seq {
+				pulses[i] = seen.with(keepalive)
 			}
 			return err
 		})
@@ -144,7 +157,7 @@ func (b *beats) Servers(ctx context.Context) ([]services.Pulse, error) {
 }
 
 func (b *beats) Snapshots(ctx context.Context, server string) ([]services.Snapshot, error) {
-	_, all, err := (&pageStore{lane: b.shared}).Read(ctx, server)
+	_, all, err := (&pageStore{batcher: b.shared}).Read(ctx, server)
 	if err != nil {
 		return nil, err
 	}
@@ -169,13 +182,15 @@ func (b *beats) Forget(ctx context.Context, server string, key services.Key) err
 		if !found || err != nil {
 			return err
 		}
-		if landed, err := b.shared.run(ctx, replaceScript, server, seen.stamp, pages.NewStamp(), page.ID, page.Data); len(landed) > 0 || err != nil {
+		landed, err := b.shared.run(ctx, replaceScript, server, seen.stamp, pages.NewStamp(), page.ID, page.Data)
+		if len(landed) > 0 || err != nil {
 			return err
 		}
 	}
 }
 
-// Retire takes the server off the database's list last, so a failure leaves nothing behind unlisted.
+// Retire removes the server from Redis first. Rescuers find servers by the database's list, so
+// after a failure in between they still find this one and retire it again.
 func (b *beats) Retire(ctx context.Context, server string, seq uint64) error {
 	if retired, err := b.shared.run(ctx, retireScript, server, digits(seq)); len(retired) == 0 {
 		return err
@@ -184,10 +199,11 @@ func (b *beats) Retire(ctx context.Context, server string, seq uint64) error {
 	return b.place.primary.Retire(ctx, server, seq)
 }
 
-// pageStore is the mirror's way to Redis, for one beat.
+// pageStore implements [pages.Store]. Each beat uses a new one, which notes what its write found.
 type pageStore struct {
-	lane          lane
-	landed, first bool
+	batcher batcher
+	landed  bool // the beat was stored
+	first   bool // Redis held no earlier beat of the server
 }
 
 func (p *pageStore) Write(ctx context.Context, u *pages.Update) (found pages.Head, echo services.Echo, err error) {
@@ -199,11 +215,12 @@ func (p *pageStore) Write(ctx context.Context, u *pages.Update) (found pages.Hea
 	for _, page := range u.Changed {
 		args = append(args, page.ID, page.Data)
 	}
-	fields, err := p.lane.run(ctx, beatScript, u.Beat.Server, args...)
+	fields, err := p.batcher.run(ctx, beatScript, u.Beat.Server, args...)
 	if err != nil {
 		return found, echo, err
 	}
-	if found = headOf(fields[0], fields[1]); fields[2] == "1" && u.Beat.Seq > found.Seq {
+	found = headOf(fields[0], fields[1])
+	if fields[2] == "1" && u.Beat.Seq > found.Seq {
 		return found, echo, rules.ErrLeft
 	}
 	p.landed, p.first = u.Lands(found), found.Seq == 0
@@ -214,7 +231,7 @@ func (p *pageStore) Write(ctx context.Context, u *pages.Update) (found pages.Hea
 }
 
 func (p *pageStore) Read(ctx context.Context, server string) (_ pages.Head, all []pages.Page, _ error) {
-	fields, err := p.lane.run(ctx, readScript, server)
+	fields, err := p.batcher.run(ctx, readScript, server)
 	head := map[string]string{}
 	for pair := range slices.Chunk(fields, 2) {
 		if id, err := strconv.ParseInt(pair[0], 10, 64); err == nil {

@@ -19,7 +19,8 @@ import (
 
 const callTimeout = 5 * time.Second
 
-// dial asks the server whether it is part of a Cluster. The address holds no secret.
+// dial connects to a single node, or to a Cluster if the URL or the server says that it is one. The
+// address that it returns holds no secret.
 func dial(ctx context.Context, url string) (_ goredis.UniversalClient, address string, _ error) {
 	if err := secret.CheckURL(url, "redis", "rediss"); err != nil {
 		return nil, "", err
@@ -39,7 +40,8 @@ func dial(ctx context.Context, url string) (_ goredis.UniversalClient, address s
 		return nil, "", secret.Unquoted(err)
 	}
 	o.Dialer, o.ContextTimeoutEnabled = quietDialer(o.TLSConfig, o.DialTimeout), true
-	o.MaxRetries, o.Protocol, o.ReadTimeout = -1, cmp.Or(o.Protocol, 2), cmp.Or(o.ReadTimeout, callTimeout)
+	o.MaxRetries = -1 // turns off the client library's retries
+	o.Protocol, o.ReadTimeout = cmp.Or(o.Protocol, 2), cmp.Or(o.ReadTimeout, callTimeout)
 	client := goredis.NewClient(o)
 	defer context.AfterFunc(ctx, func() { _ = client.Close() })()
 	info, err := client.Info(ctx, "cluster").Result()
@@ -63,10 +65,12 @@ func dialCluster(url string) (goredis.UniversalClient, string, error) {
 	return goredis.NewClusterClient(o), o.Addrs[0], nil
 }
 
-// quietDialer hands a failure to the call that needed the connection. If a dial
-// fails, the client library writes to its one logger, which belongs to the game, and
-// after a few failures it tries only once a second.
-func quietDialer(config *tls.Config, timeout time.Duration) func(ctx context.Context, network, address string) (net.Conn, error) {
+// quietDialer returns a dialer that never fails. When a dial fails, the client library writes to
+// its global logger, which belongs to the game, and after a few failures it tries only once a
+// second. So the error is put in a failedConn, and reaches the call that needed the connection.
+func quietDialer(
+	config *tls.Config, timeout time.Duration,
+) func(ctx context.Context, network, address string) (net.Conn, error) {
 	plain := &net.Dialer{Timeout: cmp.Or(timeout, callTimeout)}
 	dial := plain.DialContext
 	if config != nil {
@@ -76,21 +80,24 @@ func quietDialer(config *tls.Config, timeout time.Duration) func(ctx context.Con
 		conn, err := dial(ctx, network, address)
 		if err != nil {
 			conn, _ = net.Pipe()
-			return undialled{conn, err}, nil
+			return failedConn{conn, err}, nil
 		}
 		return conn, nil
 	}
 }
 
-type undialled struct {
+// failedConn stands for a connection that could not be made. Reads and writes return the dial's
+// error.
+type failedConn struct {
 	net.Conn
 	err error
 }
 
-func (u undialled) Read([]byte) (int, error)  { return 0, u.err }
-func (u undialled) Write([]byte) (int, error) { return 0, u.err }
+func (u failedConn) Read([]byte) (int, error)  { return 0, u.err }
+func (u failedConn) Write([]byte) (int, error) { return 0, u.err }
 
-// The volatile policies take only keys that expire, which snapshots do not.
+// These match the output of INFO memory. The volatile eviction policies take only keys that expire,
+// which snapshots do not, so only the allkeys policies matter.
 var (
 	evictsAnyKey = regexp.MustCompile(`(?m)^maxmemory_policy:allkeys`)
 	memoryLimit  = regexp.MustCompile(`(?m)^maxmemory:[1-9]`)
@@ -101,7 +108,8 @@ func checkEviction(ctx context.Context, client goredis.UniversalClient) error {
 	check := func(ctx context.Context, node *goredis.Client) error {
 		info, err := node.Info(ctx, "memory").Result()
 		if evictsAnyKey.MatchString(info) && memoryLimit.MatchString(info) {
-			return errors.New("the server would evict a dead game server's unsaved play when it is full; set maxmemory-policy to noeviction")
+			return errors.New("the server would evict a dead game server's unsaved play when it is full; " +
+				"set maxmemory-policy to noeviction")
 		}
 		return err
 	}

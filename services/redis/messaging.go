@@ -17,17 +17,20 @@ const (
 	reconnectAfter = 100 * time.Millisecond
 )
 
+// messaging implements [services.Messaging] on Redis's publish and subscribe. Redis keeps no
+// message for a subscriber that is away, so after every reconnection subscribers are told that they
+// may have missed some.
 type messaging struct {
-	client goredis.UniversalClient
-	lane   lane
-	roster *roster.Roster // by channel
+	client  goredis.UniversalClient
+	batcher batcher
+	roster  *roster.Roster // by channel
 }
 
 func (m *messaging) Publish(ctx context.Context, topic string, payload []byte) error {
 	if err := rules.CheckMessage(topic, payload); err != nil {
 		return err
 	}
-	return m.lane.send(ctx, goredis.NewCmd(ctx, "publish", channelPrefix+topic, payload))
+	return m.batcher.send(ctx, goredis.NewCmd(ctx, "publish", channelPrefix+topic, payload))
 }
 
 func (m *messaging) Subscribe(ctx context.Context, topic string, deliver func([]byte)) (func(), error) {

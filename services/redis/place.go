@@ -11,25 +11,27 @@ import (
 	"github.com/keepblox-go/keepblox/services/internal/beatstore"
 )
 
-// overdue is how long a live server may take to put a lost mark back.
-const overdue = 2 * anchorEvery
+// markTimeout is how long a live server may take to put a lost mark back.
+const markTimeout = 2 * keepaliveEvery
 
-// place shows the database that this Redis is the fleet's. The database records a
-// mark, and the fleet's servers keep that mark in their Redis.
+// place makes sure that this Redis is the one that the database's servers use. The database records
+// a random id, the mark, and those servers keep the same mark in their Redis.
 type place struct {
 	primary beatstore.Primary
-	lane    lane
+	batcher batcher
 	address string
 }
 
+// mark stores the mark of our chosen place in this Redis.
 func (p place) mark(ctx context.Context) error {
 	mark, _ := p.primary.Choice().Place().Parts()
-	_, err := p.lane.eval(ctx, markScript, marksKey, mark)
+	_, err := p.batcher.eval(ctx, markScript, marksKey, mark)
 	return err
 }
 
-// follow runs a call on the database. If that names a place which turns out to be
-// this Redis, it takes that name and runs the call again.
+// follow runs a call on the database. The database refuses it if it records another mark than the
+// one we chose. If this Redis holds that mark too, it is the right Redis after all, so follow
+// adopts the mark and runs the call again.
 func (p place) follow(ctx context.Context, call func() error) error {
 	err := call()
 	mismatch, ok := errors.AsType[*beatstore.MismatchError](err)
@@ -37,7 +39,7 @@ func (p place) follow(ctx context.Context, call func() error) error {
 		return err
 	}
 	mark, _ := mismatch.Fleet.Parts()
-	if found, failed := p.lane.eval(ctx, markedScript, marksKey, mark); failed != nil {
+	if found, failed := p.batcher.eval(ctx, markedScript, marksKey, mark); failed != nil {
 		return failed
 	} else if len(found) == 0 {
 		return err
@@ -54,11 +56,11 @@ func (p place) servers(ctx context.Context) (pulses []services.Pulse, err error)
 	return pulses, err
 }
 
-// join refuses a Redis that is not the fleet's. One without the fleet's mark may
-// have just been emptied: then a live server soon puts the mark back, and if none is
-// left, only the address can tell.
+// join refuses a Redis that is not the fleet's. The right Redis also lacks the fleet's mark if it
+// has just been emptied. A live server soon puts the mark back, so join waits for that. If no
+// server is alive, it accepts the Redis only at the address that the database recorded.
 func (p place) join(ctx context.Context) error {
-	own, err := p.lane.eval(ctx, anyMarkScript, marksKey, rand.Text())
+	own, err := p.batcher.eval(ctx, anyMarkScript, marksKey, rand.Text())
 	if err != nil {
 		return err
 	}
@@ -80,7 +82,7 @@ func (p place) join(ctx context.Context) error {
 			p.primary.Choice().Choose(mismatch.Fleet)
 			return p.mark(ctx)
 		}
-		if time.Since(start) > overdue+time.Second {
+		if time.Since(start) > markTimeout+time.Second {
 			return refusal
 		}
 		select {
@@ -92,5 +94,5 @@ func (p place) join(ctx context.Context) error {
 }
 
 func mayLive(p services.Pulse) bool {
-	return p.Lock == services.LockHeld || p.Lock == services.LockUnknown && p.Age < overdue
+	return p.Lock == services.LockHeld || p.Lock == services.LockUnknown && p.Age < markTimeout
 }

@@ -1,9 +1,12 @@
-// Package redis moves beats and messages from a database to Valkey or Redis 7 or
-// later, a single node or a Cluster, so that a large fleet keeps that traffic off
-// the database.
+// Package redis moves beats and messages from a database to Valkey or Redis 7 or later, a single
+// node or a Cluster, so that a large fleet keeps that traffic off the database.
 //
-// Records stay in the database, so losing Redis loses no acknowledged save. The
-// database also keeps the list of servers and the evidence of their locks.
+// Records stay in the database, so losing Redis loses no acknowledged save. It loses the snapshots,
+// which live servers then send again. The database also keeps the list of servers and the evidence
+// of their locks.
+//
+// Each beat is one Lua script, and so lands whole or not at all. The package relies on Redis not
+// evicting keys that have no expiry, and [Open] refuses a server that would.
 package redis
 
 import (
@@ -34,27 +37,31 @@ func Open(ctx context.Context, url string, primary *services.Backend) (*services
 	if err != nil {
 		return nil, fmt.Errorf("redis: cannot open: %w", err)
 	}
-	gate := newGate(client)
+	closeGuard := newCloseGuard(client)
 	life, stop := context.WithCancel(context.Background())
 	var tasks sync.WaitGroup
-	// Beats have a lane to themselves, so they never wait behind loads.
-	shared, own := newLane(client, 2, 256), newLane(client, 4, 1)
-	place := place{primary: database, lane: shared, address: address}
-	beats := &beats{shared: shared, own: own, place: place, anchors: newAnchors(life, place)}
-	messages := &messaging{client: client, lane: shared, roster: roster.New(life)}
+	// Beats have a batcher to themselves, so they never wait behind loads.
+	shared, own := newBatcher(client, 2, 256), newBatcher(client, 4, 1)
+	place := place{primary: database, batcher: shared, address: address}
+	beats := &beats{shared: shared, own: own, place: place, keepalives: newKeepalives(life, place)}
+	messages := &messaging{client: client, batcher: shared, roster: roster.New(life)}
 	disconnect := func() error {
 		stop()
-		err := gate.close(client)
+		err := closeGuard.close(client)
 		tasks.Wait()
 		shared.Close()
 		own.Close()
-		beats.anchors.wait()
+		beats.keepalives.wait()
 		return err
 	}
-	// The script shows that the server can be written, and is new enough.
-	if _, err = beats.look(ctx, "", nil); err != nil {
+	// Running any script shows that the server can be written, and is new enough.
+	_, err = beats.look(ctx, "", nil)
+	if err != nil {
 		err = fmt.Errorf("KeepBlox needs scripts and INFO on a primary of version 7 or later: %w", err)
-	} else if err = checkEviction(ctx, client); err == nil {
+	} else {
+		err = checkEviction(ctx, client)
+	}
+	if err == nil {
 		err = place.join(ctx)
 	}
 	if err != nil {
@@ -63,10 +70,16 @@ func Open(ctx context.Context, url string, primary *services.Backend) (*services
 	tasks.Go(func() { messages.listen(life) })
 
 	traits := primary.Traits
-	traits.BeatsApart, traits.RescueEvery = true, max(traits.RescueEvery, anchorEvery)
+	traits.BeatsApart = true
+	traits.RescueEvery = max(traits.RescueEvery, keepaliveEvery)
 	return &services.Backend{
-		Data: primary.Data, Ordered: primary.Ordered, History: primary.History, Budget: primary.Budget,
-		Beats: beats, Messaging: messages, Traits: traits,
+		Data:       primary.Data,
+		Ordered:    primary.Ordered,
+		History:    primary.History,
+		Budget:     primary.Budget,
+		Beats:      beats,
+		Messaging:  messages,
+		Traits:     traits,
 		Disconnect: func() error { return errors.Join(disconnect(), primary.Close()) },
 	}, nil
 }

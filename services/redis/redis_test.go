@@ -82,13 +82,17 @@ func TestConformanceOnPostgres(t *testing.T) {
 func TestConformanceOfClusterOnSQLite(t *testing.T) {
 	t.Parallel()
 	nodes, database := testservers.StartValkeyCluster(t, 3), file(t)
-	conformancetest.Run(t, open(t, nodes[0].URL(), database), open(t, nodes[1].URL()+"?addr="+nodes[2].Addr(), database))
+	conformancetest.Run(t,
+		open(t, nodes[0].URL(), database),
+		open(t, nodes[1].URL()+"?addr="+nodes[2].Addr(), database))
 }
 
 func TestOpenNamesTheCauseAndHidesThePassword(t *testing.T) {
 	t.Parallel()
 	server := testservers.StartValkey(t)
-	replica, guarded, stopped := server.StartReplica(t), testservers.StartValkey(t, "--requirepass", "right"), testservers.StartValkey(t)
+	replica := server.StartReplica(t)
+	guarded := testservers.StartValkey(t, "--requirepass", "right")
+	stopped := testservers.StartValkey(t)
 	must(t, stopped.Stop())
 	for url, want := range map[string]string{
 		"redis://:hunter2@" + guarded.Addr():                                                        "WRONGPASS",
@@ -108,7 +112,8 @@ func TestOpenNamesTheCauseAndHidesThePassword(t *testing.T) {
 			t.Errorf("%s: %v; want %q", url, err, want)
 		}
 	}
-	if _, err := redis.Open(t.Context(), server.URL(), memory.New()); err == nil || !strings.Contains(err.Error(), "ForRedis") {
+	_, err := redis.Open(t.Context(), server.URL(), memory.New())
+	if err == nil || !strings.Contains(err.Error(), "ForRedis") {
 		t.Errorf("on a back end that was not opened for it: %v", err)
 	}
 	open(t, "redis://:right@"+guarded.Addr()+"/3", file(t))
@@ -140,7 +145,9 @@ func TestDatabaseGivesTheEvidenceOfLocks(t *testing.T) {
 	eventually(t, "the lock is held", locks(services.LockHeld))
 	network.Down()
 	eventually(t, "the lock is freed", locks(services.LockFreed))
-	eventually(t, "a beat lands without the database, and reports the break", func() bool { return owner.Beat().Interrupted })
+	eventually(t, "a beat lands without the database, and reports the break", func() bool {
+		return owner.Beat().Interrupted
+	})
 	network.Up()
 	eventually(t, "the lock is held again", locks(services.LockHeld))
 }
@@ -158,7 +165,8 @@ func TestOldBeatOnPromotedReplicaIsNotSilence(t *testing.T) {
 	time.Sleep(50 * time.Millisecond)
 
 	judge, asked := open(t, replica.URL(), database), time.Now()
-	if pulse := owner.SeenBy(judge); pulse.Seq != 1 || pulse.Age > time.Since(asked) || pulse.Lock != services.LockHeld {
+	pulse := owner.SeenBy(judge)
+	if pulse.Seq != 1 || pulse.Age > time.Since(asked) || pulse.Lock != services.LockHeld {
 		t.Errorf("the replica shows %+v", pulse)
 	}
 
@@ -181,7 +189,9 @@ func TestEmptiedServerLeavesTheOwnerListedAndLocked(t *testing.T) {
 	do(t, server, "FLUSHALL")
 	pulses, err := backend.Beats.Servers(t.Context())
 	must(t, err)
-	if pulse := owner.SeenBy(backend); pulse.Seq != 0 || pulse.Lock != services.LockHeld || len(pulses) != 1 || pulses[0].Lock != services.LockHeld {
+	pulse := owner.SeenBy(backend)
+	if pulse.Seq != 0 || pulse.Lock != services.LockHeld ||
+		len(pulses) != 1 || pulses[0].Lock != services.LockHeld {
 		t.Errorf("Look gave %+v and Servers %+v", pulse, pulses)
 	}
 	must(t, server.Kill())

@@ -25,7 +25,7 @@ const (
 	growing   = "#!lua\n"
 	shrinking = "#!lua flags=allow-oom\n"
 
-	// lineage changes with a restart and with a promotion.
+	// lineage is the replication id, which changes with a restart and with a promotion.
 	helpers = `
 local function now() local t = redis.call('TIME') return t[1] .. string.format('%06d', t[2]) end
 local function lineage() return string.match(redis.call('INFO', 'replication'), 'master_replid:(%x+)') or '' end
@@ -69,10 +69,13 @@ return {'landed'}`
 
 	// Takes a notice, and how many may wait.
 	notifyScript = growing + `
-if redis.call('EXISTS', KEYS[1]) == 1 and redis.call('LLEN', KEYS[2]) < tonumber(ARGV[2]) then redis.call('RPUSH', KEYS[2], ARGV[1]) end
+if redis.call('EXISTS', KEYS[1]) == 1 and redis.call('LLEN', KEYS[2]) < tonumber(ARGV[2]) then
+	redis.call('RPUSH', KEYS[2], ARGV[1])
+end
 return {}`
 
-	// The key has only to outlast beats that were on their way.
+	// The key that marks a departure must only outlast the beats that were in flight, so it
+	// expires.
 	leaveScript = shrinking + `redis.call('SET', KEYS[3], '', 'EX', 3600) return {}`
 
 	// Each takes a mark. The first returns one that is there already, if there is any.

@@ -26,7 +26,7 @@ func TestOwnerNoticesALostLockWithoutAnAnchor(t *testing.T) {
 	owner.Beat()
 	far.Stall()
 	defer far.Down()
-	// From here on an anchor tells the owner nothing.
+	// From here on a keepalive tells the owner nothing.
 	must(t, testservers.SQL(database, `ALTER TABLE keepblox.servers ADD CHECK (false) NOT VALID;
 		SELECT pg_terminate_backend(pid) FROM pg_locks WHERE locktype = 'advisory' AND objsubid = 1
 		AND database = (SELECT oid FROM pg_database WHERE datname = current_database())`))
@@ -99,7 +99,9 @@ func TestRedisWithoutTheMarkIsTheFleetsOnlyIfThatIsShown(t *testing.T) {
 	network.Retarget(server.Addr())
 
 	do(t, server, "FLUSHALL")
-	time.AfterFunc(300*time.Millisecond, func() { _, _ = fleet.Beats.Beat(t.Context(), services.Beat{Server: owner.Name, Seq: 9}) })
+	time.AfterFunc(300*time.Millisecond, func() {
+		_, _ = fleet.Beats.Beat(t.Context(), services.Beat{Server: owner.Name, Seq: 9})
+	})
 	must(t, try(t.Context(), alias.URL()))
 
 	must(t, fleet.Close())

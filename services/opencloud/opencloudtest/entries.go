@@ -42,7 +42,8 @@ func (s *Server) Update(store, key string, change func(e *Entry)) {
 	defer s.mu.Unlock()
 	at := place{store, "global", key}
 	current, _ := s.current(at)
-	if change(&current.Entry); current.Value != nil {
+	change(&current.Entry)
+	if current.Value != nil {
 		s.commit(at, revision{Entry: current.Entry})
 	}
 }
@@ -129,7 +130,8 @@ func (s *Server) entry(at place, r revision) reply {
 		return reply{http.StatusOK, fmt.Appendf(nil, `{"etag":%q,"value":%s}`, r.id, []byte(r.Value))}
 	}
 	body["value"], body["users"] = s.respelled(r.Value), r.Users
-	if body["attributes"] = (object{}); len(r.Attributes) > 0 {
+	body["attributes"] = (object{})
+	if len(r.Attributes) > 0 {
 		body["attributes"] = s.respelled(r.Attributes)
 	}
 	return s.ok(body)
@@ -156,7 +158,8 @@ func (s *Server) getEntry(c call) reply {
 		return badRevision
 	default:
 		i := slices.IndexFunc(s.keys[at], func(r revision) bool { return r.id == id })
-		if known = i >= 0; known {
+		known = i >= 0
+		if known {
 			found = s.keys[at][i]
 		}
 	}
@@ -198,7 +201,8 @@ func (s *Server) write(c call) reply {
 	}
 	size := len(e.Value)
 	if s.variants.MeasureEscaped {
-		size += 5 * (bytes.Count(e.Value, []byte("<")) + bytes.Count(e.Value, []byte(">")) + bytes.Count(e.Value, []byte("&")))
+		size += 5 * (bytes.Count(e.Value, []byte("<")) + bytes.Count(e.Value, []byte(">")) +
+			bytes.Count(e.Value, []byte("&")))
 	}
 	switch {
 	case c.name == "" || max(len(c.name), len(c.store), len(c.scope)) > 50:
@@ -207,7 +211,8 @@ func (s *Server) write(c call) reply {
 		return failure(invalidArgument, "The value is absent or too large.")
 	case s.variants.MaxDepth > 0 && depth(e.Value) > s.variants.MaxDepth:
 		return failure(invalidArgument, "The value is nested too deeply.")
-	case len(e.Users) > 4 || slices.ContainsFunc(e.Users, func(user string) bool { return !userForm.MatchString(user) }):
+	case len(e.Users) > 4 ||
+		slices.ContainsFunc(e.Users, func(user string) bool { return !userForm.MatchString(user) }):
 		return failure(invalidArgument, "The user ids are not valid.")
 	case len(e.Attributes) > 300:
 		return failure(invalidArgument, "The attributes are too large.")
@@ -226,7 +231,8 @@ func (s *Server) named(c call) (at place, valid bool) {
 
 func (s *Server) deleteEntry(c call) reply {
 	var valid bool
-	if c.place, valid = s.named(c); !valid {
+	c.place, valid = s.named(c)
+	if !valid {
 		return badRevision
 	}
 	if last, known := s.current(c.place); !known || last.deleted {
@@ -270,7 +276,8 @@ func (s *Server) listEntries(c call) reply {
 	rows, exists := map[string]object{}, s.variants.EmptyStores
 	for at := range s.keys {
 		exists = exists || at.store == c.store
-		if last, _ := s.current(at); at.store == c.store && at.scope == c.scope && !last.deleted && strings.HasPrefix(at.name, filter[1]) {
+		last, _ := s.current(at)
+		if at.store == c.store && at.scope == c.scope && !last.deleted && strings.HasPrefix(at.name, filter[1]) {
 			rows[s.position(at.name, false)] = object{"path": at.path("data-stores", at.name), "id": at.name}
 		}
 	}

@@ -45,7 +45,8 @@ var routes = []route{
 	routeOf("GET", scoresPath+entryID, "universe.ordered-data-store.scope.entry:read", (*Server).getScore),
 	routeOf("PATCH", scoresPath+entryID, "universe.ordered-data-store.scope.entry:write", (*Server).setScore),
 	routeOf("DELETE", scoresPath+entryID, "universe.ordered-data-store.scope.entry:write", (*Server).deleteScore),
-	routeOf("GET", universePath+"/memory-store/sorted-maps/{sorted_map_id}/items/{item_id}", "memory-store.sorted-map:read", (*Server).getItem),
+	routeOf("GET", universePath+"/memory-store/sorted-maps/{sorted_map_id}/items/{item_id}",
+		"memory-store.sorted-map:read", (*Server).getItem),
 }
 
 type reply struct {
@@ -89,7 +90,9 @@ func (s *Server) answer(r *http.Request, body []byte) reply {
 	if s.variants.LoseSlashes {
 		path = strings.ReplaceAll(path, "%2F", "/")
 	}
-	at := slices.IndexFunc(routes, func(route route) bool { return route.method == r.Method && route.pattern.MatchString(path) })
+	at := slices.IndexFunc(routes, func(route route) bool {
+		return route.method == r.Method && route.pattern.MatchString(path)
+	})
 	if at < 0 {
 		if !s.variants.LoseSlashes {
 			s.t.Errorf("%s %s is no operation that this server knows", r.Method, path)
@@ -128,7 +131,8 @@ func (s *Server) page(c call, field string, largest int, byPosition map[string]o
 		all[i] = s.thinned(byPosition[position])
 	}
 	size, _ := strconv.Atoi(c.query.Get("maxPageSize"))
-	if size = min(size, largest); size <= 0 {
+	size = min(size, largest)
+	if size <= 0 {
 		size = 10
 	}
 	given, _ := url.ParseQuery(c.query.Get("pageToken"))

@@ -74,5 +74,10 @@ func (s *Server) getItem(c call) reply {
 	if !found {
 		return encoded(http.StatusNotFound, object{"error": "NOT_FOUND", "message": "The item was not found."})
 	}
-	return s.ok(object{"id": c.name, "etag": "12", "value": s.respelled(value), "expireTime": time.Now().UTC().Add(15 * time.Minute)})
+	return s.ok(object{
+		"id":         c.name,
+		"etag":       "12",
+		"value":      s.respelled(value),
+		"expireTime": time.Now().UTC().Add(15 * time.Minute),
+	})
 }

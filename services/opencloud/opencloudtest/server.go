@@ -143,7 +143,8 @@ func (s *Server) Open(options ...opencloud.Option) *services.Backend {
 	if s.direct {
 		own = append(own, opencloud.Transport(transport{s}))
 	}
-	backend, err := opencloud.Open(s.t.Context(), Universe, slices.Concat([]opencloud.Option{opencloud.APIKey(APIKey)}, options, own)...)
+	options = slices.Concat([]opencloud.Option{opencloud.APIKey(APIKey)}, options, own)
+	backend, err := opencloud.Open(s.t.Context(), Universe, options...)
 	if err != nil {
 		s.t.Fatal(err)
 	}
@@ -222,7 +223,8 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request) (answered bool) {
 		w.Header()[http.CanonicalHeaderKey(name)] = values
 	}
 	w.Header().Set("Content-Type", "application/json")
-	if w.Header()["Date"] = nil; !s.variants.NoDate {
+	w.Header()["Date"] = nil
+	if !s.variants.NoDate {
 		w.Header().Set("Date", time.Now().UTC().Format(http.TimeFormat))
 	}
 	w.WriteHeader(result.status)
