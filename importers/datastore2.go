@@ -17,12 +17,13 @@ func DataStore2(o Options) keepblox.Importer { return dataStore2(o, true, newest
 
 // DataStore2Standard is [DataStore2] for a game that chose the Standard method.
 func DataStore2Standard(o Options) keepblox.Importer {
-	return dataStore2(o, false, func(ctx context.Context, from *services.Backend, key services.Key) (services.Entry, error) {
+	fetch := func(ctx context.Context, from *services.Backend, key services.Key) (services.Entry, error) {
 		return from.Data.Get(ctx, key)
-	})
+	}
+	return dataStore2(o, false, fetch)
 }
 
-func dataStore2(o Options, storePerPlayer bool, method func(context.Context, *services.Backend, services.Key) (services.Entry, error)) keepblox.Importer {
+func dataStore2(o Options, storePerPlayer bool, method fetchFunc) keepblox.Importer {
 	fetch := func(ctx context.Context, from *services.Backend, key services.Key) (services.Entry, error) {
 		if o.Scope != "" {
 			return services.Entry{}, misuse("Options.Scope is set, but DataStore2 uses no scope")

@@ -39,7 +39,8 @@ func firstLoad(ctx context.Context, backend *services.Backend, importer keepblox
 
 func oldStore(store, key, value string) *services.Backend {
 	backend := memory.New()
-	if _, err := backend.Data.Put(context.Background(), services.Write{Key: services.Key{Store: store, Name: key}, Value: []byte(value)}); err != nil {
+	write := services.Write{Key: services.Key{Store: store, Name: key}, Value: []byte(value)}
+	if _, err := backend.Data.Put(context.Background(), write); err != nil {
 		log.Fatal(err)
 	}
 	return backend

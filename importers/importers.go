@@ -63,23 +63,27 @@ type Options struct {
 	DropUpdates bool
 }
 
+// fetchFunc finds the entry for an old key.
+type fetchFunc func(ctx context.Context, from *services.Backend, key services.Key) (services.Entry, error)
+
 // library is one old library's way of keeping a player.
 type library struct {
 	name    string
 	lockAge time.Duration
-	// fetch finds the entry for an old key. The default reads that key.
-	fetch func(ctx context.Context, from *services.Backend, key services.Key) (services.Entry, error)
+	// fetch is nil for a library that keeps the entry at the old key itself.
+	fetch fetchFunc
 	// storePerPlayer means that Options.Store itself holds nothing.
 	storePerPlayer bool
 	// unwrap returns an error for a value that is not this library's.
 	unwrap func(entry services.Entry, now time.Time) (contents, error)
 }
 
+// contents is what an old library's value holds, with its wrapper removed.
 type contents struct {
 	data    jsontext.Value
 	version int // how many of the old library's migrations the data has had
 	userIDs []int64
-	updates bool // some wait for the player
+	updates bool // DataKeep's global updates wait for the player
 	locked  bool
 	lockAge time.Duration
 }
@@ -88,26 +92,30 @@ func (l library) importer(o Options) keepblox.Importer {
 	if o.LockAge != 0 {
 		l.lockAge = o.LockAge
 	}
-	var vetted atomic.Bool
-	vetted.Store(o.AllowEmpty || o.Store == "" || l.storePerPlayer)
+	// A mistyped store would make every player a new one. So until one import has shown that the
+	// old store holds a key, a missing player makes it check for one.
+	var storeChecked atomic.Bool
+	storeChecked.Store(o.AllowEmpty || o.Store == "" || l.storePerPlayer)
 	return func(ctx context.Context, r keepblox.ImportRequest) (keepblox.Imported, error) {
 		entry, err := l.find(ctx, o, r)
-		if err == nil && entry.Version == "" && !vetted.Load() {
-			err = o.vet(ctx, r)
+		if err == nil && entry.Version == "" && !storeChecked.Load() {
+			err = o.checkNotEmpty(ctx, r)
 		}
 		if err != nil {
 			return keepblox.Imported{}, fmt.Errorf("%s: %w", l.name, err)
 		}
-		if vetted.Store(true); entry.Version == "" {
+		storeChecked.Store(true)
+		if entry.Version == "" {
 			return keepblox.Imported{}, nil
 		}
 		imported, err := l.open(o, entry, r.Now)
-		if _, wrongOptions := errors.AsType[mistake](err); wrongOptions {
+		if _, wrongOptions := errors.AsType[optionsError](err); wrongOptions {
 			// ErrForeign would blame the stored value, and have a sound one copied to quarantine.
 			return keepblox.Imported{}, fmt.Errorf("%s: %w", l.name, err)
 		}
 		if err != nil {
-			return keepblox.Imported{}, fmt.Errorf("%w: the value from %s cannot be imported: %w", keepblox.ErrForeign, l.name, err)
+			return keepblox.Imported{}, fmt.Errorf("%w: the value from %s cannot be imported: %w",
+				keepblox.ErrForeign, l.name, err)
 		}
 		return imported, nil
 	}
@@ -159,8 +167,8 @@ func (o Options) data(r keepblox.ImportRequest) (services.DataStore, error) {
 	return scopes.InScope(o.Scope), nil
 }
 
-// vet looks for any key in the old store.
-func (o Options) vet(ctx context.Context, r keepblox.ImportRequest) error {
+// checkNotEmpty fails unless the old store holds a key.
+func (o Options) checkNotEmpty(ctx context.Context, r keepblox.ImportRequest) error {
 	data, err := o.data(r)
 	if err != nil {
 		return err
@@ -173,7 +181,8 @@ func (o Options) vet(ctx context.Context, r keepblox.ImportRequest) error {
 		case len(page.Items) > 0:
 			return nil
 		case page.Next == "":
-			return misuse("the old store %q holds no key; check Options.Store, Scope and Backend, or set AllowEmpty", o.Store)
+			return misuse("the old store %q holds no key; check Options.Store, Scope and Backend, or set AllowEmpty",
+				o.Store)
 		}
 		listing.Cursor = page.Next
 	}
@@ -188,7 +197,8 @@ func (l library) open(o Options, entry services.Entry, now time.Time) (keepblox.
 		return keepblox.Imported{Source: l.name, Locked: true}, nil
 	}
 	if old.updates && !o.DropUpdates {
-		return keepblox.Imported{}, errors.New("global updates wait for the player and would be lost; let an old server apply them, or set Options.DropUpdates")
+		return keepblox.Imported{}, errors.New("global updates wait for the player and would be lost; " +
+			"let an old server apply them, or set Options.DropUpdates")
 	}
 	data, version, err := o.convert(old)
 	if err != nil {
@@ -234,11 +244,12 @@ func (o Options) convert(old contents) (data []byte, version int, err error) {
 	return data, 0, nil
 }
 
-// mistake matches ErrRefused as well, so that the load does not try again.
-type mistake struct{ error }
+// optionsError is a mistake in the Options. Trying again cannot help, so it also matches
+// ErrRefused, which ends the load.
+type optionsError struct{ error }
 
-func (m mistake) Unwrap() []error { return []error{m.error, services.ErrRefused} }
+func (m optionsError) Unwrap() []error { return []error{m.error, services.ErrRefused} }
 
 func misuse(format string, args ...any) error {
-	return mistake{fmt.Errorf("%w: %s", keepblox.ErrInvalid, fmt.Sprintf(format, args...))}
+	return optionsError{fmt.Errorf("%w: %s", keepblox.ErrInvalid, fmt.Sprintf(format, args...))}
 }

@@ -54,18 +54,40 @@ func pick(lockedAt int64, locked, free string) string {
 func bare(coins int, _ int64) string { return fmt.Sprintf(`{"coins":%d}`, coins) }
 
 var (
-	documentService = format{source: "DocumentService", importer: importers.DocumentService, lockAge: 10 * time.Minute, value: func(coins int, at int64) string {
-		return fmt.Sprintf(`{"documentServiceSchemaVersion":0,"dataSchemaVersion":0,"sessionLockId":"x","lockTimestamp":%d,"isLocked":%t,"data":{"coins":%d}}`, at, at != 0, coins)
-	}}
-	lapis = format{source: "Lapis", importer: importers.Lapis, lockAge: 30 * time.Minute, value: func(coins int, at int64) string {
-		return fmt.Sprintf(`{"migrationVersion":0,"lastCompatibleVersion":0,%s"data":{"coins":%d}}`, pick(at, `"lockId":"x",`, ""), coins)
-	}}
-	dataKeep = format{source: "DataKeep", importer: importers.DataKeep, lockAge: 10 * time.Minute, value: func(coins int, at int64) string {
-		return fmt.Sprintf(`{"Data":{"coins":%d},"Metadata":{%s"LastUpdate":%d,"LoadCount":4},"GlobalUpdates":{"Id":0,"Updates":[]},"UserIds":[7]}`,
-			coins, pick(at, `"ActiveSession":{"PlaceId":1,"JobId":"x"},`, ""), at)
-	}}
-	plain    = format{source: "Plain", importer: importers.Plain, value: bare}
-	suphi    = format{source: "Suphi", importer: func(o options) keepblox.Importer { return importers.Suphi(o, nil) }, value: bare}
+	documentService = format{
+		source:   "DocumentService",
+		importer: importers.DocumentService,
+		lockAge:  10 * time.Minute,
+		value: func(coins int, at int64) string {
+			return fmt.Sprintf(`{"documentServiceSchemaVersion":0,"dataSchemaVersion":0,"sessionLockId":"x",`+
+				`"lockTimestamp":%d,"isLocked":%t,"data":{"coins":%d}}`, at, at != 0, coins)
+		},
+	}
+	lapis = format{
+		source:   "Lapis",
+		importer: importers.Lapis,
+		lockAge:  30 * time.Minute,
+		value: func(coins int, at int64) string {
+			return fmt.Sprintf(`{"migrationVersion":0,"lastCompatibleVersion":0,%s"data":{"coins":%d}}`,
+				pick(at, `"lockId":"x",`, ""), coins)
+		},
+	}
+	dataKeep = format{
+		source:   "DataKeep",
+		importer: importers.DataKeep,
+		lockAge:  10 * time.Minute,
+		value: func(coins int, at int64) string {
+			return fmt.Sprintf(`{"Data":{"coins":%d},"Metadata":{%s"LastUpdate":%d,"LoadCount":4},`+
+				`"GlobalUpdates":{"Id":0,"Updates":[]},"UserIds":[7]}`,
+				coins, pick(at, `"ActiveSession":{"PlaceId":1,"JobId":"x"},`, ""), at)
+		},
+	}
+	plain = format{source: "Plain", importer: importers.Plain, value: bare}
+	suphi = format{
+		source:   "Suphi",
+		importer: func(o options) keepblox.Importer { return importers.Suphi(o, nil) },
+		value:    bare,
+	}
 	standard = format{source: "DataStore2", importer: importers.DataStore2Standard, value: bare}
 	backups  = format{source: "DataStore2", importer: importers.DataStore2, value: bare, backups: true}
 
@@ -86,7 +108,8 @@ func start(t *testing.T, w *sim.World, o keepblox.StoreOptions[Player]) game {
 	g := game{World: w, t: t, server: w.Start("A", sim.ServerOptions{Players: 10})}
 	o.Template = template
 	var err error
-	if g.players, err = keepblox.NewStore(g.server.KeepBlox(), "Players", o); err != nil {
+	g.players, err = keepblox.NewStore(g.server.KeepBlox(), "Players", o)
+	if err != nil {
 		t.Fatal(err)
 	}
 	return g
@@ -94,7 +117,8 @@ func start(t *testing.T, w *sim.World, o keepblox.StoreOptions[Player]) game {
 
 func importing(t *testing.T, importer keepblox.Importer) game {
 	t.Helper()
-	return start(t, sim.Test(t, sim.Options{Seed: 1, Model: sim.Roblox()}), keepblox.StoreOptions[Player]{Import: importer})
+	return start(t, sim.Test(t, sim.Options{Seed: 1, Model: sim.Roblox()}),
+		keepblox.StoreOptions[Player]{Import: importer})
 }
 
 func each(t *testing.T, list []format, test func(*testing.T, format)) {
@@ -111,10 +135,19 @@ func (g game) plant(f format, store, value string) services.Key {
 	if f.backups {
 		key = services.Key{Store: store + "/7", Name: "10"}
 		g.Plant(key.Store, "9", `{"coins":-1}`) // the later name as text, and the earlier save
-		err = errors.Join(direct.Ordered.SetScore(g.t.Context(), key, 10), direct.Ordered.SetScore(g.t.Context(), services.Key{Store: key.Store, Name: "9"}, 9))
+		err = errors.Join(
+			direct.Ordered.SetScore(g.t.Context(), key, 10),
+			direct.Ordered.SetScore(g.t.Context(), services.Key{Store: key.Store, Name: "9"}, 9),
+		)
 	}
-	_, unstored := direct.Data.Put(g.t.Context(), services.Write{Key: key, If: g.version(key), Value: []byte(value), UserIDs: []int64{7}})
-	if err = errors.Join(err, unstored); err != nil {
+	_, unstored := direct.Data.Put(g.t.Context(), services.Write{
+		Key:     key,
+		If:      g.version(key),
+		Value:   []byte(value),
+		UserIDs: []int64{7},
+	})
+	err = errors.Join(err, unstored)
+	if err != nil {
 		g.t.Fatal(err)
 	}
 	return key
@@ -159,7 +192,8 @@ func (g game) refuses(want error, mentions string) *sim.Task {
 	if err := task.Wait(); !errors.Is(err, want) || !strings.Contains(err.Error(), mentions) {
 		g.t.Fatalf("the load gave %v; want %v, with %q", err, want, mentions)
 	}
-	if g.Run(time.Minute); g.version(key) != before {
+	g.Run(time.Minute)
+	if g.version(key) != before {
 		g.t.Errorf("the failed load wrote %s", g.Stored(key.Store, key.Name).Raw)
 	}
 	return task
@@ -171,12 +205,14 @@ func TestOldDataIsImportedOnceAndItsStoreIsNeverWritten(t *testing.T) {
 		old := g.plant(f, "Old", f.value(70, 0))
 		before := g.version(old)
 		g.loads(Player{70, 1})
-		if raw := g.Stored("Players", "7").Raw; g.version(old) != before || !strings.Contains(raw, `"importedFrom":"`+f.source+`"`) {
+		raw := g.Stored("Players", "7").Raw
+		if g.version(old) != before || !strings.Contains(raw, `"importedFrom":"`+f.source+`"`) {
 			t.Errorf("the old value is %s and the profile %s", g.Stored(old.Store, old.Name).Raw, raw)
 		}
 		g.plant(f, "Old", f.value(999, 0))
 		reads := g.Inject(sim.Fault{Key: old.String(), Effect: sim.Watch})
-		if g.loads(Player{70, 1}); reads.Fired() > 0 {
+		g.loads(Player{70, 1})
+		if reads.Fired() > 0 {
 			t.Error("the old store was read for a key that has a profile")
 		}
 	})
@@ -190,7 +226,8 @@ func TestAPlayerWhomTheOldLibraryNeverSawIsNew(t *testing.T) {
 			importing(t, f.importer(options{Store: "Old", AllowEmpty: true})).loads(template)
 			g.Plant("Old", "8", f.value(70, 0))
 		}
-		if g.loads(template); strings.Contains(g.Stored("Players", "7").Raw, "importedFrom") {
+		g.loads(template)
+		if strings.Contains(g.Stored("Players", "7").Raw, "importedFrom") {
 			t.Error("a new player is marked as imported")
 		}
 	})
@@ -205,7 +242,10 @@ func TestDataAtVersionZeroRunsEveryMigrationAndKeepsItsUserIDs(t *testing.T) {
 		}}
 	}
 	each(t, formats, func(t *testing.T, f format) {
-		g := start(t, sim.Test(t, sim.Options{}), keepblox.StoreOptions[Player]{Import: f.importer(inOld), Migrations: []keepblox.Migration{times(2), times(5)}})
+		g := start(t, sim.Test(t, sim.Options{}), keepblox.StoreOptions[Player]{
+			Import:     f.importer(inOld),
+			Migrations: []keepblox.Migration{times(2), times(5)},
+		})
 		g.plant(f, "Old", f.value(3, 0))
 		for range 2 {
 			if ids := g.loads(Player{30, 1}); !slices.Equal(ids, []int64{7}) {
@@ -221,7 +261,8 @@ func TestDataAtVersionZeroRunsEveryMigrationAndKeepsItsUserIDs(t *testing.T) {
 }
 
 func TestDataKeepsWaitingUpdatesAreDroppedOnlyOnRequest(t *testing.T) {
-	waiting := strings.Replace(dataKeep.value(70, 0), `"Updates":[]`, `"Updates":[{"Id":1,"Locked":false,"Data":{"gift":5}}]`, 1)
+	waiting := strings.Replace(dataKeep.value(70, 0), `"Updates":[]`,
+		`"Updates":[{"Id":1,"Locked":false,"Data":{"gift":5}}]`, 1)
 	g := importing(t, importers.DataKeep(inOld))
 	g.plant(dataKeep, "Old", waiting)
 	g.refuses(keepblox.ErrForeign, "DropUpdates")
@@ -236,7 +277,8 @@ func TestAnOldValueAtTheSameKeyIsReplacedByTheClaim(t *testing.T) {
 		g.plant(f, "Players", f.value(12, 0))
 		var causes []string
 		g.OnCommit(func(c sim.Commit) { causes = append(causes, c.Cause) })
-		if g.loads(Player{12, 1}); !slices.Equal(causes, []string{"claim", "release"}) {
+		g.loads(Player{12, 1})
+		if !slices.Equal(causes, []string{"claim", "release"}) {
 			t.Errorf("the writes were %v", causes)
 		}
 	})
@@ -257,7 +299,8 @@ func TestAnOldLockIsWaitedForAndItsLastSaveIsTaken(t *testing.T) {
 		before := g.version(old)
 		var got Player
 		visit := g.visit(&got, new([]int64))
-		if g.Run(time.Minute); visit.Done() || g.version(old) != before {
+		g.Run(time.Minute)
+		if visit.Done() || g.version(old) != before {
 			t.Fatal("the load did not wait for the lock")
 		}
 		g.plant(f, store, f.value(9, 0))
@@ -280,7 +323,8 @@ func TestAnOldLockThatNeverGoesFailsTheLoadAndNothingIsWritten(t *testing.T) {
 
 func TestALoadThatTimesOutOnAnOldLockSaysSo(t *testing.T) {
 	for seed := range uint64(60) {
-		g := start(t, sim.Test(t, sim.Options{Seed: seed, Model: sim.Roblox()}), keepblox.StoreOptions[Player]{Import: importers.Lapis(inOld)})
+		g := start(t, sim.Test(t, sim.Options{Seed: seed, Model: sim.Roblox()}),
+			keepblox.StoreOptions[Player]{Import: importers.Lapis(inOld)})
 		g.plant(lapis, "Old", lapis.value(1, 1))
 		g.refuses(keepblox.ErrInUse, "Lapis still has it locked")
 	}
@@ -294,7 +338,8 @@ func TestAnOldLockIsAbandonedAtItsAge(t *testing.T) {
 			g.Run(age - 30*time.Second)
 			var got Player
 			visit := g.visit(&got, new([]int64))
-			if g.Run(25 * time.Second); visit.Done() {
+			g.Run(25 * time.Second)
+			if visit.Done() {
 				t.Fatalf("a lock was passed over before it was %v old", age)
 			}
 			if err := visit.Wait(); err != nil || got.Coins != 6 {
@@ -319,7 +364,8 @@ func TestAFailedReadOfTheOldStoreIsRetriedAndNeverANewPlayer(t *testing.T) {
 		}
 		faults[0].Times = 4
 		blip := g.Inject(faults[0])
-		if g.loads(Player{50, 1}); blip.Fired() != 4 {
+		g.loads(Player{50, 1})
+		if blip.Fired() != 4 {
 			t.Errorf("%d reads failed", blip.Fired())
 		}
 	})
@@ -347,7 +393,8 @@ func TestAValueInAnotherFormatFailsTheLoad(t *testing.T) {
 	each(t, formats, func(t *testing.T, f format) {
 		values := []string{`true`, `"text"`, damaged}
 		if f.lockAge != 0 {
-			values = append(values, `[]`, `{"coins":1}`, `{"data":{"coins":1}}`, strings.Replace(f.value(1, 0), `{"coins":1}`, `5`, 1))
+			values = append(values, `[]`, `{"coins":1}`, `{"data":{"coins":1}}`,
+				strings.Replace(f.value(1, 0), `{"coins":1}`, `5`, 1))
 		}
 		for _, value := range values {
 			g := importing(t, f.importer(inOld))
@@ -397,7 +444,13 @@ func TestSuphiDecodesWithTheKeysMetadata(t *testing.T) {
 	}))
 	old := g.plant(suphi, "Old", `"abc"`)
 	g.refuses(keepblox.ErrForeign, "not compressed")
-	if _, err := g.Direct().Data.Put(t.Context(), services.Write{Key: old, If: g.version(old), Value: []byte(`"abc"`), Attributes: []byte(`{"Compress":1}`)}); err != nil {
+	_, err := g.Direct().Data.Put(t.Context(), services.Write{
+		Key:        old,
+		If:         g.version(old),
+		Value:      []byte(`"abc"`),
+		Attributes: []byte(`{"Compress":1}`),
+	})
+	if err != nil {
 		t.Fatal(err)
 	}
 	g.loads(Player{5, 1})
@@ -424,8 +477,12 @@ func TestAnOldStoreOnRobloxIsImportedFromItsScopeAndPastEmptyPages(t *testing.T)
 	roblox := cloud.Open()
 	cloud.Plant("Old", "7", lapis.value(-1, 0))
 	cloud.Plant("DATA/7", "2", bare(8, 0))
-	_, err := cloud.Open(opencloud.Scope("v2")).Data.Put(t.Context(), services.Write{Key: services.Key{Store: "Old", Name: "7"}, Value: []byte(lapis.value(8, 0))})
-	if err = errors.Join(err, roblox.Ordered.SetScore(t.Context(), services.Key{Store: "DATA/7", Name: "2"}, 2)); err != nil {
+	_, err := cloud.Open(opencloud.Scope("v2")).Data.Put(t.Context(), services.Write{
+		Key:   services.Key{Store: "Old", Name: "7"},
+		Value: []byte(lapis.value(8, 0)),
+	})
+	err = errors.Join(err, roblox.Ordered.SetScore(t.Context(), services.Key{Store: "DATA/7", Name: "2"}, 2))
+	if err != nil {
 		t.Fatal(err)
 	}
 	planted := len(cloud.Requests())

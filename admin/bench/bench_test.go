@@ -29,8 +29,12 @@ func BenchmarkStore(b *testing.B) {
 				s.age(scale)
 				s.looks(b)
 				s.pages(b)
-				measure(b, "erase", few, func(b *testing.B, run int) cost { return s.run(b, "erase Players --yes "+user(*profiles*scale-1-run)) })
-				measure(b, "erase-audited", 1, func(b *testing.B, run int) cost { return s.run(b, "erase Players --yes "+user(run)) })
+				measure(b, "erase", few, func(b *testing.B, run int) cost {
+					return s.run(b, "erase Players --yes "+user(*profiles*scale-1-run))
+				})
+				measure(b, "erase-audited", 1, func(b *testing.B, run int) cost {
+					return s.run(b, "erase Players --yes "+user(run))
+				})
 				measure(b, "action-erase", 1, func(b *testing.B, run int) cost {
 					key := user(*profiles*scale/2 + run)
 					return s.post(b, "erase", key, "confirm", key)
@@ -41,7 +45,9 @@ func BenchmarkStore(b *testing.B) {
 }
 
 func (s *site) moves(b *testing.B, file string) {
-	measure(b, "import", 1, func(b *testing.B, _ int) cost { return s.run(b, "import Players "+file+" --backend "+s.emptyURL(b)) })
+	measure(b, "import", 1, func(b *testing.B, _ int) cost {
+		return s.run(b, "import Players "+file+" --backend "+s.emptyURL(b))
+	})
 	s.run(b, "import Players "+file)
 	s.verb(b, "import-again", 1, "import Players "+file)
 	s.verb(b, "export", 1, "export Players")
@@ -150,7 +156,9 @@ func (s *site) profile(b *testing.B, key string, of shape, old string) {
 		{"restore-preview", "restore/preview", "version", old},
 		{"restore", "restore", "version", old},
 	} {
-		measure(b, "action-"+action[0], 1, func(b *testing.B, _ int) cost { return s.post(b, action[1], key, action[2:]...) })
+		measure(b, "action-"+action[0], 1, func(b *testing.B, _ int) cost {
+			return s.post(b, action[1], key, action[2:]...)
+		})
 	}
 }
 

@@ -59,14 +59,23 @@ var shapes = []shape{
 	{name: "items", path: "/Big/9/Count", more: item(-1) + ",", text: items},
 	{name: "compressed", path: "/Big/9/Count", more: item(-1) + ",", text: items, packed: true},
 	{name: "map", path: "/Big/k0", more: `"new":1,`, text: func(size int, more string) string {
-		return "{" + more + repeat(size, ",", func(i int) string { return fmt.Sprintf(`"k%x":%d`, uint32(i)*2654435761, i%1000) }) + "}"
+		return "{" + more + repeat(size, ",", func(i int) string {
+			return fmt.Sprintf(`"k%x":%d`, uint32(i)*2654435761, i%1000)
+		}) + "}"
 	}},
 	{name: "numbers", path: "/Big/9", more: "5,", text: func(size int, more string) string {
 		return "[" + more + repeat(size, ",", func(i int) string { return fmt.Sprint(i * 7919 % 100_003) }) + "]"
 	}},
-	{name: "deep", path: "/Big" + strings.Repeat("/In", levels) + "/0/Count", more: item(-1) + ",", text: func(size int, more string) string {
-		return strings.Repeat(`{"Side":`+items(size/(levels+1), "")+`,"In":`, levels) + items(size/(levels+1), more) + strings.Repeat("}", levels)
-	}},
+	{
+		name: "deep",
+		path: "/Big" + strings.Repeat("/In", levels) + "/0/Count",
+		more: item(-1) + ",",
+		text: func(size int, more string) string {
+			each := size / (levels + 1)
+			opening := strings.Repeat(`{"Side":`+items(each, "")+`,"In":`, levels)
+			return opening + items(each, more) + strings.Repeat("}", levels)
+		},
+	},
 	{name: "text", path: "/Coins", more: "新", text: func(size int, more string) string {
 		return `"` + more + repeat(size, " ", func(i int) string { return fmt.Sprint("剣と魔法 Привет 🐉 é", i) }) + `"`
 	}},
@@ -80,7 +89,12 @@ func (s shape) patch(value int) string {
 func (s *site) put(store, key, value string) string {
 	place := services.Key{Store: store, Name: key}
 	old := must(s.backend.Data.Get(s.ctx, place))
-	return string(must(s.backend.Data.Put(s.ctx, services.Write{Key: place, If: old.Version, Value: []byte(value), KeepPrevious: true})))
+	return string(must(s.backend.Data.Put(s.ctx, services.Write{
+		Key:          place,
+		If:           old.Version,
+		Value:        []byte(value),
+		KeepPrevious: true,
+	})))
 }
 
 // plantShape returns the first of the key's two versions.
@@ -117,7 +131,8 @@ func (s *site) age(scale int) {
 		letters = append(letters, fmt.Sprintf(`[%d,{"Gift":%s}]`, i+1, item(i)))
 	}
 	for i := range 30 * scale {
-		s.put(store, "veteran", record(fmt.Sprintf(`{"Coins":%d,"Items":%s}`, i, items(30_000, "")), strings.Join(letters, ",")))
+		data := fmt.Sprintf(`{"Coins":%d,"Items":%s}`, i, items(30_000, ""))
+		s.put(store, "veteran", record(data, strings.Join(letters, ",")))
 	}
 	client := must(admin.New(s.backend, admin.Options{}))
 	check(client.Send(s.ctx, store, "veteran", []byte(`{}`), admin.SendOptions{}))
@@ -129,7 +144,8 @@ func (s *site) age(scale int) {
 				check(client.Send(s.ctx, store, user(i), []byte(`{}`), admin.SendOptions{}))
 			}
 			for i := first; i < 100*scale; i += writers {
-				s.put(store+names.QuarantineSuffix, user(i), string(wire.Quarantined([]byte(items(30_000, "")), "it is no profile", "game-0", 1)))
+				s.put(store+names.QuarantineSuffix, user(i),
+					string(wire.Quarantined([]byte(items(30_000, "")), "it is no profile", "game-0", 1)))
 			}
 		})
 	}
@@ -137,7 +153,10 @@ func (s *site) age(scale int) {
 	for server := range 10 * scale {
 		beat := services.Beat{Server: fmt.Sprint("game-", server), Seq: 1, Interval: time.Hour}
 		for i := range 100 {
-			beat.Put = append(beat.Put, services.Snapshot{Key: services.Key{Store: "Guilds", Name: user(100*server + i)}, Body: []byte(`{}`)})
+			beat.Put = append(beat.Put, services.Snapshot{
+				Key:  services.Key{Store: "Guilds", Name: user(100*server + i)},
+				Body: []byte(`{}`),
+			})
 		}
 		must(s.backend.Beats.Beat(s.ctx, beat))
 	}

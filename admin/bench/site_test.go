@@ -36,7 +36,11 @@ func TestMain(m *testing.M) {
 	verb.Stderr = os.Stderr
 	check(verb.Run())
 	state := verb.ProcessState
-	fmt.Println(time.Since(start).Seconds()*1000, (state.UserTime()+state.SystemTime()).Seconds()*1000, float64(state.SysUsage().(*syscall.Rusage).Maxrss)/1024)
+	fmt.Println(
+		time.Since(start).Seconds()*1000,
+		(state.UserTime()+state.SystemTime()).Seconds()*1000,
+		float64(state.SysUsage().(*syscall.Rusage).Maxrss)/1024,
+	)
 }
 
 func check(err error) {
@@ -206,7 +210,8 @@ func (s *site) post(b *testing.B, call, key string, members ...string) cost {
 	for pair := range slices.Chunk(members, 2) {
 		body[pair[0]] = pair[1]
 	}
-	request := must(http.NewRequest(http.MethodPost, s.address+"api/"+call, strings.NewReader(string(must(json.Marshal(body))))))
+	text := string(must(json.Marshal(body)))
+	request := must(http.NewRequest(http.MethodPost, s.address+"api/"+call, strings.NewReader(text)))
 	request.Header = http.Header{"Authorization": {"Bearer " + s.token}, "Content-Type": {"application/json"}}
 	return s.inConsole(func() float64 {
 		start := time.Now()

@@ -36,7 +36,8 @@ func TestSearchPagesThroughAPrefix(t *testing.T) {
 func TestProfileAndSizes(t *testing.T) {
 	s := newSite(t, Options{})
 	s.plant("ann", record(`{"ID":18446744073709551615,"Bag":{"a/b":"1234567890123456789012","c":1.50}}`))
-	s.get("profile?"+ann, ok, `"ID":18446744073709551615`, `"c":1.50`, `[{"name":"Bag","bytes":41,"object":true},{"name":"ID","bytes":20,"object":false}]`)
+	s.get("profile?"+ann, ok, `"ID":18446744073709551615`, `"c":1.50`,
+		`[{"name":"Bag","bytes":41,"object":true},{"name":"ID","bytes":20,"object":false}]`)
 	s.get("sizes?path=Bag&"+ann, ok, `{"bytes":41,"fields":[{"name":"a/b","bytes":24,`)
 	s.get("sizes?path=Box&"+ann, http.StatusNotFound, "Box")
 	s.get("profile?store=Players&key=bob", http.StatusNotFound)
@@ -71,7 +72,8 @@ func TestEditIsPreviewedGuardedAndAppliedOnce(t *testing.T) {
 	s := newSite(t, Options{})
 	s.plant("ann", record(`{"Coins":9007199254740993}`))
 	patch := func(was string) string {
-		return `[{"op":"test","path":"/Coins","value":` + was + `},{"op":"replace","path":"/Coins","value":9223372036854775807}]`
+		return `[{"op":"test","path":"/Coins","value":` + was + `},` +
+			`{"op":"replace","path":"/Coins","value":9223372036854775807}]`
 	}
 	s.post("edit", []string{"patch", patch("9007199254740992")}, http.StatusUnprocessableEntity, "test failed")
 	edit := []string{"patch", patch("9007199254740993"), "id", "one"}
@@ -81,7 +83,8 @@ func TestEditIsPreviewedGuardedAndAppliedOnce(t *testing.T) {
 	if got := s.data("ann"); got != `{"Coins":9223372036854775807}` {
 		t.Error(got)
 	}
-	const retype = `{"store":"Players","key":"ann","patch":"[{\"op\":\"replace\",\"path\":\"/Coins\",\"value\":true}]","force":%t}`
+	const retype = `{"store":"Players","key":"ann",` +
+		`"patch":"[{\"op\":\"replace\",\"path\":\"/Coins\",\"value\":true}]","force":%t}`
 	s.expect(s.request("/api/edit", fmt.Sprintf(retype, false)), http.StatusUnprocessableEntity)
 	s.expect(s.request("/api/edit", fmt.Sprintf(retype, true)), ok)
 }

@@ -20,7 +20,8 @@ func TestInABrowserTextStaysTextAndNumbersStayExact(t *testing.T) {
 	t.Cleanup(server.Close)
 	b := browser.Open(t)
 	data := func(id string) string {
-		return `{"` + markup + `":"` + markup + `\u202e","Items":[{"__proto__":-9223372036854775807,"a/b~":` + id + `}]}`
+		return `{"` + markup + `":"` + markup + `\u202e",` +
+			`"Items":[{"__proto__":-9223372036854775807,"a/b~":` + id + `}]}`
 	}
 	s.plant(key, record(data("9007199254740993")))
 	s.beat(markup, 0)
@@ -37,7 +38,8 @@ func TestInABrowserTextStaysTextAndNumbersStayExact(t *testing.T) {
 	if address := b.Eval("location.href"); strings.Contains(address, s.Token()) {
 		t.Errorf("the token is still in %s", address)
 	}
-	if got := b.Eval(`Promise.try(() => document.createElement("p").innerHTML = "x").catch((e) => e.name)`); got != `"TypeError"` {
+	got := b.Eval(`Promise.try(() => document.createElement("p").innerHTML = "x").catch((e) => e.name)`)
+	if got != `"TypeError"` {
 		t.Errorf("the policy lets the page write markup: %s", got)
 	}
 	b.Click(".keys a", key)
@@ -63,7 +65,10 @@ func TestInABrowserTextStaysTextAndNumbersStayExact(t *testing.T) {
 	}
 
 	// A change in the last digit of another field of the item makes the view stale.
-	s.post("edit", []string{"key", key, "patch", `[{"op":"replace","path":"/Items/0/__proto__","value":-9223372036854775806}]`}, ok)
+	s.post("edit", []string{
+		"key", key,
+		"patch", `[{"op":"replace","path":"/Items/0/__proto__","value":-9223372036854775806}]`,
+	}, ok)
 	edit("~9223372036854775807", "1")
 	b.See("dialog[open] footer", "has changed since this page read it")
 	b.Click("dialog[open] button", "Cancel")
@@ -112,12 +117,15 @@ func TestInABrowserAFoldedProfileIsWholeAndItsLargeItemsAreGuarded(t *testing.T)
 		members = append(members, fmt.Sprintf(`"long name %03d":%d`, i*7%250, 1<<53+1+2*i))
 	}
 	large := `"Log":[` + strings.Repeat("1234567,\n", 3000) + `0]`
-	data := `{"Map":{"__proto__":1,` + strings.Join(members, ",") + `},"Pets":[{"Id":"cat",` + large + `},{"Id":"dog",` + large + `}]}`
+	data := `{"Map":{"__proto__":1,` + strings.Join(members, ",") + `},` +
+		`"Pets":[{"Id":"cat",` + large + `},{"Id":"dog",` + large + `}]}`
 	s.plant("ann", record(data))
 	b := browser.Open(t)
 	b.Visit(server.URL + "/#token=" + s.Token())
 	b.Click(".keys a", "ann")
-	whole := decoded[string](b.Eval(`import("./api.js").then((api) => api.get("profile", {store: "Players", key: "ann"})).then((p) => JSON.stringify(p.data))`))
+	whole := decoded[string](b.Eval(`import("./api.js")` +
+		`.then((api) => api.get("profile", {store: "Players", key: "ann"}))` +
+		`.then((p) => JSON.stringify(p.data))`))
 	if changes := admin.Compare([]byte(data), []byte(whole)); len(changes) > 0 {
 		t.Errorf("the page has other data: %.300s", changes)
 	}

@@ -16,10 +16,11 @@ import (
 	"github.com/keepblox-go/keepblox/admin"
 )
 
-// route is the only way into the API, so every call is admitted and bounded.
+// route registers an API call. Every call goes through it, so every call is authorized and counts
+// against maxCalls.
 func route[R any](c *Console, pattern string, do func(*http.Request) (R, error)) {
 	c.routes.HandleFunc(pattern, func(w http.ResponseWriter, r *http.Request) {
-		if err := c.admit(r); err != nil {
+		if err := c.authorize(r); err != nil {
 			refuse(w, err)
 			return
 		}
@@ -27,10 +28,11 @@ func route[R any](c *Console, pattern string, do func(*http.Request) (R, error))
 		case c.slots <- struct{}{}:
 			defer func() { <-c.slots }()
 		default:
-			refuse(w, errCrowded)
+			refuse(w, errTooManyCalls)
 			return
 		}
-		// The client gives the call a deadline, and the answer's starts after it.
+		// The admin client gives the call its own deadline, which may be longer than the server's
+		// for writing. So clear that one here; answer sets it again.
 		_ = http.NewResponseController(w).SetWriteDeadline(time.Time{})
 		if result, err := do(r); err != nil {
 			refuse(w, err)
@@ -80,7 +82,7 @@ type problem struct {
 	UnknownOutcome bool `json:"unknownOutcome,omitzero"`
 }
 
-// The first match counts.
+// statuses maps errors to HTTP statuses. An error may match several, and the first match counts.
 var statuses = []struct {
 	err    error
 	status int
@@ -91,7 +93,7 @@ var statuses = []struct {
 	{errReadOnly, http.StatusForbidden},
 	{errNotJSON, http.StatusUnsupportedMediaType},
 	{errLongBody, http.StatusRequestEntityTooLarge},
-	{errCrowded, http.StatusServiceUnavailable},
+	{errTooManyCalls, http.StatusServiceUnavailable},
 	{keepblox.ErrUnknownOutcome, http.StatusGatewayTimeout},
 	{admin.ErrRefused, http.StatusUnprocessableEntity},
 	{keepblox.ErrInUse, http.StatusConflict},
@@ -130,5 +132,5 @@ func answer[R any](w http.ResponseWriter, status int, result R) {
 	w.Header().Set("Content-Length", strconv.Itoa(len(text)))
 	w.Header().Set("Fold-Mark", foldMark)
 	w.WriteHeader(status)
-	_, _ = w.Write(text) // the browser has gone
+	_, _ = w.Write(text) // an error means that the browser has gone, so there is nobody to tell
 }

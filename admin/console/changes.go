@@ -49,7 +49,8 @@ func restoredOf(r admin.Restored, err error) (restored, error) {
 
 func (c *Console) routeChanges() {
 	post(c, "edit/preview", func(ctx context.Context, r editRequest) (diff, error) {
-		changes, err := c.client.PreviewEdit(ctx, r.Store, r.Key, jsontext.Value(r.Patch), admin.EditOptions{Force: r.Force})
+		changes, err := c.client.PreviewEdit(ctx, r.Store, r.Key, jsontext.Value(r.Patch),
+			admin.EditOptions{Force: r.Force})
 		return diffOf(changes), err
 	})
 	post(c, "edit", func(ctx context.Context, r editRequest) (admin.Edited, error) {

@@ -83,7 +83,8 @@ func serveFile(w http.ResponseWriter, r *http.Request) {
 func Listen(address string) (net.Listener, error) {
 	host, port, err := net.SplitHostPort(address)
 	if err != nil || !loopback(host) {
-		return nil, invalid("the console listens only on a loopback host:port such as 127.0.0.1:7480, not on %q; reach it from elsewhere through an SSH tunnel", address)
+		return nil, invalid("the console listens only on a loopback host:port such as 127.0.0.1:7480, not on %q; "+
+			"reach it from elsewhere through an SSH tunnel", address)
 	}
 	if net.ParseIP(host) == nil {
 		host = "127.0.0.1" // whatever a resolver makes of "localhost"
@@ -94,8 +95,12 @@ func Listen(address string) (net.Listener, error) {
 // Serve answers on listener until ctx ends, and then gives calls under way 30 seconds to finish.
 func (c *Console) Serve(ctx context.Context, listener net.Listener) error {
 	server := &http.Server{
-		Handler: c, MaxHeaderBytes: maxHeader,
-		ReadHeaderTimeout: 5 * time.Second, ReadTimeout: transferTime, WriteTimeout: transferTime, IdleTimeout: time.Minute,
+		Handler:           c,
+		MaxHeaderBytes:    maxHeader,
+		ReadHeaderTimeout: 5 * time.Second,
+		ReadTimeout:       transferTime,
+		WriteTimeout:      transferTime,
+		IdleTimeout:       time.Minute,
 	}
 	failed := make(chan error, 1)
 	go func() { failed <- server.Serve(listener) }()
@@ -107,7 +112,10 @@ func (c *Console) Serve(ctx context.Context, listener net.Listener) error {
 	drain, cancel := context.WithTimeout(context.WithoutCancel(ctx), drainTime)
 	defer cancel()
 	if err := server.Shutdown(drain); err != nil {
-		return errors.Join(fmt.Errorf("the console stopped with a call under way; see the audit log for its outcome: %w", err), server.Close())
+		return errors.Join(
+			fmt.Errorf("the console stopped with a call under way; see the audit log for its outcome: %w", err),
+			server.Close(),
+		)
 	}
 	return nil
 }

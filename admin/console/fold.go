@@ -54,7 +54,8 @@ func (f *folder) append(text []byte, p outline.Value) []byte {
 	if !list {
 		sortByName(children)
 	}
-	text = fmt.Appendf(text, `{%q:{"list":%t,"length":%d,"bytes":%d,"line":%d}}`, foldMark, list, len(children), len(p.Text()), line+1)
+	text = fmt.Appendf(text, `{%q:{"list":%t,"length":%d,"bytes":%d,"line":%d}}`,
+		foldMark, list, len(children), len(p.Text()), line+1)
 	f.lines = append(f.lines, make([][]byte, 2*((len(children)+lineItems-1)/lineItems))...)
 	var values, names []byte
 	for run := range slices.Chunk(children, lineItems) {
@@ -79,8 +80,9 @@ func bracketed(items []byte) []byte {
 	return slices.Concat([]byte("["), items[1:], []byte("]"))
 }
 
-// sortByName sorts integers first, as a map may have 300,000 names. Each holds five
-// bytes from where the names start to differ, and then the member's position.
+// sortByName sorts an object's members. A map may have 300,000 names, and integers sort far faster
+// than names do. So it sorts one integer for each member, made of five bytes from where the names
+// start to differ and then the member's position, and compares whole names only to break ties.
 func sortByName(members []outline.Value) {
 	byName := func(a, b outline.Value) int { return bytes.Compare(a.Name().Unquoted(), b.Name().Unquoted()) }
 	if slices.IsSortedFunc(members, byName) {

@@ -11,18 +11,19 @@ import (
 )
 
 var (
-	errForeignHost = errors.New("the console answers only to localhost and loopback addresses")
-	errCrossSite   = errors.New("the console takes calls only from its own page")
-	errToken       = errors.New("the token is missing or wrong; open the link that the console printed")
-	errReadOnly    = errors.New("this console is read-only")
-	errNotJSON     = errors.New("the request's Content-Type must be application/json")
-	errCrowded     = errors.New("the console has too many calls under way; try again")
+	errForeignHost  = errors.New("the console answers only to localhost and loopback addresses")
+	errCrossSite    = errors.New("the console takes calls only from its own page")
+	errToken        = errors.New("the token is missing or wrong; open the link that the console printed")
+	errReadOnly     = errors.New("this console is read-only")
+	errNotJSON      = errors.New("the request's Content-Type must be application/json")
+	errTooManyCalls = errors.New("the console has too many calls under way; try again")
 )
 
 // Trusted Types make the browser refuse innerHTML and its kin, so a slip in the
 // page cannot turn a player's text into markup.
 const contentPolicy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; " +
-	"base-uri 'none'; form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'; trusted-types 'none'"
+	"base-uri 'none'; form-action 'none'; frame-ancestors 'none'; " +
+	"require-trusted-types-for 'script'; trusted-types 'none'"
 
 var safeHeaders = map[string]string{
 	"Content-Security-Policy":      contentPolicy,
@@ -39,7 +40,8 @@ func (c *Console) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	for name, value := range safeHeaders {
 		w.Header().Set(name, value)
 	}
-	// Another site can point its own name at 127.0.0.1. Any port will do, for tunnels.
+	// Another site can point its own name at 127.0.0.1 (DNS rebinding), so the Host must be a
+	// loopback one. The port is not checked, because a tunnel may change it.
 	if !loopback((&url.URL{Host: r.Host}).Hostname()) {
 		refuse(w, errForeignHost)
 		return
@@ -52,8 +54,10 @@ func loopback(host string) bool {
 	return strings.EqualFold(host, "localhost") || net.ParseIP(host).IsLoopback()
 }
 
-func (c *Console) admit(r *http.Request) error {
-	// The standard check passes every GET, but players' data is private too.
+// authorize requires an API call to come from the console's own page, with the token.
+func (c *Console) authorize(r *http.Request) error {
+	// The standard check lets every GET through, but reads of players' data must be protected too.
+	// So the request is checked as if it were a POST.
 	asChange := *r
 	asChange.Method = http.MethodPost
 	if new(http.CrossOriginProtection).Check(&asChange) != nil {

@@ -19,7 +19,10 @@ import (
 )
 
 var (
-	reads   = []string{"settings", "servers", "open", "stores", "keys", "profile", "summary", "sizes", "history", "diff", "audit", "quarantine"}
+	reads = []string{
+		"settings", "servers", "open", "stores", "keys", "profile",
+		"summary", "sizes", "history", "diff", "audit", "quarantine",
+	}
 	changes = map[string]string{
 		"edit":            `"patch":"[{\"op\":\"remove\",\"path\":\"/Coins\"}]"`,
 		"edit/preview":    `"patch":"[]"`,
@@ -51,7 +54,8 @@ func guarded(t *testing.T, o Options) *site {
 	s.plant("ann", record(`{"Coins":5}`))
 	t.Cleanup(func() {
 		stores := must(s.backend.Data.Stores(context.Background()))
-		if p := must(s.client.Get(context.Background(), "Players", "ann")); string(p.Record) != record(`{"Coins":5}`) || len(stores) != 1 {
+		p := must(s.client.Get(context.Background(), "Players", "ann"))
+		if string(p.Record) != record(`{"Coins":5}`) || len(stores) != 1 {
 			t.Errorf("a refused call left %s and the stores %q", p.Record, stores)
 		}
 	})
@@ -87,7 +91,12 @@ func TestTokenOptions(t *testing.T) {
 
 func TestCrossSiteCallsAreRefusedEvenWithTheToken(t *testing.T) {
 	s := guarded(t, Options{})
-	for _, from := range [][2]string{{"cross-site", ""}, {"same-site", "http://127.0.0.1:8080"}, {"", "http://other.test"}, {"", "null"}} {
+	for _, from := range [][2]string{
+		{"cross-site", ""},
+		{"same-site", "http://127.0.0.1:8080"},
+		{"", "http://other.test"},
+		{"", "null"},
+	} {
 		for _, r := range s.everyCall() {
 			r.Header.Set("Sec-Fetch-Site", from[0])
 			r.Header.Set("Origin", from[1])
@@ -105,7 +114,14 @@ func TestCrossSiteCallsAreRefusedEvenWithTheToken(t *testing.T) {
 
 func TestOnlyLoopbackHostsAreAnswered(t *testing.T) {
 	s := guarded(t, Options{})
-	for _, host := range []string{"", "other.test:7480", "localhost.other.test", "127.0.0.1.other.test:7480", "192.0.2.1:7480", "0.0.0.0:7480"} {
+	for _, host := range []string{
+		"",
+		"other.test:7480",
+		"localhost.other.test",
+		"127.0.0.1.other.test:7480",
+		"192.0.2.1:7480",
+		"0.0.0.0:7480",
+	} {
 		for _, r := range append(s.everyCall(), s.request("/", "")) {
 			r.Host = host
 			s.expect(r, http.StatusMisdirectedRequest)
@@ -143,10 +159,13 @@ func TestFilesComeWithAStrictPolicy(t *testing.T) {
 	s := newSite(t, Options{})
 	for _, file := range must(fs.ReadDir(web, "web")) {
 		w := httptest.NewRecorder()
-		s.ServeHTTP(w, httptest.NewRequest(http.MethodGet, origin+"/"+strings.TrimPrefix(file.Name(), "index.html"), nil))
+		path := "/" + strings.TrimPrefix(file.Name(), "index.html")
+		s.ServeHTTP(w, httptest.NewRequest(http.MethodGet, origin+path, nil))
 		policy := w.Header().Get("Content-Security-Policy")
-		strict := strings.Contains(policy, "default-src 'none'") && strings.Contains(policy, "frame-ancestors 'none'") && !strings.Contains(policy, "unsafe")
-		if w.Code != http.StatusOK || !strict || w.Header().Get("Cache-Control") != "no-store" || w.Header().Get("X-Content-Type-Options") != "nosniff" {
+		strict := strings.Contains(policy, "default-src 'none'") &&
+			strings.Contains(policy, "frame-ancestors 'none'") && !strings.Contains(policy, "unsafe")
+		if w.Code != http.StatusOK || !strict || w.Header().Get("Cache-Control") != "no-store" ||
+			w.Header().Get("X-Content-Type-Options") != "nosniff" {
 			t.Errorf("%s: %d %v", file.Name(), w.Code, w.Header())
 		}
 	}
@@ -194,7 +213,8 @@ func TestClosingThePageDoesNotCutAChangeShort(t *testing.T) {
 		ctx, closePage := context.WithCancel(t.Context())
 		var call sync.WaitGroup
 		call.Go(func() {
-			s.expect(s.request("/api/send", `{"store":"Players","key":"ann","body":"7"}`).WithContext(ctx), http.StatusOK)
+			request := s.request("/api/send", `{"store":"Players","key":"ann","body":"7"}`)
+			s.expect(request.WithContext(ctx), http.StatusOK)
 		})
 		synctest.Wait()
 		closePage()
@@ -225,7 +245,8 @@ func (l oneConnection) Close() error {
 
 func TestARequestThatStallsIsDropped(t *testing.T) {
 	const token = "0123456789abcdef"
-	const head = "POST /api/send HTTP/1.1\r\nHost: localhost\r\nContent-Type: application/json\r\nContent-Length: 9\r\nAuthorization: Bearer " + token + "\r\n"
+	const head = "POST /api/send HTTP/1.1\r\nHost: localhost\r\nContent-Type: application/json\r\n" +
+		"Content-Length: 9\r\nAuthorization: Bearer " + token + "\r\n"
 	for _, start := range []string{head, head + "\r\n{"} {
 		synctest.Test(t, func(t *testing.T) {
 			s := guarded(t, Options{Token: token})
@@ -237,7 +258,8 @@ func TestARequestThatStallsIsDropped(t *testing.T) {
 			go func() { served <- s.Serve(ctx, listener) }()
 			must(io.WriteString(browser, start))
 			must(io.ReadAll(browser)) // a deadlock, unless the console hangs up
-			if stop(); <-served != nil {
+			stop()
+			if <-served != nil {
 				t.Error("the console did not stop cleanly")
 			}
 		})

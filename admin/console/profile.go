@@ -59,7 +59,10 @@ func sizesOf(object outline.Value) sizes {
 			place--
 		}
 		if place < mostFields {
-			s.Fields = slices.Insert(s.Fields, place, field{admin.Field{Name: string(member.Name().Unquoted()), Bytes: bytes}, member.Kind() == '{'})
+			s.Fields = slices.Insert(s.Fields, place, field{
+				admin.Field{Name: string(member.Name().Unquoted()), Bytes: bytes},
+				member.Kind() == '{',
+			})
 			s.Fields = s.Fields[:min(len(s.Fields), mostFields)]
 		}
 		s.Others++

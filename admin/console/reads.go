@@ -49,7 +49,12 @@ func (c *Console) routeReads() {
 		return diffOf(changes), err
 	})
 	get(c, "audit", func(ctx context.Context, q url.Values) (admin.Page[admin.Event], error) {
-		return c.client.Audit(ctx, admin.AuditQuery{Store: q.Get("store"), Key: q.Get("key"), Cursor: q.Get("cursor"), Limit: pageItems})
+		return c.client.Audit(ctx, admin.AuditQuery{
+			Store:  q.Get("store"),
+			Key:    q.Get("key"),
+			Cursor: q.Get("cursor"),
+			Limit:  pageItems,
+		})
 	})
 	get(c, "quarantine", func(ctx context.Context, q url.Values) (admin.Page[admin.Quarantined], error) {
 		return c.client.Quarantine(ctx, q.Get("store"), pageOf(q))

@@ -58,7 +58,10 @@ func record(data string) string {
 }
 
 func (s *site) plant(key, value string) {
-	must(s.backend.Data.Put(s.t.Context(), services.Write{Key: services.Key{Store: "Players", Name: key}, Value: []byte(value)}))
+	must(s.backend.Data.Put(s.t.Context(), services.Write{
+		Key:   services.Key{Store: "Players", Name: key},
+		Value: []byte(value),
+	}))
 }
 
 func (s *site) data(key string) string {
@@ -90,7 +93,8 @@ func (s *site) expect(r *http.Request, status int, parts ...string) string {
 	s.ServeHTTP(w, r)
 	body := string(must(io.ReadAll(w.Body)))
 	if w.Code != status {
-		s.t.Errorf("%s %s (Host %q, %v): status %d, want %d: %.300s", r.Method, r.URL, r.Host, r.Header, w.Code, status, body)
+		s.t.Errorf("%s %s (Host %q, %v): status %d, want %d: %.300s",
+			r.Method, r.URL, r.Host, r.Header, w.Code, status, body)
 	}
 	for _, part := range parts {
 		if !strings.Contains(body, part) {
@@ -126,7 +130,10 @@ func user(i int) string { return fmt.Sprintf("user_%07d", i) }
 func (s *site) beat(server string, users int) {
 	beat := services.Beat{Server: server, Seq: 1, Interval: time.Hour}
 	for i := range users {
-		beat.Put = append(beat.Put, services.Snapshot{Key: services.Key{Store: "Players", Name: user(i)}, Body: []byte(`{}`)})
+		beat.Put = append(beat.Put, services.Snapshot{
+			Key:  services.Key{Store: "Players", Name: user(i)},
+			Body: []byte(`{}`),
+		})
 	}
 	must(s.backend.Beats.Beat(s.t.Context(), beat))
 }

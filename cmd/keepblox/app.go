@@ -29,9 +29,9 @@ type app struct {
 	timeout           time.Duration
 	json              bool
 
-	started    bool // the arguments were accepted
-	progressAt time.Time
-	progressed bool
+	started    bool      // the arguments were accepted
+	progressAt time.Time // when progress was last shown
+	progressed bool      // a line of progress on the terminal has yet to be ended
 }
 
 func newApp(stdin io.Reader, stdout, stderr io.Writer) *app {
@@ -66,7 +66,9 @@ func (a *app) with(ctx context.Context, url string, fn func(*admin.Client) error
 }
 
 // action makes a verb's body. It never creates a database.
-func (a *app) action(fn func(ctx context.Context, c *admin.Client, args []string) error) func(*cobra.Command, []string) error {
+func (a *app) action(
+	fn func(ctx context.Context, c *admin.Client, args []string) error,
+) func(*cobra.Command, []string) error {
 	return func(verb *cobra.Command, args []string) error {
 		ctx := verb.Context()
 		return a.with(ctx, a.url(), func(c *admin.Client) error { return fn(ctx, c, args) }, connect.MustExist())
@@ -83,7 +85,9 @@ func login() string {
 }
 
 // completeNames completes STORE and KEY from the back end.
-func (a *app) completeNames(verb *cobra.Command, args []string, start string) (names []string, _ cobra.ShellCompDirective) {
+func (a *app) completeNames(
+	verb *cobra.Command, args []string, start string,
+) (names []string, _ cobra.ShellCompDirective) {
 	ctx, cancel := context.WithTimeout(verb.Context(), 2*time.Second)
 	defer cancel()
 	_ = a.with(ctx, a.url(), func(c *admin.Client) (err error) { // without a back end there is nothing to offer

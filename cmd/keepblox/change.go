@@ -16,7 +16,8 @@ import (
 
 const dryRunHelp = "show what would happen, and change nothing"
 
-func askingFlags(verb *cobra.Command, yes, dryRun *bool) {
+// confirmFlags adds the flags of a verb that asks before it acts.
+func confirmFlags(verb *cobra.Command, yes, dryRun *bool) {
 	verb.Flags().BoolVarP(yes, "yes", "y", false, "do not ask")
 	verb.Flags().BoolVar(dryRun, "dry-run", false, dryRunHelp)
 }
@@ -32,7 +33,8 @@ func editVerb(a *app) *cobra.Command {
 player's server applies it and checks it against the game's type and rules, and play goes on.
 Start the patch with a "test" to have it refused if the data has changed since you looked.`,
 		Example: `  keepblox edit Players user_42 --patch '[{"op":"add","path":"/Items/-","value":"sword"}]'
-  keepblox edit Players user_42 --patch '[{"op":"test","path":"/Coins","value":40},{"op":"replace","path":"/Coins","value":140}]'
+  keepblox edit Players user_42 --patch '[{"op":"test","path":"/Coins","value":40},` +
+			`{"op":"replace","path":"/Coins","value":140}]'
   keepblox edit Players user_42 --patch @fix.json --dry-run`,
 		Args: cobra.ExactArgs(2), ValidArgsFunction: a.completeNames,
 		RunE: a.action(func(ctx context.Context, c *admin.Client, args []string) error {
@@ -61,7 +63,8 @@ Start the patch with a "test" to have it refused if the data has changed since y
 	}
 	verb.Flags().StringVar(&text, "patch", "", "the patch: `JSON`, @FILE, or - for standard input")
 	verb.Flags().StringVar(&o.ID, "id", "", "apply an edit with this `ID` once, however often it is given")
-	verb.Flags().BoolVar(&o.Force, "force", false, "let an offline edit store what is unlike the old data, which the game may be unable to load")
+	verb.Flags().BoolVar(&o.Force, "force", false,
+		"let an offline edit store what is unlike the old data, which the game may be unable to load")
 	verb.Flags().BoolVar(&dryRun, "dry-run", false, dryRunHelp)
 	_ = verb.MarkFlagRequired("patch") // it exists
 	return verb
@@ -92,7 +95,8 @@ func sendVerb(a *app) *cobra.Command {
 		}),
 	}
 	verb.Flags().StringVar(&o.ID, "id", "", "queue a message with this `ID` once, however often it is given")
-	verb.Flags().BoolVar(&create, "create", false, "send to a key that holds nothing, such as a player who has never played")
+	verb.Flags().BoolVar(&create, "create", false,
+		"send to a key that holds nothing, such as a player who has never played")
 	return verb
 }
 
@@ -105,7 +109,8 @@ func mustHave(ctx context.Context, c *admin.Client, store, key string) error {
 	return err
 }
 
-// The record does not list its trades and transfers, so every restore that changes data warns.
+// A record does not list its trades and transfers, so there is no telling whether a restore undoes
+// one. Every restore that changes data therefore prints this warning.
 const duplicates = `A restore can duplicate items. Whatever left this profile by a trade or a transfer since that
 version comes back, and the other side keeps it too. Whatever came by one, or by mail, is lost.`
 
@@ -145,7 +150,7 @@ because their goods are gone and they will not be granted again.
 			return err
 		}),
 	}
-	askingFlags(verb, &yes, &dryRun)
+	confirmFlags(verb, &yes, &dryRun)
 	return verb
 }
 
@@ -188,7 +193,8 @@ quarantine copies. It cannot be undone. --dry-run prints all of that, as "export
 				return c.ExportPlayer(ctx, args[0], args[1], a.stdout)
 			}
 			if !yes {
-				if err := a.confirm(ctx, fmt.Sprintf("Erase %q in %q for good, with its history?", args[1], args[0])); err != nil {
+				question := fmt.Sprintf("Erase %q in %q for good, with its history?", args[1], args[0])
+				if err := a.confirm(ctx, question); err != nil {
 					return err
 				}
 			}
@@ -202,13 +208,14 @@ quarantine copies. It cannot be undone. --dry-run prints all of that, as "export
 			what, missing := "the record and the history", error(nil)
 			if !erased.Record {
 				what = "any leftovers"
-				missing = fmt.Errorf("%w: there was no such record; check the spelling, unless an earlier run erased it", keepblox.ErrNotFound)
+				missing = fmt.Errorf("%w: there was no such record; "+
+					"check the spelling, unless an earlier run erased it", keepblox.ErrNotFound)
 			}
 			return cmp.Or(report(a, erased, "Erased %s; snapshots: %d, archived ids: %d, scores: %d, trades: %d.",
 				what, erased.Snapshots, erased.Archived, erased.Scores, erased.Trades), missing)
 		}),
 	}
-	askingFlags(verb, &yes, &dryRun)
+	confirmFlags(verb, &yes, &dryRun)
 	return verb
 }
 
@@ -226,7 +233,8 @@ copy, once every store has been moved.`,
 			if err != nil {
 				return err
 			}
-			return report(a, r, "Keys freed: %d, transfers delivered: %d, keys left to live servers: %d.", r.Freed, r.Delivered, r.Alive)
+			return report(a, r, "Keys freed: %d, transfers delivered: %d, keys left to live servers: %d.",
+				r.Freed, r.Delivered, r.Alive)
 		}),
 	}
 }

@@ -51,7 +51,8 @@ func (a *app) serveConsole(ctx context.Context, c *admin.Client, address string,
 	if page.Token() != options.Token { // it made its own
 		link += "#token=" + page.Token()
 	}
-	if err := report(a, consoleLink{link}, "The console for %s is at %s\nPress Ctrl-C to stop it.", options.Label, link); err != nil {
+	err = report(a, consoleLink{link}, "The console for %s is at %s\nPress Ctrl-C to stop it.", options.Label, link)
+	if err != nil {
 		return err
 	}
 	return page.Serve(ctx, listener)

@@ -18,10 +18,12 @@ func startConsole(t *testing.T, flags ...string) string {
 	exited := make(chan int, 1)
 	go func() {
 		defer stdout.Close()
-		exited <- run(ctx, append([]string{"console", "--backend", "memory:", "--listen", "127.0.0.1:0", "--json"}, flags...), nil, stdout, t.Output())
+		args := []string{"console", "--backend", "memory:", "--listen", "127.0.0.1:0", "--json"}
+		exited <- run(ctx, append(args, flags...), nil, stdout, t.Output())
 	}()
 	t.Cleanup(func() {
-		if interrupt(); <-exited != exitOK {
+		interrupt()
+		if <-exited != exitOK {
 			t.Error("an interrupt did not stop the console cleanly")
 		}
 	})
@@ -69,7 +71,8 @@ func TestConsoleNeverPrintsAGivenToken(t *testing.T) {
 
 func TestConsoleRefusesToListenBeyondLoopback(t *testing.T) {
 	t.Setenv("KEEPBLOX_CONSOLE_TOKEN", "")
-	newShell(t).run(exitUsage, "console", "--backend", "memory:", "--listen", "0.0.0.0:no-such-port").says("loopback", "SSH tunnel")
+	newShell(t).run(exitUsage, "console", "--backend", "memory:", "--listen", "0.0.0.0:no-such-port").
+		says("loopback", "SSH tunnel")
 }
 
 func TestConsoleLabelShowsNoPassword(t *testing.T) {

@@ -26,22 +26,25 @@ that was interrupted; --dry-run compares the two sides. The history stays behind
 		Example: `  keepblox copy --backend sqlite:game.db --to postgres://game@db.example/game
   keepblox copy Players --to sqlite:staging.db --overwrite`,
 		RunE: a.action(func(ctx context.Context, from *admin.Client, stores []string) error {
-			vet := func(*admin.Client) error { return vetSource(ctx, from, stores, live || o.DryRun) }
-			return a.withTarget(ctx, target, o.DryRun, vet, func(to *admin.Client) error {
+			check := func(*admin.Client) error { return checkSource(ctx, from, stores, live || o.DryRun) }
+			return a.withTarget(ctx, target, o.DryRun, check, func(to *admin.Client) error {
 				o.Watcher = a.watcher()
 				tally, err := from.Copy(ctx, to, stores, o)
-				return a.placed("Copied and verified", o, tally, err)
+				return a.reportImport("Copied and verified", o, tally, err)
 			})
 		}),
 	}
 	verb.Flags().StringVar(&target, "to", "", "the destination's `URL`")
-	verb.Flags().BoolVar(&live, "live", false, "copy though the game is running: later play stays behind, and a trade may arrive on one side only")
+	verb.Flags().BoolVar(&live, "live", false,
+		"copy though the game is running: later play stays behind, and a trade may arrive on one side only")
 	_ = verb.MarkFlagRequired("to") // it exists
-	placingFlags(verb, &o)
+	importFlags(verb, &o)
 	return verb
 }
 
-func vetSource(ctx context.Context, from *admin.Client, stores []string, live bool) error {
+// checkSource refuses a copy of stores that hold no keys and, unless live is set, a copy from a
+// back end on which a game server is running.
+func checkSource(ctx context.Context, from *admin.Client, stores []string, live bool) error {
 	if len(stores) == 0 {
 		if all, err := from.Stores(ctx); err != nil || len(all) == 0 {
 			return cmp.Or(err, fmt.Errorf("%w: the source holds no stores", keepblox.ErrNotFound))
@@ -64,7 +67,8 @@ func vetSource(ctx context.Context, from *admin.Client, stores []string, live bo
 	}
 	servers, err := from.Servers(ctx)
 	if i := slices.IndexFunc(servers, func(s admin.Server) bool { return s.State == admin.Alive }); i >= 0 {
-		return fmt.Errorf("%w (%q), so the copy would miss later play and could hold one side of a trade; stop the servers, or pass --live", errLive, servers[i].ID)
+		return fmt.Errorf("%w (%q), so the copy would miss later play and could hold one side of a trade; "+
+			"stop the servers, or pass --live", errLive, servers[i].ID)
 	}
 	if errors.Is(err, errors.ErrUnsupported) {
 		return nil

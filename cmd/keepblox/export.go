@@ -35,11 +35,13 @@ that player, for a privacy request.`,
 				}
 				o.Watcher = a.watcher()
 				tally, err := c.Export(ctx, args[0], out, o)
-				if a.endProgress(); err != nil {
+				a.endProgress()
+				if err != nil {
 					return err
 				}
 				if tally.Foreign > 0 {
-					fmt.Fprintf(a.stderr, "warning: values that are not profiles: %d; their lines have \"foreign\":true\n", tally.Foreign)
+					fmt.Fprintf(a.stderr, "warning: values that are not profiles: %d; "+
+						"their lines have \"foreign\":true\n", tally.Foreign)
 				}
 				if tally.Done+tally.Skipped == 0 {
 					return noKeys(args[0])

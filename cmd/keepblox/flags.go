@@ -10,12 +10,14 @@ import (
 	"github.com/spf13/pflag"
 )
 
-// A flag either takes effect or is a usage error.
+// A flag that was silently ignored would mislead the operator. So the checks in this file make sure
+// that each flag either takes effect or is a usage error.
 
-var changing = []string{"edit", "send", "drop", "restore", "erase", "rescue", "import", "copy", "console"}
+// auditedVerbs are the verbs that can change stored data, and so have a use for --operator.
+var auditedVerbs = []string{"edit", "send", "drop", "restore", "erase", "rescue", "import", "copy", "console"}
 
-// heeds reports whether a verb has a use for a flag.
-func heeds(verb *cobra.Command, flag string) bool {
+// usesFlag reports whether a verb has a use for a flag.
+func usesFlag(verb *cobra.Command, flag string) bool {
 	if verb.Root().PersistentFlags().Lookup(flag) == nil {
 		return true
 	}
@@ -25,13 +27,13 @@ func heeds(verb *cobra.Command, flag string) bool {
 	case verb.Name() == "sim":
 		return flag == "json"
 	}
-	return flag != "operator" || slices.Contains(changing, verb.Name())
+	return flag != "operator" || slices.Contains(auditedVerbs, verb.Name())
 }
 
 func checkFlags(verb *cobra.Command) (err error) {
 	verb.Flags().Visit(func(flag *pflag.Flag) {
 		switch value := flag.Value.String(); {
-		case !heeds(verb, flag.Name):
+		case !usesFlag(verb, flag.Name):
 			err = fmt.Errorf("%s has no use for --%s", verb.Name(), flag.Name)
 		case value == "": // an unset shell variable must not choose the default
 			err = fmt.Errorf("--%s is empty", flag.Name)
@@ -42,13 +44,14 @@ func checkFlags(verb *cobra.Command) (err error) {
 	return err
 }
 
-// single is a flag whose second value would silently replace its first.
-type single struct {
+// singleValue is a flag that refuses a second, different value, which would silently replace the
+// first.
+type singleValue struct {
 	pflag.Value
 	given *string
 }
 
-func (s *single) Set(value string) error {
+func (s *singleValue) Set(value string) error {
 	if s.given != nil && *s.given != value {
 		return errors.New("it is given twice")
 	}
@@ -57,5 +60,5 @@ func (s *single) Set(value string) error {
 }
 
 func refuseRepeats(flags *pflag.FlagSet) {
-	flags.VisitAll(func(flag *pflag.Flag) { flag.Value = &single{Value: flag.Value} })
+	flags.VisitAll(func(flag *pflag.Flag) { flag.Value = &singleValue{Value: flag.Value} })
 }

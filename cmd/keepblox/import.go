@@ -26,26 +26,28 @@ is skipped unless --overwrite is given. A held key is never overwritten, and no 
 		RunE: func(verb *cobra.Command, args []string) error {
 			ctx := verb.Context()
 			return a.withFile(ctx, args[1], func(file io.ReadSeeker) error {
-				vet := func(c *admin.Client) error {
+				check := func(c *admin.Client) error {
 					checked, err := c.CheckImport(ctx, args[0], file)
-					if file = checked; err == nil && checked.Records == 0 {
+					file = checked
+					if err == nil && checked.Records == 0 {
 						err = fmt.Errorf("%w: the file holds no records", keepblox.ErrInvalid)
 					}
 					return err
 				}
-				return a.withTarget(ctx, a.url(), o.DryRun, vet, func(c *admin.Client) error {
+				return a.withTarget(ctx, a.url(), o.DryRun, check, func(c *admin.Client) error {
 					o.Watcher = a.watcher()
 					tally, err := c.Import(ctx, args[0], file, o)
-					return a.placed("Imported", o, tally, err)
+					return a.reportImport("Imported", o, tally, err)
 				})
 			})
 		},
 	}
-	placingFlags(verb, &o)
+	importFlags(verb, &o)
 	return verb
 }
 
-// withFile spools what cannot be read twice to a private temporary file.
+// withFile calls fn with the input at path, or with standard input for "-". An import reads its
+// input twice, so a pipe is first copied to a private temporary file.
 func (a *app) withFile(ctx context.Context, path string, fn func(io.ReadSeeker) error) error {
 	from := a.stdin
 	if path != "-" {
@@ -67,10 +69,11 @@ func (a *app) withFile(ctx context.Context, path string, fn func(io.ReadSeeker) 
 		defer os.Remove(spool.Name())
 	}
 	defer spool.Close()
-	if err := interruptibly(ctx, func() error {
+	err = interruptibly(ctx, func() error {
 		_, err := io.Copy(spool, from)
 		return err
-	}); err != nil {
+	})
+	if err != nil {
 		return fmt.Errorf("spooling the input to a temporary file: %w", err)
 	}
 	return fn(spool)

@@ -13,7 +13,8 @@ import (
 	"golang.org/x/text/transform"
 )
 
-// interruptibly gives up on a read of standard input, which no context can end.
+// interruptibly runs read and returns early if ctx ends. No context can end a read of standard
+// input, so the read is left running.
 func interruptibly(ctx context.Context, read func() error) error {
 	done := make(chan error, 1)
 	go func() { done <- read() }()
@@ -34,7 +35,8 @@ func (a *app) confirm(ctx context.Context, question string) error {
 	fmt.Fprintf(a.stderr, "%s [y/N] ", question)
 	return interruptibly(ctx, func() error {
 		answer, _ := bufio.NewReader(a.stdin).ReadString('\n') // no answer is a no
-		if answer = strings.ToLower(strings.TrimSpace(answer)); answer != "y" && answer != "yes" {
+		answer = strings.ToLower(strings.TrimSpace(answer))
+		if answer != "y" && answer != "yes" {
 			return errUnconfirmed
 		}
 		return nil
@@ -56,10 +58,11 @@ func (a *app) argument(ctx context.Context, text string) ([]byte, error) {
 	}
 	const most = 1 << 20 // far over what a patch or a message may have
 	var contents []byte
-	if err := interruptibly(ctx, func() (err error) {
+	err := interruptibly(ctx, func() (err error) {
 		contents, err = io.ReadAll(io.LimitReader(transform.NewReader(from, unicode.BOMOverride(transform.Nop)), most))
 		return err
-	}); err != nil {
+	})
+	if err != nil {
 		return nil, err
 	}
 	return contents, nil

@@ -21,7 +21,8 @@ func getVerb(a *app) *cobra.Command {
 	verb := &cobra.Command{
 		Use:   "get STORE KEY",
 		Short: "Print a player's record",
-		Long:  "Print a player's whole record as JSON, with the play that only a beat holds so far. It takes no lock and writes nothing.",
+		Long: "Print a player's whole record as JSON, with the play that only a beat holds so far. " +
+			"It takes no lock and writes nothing.",
 		Example: `  keepblox get Players user_42
   keepblox get Players user_42 --data --at 1798873200000000
   keepblox get Players user_42 --sizes`,
@@ -36,14 +37,16 @@ func getVerb(a *app) *cobra.Command {
 			}
 			value := p.Record
 			if data || sizes {
-				if value = p.Data; value == nil {
+				value = p.Data
+				if value == nil {
 					return fmt.Errorf("%w: the key has no data that can be read", keepblox.ErrNotFound)
 				}
 			}
 			switch {
 			case sizes:
-				return table(a, "FIELD\tBYTES", func(f admin.Field) []string { return []string{f.Name, strconv.Itoa(f.Bytes)} },
-					func(add func(...admin.Field) error) error { return add(admin.Fields(value)...) })
+				return table(a, "FIELD\tBYTES",
+					func(f admin.Field) []string { return []string{f.Name, strconv.Itoa(f.Bytes)} },
+					allOf(admin.Fields(value)))
 			case p.Problem != "" && !value.IsValid(lenient):
 				_, err = fmt.Fprintf(a.stdout, "%q\n", []byte(value))
 				return err
@@ -76,7 +79,9 @@ func listVerb(a *app) *cobra.Command {
 			if len(args) == 0 {
 				member, read = "store", func(string) (admin.Page[string], error) {
 					stores, err := c.Stores(ctx)
-					stores = slices.DeleteFunc(stores, func(store string) bool { return !strings.HasPrefix(store, prefix) })
+					stores = slices.DeleteFunc(stores, func(store string) bool {
+						return !strings.HasPrefix(store, prefix)
+					})
 					return admin.Page[string]{Items: stores}, err
 				}
 			}
@@ -110,7 +115,8 @@ func historyVerb(a *app) *cobra.Command {
 			cells := func(r admin.Revision) []string {
 				return []string{r.Version, when(r.At), r.Cause, r.Writer, strconv.Itoa(r.Bytes)}
 			}
-			return table(a, "VERSION\tTIME\tCAUSE\tWRITER\tBYTES", cells, func(add func(...admin.Revision) error) error {
+			const heading = "VERSION\tTIME\tCAUSE\tWRITER\tBYTES"
+			return table(a, heading, cells, func(add func(...admin.Revision) error) error {
 				return pages(int(limit), add, func(cursor string) (admin.Page[admin.Revision], error) {
 					return c.History(ctx, args[0], args[1], admin.Query{Cursor: cursor, Limit: int(limit)})
 				})
@@ -141,7 +147,7 @@ func diffVerb(a *app) *cobra.Command {
 
 func (a *app) showChanges(changes []admin.Change) error {
 	if a.json {
-		return table(a, "", nil, func(add func(...admin.Change) error) error { return add(changes...) })
+		return table(a, "", nil, allOf(changes))
 	}
 	return a.printChanges(changes)
 }
@@ -158,8 +164,14 @@ func serversVerb(a *app) *cobra.Command {
 				return err
 			}
 			return table(a, "SERVER\tSTATE\tLAST BEAT\tEVERY\tBEATS", func(s admin.Server) []string {
-				return []string{s.ID, string(s.State), fmt.Sprintf("%.1fs ago", s.LastBeat), fmt.Sprintf("%gs", s.Interval), fmt.Sprint(s.Beats)}
-			}, func(add func(...admin.Server) error) error { return add(servers...) })
+				return []string{
+					s.ID,
+					string(s.State),
+					fmt.Sprintf("%.1fs ago", s.LastBeat),
+					fmt.Sprintf("%gs", s.Interval),
+					fmt.Sprint(s.Beats),
+				}
+			}, allOf(servers))
 		}),
 	}
 }
@@ -180,14 +192,16 @@ all of its records, which also finds ProfileStore's locks and those of servers t
 				}
 				return []string{l.Store, l.Key, l.Server, string(l.State), when(l.Renewed), l.Waiter}
 			}
-			return table(a, "STORE\tKEY\tSERVER\tSTATE\tRENEWED\tWAITER", cells, func(add func(...admin.Lock) error) error {
+			const heading = "STORE\tKEY\tSERVER\tSTATE\tRENEWED\tWAITER"
+			return table(a, heading, cells, func(add func(...admin.Lock) error) error {
 				if len(args) == 1 {
 					return c.Locks(ctx, args[0], func(l admin.Lock) error { return add(l) })
 				}
 				servers, err := c.Servers(ctx)
 				for i := 0; i < len(servers) && err == nil; i++ {
 					var locks []admin.Lock
-					if locks, err = c.Held(ctx, servers[i]); err == nil {
+					locks, err = c.Held(ctx, servers[i])
+					if err == nil {
 						err = add(locks...)
 					}
 				}
@@ -232,7 +246,8 @@ func auditVerb(a *app) *cobra.Command {
 				}
 				return []string{when(e.At), e.Operator, e.Action, e.Store, e.Key, string(e.Outcome), e.Detail}
 			}
-			return table(a, "TIME\tOPERATOR\tACTION\tSTORE\tKEY\tOUTCOME\tDETAIL", cells, func(add func(...admin.Event) error) error {
+			const heading = "TIME\tOPERATOR\tACTION\tSTORE\tKEY\tOUTCOME\tDETAIL"
+			return table(a, heading, cells, func(add func(...admin.Event) error) error {
 				return pages(int(limit), add, func(cursor string) (admin.Page[admin.Event], error) {
 					q := admin.AuditQuery{Store: args[0], Key: args[1], Cursor: cursor, Limit: int(limit)}
 					if q.Store != "" && q.Key == "" {

@@ -36,7 +36,7 @@ is offered again at every session, until a newer game takes it or "keepblox drop
 func (a *app) printMail(letters ...admin.Letter) error {
 	return table(a, "INDEX\tKIND\tFROM\tID\tBODY", func(l admin.Letter) []string {
 		return []string{strconv.FormatInt(l.Index, 10), string(l.Kind), l.From, cmp.Or(l.Receipt, l.ID), string(l.Body)}
-	}, func(add func(...admin.Letter) error) error { return add(letters...) })
+	}, allOf(letters))
 }
 
 func dropVerb(a *app) *cobra.Command {
@@ -73,20 +73,25 @@ session may have handled the message and not saved yet.`,
 				return err
 			}
 			a.warnOfLoss(dropped, "are")
-			return report(a, dropped, "Dropped message %d, which the history keeps: %s", index, cell(string(dropped.Body)))
+			return report(a, dropped, "Dropped message %d, which the history keeps: %s",
+				index, cell(string(dropped.Body)))
 		}),
 	}
-	askingFlags(verb, &yes, &dryRun)
+	confirmFlags(verb, &yes, &dryRun)
 	return verb
 }
 
 func (a *app) warnOfLoss(l admin.Letter, are string) {
 	switch {
 	case l.Kind == admin.PurchaseLetter:
-		fmt.Fprintf(a.stderr, "warning: this is the paid receipt %q. Its goods %s gone, and the player is owed them: mail with that receipt is not queued again.\n", l.Receipt, are)
+		fmt.Fprintf(a.stderr, "warning: this is the paid receipt %q. "+
+			"Its goods %s gone, and the player is owed them: "+
+			"mail with that receipt is not queued again.\n", l.Receipt, are)
 	case l.Kind == admin.ReturnedLetter:
-		fmt.Fprintf(a.stderr, "warning: this is the player's own transfer to %q, which came back. Its contents %s gone, and the player is owed them.\n", l.From, are)
+		fmt.Fprintf(a.stderr, "warning: this is the player's own transfer to %q, which came back. "+
+			"Its contents %s gone, and the player is owed them.\n", l.From, are)
 	case l.From != "":
-		fmt.Fprintf(a.stderr, "warning: this is a transfer from %q. Its contents %s gone: the sender gave them up, and does not get them back.\n", l.From, are)
+		fmt.Fprintf(a.stderr, "warning: this is a transfer from %q. "+
+			"Its contents %s gone: the sender gave them up, and does not get them back.\n", l.From, are)
 	}
 }

@@ -11,6 +11,7 @@ import (
 	"os/signal"
 	"regexp"
 	"runtime/debug"
+	"slices"
 	"strings"
 	"syscall"
 
@@ -25,7 +26,9 @@ var groups = []struct {
 	title string
 	verbs []func(*app) *cobra.Command
 }{
-	{"Look:", []func(*app) *cobra.Command{getVerb, listVerb, historyVerb, diffVerb, mailVerb, serversVerb, locksVerb, quarantineVerb, auditVerb}},
+	{"Look:", []func(*app) *cobra.Command{
+		getVerb, listVerb, historyVerb, diffVerb, mailVerb, serversVerb, locksVerb, quarantineVerb, auditVerb,
+	}},
 	{"Change:", []func(*app) *cobra.Command{editVerb, sendVerb, dropVerb, restoreVerb, eraseVerb, rescueVerb}},
 	{"Move:", []func(*app) *cobra.Command{exportVerb, importVerb, copyVerb}},
 	{"Tools:", []func(*app) *cobra.Command{consoleVerb, simVerb, checkVerb}},
@@ -58,22 +61,21 @@ func run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 	}
 	message := "keepblox: " + strings.TrimPrefix(err.Error(), "keepblox: ")
 	if !a.started {
-		fmt.Fprintf(a.stderr, "%s\nUsage: %s\nRun '%s --help' for more.\n", afterScheme.ReplaceAllString(message, "://…"), verb.UseLine(), verb.CommandPath())
+		fmt.Fprintf(a.stderr, "%s\nUsage: %s\nRun '%s --help' for more.\n",
+			afterScheme.ReplaceAllString(message, "://…"), verb.UseLine(), verb.CommandPath())
 		return exitUsage
 	}
 	fmt.Fprintln(a.stderr, message)
 	return exitCode(err)
 }
 
-// A usage error quotes the argument, which may be a misplaced URL with its password.
+// A usage error quotes the argument, which may be a misplaced URL with its password. afterScheme
+// matches the part to hide.
 var afterScheme = regexp.MustCompile(`://[^\s"]+`)
 
 func exitCode(err error) int {
-	is := func(targets ...error) (found bool) {
-		for _, target := range targets {
-			found = found || errors.Is(err, target)
-		}
-		return found
+	is := func(targets ...error) bool {
+		return slices.ContainsFunc(targets, func(target error) bool { return errors.Is(err, target) })
 	}
 	switch {
 	case is(keepblox.ErrUnknownOutcome):
@@ -110,9 +112,12 @@ Exit codes: 0 done, 1 failed, 2 bad usage or input, 3 not found,
 	root.SetOut(a.stdout)
 	root.SetErr(a.stderr)
 	flags := root.PersistentFlags()
-	// The defaults are filled in later, or the help would show a password.
-	flags.StringVar(&a.backend, "backend", "", "the back end's `URL` (default $KEEPBLOX_BACKEND, then sqlite:keepblox.db)")
-	flags.StringVar(&a.operator, "operator", "", "the `NAME` for the history and the audit log (default $KEEPBLOX_OPERATOR, then your login)")
+	// The help prints each flag's default, and $KEEPBLOX_BACKEND may hold a password. So the
+	// defaults are empty here, and filled in where they are used.
+	flags.StringVar(&a.backend, "backend", "",
+		"the back end's `URL` (default $KEEPBLOX_BACKEND, then sqlite:keepblox.db)")
+	flags.StringVar(&a.operator, "operator", "",
+		"the `NAME` for the history and the audit log (default $KEEPBLOX_OPERATOR, then your login)")
 	flags.DurationVar(&a.timeout, "timeout", 0, "how long one step may wait for the back end or a game server")
 	flags.Lookup("timeout").DefValue = "2m" // zero leaves it to the back end
 	flags.BoolVar(&a.json, "json", false, "print JSON, one value to a line")

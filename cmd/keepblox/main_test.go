@@ -20,7 +20,8 @@ import (
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
 
-const annLine = `{"key":"ann","value":{"Data":{"Coins":9007199254740993,"Items":["sword"]},"MetaData":{"SessionLoadCount":1},"GlobalUpdates":[0,[]]}}` + "\n"
+const annLine = `{"key":"ann","value":{"Data":{"Coins":9007199254740993,"Items":["sword"]},` +
+	`"MetaData":{"SessionLoadCount":1},"GlobalUpdates":[0,[]]}}` + "\n"
 
 // shell runs the command in a folder of its own.
 type shell struct {
@@ -83,8 +84,10 @@ func (s *shell) oldest(key string) string {
 func TestOnlyImportCopyAndCheckCreateADatabase(t *testing.T) {
 	s := newShell(t)
 	for _, args := range []string{
-		"get P k", "list", "list P", "history P k", "diff P k 1", "mail P k", "servers", "locks", "locks P", "quarantine P", "audit", "export P", "export P k",
-		"edit P k --patch []", "send P k {}", "drop P k 1 --yes", "restore P k 1 --yes", "erase P k --yes", "rescue P", "copy --to sqlite:other.db",
+		"get P k", "list", "list P", "history P k", "diff P k 1", "mail P k", "servers", "locks",
+		"locks P", "quarantine P", "audit", "export P", "export P k",
+		"edit P k --patch []", "send P k {}", "drop P k 1 --yes", "restore P k 1 --yes",
+		"erase P k --yes", "rescue P", "copy --to sqlite:other.db",
 	} {
 		s.run(exitFailed, strings.Fields(args)...).says("keepblox.db", "does not exist")
 	}
@@ -114,7 +117,8 @@ func TestTheBackEndComesFromTheFlagThenTheEnvironment(t *testing.T) {
 func TestAMisplacedURLIsNotEchoed(t *testing.T) {
 	s := newShell(t)
 	for _, args := range []string{"URL", "servers URL", "list -backend=URL", "list --timeout URL"} {
-		s.run(exitUsage, strings.Fields(strings.Replace(args, "URL", "mysql://ada:hunter2@db.example/game", 1))...).says("mysql://")
+		s.run(exitUsage, strings.Fields(strings.Replace(args, "URL", "mysql://ada:hunter2@db.example/game", 1))...).
+			says("mysql://")
 		if strings.Contains(s.stderr, "hunter2") {
 			t.Errorf("the password shows in %q", s.stderr)
 		}
@@ -123,7 +127,8 @@ func TestAMisplacedURLIsNotEchoed(t *testing.T) {
 
 func TestMovingAStore(t *testing.T) {
 	s := newShell(t)
-	if err := os.WriteFile("in.jsonl", []byte("\ufeff"+strings.ReplaceAll(annLine, "\n", "\r\n\r\n")), 0o600); err != nil {
+	err := os.WriteFile("in.jsonl", []byte("\ufeff"+strings.ReplaceAll(annLine, "\n", "\r\n\r\n")), 0o600)
+	if err != nil {
 		t.Fatal(err)
 	}
 	s.run(exitOK, "import", "Players", "in.jsonl", "--json").prints(`{"done":1,"unchanged":0,"skipped":0}` + "\n")
@@ -167,7 +172,8 @@ func TestAnOperatorsNight(t *testing.T) {
 	s.run(exitOK, "get", "Players", "ann", "--sizes").says("Coins  16")
 	s.run(exitNotFound, "get", "Players", "bob")
 	old := s.oldest("ann")
-	s.run(exitOK, "get", "Players", "ann", "--data", "--json", "--at", old).prints(`{"Coins":9007199254740993,"Items":["sword"]}` + "\n")
+	s.run(exitOK, "get", "Players", "ann", "--data", "--json", "--at", old).
+		prints(`{"Coins":9007199254740993,"Items":["sword"]}` + "\n")
 	s.run(exitOK, "diff", "Players", "ann", old).says(`/Items`, `"sword"`)
 	s.run(exitNotFound, "diff", "Players", "ann", "5")
 
@@ -185,7 +191,8 @@ func TestAnOperatorsNight(t *testing.T) {
 		t.Fatalf("the session has %+v and the error %v", ann.Data(), ann.Err())
 	}
 
-	s.run(exitOK, "restore", "Players", "ann", old, "--yes").says("ended the session", "order-7", "can duplicate", "Restored")
+	s.run(exitOK, "restore", "Players", "ann", old, "--yes").
+		says("ended the session", "order-7", "can duplicate", "Restored")
 	s.run(exitOK, "audit").says("ada", "restore  Players  ann  done", "failed")
 	s.run(exitOK, "erase", "Players", "ann", "--yes").says("Erased")
 	s.run(exitNotFound, "export", "Players", "ann")
@@ -195,8 +202,10 @@ func TestAnOperatorsNight(t *testing.T) {
 func TestStuckMailIsListedAndDropped(t *testing.T) {
 	s := newShell(t)
 	const from = `"from":{"store":"Players","key":"bob"}`
-	s.given(strings.Replace(annLine, "[0,[]]", `[4,[[1,{"Coins":9007199254740993}],[2,{"id":"t1",`+from+`},{"Item":"bow"}],`+
-		`[3,{"receipt":"order-7"},{"Gems":5}],[4,{"id":"t2","returned":true,`+from+`},{"Item":"axe"}]]]`, 1)).run(exitOK, "import", "Players", "-")
+	s.given(strings.Replace(annLine, "[0,[]]", `[4,[[1,{"Coins":9007199254740993}],`+
+		`[2,{"id":"t1",`+from+`},{"Item":"bow"}],`+
+		`[3,{"receipt":"order-7"},{"Gems":5}],[4,{"id":"t2","returned":true,`+from+`},{"Item":"axe"}]]]`, 1)).
+		run(exitOK, "import", "Players", "-")
 	s.run(exitOK, "mail", "Players", "ann").prints(`INDEX  KIND      FROM         ID       BODY
 1      message   -            -        {"Coins":9007199254740993}
 2      transfer  Players/bob  t1       {"Item":"bow"}
@@ -205,13 +214,18 @@ func TestStuckMailIsListedAndDropped(t *testing.T) {
 `)
 	s.run(exitNotFound, "mail", "Players", "anne")
 	s.run(exitUsage, "drop", "Players", "ann", "first", "--yes").says("INDEX")
-	for index, what := range map[string]string{"2": `transfer from "Players/bob"`, "3": `paid receipt "order-7"`, "4": "own transfer"} {
+	for index, what := range map[string]string{
+		"2": `transfer from "Players/bob"`,
+		"3": `paid receipt "order-7"`,
+		"4": "own transfer",
+	} {
 		s.run(exitOK, "drop", "Players", "ann", index, "--dry-run").says(what, "would be gone")
 		s.run(exitRefused, "drop", "Players", "ann", index).says(what, "--yes")
 		s.run(exitOK, "drop", "Players", "ann", index, "--yes").says(what, "are gone", "Dropped message "+index)
 		s.run(exitNotFound, "drop", "Players", "ann", index, "--yes").says("not waiting")
 	}
-	s.run(exitOK, "drop", "Players", "ann", "1", "--yes", "--json", "--operator", "sam").prints(`{"index":1,"kind":"message","body":{"Coins":9007199254740993}}` + "\n")
+	s.run(exitOK, "drop", "Players", "ann", "1", "--yes", "--json", "--operator", "sam").
+		prints(`{"index":1,"kind":"message","body":{"Coins":9007199254740993}}` + "\n")
 	if s.stderr != "" {
 		t.Errorf("a plain message brought the warning %q", s.stderr)
 	}
@@ -233,7 +247,12 @@ func TestLocksListsOnlyWhatTheRecordsConfirm(t *testing.T) {
 	}
 	beat := services.Beat{Server: "eu1", Seq: 1, Interval: time.Hour}
 	for name, value := range map[string]string{
-		"held": heldBy("eu1"), "taken": heldBy("eu2"), "released": record(`"SessionLoadCount":2`), "document": record(""), "foreign": "[]", "erased": "",
+		"held":     heldBy("eu1"),
+		"taken":    heldBy("eu2"),
+		"released": record(`"SessionLoadCount":2`),
+		"document": record(""),
+		"foreign":  "[]",
+		"erased":   "",
 	} {
 		key := services.Key{Store: "Players", Name: name}
 		beat.Put = append(beat.Put, services.Snapshot{Key: key, Body: []byte(`{}`)})
@@ -255,12 +274,14 @@ func TestPlayersTextCannotControlTheTerminal(t *testing.T) {
 	const key, text = "k\x1b[2J\nforged\u009b", "\\u001b]0;x\\u0007\u009b31m\x7f\u202e"
 	file := `{"key":"k\u001b[2J\nforged\u009b","value":{"Data":{"` + text + `":"` + text + `"},` +
 		`"MetaData":{"SessionLoadCount":1,"ActiveSession":[1,"` + text + `"]},` +
-		`"GlobalUpdates":[1,[[1,{"id":"` + text + `","from":{"store":"P","key":"\nforged` + text + `"}},["` + text + `"]]]]}}`
+		`"GlobalUpdates":[1,[[1,{"id":"` + text + `",` +
+		`"from":{"store":"P","key":"\nforged` + text + `"}},["` + text + `"]]]]}}`
 	s.given(file).run(exitOK, "import", "Players", "-")
 	inert := func(s *shell) {
 		t.Helper()
 		said := s.stdout + s.stderr
-		if strings.ContainsAny(said, "\x1b\x07\u009b\x7f\u202e") || strings.Contains(said, "\nforged") || !strings.Contains(said, `\`) {
+		if strings.ContainsAny(said, "\x1b\x07\u009b\x7f\u202e") || strings.Contains(said, "\nforged") ||
+			!strings.Contains(said, `\`) {
 			t.Errorf("printed %q", said)
 		}
 	}
@@ -283,7 +304,9 @@ func TestPlayersTextCannotControlTheTerminal(t *testing.T) {
 
 func TestUsage(t *testing.T) {
 	s := newShell(t)
-	for _, args := range []string{"gett", "get P", "get P k --nope", "edit P k", "copy", "get P k --data --sizes", "list --limit -1"} {
+	for _, args := range []string{
+		"gett", "get P", "get P k --nope", "edit P k", "copy", "get P k --data --sizes", "list --limit -1",
+	} {
 		s.run(exitUsage, strings.Fields(args)...).says("Usage:")
 	}
 	s.run(exitOK, "--version").says("keepblox version")
@@ -322,7 +345,8 @@ func TestAFailedImportOrCopyCreatesNoDatabase(t *testing.T) {
 	s.given(annLine).run(exitUsage, "import", "Players__trades", "-")
 	s.given(annLine).run(exitUsage, "import", "Players", "-", "--operator", strings.Repeat("x", 41))
 	s.given(annLine).run(exitOK, "import", "Players", "-", "--backend", "sqlite:source.db")
-	s.run(exitNotFound, "copy", "Playerz", "--backend", "sqlite:source.db", "--to", "sqlite:keepblox.db").says("Playerz")
+	s.run(exitNotFound, "copy", "Playerz", "--backend", "sqlite:source.db", "--to", "sqlite:keepblox.db").
+		says("Playerz")
 	if files, _ := filepath.Glob("keepblox*"); len(files) > 0 {
 		t.Errorf("these were created: %v", files)
 	}
@@ -346,7 +370,9 @@ func TestNoFlagIsIgnored(t *testing.T) {
 	} {
 		s.run(exitUsage, strings.Fields(args)...).says(flag, "Usage:")
 	}
-	edit := []string{"edit", "Players", "ann", "--id", "one", "--patch", `[{"op":"add","path":"/Items/-","value":"bow"}]`}
+	edit := []string{
+		"edit", "Players", "ann", "--id", "one", "--patch", `[{"op":"add","path":"/Items/-","value":"bow"}]`,
+	}
 	s.run(exitOK, edit...)
 	s.run(exitOK, append(edit, "--dry-run")...).prints("No difference.\n")
 }

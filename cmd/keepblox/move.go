@@ -18,11 +18,13 @@ var (
 	errLive    = errors.New("a game server is running")
 )
 
-// noKeys keeps an empty backup or copy from passing for a good one.
+// noKeys is the error for an empty store. Without it, an empty backup or copy would pass for a good
+// one.
 func noKeys(store string) error {
 	return fmt.Errorf(`%w: no keys were found in %q; "keepblox list" names the stores`, keepblox.ErrNotFound, store)
 }
 
+// skips returns errSkipped if any key was skipped.
 func skips(t admin.Tally) error {
 	if t.Skipped > 0 {
 		return fmt.Errorf("%w: %d of %d", errSkipped, t.Skipped, t.Done+t.Unchanged+t.Skipped)
@@ -30,18 +32,18 @@ func skips(t admin.Tally) error {
 	return nil
 }
 
-func placingFlags(verb *cobra.Command, o *admin.ImportOptions) {
+func importFlags(verb *cobra.Command, o *admin.ImportOptions) {
 	verb.Flags().BoolVar(&o.Overwrite, "overwrite", false, "replace keys that exist and that nobody holds")
 	verb.Flags().BoolVar(&o.DryRun, "dry-run", false, dryRunHelp)
 }
 
-// withTarget creates a missing database only once vet has passed, and never for
-// a dry run. Until then an empty one in memory stands in for it.
-func (a *app) withTarget(ctx context.Context, url string, dryRun bool, vet, fn func(*admin.Client) error) error {
+// withTarget runs check and then fn on the back end at url. It creates a missing database only once
+// check has passed, and never for a dry run. Until then an empty one in memory stands in for it.
+func (a *app) withTarget(ctx context.Context, url string, dryRun bool, check, fn func(*admin.Client) error) error {
 	opened := false
 	both := func(c *admin.Client) error {
 		opened = true
-		if err := vet(c); err != nil {
+		if err := check(c); err != nil {
 			return err
 		}
 		return fn(c)
@@ -52,22 +54,26 @@ func (a *app) withTarget(ctx context.Context, url string, dryRun bool, vet, fn f
 	if dryRun {
 		return a.with(ctx, "memory:", both)
 	}
-	if err := a.with(ctx, "memory:", vet); err != nil {
+	if err := a.with(ctx, "memory:", check); err != nil {
 		return err
 	}
 	return a.with(ctx, url, fn)
 }
 
-func (a *app) placed(did string, o admin.ImportOptions, tally admin.Tally, err error) error {
-	if a.endProgress(); err != nil {
+// reportImport prints the outcome of an import or a copy, unless that failed with err.
+func (a *app) reportImport(did string, o admin.ImportOptions, tally admin.Tally, err error) error {
+	a.endProgress()
+	if err != nil {
 		return err
 	}
 	if o.DryRun {
 		did = "Would store"
 	} else if tally.Outgoing > 0 {
-		fmt.Fprintf(a.stderr, "profiles with undelivered transfers: %d; run \"keepblox rescue\" once every store has been moved\n", tally.Outgoing)
+		fmt.Fprintf(a.stderr, "profiles with undelivered transfers: %d; "+
+			"run \"keepblox rescue\" once every store has been moved\n", tally.Outgoing)
 	}
-	if err := report(a, tally, "%s: %d, already there: %d, skipped: %d.", did, tally.Done, tally.Unchanged, tally.Skipped); err != nil {
+	err = report(a, tally, "%s: %d, already there: %d, skipped: %d.", did, tally.Done, tally.Unchanged, tally.Skipped)
+	if err != nil {
 		return err
 	}
 	return skips(tally)

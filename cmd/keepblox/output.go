@@ -67,7 +67,8 @@ func table[T any](a *app, heading string, cells func(T) []string, fill func(add 
 			if a.json {
 				return printJSON(out, item)
 			}
-			if rows++; rows == 1 {
+			rows++
+			if rows == 1 {
 				fmt.Fprintln(columns, heading)
 			}
 			row := cells(item)
@@ -90,6 +91,11 @@ func table[T any](a *app, heading string, cells func(T) []string, fill func(add 
 		}
 		return cmp.Or(err, columns.Flush())
 	})
+}
+
+// allOf is a fill for table that adds items which have already been read.
+func allOf[T any](items []T) func(add func(...T) error) error {
+	return func(add func(...T) error) error { return add(items...) }
 }
 
 // pages visits up to limit items of a paged list, or all for zero.

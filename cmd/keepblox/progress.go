@@ -10,7 +10,8 @@ import (
 // watcher shows progress on standard error, and names the first keys that are skipped.
 func (a *app) watcher() admin.Watcher {
 	const named = 1000
-	skipped, every, terminal := 0, 10*time.Second, isTerminal(a.stderr.to)
+	terminal := isTerminal(a.stderr.to)
+	skipped, every := 0, 10*time.Second
 	if terminal {
 		every = time.Second / 4
 	}
@@ -28,7 +29,8 @@ func (a *app) watcher() admin.Watcher {
 			}
 		},
 		Skipped: func(store, key string, why error) {
-			if skipped++; skipped <= named {
+			skipped++
+			if skipped <= named {
 				a.endProgress()
 				fmt.Fprintf(a.stderr, "skipped %q in %q: %v\n", key, store, why)
 			}

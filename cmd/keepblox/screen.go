@@ -11,8 +11,9 @@ import (
 	"github.com/mattn/go-isatty"
 )
 
-// screen writes control characters as \uXXXX, which inside a JSON string means
-// the same. Each Write must hold whole characters.
+// screen is a writer that keeps stored text from controlling a terminal. It writes control
+// characters as \uXXXX, which inside a JSON string means the same. Each Write must hold whole
+// characters.
 type screen struct {
 	mu sync.Mutex
 	to io.Writer
@@ -27,8 +28,10 @@ func (s *screen) Write(text []byte) (int, error) {
 			continue
 		}
 		r, size := utf8.DecodeRune(text[i:])
-		if i += size; controls(r) || r == utf8.RuneError && size == 1 {
-			escaped, start = fmt.Appendf(append(escaped, text[start:i-size]...), `\u%04x`, r), i
+		i += size
+		if controls(r) || r == utf8.RuneError && size == 1 {
+			escaped = fmt.Appendf(append(escaped, text[start:i-size]...), `\u%04x`, r)
+			start = i
 		}
 	}
 	if start > 0 {

@@ -39,7 +39,8 @@ func simVerb(a *app) *cobra.Command {
 	for _, s := range scenario.All() {
 		names = append(names, s.Name)
 	}
-	_ = verb.RegisterFlagCompletionFunc("scenario", cobra.FixedCompletions(names, cobra.ShellCompDirectiveNoFileComp)) // it exists
+	scenarios := cobra.FixedCompletions(names, cobra.ShellCompDirectiveNoFileComp)
+	_ = verb.RegisterFlagCompletionFunc("scenario", scenarios) // it exists
 	models := cobra.FixedCompletions(scenario.ModelNames(), cobra.ShellCompDirectiveNoFileComp)
 	_ = verb.RegisterFlagCompletionFunc("model", models) // it exists
 	return verb
@@ -64,12 +65,18 @@ names that start with "check", and remove what they made. On Roblox they spend t
 			defer first.Close()
 			second := first // another "memory:" would be another service
 			if !strings.HasPrefix(strings.ToLower(a.url()), "memory:") {
-				if second, err = a.open(ctx, a.url()); err != nil {
+				second, err = a.open(ctx, a.url())
+				if err != nil {
 					return err
 				}
 				defer second.Close()
 			}
-			return a.check(ctx, conformance.Env{A: first, B: second, Prefix: "check" + rand.Text()[:10], Runtime: services.RealRuntime()}, only)
+			return a.check(ctx, conformance.Env{
+				A:       first,
+				B:       second,
+				Prefix:  "check" + rand.Text()[:10],
+				Runtime: services.RealRuntime(),
+			}, only)
 		},
 	}
 	verb.Flags().StringVar(&only, "only", "", "run only the checks whose names hold `TEXT`")
@@ -90,17 +97,20 @@ func (a *app) check(ctx context.Context, env conformance.Env, only string) error
 		}
 		bounded, cancel := context.WithTimeout(ctx, cmp.Or(a.timeout, 10*time.Minute))
 		err := check.Run(bounded, env)
-		if cancel(); ctx.Err() != nil {
+		cancel()
+		if ctx.Err() != nil {
 			return context.Cause(ctx)
 		}
 		result := checked{Check: check.Name, Result: "ok"}
-		if ran++; errors.Is(err, errors.ErrUnsupported) {
+		ran++
+		if errors.Is(err, errors.ErrUnsupported) {
 			result.Result, result.Why = "skipped", err.Error()
 		} else if err != nil {
 			result.Result, result.Why = "FAILED", err.Error()
 			failed++
 		}
-		if err := report(a, result, "%-8s %s", result.Result, strings.TrimSuffix(check.Name+": "+result.Why, ": ")); err != nil {
+		err = report(a, result, "%-8s %s", result.Result, strings.TrimSuffix(check.Name+": "+result.Why, ": "))
+		if err != nil {
 			return err
 		}
 	}

@@ -38,7 +38,8 @@ func Open(t testing.TB) *Tab {
 	if err != nil {
 		t.Fatal(err)
 	}
-	browser := exec.Command(program, "--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking",
+	browser := exec.Command(program,
+		"--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking",
 		"--disable-component-update", "--disable-sync", "--remote-debugging-pipe", "--user-data-dir="+folder)
 	if os.Geteuid() == 0 {
 		browser.Args = append(browser.Args, "--no-sandbox") // it will not start as root with one
@@ -129,7 +130,8 @@ func (b *Tab) Visit(address string) {
 // Eval returns the value of an expression, as JSON.
 func (b *Tab) Eval(expression string) string {
 	b.T.Helper()
-	return string(b.call("Runtime.evaluate", fmt.Sprintf(`{"expression":%s,"awaitPromise":true,"returnByValue":true}`, quoted(expression))).Result.Value)
+	params := fmt.Sprintf(`{"expression":%s,"awaitPromise":true,"returnByValue":true}`, quoted(expression))
+	return string(b.call("Runtime.evaluate", params).Result.Value)
 }
 
 // With waits for an element that holds the text, and runs a statement with it as e.
@@ -137,7 +139,8 @@ func (b *Tab) With(selector, text, statement string) {
 	b.T.Helper()
 	b.Eval(fmt.Sprintf(`(async (selector, text) => {
 		for (let tries = 0; tries < 3000; tries++) {
-			const e = !document.querySelector("[aria-busy=true]") && [...document.querySelectorAll(selector)].find((e) => e.textContent.includes(text));
+			const e = !document.querySelector("[aria-busy=true]") &&
+				[...document.querySelectorAll(selector)].find((e) => e.textContent.includes(text));
 			if (e) { %s; return; }
 			await new Promise((wake) => setTimeout(wake, 20));
 		}
@@ -154,5 +157,6 @@ func (b *Tab) Click(selector, text string) { b.T.Helper(); b.With(selector, text
 // Enter fills in the open dialog's first field.
 func (b *Tab) Enter(text string) {
 	b.T.Helper()
-	b.With("dialog[open] .field :is(input, textarea)", "", fmt.Sprintf(`e.value = %s; e.dispatchEvent(new Event("input", {bubbles: true}))`, quoted(text)))
+	b.With("dialog[open] .field :is(input, textarea)", "",
+		fmt.Sprintf(`e.value = %s; e.dispatchEvent(new Event("input", {bubbles: true}))`, quoted(text)))
 }
