@@ -16,7 +16,9 @@ func BenchmarkCosts(b *testing.B) {
 			w := newWorld[shapes.Mixed](b, sqliteURL(b), shapes.NewMixed(size.bytes), size.bytes)
 			var updates, copies, saves, loads times
 			for i, p := range w.profiles {
-				updates = append(updates, timed(func() { check(p.Update(func(d *shapes.Mixed) error { d.Play(i); return nil })) }))
+				updates = append(updates, timed(func() {
+					check(p.Update(func(d *shapes.Mixed) error { d.Play(i); return nil }))
+				}))
 				copies = append(copies, timed(func() { p.Data() }))
 				saves = append(saves, timed(func() { check(p.Save(ctx)) }))
 				check(p.Release(ctx))

@@ -46,18 +46,29 @@ func BenchmarkEconomy(b *testing.B) {
 	onEachBackend(b, func(b *testing.B, url string) {
 		srv, store := economy(b, url)
 		online := loadAll(store, 200)
-		banks := must(keepblox.NewShared(srv, "Banks", keepblox.SharedOptions[player]{Template: *shapes.NewMixed(2000)}))
+		banks := must(keepblox.NewShared(srv, "Banks", keepblox.SharedOptions[player]{
+			Template: *shapes.NewMixed(2000),
+		}))
 		var serial atomic.Int64
 		calls := []struct {
 			name string
 			call func(i int) error
 		}{
 			{"send-online", func(i int) error { return store.Send(ctx, key(i), gift{1}) }},
-			{"send-offline", func(int) error { return store.Send(ctx, fmt.Sprint("away_", serial.Add(1)%5000), gift{1}) }},
-			{"edit-offline", func(i int) error { return store.Edit(ctx, fmt.Sprint("edited_", i), earn, keepblox.Create()) }},
-			{"purchase", func(i int) error { return online[i].Purchase(ctx, fmt.Sprint("order-", serial.Add(1)), earn) }},
+			{"send-offline", func(int) error {
+				return store.Send(ctx, fmt.Sprint("away_", serial.Add(1)%5000), gift{1})
+			}},
+			{"edit-offline", func(i int) error {
+				return store.Edit(ctx, fmt.Sprint("edited_", i), earn, keepblox.Create())
+			}},
+			{"purchase", func(i int) error {
+				return online[i].Purchase(ctx, fmt.Sprint("order-", serial.Add(1)), earn)
+			}},
 			{"trade", func(i int) error {
-				return keepblox.Trade(ctx, online[i], online[100+i], func(a, b *player) error { a.Coins--; return earn(b) })
+				return keepblox.Trade(ctx, online[i], online[100+i], func(a, b *player) error {
+					a.Coins--
+					return earn(b)
+				})
 			}},
 			{"transfer", func(i int) error {
 				return online[i].Transfer(ctx, func(d *player, out keepblox.Outbox) error {
@@ -106,7 +117,10 @@ func BenchmarkManyPastReceipts(b *testing.B) {
 func BenchmarkLeaderboardOfAMillion(b *testing.B) {
 	url := sqliteURL(b)
 	options := mixed(2000)
-	options.Leaderboards = []keepblox.Leaderboard[player]{{Name: "rich", Score: func(d *player, _ int64) (int64, bool) { return d.Coins, true }}}
+	options.Leaderboards = []keepblox.Leaderboard[player]{{
+		Name:  "rich",
+		Score: func(d *player, _ int64) (int64, bool) { return d.Coins, true },
+	}}
 	_, store := newStore(b, url, options)
 	ordered := open(b, url).Ordered
 	fill := timed(func() {
@@ -123,7 +137,8 @@ func BenchmarkLeaderboardOfAMillion(b *testing.B) {
 		tops = append(tops, timed(func() { must(store.Top(ctx, "rich", 100)) }))
 		pages = append(pages, timed(func() {
 			scores, next, err := store.Rank(ctx, "rich", query)
-			if query.After = next; err != nil || len(scores) != 100 {
+			query.After = next
+			if err != nil || len(scores) != 100 {
 				b.Fatal(len(scores), err)
 			}
 		}))

@@ -40,10 +40,18 @@ type world[T any, P playable[T]] struct {
 }
 
 // newWorld has enough players that each is out of the processor's cache by its turn.
-func newWorld[T any, P playable[T]](b *testing.B, url string, data *T, size int, config ...keepblox.Config) *world[T, P] {
+func newWorld[T any, P playable[T]](
+	b *testing.B, url string, data *T, size int, config ...keepblox.Config,
+) *world[T, P] {
 	rt := &slicedRuntime{Runtime: services.RealRuntime()}
-	srv := must(keepblox.NewServer(open(b, url), keepblox.ServerOptions{Runtime: rt, Config: append(config, keepblox.Config{})[0]}))
-	store := must(keepblox.NewStore(srv, "Players", keepblox.StoreOptions[T]{Template: *data, CompressAbove: 3_000_000}))
+	srv := must(keepblox.NewServer(open(b, url), keepblox.ServerOptions{
+		Runtime: rt,
+		Config:  append(config, keepblox.Config{})[0],
+	}))
+	store := must(keepblox.NewStore(srv, "Players", keepblox.StoreOptions[T]{
+		Template:      *data,
+		CompressAbove: 3_000_000,
+	}))
 	n := min(max(32_000_000/size, 4), 64)
 	w := &world[T, P]{runtime: rt, store: store, profiles: loadAll(store, n), mutexes: make([]sync.Mutex, n)}
 	for _, p := range w.profiles {
@@ -163,7 +171,9 @@ func benchSlices[T any, P playable[T]](b *testing.B, build func(int) *T, size in
 		reportMillis(b, longest.at(0.5), name)
 		check(w.store.Close(ctx))
 	}
-	measure("save-slice", 12, keepblox.Config{Heartbeat: time.Minute}, func(p *keepblox.Profile[T]) { check(p.Save(ctx)) })
+	measure("save-slice", 12, keepblox.Config{Heartbeat: time.Minute}, func(p *keepblox.Profile[T]) {
+		check(p.Save(ctx))
+	})
 	measure("beat-slice", 6, keepblox.Config{}, func(*keepblox.Profile[T]) { time.Sleep(time.Second) })
 }
 
@@ -224,13 +234,19 @@ func plot(ours, theirs times) string {
 	const left, width, height = 50.0, 720.0, 120.0
 	top := max(ours.at(1), theirs.at(1)).Truncate(time.Millisecond) + time.Millisecond
 	var svg strings.Builder
-	svg.WriteString(`<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 790 360" font-family="sans-serif" font-size="13"><rect width="790" height="360" fill="#fff"/>`)
+	svg.WriteString(`<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 790 360" ` +
+		`font-family="sans-serif" font-size="13">` +
+		`<rect width="790" height="360" fill="#fff"/>`)
 	panel := func(frames times, title, colour string, floor float64) {
-		fmt.Fprintf(&svg, `<text x="%g" y="%g" font-weight="bold">%s: longest frame %.2f ms</text>`, left, floor-height-10, title, frames.at(1).Seconds()*1000)
+		fmt.Fprintf(&svg, `<text x="%g" y="%g" font-weight="bold">%s: longest frame %.2f ms</text>`,
+			left, floor-height-10, title, frames.at(1).Seconds()*1000)
 		fmt.Fprintf(&svg, `<path d="M%g %gv%gh%g" fill="none" stroke="#888"/>`, left, floor-height, height, width)
-		fmt.Fprintf(&svg, `<g text-anchor="end"><text x="45" y="%g">%v</text><text x="45" y="%g">0</text></g><path stroke="%s" d="`, floor-height+10, top, floor, colour)
+		fmt.Fprintf(&svg, `<g text-anchor="end"><text x="45" y="%g">%v</text><text x="45" y="%g">0</text></g>`+
+			`<path stroke="%s" d="`,
+			floor-height+10, top, floor, colour)
 		for i, frame := range frames {
-			fmt.Fprintf(&svg, "M%.1f %gv-%.1f", left+1+width*float64(i)/float64(len(frames)), floor, height*float64(frame)/float64(top))
+			fmt.Fprintf(&svg, "M%.1f %gv-%.1f",
+				left+1+width*float64(i)/float64(len(frames)), floor, height*float64(frame)/float64(top))
 		}
 		svg.WriteString(`"/>`)
 	}

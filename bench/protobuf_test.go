@@ -31,8 +31,8 @@ func BenchmarkProtobuf(b *testing.B) {
 	}
 }
 
-// crowd is a server's players of one type, with the times of their calls.
-type crowd[T any] struct {
+// playerSet is a server's players of one type, with the times of their calls.
+type playerSet[T any] struct {
 	store                 *keepblox.Store[T]
 	profiles              []*keepblox.Profile[T]
 	play                  func(*T)
@@ -40,65 +40,65 @@ type crowd[T any] struct {
 	beats                 times
 }
 
-const crowdSize = 32
+const playerSetSize = 32
 
-func newCrowd[T any](b *testing.B, template T, play func(*T)) *crowd[T] {
+func newPlayerSet[T any](b *testing.B, template T, play func(*T)) *playerSet[T] {
 	_, store := newStore(b, sqliteURL(b), keepblox.StoreOptions[T]{Template: template})
-	return &crowd[T]{store: store, profiles: loadAll(store, crowdSize), play: play}
+	return &playerSet[T]{store: store, profiles: loadAll(store, playerSetSize), play: play}
 }
 
-func (c *crowd[T]) update(i int) {
-	check(c.profiles[i].Update(func(d *T) error {
-		c.play(d)
+func (s *playerSet[T]) update(i int) {
+	check(s.profiles[i].Update(func(d *T) error {
+		s.play(d)
 		return nil
 	}))
 }
 
-func (c *crowd[T]) timeUpdate(i int) {
-	c.updates = append(c.updates, timed(func() { c.update(i) }))
+func (s *playerSet[T]) timeUpdate(i int) {
+	s.updates = append(s.updates, timed(func() { s.update(i) }))
 }
 
-func (c *crowd[T]) timeSave(i int) {
-	check(c.profiles[i].Mutate(c.play))
-	c.saves = append(c.saves, timed(func() { check(c.profiles[i].Save(ctx)) }))
+func (s *playerSet[T]) timeSave(i int) {
+	check(s.profiles[i].Mutate(s.play))
+	s.saves = append(s.saves, timed(func() { check(s.profiles[i].Save(ctx)) }))
 }
 
-func (c *crowd[T]) timeLoad(i int) {
-	check(c.profiles[i].Release(ctx))
-	c.loads = append(c.loads, timed(func() { c.profiles[i] = must(c.store.Load(ctx, key(i))) }))
+func (s *playerSet[T]) timeLoad(i int) {
+	check(s.profiles[i].Release(ctx))
+	s.loads = append(s.loads, timed(func() { s.profiles[i] = must(s.store.Load(ctx, key(i))) }))
 }
 
 // warmUp makes each profile like one that has been playing: it has been copied and saved before.
-func (c *crowd[T]) warmUp() {
+func (s *playerSet[T]) warmUp() {
 	for range 2 {
-		for i, p := range c.profiles {
-			c.update(i)
+		for i, p := range s.profiles {
+			s.update(i)
 			check(p.Save(ctx))
 		}
 	}
 }
 
 // timeBeats records the processor time of one change and one beat, for each profile.
-func (c *crowd[T]) timeBeats() {
+func (s *playerSet[T]) timeBeats() {
 	const beats, heartbeat = 3, 500 * time.Millisecond
 	start := cpuTime()
 	for range beats {
-		for _, p := range c.profiles {
-			check(p.Mutate(c.play))
+		for _, p := range s.profiles {
+			check(p.Mutate(s.play))
 		}
 		time.Sleep(heartbeat)
 	}
-	c.beats = append(c.beats, (cpuTime()-start)/(beats*crowdSize))
+	s.beats = append(s.beats, (cpuTime()-start)/(beats*playerSetSize))
 }
 
 func benchProtobuf[M proto.Message](b *testing.B, play func(M), size int) {
 	content := newPlainPlayer(size)
-	ours := newCrowd(b, asMessage[M](content), func(d *M) { play(*d) })
-	plain := newCrowd(b, *content, playPlain)
+	ours := newPlayerSet(b, asMessage[M](content), func(d *M) { play(*d) })
+	plain := newPlayerSet(b, *content, playPlain)
 
 	// Protobuf alone gets as many messages as we have profiles, so that it finds no more of them in the cache.
-	bare := make([]M, crowdSize)
-	texts := make([][]byte, crowdSize)
+	bare := make([]M, playerSetSize)
+	texts := make([][]byte, playerSetSize)
 	for i := range bare {
 		bare[i] = asMessage[M](content)
 	}
@@ -107,16 +107,16 @@ func benchProtobuf[M proto.Message](b *testing.B, play func(M), size int) {
 	for range 5 {
 		ours.warmUp()
 		plain.warmUp()
-		for i := range crowdSize {
+		for i := range playerSetSize {
 			ours.timeUpdate(i)
 			clones = append(clones, timed(func() { proto.Clone(bare[i]) }))
 		}
-		for i := range crowdSize {
+		for i := range playerSetSize {
 			ours.timeSave(i)
 			plain.timeSave(i)
 			marshals = append(marshals, timed(func() { texts[i] = must(protojson.Marshal(bare[i])) }))
 		}
-		for i := range crowdSize {
+		for i := range playerSetSize {
 			ours.timeLoad(i)
 			plain.timeLoad(i)
 			into := bare[i].ProtoReflect().New().Interface()

@@ -28,7 +28,9 @@ func BenchmarkMutate(b *testing.B) {
 	_, store := newStore(b, sqliteURL(b), mixed(1000))
 	profiles := loadAll(store, n)
 
-	system := actor.NewActorSystem(actor.WithLoggerFactory(func(*actor.ActorSystem) *slog.Logger { return slog.New(slog.DiscardHandler) }))
+	system := actor.NewActorSystem(actor.WithLoggerFactory(func(*actor.ActorSystem) *slog.Logger {
+		return slog.New(slog.DiscardHandler)
+	}))
 	type increment struct{}
 	type locked struct {
 		sync.Mutex
@@ -77,7 +79,13 @@ func cpuTime() time.Duration {
 
 // play changes every profile perSecond times a second, and returns the share of
 // a core that the process used and the worst exposure that it saw.
-func play(srv *keepblox.Server, profiles []*keepblox.Profile[shapes.Mixed], change func(*shapes.Mixed, int), perSecond int, span time.Duration) (cores float64, worst time.Duration) {
+func play(
+	srv *keepblox.Server,
+	profiles []*keepblox.Profile[shapes.Mixed],
+	change func(*shapes.Mixed, int),
+	perSecond int,
+	span time.Duration,
+) (cores float64, worst time.Duration) {
 	frames := time.NewTicker(time.Second / time.Duration(perSecond))
 	defer frames.Stop()
 	start, cpu := time.Now(), cpuTime()
@@ -175,7 +183,8 @@ func BenchmarkSaves(b *testing.B) {
 // plainSaver is what a game would write by hand: the same driver and durability,
 // one connection, and a prepared conditional update.
 func plainSaver(b *testing.B, savers int) func(i int) {
-	db := must(sql.Open("sqlite", "file:"+filepath.Join(b.TempDir(), "plain.db")+"?_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)"))
+	const pragmas = "?_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)"
+	db := must(sql.Open("sqlite", "file:"+filepath.Join(b.TempDir(), "plain.db")+pragmas))
 	b.Cleanup(func() { check(db.Close()) })
 	db.SetMaxOpenConns(1)
 	must(db.Exec(`CREATE TABLE saves (name TEXT PRIMARY KEY, version INTEGER, value BLOB)`))
@@ -197,7 +206,10 @@ func plainSaver(b *testing.B, savers int) func(i int) {
 // BenchmarkMetrics saves in memory, where what metrics add shows most.
 func BenchmarkMetrics(b *testing.B) {
 	var profiles []*keepblox.Profile[shapes.Mixed]
-	for _, options := range []keepblox.ServerOptions{{}, {MeterProvider: sdkmetric.NewMeterProvider(sdkmetric.WithReader(sdkmetric.NewManualReader()))}} {
+	for _, options := range []keepblox.ServerOptions{
+		{},
+		{MeterProvider: sdkmetric.NewMeterProvider(sdkmetric.WithReader(sdkmetric.NewManualReader()))},
+	} {
 		store := must(keepblox.NewStore(must(keepblox.NewServer(open(b, "memory:"), options)), "Players", mixed(2000)))
 		profiles = append(profiles, must(store.Load(ctx, "ada")))
 	}

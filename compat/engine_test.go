@@ -110,7 +110,8 @@ func (p *peer) handle(e event) {
 	default:
 		p.Go(func(ctx context.Context) error {
 			answer, err := p.serve(ctx, e)
-			if answer.Kind, answer.ID = "answer", e.ID; err != nil {
+			answer.Kind, answer.ID = "answer", e.ID
+			if err != nil {
 				answer.Error = err.Error()
 			}
 			p.step(answer)

@@ -117,7 +117,8 @@ func TestAProfileServiceLockIsHonoured(t *testing.T) {
 		old, heir := start(t)
 		heir.open(player).holds(steps{"old": 1}).openedIn(10*second, 40*second)
 		if old.Active() || heir.Usage().Publishes > 0 {
-			t.Fatalf("the old owner is active: %v; messages to a lock with no topic: %d", old.Active(), heir.Usage().Publishes)
+			t.Fatalf("the old owner is active: %v; messages to a lock with no topic: %d",
+				old.Active(), heir.Usage().Publishes)
 		}
 	})
 	t.Run("a dead owner is taken over after the wait", func(t *testing.T) {
@@ -170,7 +171,8 @@ func TestAnOutsiderNeverStealsFromALiveOwner(t *testing.T) {
 	if _, err := sim.Load(outsider.Server, outsider.store, player); !errors.Is(err, keepblox.ErrTimeout) {
 		t.Fatalf("the load gave %v", err)
 	}
-	if w.Run(8 * minute); !owner.Active() {
+	w.Run(8 * minute)
+	if !owner.Active() {
 		t.Fatal("a request that was given up kicked the player")
 	}
 	owner.release()
@@ -198,7 +200,8 @@ func TestAnOwnerThatProfileStoreRobbedWritesNothing(t *testing.T) {
 	thief := w.host("Roblox", profileStore).open(player).play("thief").save()
 	robbed.host.Resume()
 	err := robbed.host.Do(func(ctx context.Context) error { return errors.Join(robbed.Step("late"), robbed.Save(ctx)) })
-	if w.Run(minute); err == nil || robbed.Active() {
+	w.Run(minute)
+	if err == nil || robbed.Active() {
 		t.Fatalf("the save gave %v, and the session %v", err, robbed.profile().Err())
 	}
 	thief.release()
@@ -217,7 +220,8 @@ func TestMailCrossesBothWaysAndIsHandledOnce(t *testing.T) {
 
 			from.mail("online")
 			got["online"] = 1
-			if w.Run(5 * second); pair[0] == profileService {
+			w.Run(5 * second)
+			if pair[0] == profileService {
 				w.Run(6 * minute) // it wakes nobody
 			}
 			v.holds(got).release()

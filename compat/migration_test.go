@@ -71,12 +71,14 @@ func (m *migration) join(h *host, key string) {
 		}
 		m.lastOurs[key] = h.store != nil
 		for h.Sleep(second); !s.leaving && session.Active(); h.Sleep(second) {
-			if s.played++; session.Step(s.tag) != nil {
+			s.played++
+			if session.Step(s.tag) != nil {
 				s.played--
 			}
 		}
 		final := session.Data()
-		if err = session.Release(ctx); err == nil {
+		err = session.Release(ctx)
+		if err == nil {
 			m.acknowledge(key, final)
 		}
 		return err
@@ -158,7 +160,13 @@ func TestARollingMigrationWithCrashesKeepsEveryInvariant(t *testing.T) {
 	for seed := uint64(1); seed <= lastSeed(4); seed++ {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			w := newWorld(t, seed)
-			m := &migration{world: w, mail: sim.NewEconomy(w.World), crashed: map[*host]bool{}, crossed: crossed, lastOurs: map[string]bool{}}
+			m := &migration{
+				world:    w,
+				mail:     sim.NewEconomy(w.World),
+				crashed:  map[*host]bool{},
+				crossed:  crossed,
+				lastOurs: map[string]bool{},
+			}
 			for slot := range fleet {
 				m.start(slot, profileStore)
 			}

@@ -48,7 +48,8 @@ func TestUserIDsAndMetadataSurviveBothLibraries(t *testing.T) {
 	check := func() {
 		t.Helper()
 		entry := w.entry()
-		if !slices.Equal(entry.UserIDs, []int64{onKeyOnly, ours, theirs}) || string(entry.Attributes) != `{"tier":"gold"}` {
+		if !slices.Equal(entry.UserIDs, []int64{onKeyOnly, ours, theirs}) ||
+			string(entry.Attributes) != `{"tier":"gold"}` {
 			t.Fatalf("the key has the users %v and the metadata %s", entry.UserIDs, entry.Attributes)
 		}
 	}
@@ -97,7 +98,8 @@ func TestAnEraseEndsProfileStoresSessionFirst(t *testing.T) {
 		return err
 	}))
 	writes := h.Usage().Writes
-	if w.Run(10 * minute); v.Active() || w.raw(player) != "" || h.Usage().Writes != writes {
+	w.Run(10 * minute)
+	if v.Active() || w.raw(player) != "" || h.Usage().Writes != writes {
 		t.Fatalf("active: %v; later writes: %d; the key holds %s", v.Active(), h.Usage().Writes-writes, w.raw(player))
 	}
 }
@@ -160,18 +162,22 @@ func TestADeafProfileStoreOwnerIsTakenOverAndFenced(t *testing.T) {
 	w.Inject(sim.Fault{Op: sim.Put, Effect: sim.LoseAnswer, Times: 1})
 	deaf := w.host("Roblox", profileStore).open(player).play("saved").save().play("unsaved")
 	heir := w.host("Go", keepBlox).open(player).holds(steps{"saved": 1}).openedIn(40*second, 45*second)
-	if w.Run(8 * minute); deaf.Active() || !heir.play("ours").save().Active() {
+	w.Run(8 * minute)
+	if deaf.Active() || !heir.play("ours").save().Active() {
 		t.Fatalf("the deaf owner is active: %v", deaf.Active())
 	}
 }
 
 func TestRobloxsBuffersAndInfinitiesPassThroughUsIntact(t *testing.T) {
 	values := []string{
-		`{"m":null,"t":"buffer","base64":"aGk="}`, `{"m":null,"t":"buffer","zbase64":"KLUv/Q=="}`, `{"m":null,"t":"numeric","v":"-inf"}`,
+		`{"m":null,"t":"buffer","base64":"aGk="}`,
+		`{"m":null,"t":"buffer","zbase64":"KLUv/Q=="}`,
+		`{"m":null,"t":"numeric","v":"-inf"}`,
 	}
 	list := "[" + strings.Join(values, ",") + "]"
 	w := world{World: sim.Test(t, sim.Options{Model: sim.Roblox()}), t: t}
-	w.Plant(scenario.Store, player, `{"Data":{"odd":`+list+`},"MetaData":{"SessionLoadCount":1,"MetaTags":`+list+`},"GlobalUpdates":[0,[]]}`)
+	w.Plant(scenario.Store, player, `{"Data":{"odd":`+list+`},`+
+		`"MetaData":{"SessionLoadCount":1,"MetaTags":`+list+`},"GlobalUpdates":[0,[]]}`)
 	w.host("Go", keepBlox).open(player).play("a").release()
 	for _, value := range values {
 		if strings.Count(w.raw(player), value) != 2 {

@@ -18,14 +18,17 @@ import (
 )
 
 // The tour writes every kind of record that the library has.
-var tour = []func(w world, a, b *host){tourSessions, tourGiveBacks, tourMail, tourTrades, tourRescue, tourDocuments, tourOperator}
+var tour = []func(w world, a, b *host){
+	tourSessions, tourGiveBacks, tourMail, tourTrades, tourRescue, tourDocuments, tourOperator,
+}
 
 func tourSessions(w world, a, b *host) {
 	v := a.open(player).play("a").save()
 	a.do(func(ctx context.Context) error {
 		p := v.profile()
 		return errors.Join(p.AddUserID(1<<40), p.SetMetadata(nil), p.Purchase(ctx, "receipt", counting("bought")),
-			p.RemoveUserID(1<<40), p.SetMetadata(keepblox.Fields{"tier": "gold"}), p.Mutate(func(d *data) { d.Note = "é" }), p.Save(ctx))
+			p.RemoveUserID(1<<40), p.SetMetadata(keepblox.Fields{"tier": "gold"}),
+			p.Mutate(func(d *data) { d.Note = "é" }), p.Save(ctx))
 	})
 	w.Run(10 * minute) // renewals
 	empty := a.open("nil map")
@@ -88,7 +91,9 @@ func tourMail(w world, a, _ *host) {
 func tourTrades(w world, a, b *host) {
 	x, y := a.open("x").profile(), a.open("y").profile()
 	trade := func(ctx context.Context) error {
-		return keepblox.Trade(ctx, x, y, func(x, y *data) error { return errors.Join(counting("x")(x), counting("y")(y)) })
+		return keepblox.Trade(ctx, x, y, func(x, y *data) error {
+			return errors.Join(counting("x")(x), counting("y")(y))
+		})
 	}
 	a.do(trade)
 	w.Run(minute)
@@ -123,7 +128,11 @@ func tourDocuments(w world, a, _ *host) {
 
 func operatorOn(t *testing.T, s *sim.Server) *admin.Client {
 	o := s.Options()
-	operator, err := admin.New(s.Backend(), admin.Options{Logger: o.Logger, ActorSystem: o.ActorSystem, Runtime: o.Runtime})
+	operator, err := admin.New(s.Backend(), admin.Options{
+		Logger:      o.Logger,
+		ActorSystem: o.ActorSystem,
+		Runtime:     o.Runtime,
+	})
 	must(t, err)
 	return operator
 }
@@ -169,12 +178,18 @@ func toured(t *testing.T) map[string]string {
 func TestNoRecordOfOursLooksForeignOrMakesAPeerThrow(t *testing.T) {
 	causes := toured(t)
 	records := slices.Sorted(maps.Keys(causes))
-	for _, cause := range []string{"claim", "save", "renew", "request", "release", "fence", "trade", "rescue", "edit", "patch", "restore"} {
+	for _, cause := range []string{
+		"claim", "save", "renew", "request", "release", "fence", "trade", "rescue", "edit", "patch", "restore",
+	} {
 		if !slices.Contains(slices.Collect(maps.Values(causes)), cause) {
-			t.Errorf("the tour made no write for %q, only %v", cause, slices.Compact(slices.Sorted(maps.Values(causes))))
+			t.Errorf("the tour made no write for %q, only %v",
+				cause, slices.Compact(slices.Sorted(maps.Values(causes))))
 		}
 	}
-	for _, part := range []string{`"trade":`, `"outbox":`, `"receipts":`, `"returned":`, `"wrapped":`, `"importedFrom":`, `"p":{}`, `{"GlobalUpdates":[0,[]]}`} {
+	for _, part := range []string{
+		`"trade":`, `"outbox":`, `"receipts":`, `"returned":`, `"wrapped":`, `"importedFrom":`,
+		`"p":{}`, `{"GlobalUpdates":[0,[]]}`,
+	} {
 		if !strings.Contains(strings.Join(records, "\n"), part) {
 			t.Errorf("no record of the tour has %s", part)
 		}
@@ -253,7 +268,8 @@ func TestTheHarnessSeesAWipeAndAThrow(t *testing.T) {
 			}
 			return session.Save(ctx)
 		})
-		if w.Run(5 * second); !strings.Contains(thrown, want) {
+		w.Run(5 * second)
+		if !strings.Contains(thrown, want) {
 			t.Errorf("%s gave %q, want %q", value, thrown, want)
 		}
 		_ = w.Close() // the ledger rightly objects to a wipe

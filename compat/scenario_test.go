@@ -47,7 +47,8 @@ func TestTheRealProfileStoreComesNearItsPublishedFigures(t *testing.T) {
 				first, last = 1, min(*seeds, 20)
 			}
 			r := runPeer(t, published.scenario, first, last)
-			t.Logf("seeds %d-%d: steps lost %d, slowest open %v s, failed opens %d of %d, stale owner %v s, shutdown %v s",
+			t.Logf("seeds %d-%d: steps lost %d, slowest open %v s, "+
+				"failed opens %d of %d, stale owner %v s, shutdown %v s",
 				first, last, r.StepsLost, r.SlowestOpen, r.FailedOpens, r.FailedOpens+r.Opens, r.StaleOwner, r.Shutdown)
 			// Each seed of soup plays out differently there, so only the autosave period bounds it.
 			least, most := published.stepsLost*95/100, published.stepsLost*105/100

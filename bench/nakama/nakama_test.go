@@ -72,8 +72,14 @@ func (e *engine) write(i int) {
 	u := &e.users[i]
 	u.step++
 	u.data.Play(u.step)
-	value := &api.WriteStorageObject{Collection: collection, Key: object, Value: string(must(json.Marshal(u.data))), Version: u.version}
-	acks, _, err := server.StorageWriteObjects(ctx, e.log, e.db, e.metrics, e.index, true, server.StorageOpWrites{{OwnerID: u.id, Object: value}})
+	value := &api.WriteStorageObject{
+		Collection: collection,
+		Key:        object,
+		Value:      string(must(json.Marshal(u.data))),
+		Version:    u.version,
+	}
+	acks, _, err := server.StorageWriteObjects(ctx, e.log, e.db, e.metrics, e.index, true,
+		server.StorageOpWrites{{OwnerID: u.id, Object: value}})
 	check(err)
 	u.version = acks.Acks[0].Version
 }
@@ -109,7 +115,8 @@ func (e *engine) tunePool() (best int) {
 		size = min(size, len(e.users))
 		e.setPool(size)
 		var trial rounds
-		if trial.run(len(e.users), 400*time.Millisecond, e.write); trial.rate() > fastest {
+		trial.run(len(e.users), 400*time.Millisecond, e.write)
+		if trial.rate() > fastest {
 			best, fastest = size, trial.rate()
 		}
 		if size == len(e.users) {

@@ -37,10 +37,12 @@ func comparePlayers(b *testing.B, change func(*shapes.Mixed, int)) {
 		url := s.server.NewDatabase(b)
 		w := world{change: change}
 		w.srv, w.players = newStore(b, s.reach(b, url), 2000)
-		_, w.witness = newStore(b, url, 2000)
+		_, w.observer = newStore(b, url, 2000)
 		var kept int
 		var worst time.Duration
-		for _, n := range []int{5000, 10_000, 15_000, 20_000, 25_000, 30_000, 35_000, 40_000, 45_000, 50_000, 65_000, 80_000} {
+		for _, n := range []int{
+			5000, 10_000, 15_000, 20_000, 25_000, 30_000, 35_000, 40_000, 45_000, 50_000, 65_000, 80_000,
+		} {
 			w.grow(n)
 			exposure, late := w.play()
 			if exposure > allowed || late > frame {
@@ -59,11 +61,11 @@ func comparePlayers(b *testing.B, change func(*shapes.Mixed, int)) {
 
 // world is a game, and a second client that sees only what the database has.
 type world struct {
-	change           func(*shapes.Mixed, int)
-	srv              *keepblox.Server
-	players, witness *store
-	profiles         []*profile
-	joined           time.Time // when the last players began to play
+	change            func(*shapes.Mixed, int)
+	srv               *keepblox.Server
+	players, observer *store
+	profiles          []*profile
+	joined            time.Time // when the last players began to play
 
 	mu     sync.Mutex
 	frames []time.Time // when each began; a player's Coins count the frames played
@@ -126,7 +128,7 @@ func (w *world) playFrame() {
 // atRisk is the age of the first frame that a player's crash-safe copy lacks. It errs
 // high: it counts from the frame's start to the read's end.
 func (w *world) atRisk(player int) time.Duration {
-	safe := int(must(w.witness.Peek(ctx, key(player))).Coins)
+	safe := int(must(w.observer.Peek(ctx, key(player))).Coins)
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	switch {

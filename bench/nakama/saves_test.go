@@ -13,7 +13,9 @@ import (
 func BenchmarkSaves(b *testing.B) {
 	nearAndFar(b, func(b *testing.B, s site) {
 		for _, c := range []struct{ size, savers int }{{2000, 1}, {2000, 64}, {2000, 1000}, {30_000, 1000}} {
-			b.Run(fmt.Sprintf("%dKB/savers=%d", c.size/1000, c.savers), func(b *testing.B) { compareSaves(b, s, c.size, c.savers) })
+			b.Run(fmt.Sprintf("%dKB/savers=%d", c.size/1000, c.savers), func(b *testing.B) {
+				compareSaves(b, s, c.size, c.savers)
+			})
 		}
 	})
 }

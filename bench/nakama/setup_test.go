@@ -38,7 +38,8 @@ type site struct {
 func nearAndFar(b *testing.B, run func(b *testing.B, s site)) {
 	for _, roundTrip := range []time.Duration{0, 2 * time.Millisecond} {
 		b.Run(fmt.Sprintf("rtt+%dms", roundTrip.Milliseconds()), func(b *testing.B) {
-			run(b, site{testservers.StartPostgres(b, "shared_buffers=512MB", "max_wal_size=4GB", "max_connections=300"), roundTrip})
+			postgres := testservers.StartPostgres(b, "shared_buffers=512MB", "max_wal_size=4GB", "max_connections=300")
+			run(b, site{postgres, roundTrip})
 		})
 	}
 }
@@ -61,7 +62,9 @@ func newStore(b *testing.B, url string, size int) (*keepblox.Server, *store) {
 	backend := must(postgres.Open(ctx, url))
 	b.Cleanup(func() { check(backend.Close()) })
 	srv := must(keepblox.NewServer(backend, keepblox.ServerOptions{}))
-	return srv, must(keepblox.NewStore(srv, "Players", keepblox.StoreOptions[shapes.Mixed]{Template: *shapes.NewMixed(size)}))
+	return srv, must(keepblox.NewStore(srv, "Players", keepblox.StoreOptions[shapes.Mixed]{
+		Template: *shapes.NewMixed(size),
+	}))
 }
 
 func key(i int) string { return fmt.Sprintf("user_%d", i) }

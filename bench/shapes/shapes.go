@@ -146,7 +146,13 @@ func mix(size, items, placed, pets, counters, quests int) *Mixed {
 	return reload[Mixed](Mixed{
 		Coins: 12345,
 		Items: fill(size*items/100, func(int) Item {
-			return Item{fmt.Sprintf("%016x", r.Uint64()), word() + "_" + word() + "_axe", r.IntN(99), r.IntN(60), r.IntN(2) == 0}
+			return Item{
+				fmt.Sprintf("%016x", r.Uint64()),
+				word() + "_" + word() + "_axe",
+				r.IntN(99),
+				r.IntN(60),
+				r.IntN(2) == 0,
+			}
 		}),
 		Placed: fill(size*placed/100, func(int) Placed {
 			return Placed{r.Int32N(900), place(), place(), place(), int16(r.IntN(4) * 90), r.Uint32N(1 << 16)}

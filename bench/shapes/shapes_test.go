@@ -16,12 +16,15 @@ func TestOriginalHasThePublishedSizes(t *testing.T) {
 
 func TestShapesMeetTheirSizeAndPlayChangesThem(t *testing.T) {
 	const size = 50_000
-	for i, p := range []interface{ Play(int) }{NewOriginal(size), NewMixed(size), NewSlices(size), NewMaps(size), NewUntyped(size)} {
+	for i, p := range []interface{ Play(int) }{
+		NewOriginal(size), NewMixed(size), NewSlices(size), NewMaps(size), NewUntyped(size),
+	} {
 		before := encode(p)
 		if len(before) < size || len(before) > size*102/100 {
 			t.Errorf("shape %d has %d bytes", i, len(before))
 		}
-		if p.Play(3); bytes.Equal(before, encode(p)) {
+		p.Play(3)
+		if bytes.Equal(before, encode(p)) {
 			t.Errorf("shape %d did not change", i)
 		}
 	}

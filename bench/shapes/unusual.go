@@ -94,7 +94,11 @@ func NewVault(size int) *Vault {
 		id := uuid.NewSHA1(uuid.Nil, fmt.Append(nil, i))
 		vault.Relics[id] = &Relic{
 			Name: fmt.Sprint("Relic ", r.IntN(9999)), Found: epoch.Add(time.Duration(r.IntN(1e6)) * time.Second),
-			Stats:   map[string]float64{"might": float64(r.IntN(400)) / 8, "luck": float64(r.IntN(100)) / 100, "wear": 0},
+			Stats: map[string]float64{
+				"might": float64(r.IntN(400)) / 8,
+				"luck":  float64(r.IntN(100)) / 100,
+				"wear":  0,
+			},
 			Sockets: []*Gem{{"red", r.IntN(5)}, {"blue", r.IntN(5)}}[:r.IntN(3)],
 		}
 		if i < 8 {
@@ -139,7 +143,10 @@ func NewDiary(size int) *Diary {
 }
 
 func line(i int) Line {
-	return Line{epoch.Add(time.Duration(i) * time.Minute), fmt.Sprint(i, strings.Repeat(` "勇者" придёт à l'aube 🐉`+"\n", 1+i%6))}
+	return Line{
+		epoch.Add(time.Duration(i) * time.Minute),
+		fmt.Sprint(i, strings.Repeat(` "勇者" придёт à l'aube 🐉`+"\n", 1+i%6)),
+	}
 }
 
 // Play drops the oldest line, adds one, and trains a skill.

@@ -52,7 +52,8 @@ func Require(backend *services.Backend, o keepblox.ServerOptions) (*Module, erro
 		}
 	}
 	var err error
-	if m.server, err = keepblox.NewServer(backend, o); err != nil {
+	m.server, err = keepblox.NewServer(backend, o)
+	if err != nil {
 		return nil, err
 	}
 	return m, nil

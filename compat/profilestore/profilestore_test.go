@@ -92,7 +92,9 @@ func TestSignalsFireInProfileStoresOrderWithItsReasons(t *testing.T) {
 	for reason, end := range map[profilestore.Reason]func(a, b game[Player], p *profilestore.Profile[Player]){
 		profilestore.Manual:   func(a, _ game[Player], p *profilestore.Profile[Player]) { a.run(p.EndSession) },
 		profilestore.External: func(_, b game[Player], _ *profilestore.Profile[Player]) { b.open() },
-		profilestore.Shutdown: func(a, _ game[Player], _ *profilestore.Profile[Player]) { must(a.t, a.Do(a.module.Close)) },
+		profilestore.Shutdown: func(a, _ game[Player], _ *profilestore.Profile[Player]) {
+			must(a.t, a.Do(a.module.Close))
+		},
 	} {
 		t.Run(string(reason), func(t *testing.T) {
 			w, a, b := pair(t)
@@ -166,7 +168,8 @@ func TestAMessageStaysUntilAHandlerProcessesIt(t *testing.T) {
 	_, a, b := pair(t)
 	handler := func(adds int, takes bool) func(*Player, keepblox.Message, func()) {
 		return func(d *Player, _ keepblox.Message, processed func()) {
-			if d.Cash += adds; takes {
+			d.Cash += adds
+			if takes {
 				processed()
 			}
 		}
@@ -185,13 +188,26 @@ func TestAMessageStaysUntilAHandlerProcessesIt(t *testing.T) {
 func TestReconcileFillsMissingStringKeysAndSharesNothing(t *testing.T) {
 	type tree = map[string]any
 	template := func() tree {
-		return tree{"cash": 5.5, "new": tree{"a": "x"}, "old": tree{"kept": "t", "added": "t"}, "empty": tree{"a": "x"}, "list": []any{"t"}}
+		return tree{
+			"cash":  5.5,
+			"new":   tree{"a": "x"},
+			"old":   tree{"kept": "t", "added": "t"},
+			"empty": tree{"a": "x"},
+			"list":  []any{"t"},
+		}
 	}
 	w := sim.Test(t, sim.Options{})
-	w.Plant("Players", key, `{"Data":{"cash":0.5,"old":{"kept":"d"},"empty":[],"list":[]},"MetaData":{},"GlobalUpdates":[0,[]]}`)
+	w.Plant("Players", key,
+		`{"Data":{"cash":0.5,"old":{"kept":"d"},"empty":[],"list":[]},"MetaData":{},"GlobalUpdates":[0,[]]}`)
 	g := start(t, w, "A", template())
 	p := g.open()
-	want := tree{"cash": 0.5, "new": tree{"a": "x"}, "old": tree{"kept": "d", "added": "t"}, "empty": tree{"a": "x"}, "list": []any{}}
+	want := tree{
+		"cash":  0.5,
+		"new":   tree{"a": "x"},
+		"old":   tree{"kept": "d", "added": "t"},
+		"empty": tree{"a": "x"},
+		"list":  []any{},
+	}
 	for range 2 {
 		equal(t, result(g, func(context.Context) (tree, error) {
 			err := errors.Join(p.Mutate(func(d *tree) {
@@ -222,7 +238,9 @@ func TestAViewReadsWithoutASessionAndSetAsyncStoresIt(t *testing.T) {
 	setCash(a, p, 1)
 	w.Run(time.Second)
 	view := b.get()
-	equal(t, []any{view.Data.Cash, view.Session, view.SessionLoadCount, p.IsActive()}, []any{1, a.module.Server().ID(), int64(1), true})
+	equal(t,
+		[]any{view.Data.Cash, view.Session, view.SessionLoadCount, p.IsActive()},
+		[]any{1, a.module.Server().ID(), int64(1), true})
 
 	view.Data.Cash = 2
 	must(t, b.Do(view.SetAsync)) // the player is on A

@@ -100,7 +100,8 @@ func TestGameCodeWrittenForProfileStoreRunsEveryScenario(t *testing.T) {
 			for _, failure := range r.Failures {
 				t.Errorf("seed %d: %v", failure.Seed, failure.Err)
 			}
-			if r.FewestOpens == 0 || s.Standard && (r.FailedOpens > 0 || r.StepsLost > mostLost[s.Name] || r.StaleOwner > 0) {
+			if r.FewestOpens == 0 ||
+				s.Standard && (r.FailedOpens > 0 || r.StepsLost > mostLost[s.Name] || r.StaleOwner > 0) {
 				t.Errorf("%+v", r)
 			}
 		})

@@ -33,10 +33,12 @@ func New[T any](m *Module, name string, template T) (*Store[T], error) {
 		OnEnded: func(p *keepblox.Profile[T], _ error) { s.ended(p.Key()) },
 	}
 	var err error
-	if s.inner, err = keepblox.NewStore(m.server, name, s.options); err != nil {
+	s.inner, err = keepblox.NewStore(m.server, name, s.options)
+	if err != nil {
 		return nil, err
 	}
-	if s.template, err = keepblox.MigrateDown(s.options, template, 0); err != nil {
+	s.template, err = keepblox.MigrateDown(s.options, template, 0)
+	if err != nil {
 		return nil, err
 	}
 	return s, nil
@@ -108,7 +110,8 @@ func (s *Store[T]) handle(d *T, m keepblox.Message) error {
 	s.mu.Unlock()
 	for _, handler := range handlers {
 		processed := false
-		if handler(d, m, func() { processed = true }); processed {
+		handler(d, m, func() { processed = true })
+		if processed {
 			return nil
 		}
 	}

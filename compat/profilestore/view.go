@@ -33,14 +33,21 @@ func (s *Store[T]) GetAsync(ctx context.Context, key string) (*View[T], error) {
 
 // GetVersionAsync is GetAsync with a version. An unknown one gives nil.
 func (s *Store[T]) GetVersionAsync(ctx context.Context, key, version string) (*View[T], error) {
-	found, err := operate(s.module, func(c *admin.Client) (admin.Profile, error) { return c.Version(ctx, s.Name, key, version) })
+	found, err := operate(s.module, func(c *admin.Client) (admin.Profile, error) {
+		return c.Version(ctx, s.Name, key, version)
+	})
 	switch {
 	case errors.Is(err, keepblox.ErrNotFound), errors.Is(err, admin.ErrNoVersion):
 		return nil, nil
 	case err != nil:
 		return nil, err
 	case found.Problem != "":
-		return nil, &keepblox.Error{Op: "get", Store: s.Name, Key: key, Err: errors.Join(keepblox.ErrForeign, errors.New(found.Problem))}
+		return nil, &keepblox.Error{
+			Op:    "get",
+			Store: s.Name,
+			Key:   key,
+			Err:   errors.Join(keepblox.ErrForeign, errors.New(found.Problem)),
+		}
 	case found.Data == nil: // only mail
 		return nil, nil
 	}
@@ -71,7 +78,8 @@ func (v *View[T]) SetAsync(ctx context.Context) error {
 		*d, err = keepblox.Migrate(s.options, text, 0)
 		return err
 	}
-	if err = s.inner.Edit(ctx, v.Key, replace, keepblox.Create()); !errors.Is(err, keepblox.ErrInUse) {
+	err = s.inner.Edit(ctx, v.Key, replace, keepblox.Create())
+	if !errors.Is(err, keepblox.ErrInUse) {
 		return err
 	}
 	p, err := s.inner.Load(ctx, v.Key)
@@ -122,7 +130,8 @@ func (q *VersionQuery[T]) NextAsync(ctx context.Context) (*View[T], error) {
 		if err != nil && !errors.Is(err, keepblox.ErrForeign) {
 			return nil, err
 		}
-		if q.versions = q.versions[1:]; view != nil {
+		q.versions = q.versions[1:]
+		if view != nil {
 			return view, nil
 		}
 	}
@@ -131,7 +140,8 @@ func (q *VersionQuery[T]) NextAsync(ctx context.Context) (*View[T], error) {
 
 func (q *VersionQuery[T]) list(ctx context.Context, c *admin.Client) (versions []string, err error) {
 	for page, first := (admin.Page[admin.Revision]{}), true; first || page.Next != ""; first = false {
-		if page, err = c.History(ctx, q.store.Name, q.key, admin.Query{Cursor: page.Next}); err != nil {
+		page, err = c.History(ctx, q.store.Name, q.key, admin.Query{Cursor: page.Next})
+		if err != nil {
 			return nil, err
 		}
 		for _, r := range page.Items {

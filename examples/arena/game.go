@@ -79,7 +79,8 @@ func (g *Game) Run(ctx context.Context, played func(key string, ticks int64)) {
 }
 
 func (d *Player) step() int64 {
-	if d.Ticks++; d.Ticks%int64(time.Second/Tick) == 0 {
+	d.Ticks++
+	if d.Ticks%int64(time.Second/Tick) == 0 {
 		d.Coins++
 	}
 	return d.Ticks

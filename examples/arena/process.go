@@ -28,10 +28,16 @@ func Start(url, name string) (*Process, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := &Process{cmd: exec.Command(self), Notices: make(chan Event, 1024), replies: make(chan Event, 1), played: map[string]int64{}}
+	p := &Process{
+		cmd:     exec.Command(self),
+		Notices: make(chan Event, 1024),
+		replies: make(chan Event, 1),
+		played:  map[string]int64{},
+	}
 	p.cmd.Env = append(os.Environ(), backendVariable+"="+url, nameVariable+"="+name)
 	p.cmd.Stderr = os.Stderr
-	if p.in, err = p.cmd.StdinPipe(); err != nil {
+	p.in, err = p.cmd.StdinPipe()
+	if err != nil {
 		return nil, err
 	}
 	out, err := p.cmd.StdoutPipe()
@@ -107,7 +113,7 @@ func (p *Process) Kill() {
 func (p *Process) Shutdown() error { return errors.Join(p.in.Close(), p.wait()) }
 
 func (p *Process) wait() error {
-	for range p.replies { // until its last words are read
+	for range p.replies { // until all of its output has been read
 	}
 	return p.cmd.Wait()
 }

@@ -69,7 +69,8 @@ func serve(ctx context.Context, url, name string) error {
 	}
 	defer backend.Close()
 	s := &session{out: json.NewEncoder(os.Stdout)}
-	if s.Game, err = New(backend, name, func(key string) { s.say(Event{Kind: "changed", Key: key}) }); err != nil {
+	s.Game, err = New(backend, name, func(key string) { s.say(Event{Kind: "changed", Key: key}) })
+	if err != nil {
 		return err
 	}
 	playing, stop := context.WithCancel(ctx)
@@ -84,7 +85,8 @@ func serve(ctx context.Context, url, name string) error {
 	s.say(Event{Kind: "reply"})
 	for in := json.NewDecoder(os.Stdin); err == nil; {
 		var request Request
-		if err = in.Decode(&request); err == nil {
+		err = in.Decode(&request)
+		if err == nil {
 			s.say(s.answer(ctx, request))
 		}
 	}

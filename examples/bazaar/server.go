@@ -79,10 +79,13 @@ func (s *Server) Do(ctx context.Context, player string, r Request) (reply Reply,
 	if err != nil {
 		return reply, err
 	}
-	if r.Verb != "look" {
+	if r.Verb == "look" {
+		reply.Top, err = s.players.Top(ctx, "richest", 10)
+		if err == nil {
+			reply.Score, _, err = s.players.Score(ctx, "richest", player)
+		}
+	} else {
 		err = s.change(ctx, p, r)
-	} else if reply.Top, err = s.players.Top(ctx, "richest", 10); err == nil {
-		reply.Score, _, err = s.players.Score(ctx, "richest", player)
 	}
 	reply.Player = p.Data()
 	return reply, err

@@ -172,7 +172,9 @@ func (s *story) note(err error) {
 	switch {
 	case errors.Is(err, keepblox.ErrUnknownOutcome):
 		s.tally["unknown outcome"]++
-	case errors.Is(err, keepblox.ErrNewerSchema), errors.Is(err, keepblox.ErrSchema), errors.Is(err, keepblox.ErrMigration):
+	case errors.Is(err, keepblox.ErrNewerSchema),
+		errors.Is(err, keepblox.ErrSchema),
+		errors.Is(err, keepblox.ErrMigration):
 		s.t.Fatalf("one release cannot read what the other wrote: %v", err)
 	}
 }
@@ -197,7 +199,8 @@ func (s *story) record(player string, r Request, offer Offer) {
 		s.ledger.Adjust(purse(from), -coins)
 		s.ledger.Adjust(purse(to), coins)
 	}
-	switch s.tally[r.Verb]++; r.Verb {
+	s.tally[r.Verb]++
+	switch r.Verb {
 	case "buy":
 		s.ledger.Adjust(purse(player), -swordPrice)
 		s.ledger.Mint(fmt.Sprint(Item{ID: fmt.Sprintf("%q/%s", player, r.ID), Kind: "sword", Level: 1}))

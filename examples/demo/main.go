@@ -39,11 +39,13 @@ func run() (err error) {
 	defer os.RemoveAll(dir)
 	d := &demo{url: "sqlite:" + filepath.Join(dir, "game.db")}
 	start := time.Now()
-	if d.red, err = startWithBots(d.url, "red"); err != nil {
+	d.red, err = startWithBots(d.url, "red")
+	if err != nil {
 		return err
 	}
 	defer d.red.Kill()
-	if d.green, err = startWithBots(d.url, "green"); err != nil {
+	d.green, err = startWithBots(d.url, "green")
+	if err != nil {
 		return err
 	}
 	defer d.green.Kill()
@@ -75,7 +77,8 @@ func (d *demo) hop() error {
 	}
 	say(joined.Took, "ada joins red as a new player")
 	time.Sleep(time.Second)
-	if joined, err = d.green.Ask(arena.Request{Op: "join", Key: "ada"}); err != nil {
+	joined, err = d.green.Ask(arena.Request{Op: "join", Key: "ada"})
+	if err != nil {
 		return err
 	}
 	left := <-d.red.Notices

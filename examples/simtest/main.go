@@ -15,7 +15,8 @@ type player struct{ Gold int }
 
 // pay is the game's code. keepblox.Trade would make it all or nothing.
 func pay(ctx context.Context, players *keepblox.Store[player]) error {
-	if err := players.Edit(ctx, "ann", func(d *player) error { d.Gold -= 10; return nil }, keepblox.Create()); err != nil {
+	err := players.Edit(ctx, "ann", func(d *player) error { d.Gold -= 10; return nil }, keepblox.Create())
+	if err != nil {
 		return err
 	}
 	return players.Edit(ctx, "bob", func(d *player) error { d.Gold += 10; return nil }, keepblox.Create())
@@ -27,7 +28,8 @@ func main() {
 		for _, name := range []string{"A", "B", "C"} {
 			server := w.Start(name)
 			server.Go(func(ctx context.Context) error {
-				players, err := keepblox.NewStore(server.KeepBlox(), "Players", keepblox.StoreOptions[player]{Template: player{100}})
+				options := keepblox.StoreOptions[player]{Template: player{100}}
+				players, err := keepblox.NewStore(server.KeepBlox(), "Players", options)
 				if err != nil {
 					return err
 				}

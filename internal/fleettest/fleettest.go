@@ -81,6 +81,8 @@ func SubscriberSurvives(t *testing.T, backend *services.Backend, interrupt func(
 	defer cancel()
 	Must(t, interrupt())
 	Eventually(t, "the subscriber is told of the break", missed.Load)
-	Eventually(t, "a message is sent", func() bool { return backend.Messaging.Publish(t.Context(), "topic", []byte("{}")) == nil })
+	Eventually(t, "a message is sent", func() bool {
+		return backend.Messaging.Publish(t.Context(), "topic", []byte("{}")) == nil
+	})
 	Eventually(t, "the message is heard", heard.Load)
 }

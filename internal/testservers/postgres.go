@@ -42,7 +42,8 @@ func (p *Postgres) create() error {
 	if err != nil {
 		return err
 	}
-	if initdb, err = filepath.EvalSymlinks(initdb); err != nil {
+	initdb, err = filepath.EvalSymlinks(initdb)
+	if err != nil {
 		return err
 	}
 	p.bin = filepath.Dir(initdb)
@@ -55,7 +56,8 @@ func (p *Postgres) launch(program string, args ...string) error {
 	if err := p.prepare(true); err != nil {
 		return err
 	}
-	if err := p.run(append([]string{filepath.Join(p.bin, program), "--pgdata=data", "--no-sync"}, args...)...); err != nil {
+	err := p.run(append([]string{filepath.Join(p.bin, program), "--pgdata=data", "--no-sync"}, args...)...)
+	if err != nil {
 		return err
 	}
 	if err := os.WriteFile(filepath.Join(p.dir, "data", "pg_hba.conf"), []byte(access), 0o600); err != nil {
@@ -95,7 +97,7 @@ func execute(ctx context.Context, url, sql string, into ...any) error {
 // SQL runs statements on a new connection to a database. If it is given
 // pointers, it scans the first row into them.
 func SQL(url, sql string, into ...any) error {
-	ctx, cancel := context.WithTimeout(context.Background(), patience)
+	ctx, cancel := context.WithTimeout(context.Background(), waitLimit)
 	defer cancel()
 	return execute(ctx, url, sql, into...)
 }

@@ -13,7 +13,7 @@ import (
 	"time"
 )
 
-const patience = time.Minute
+const waitLimit = time.Minute
 
 // process is a server with a folder and a port of its own.
 type process struct {
@@ -44,15 +44,18 @@ func ordinaryUser() (*account, error) {
 }
 
 func (p *process) prepare(refusesRoot bool) (err error) {
-	if p.port, err = freePort(); err != nil {
+	p.port, err = freePort()
+	if err != nil {
 		return err
 	}
 	if refusesRoot {
-		if p.owner, err = ordinaryUser(); err != nil {
+		p.owner, err = ordinaryUser()
+		if err != nil {
 			return err
 		}
 	}
-	if p.dir, err = os.MkdirTemp("", "keepblox-server-"); err != nil || p.owner == nil {
+	p.dir, err = os.MkdirTemp("", "keepblox-server-")
+	if err != nil || p.owner == nil {
 		return err
 	}
 	return os.Chown(p.dir, p.owner.uid, p.owner.gid)
@@ -107,9 +110,9 @@ func (p *process) Start() error {
 	return p.await(p.ready)
 }
 
-// await repeats a check until it passes, the server exits or patience runs out.
+// await repeats a check until it passes, the server exits or waitLimit passes.
 func (p *process) await(check func(context.Context) error) error {
-	ctx, cancel := context.WithTimeout(context.Background(), patience)
+	ctx, cancel := context.WithTimeout(context.Background(), waitLimit)
 	defer cancel()
 	for {
 		select {
@@ -136,7 +139,7 @@ func (p *process) end(signal os.Signal) error {
 	case <-p.exited:
 		p.cmd = nil
 		return nil
-	case <-time.After(patience):
+	case <-time.After(waitLimit):
 		return fmt.Errorf("%s did not exit:\n%s", p.argv[0], p.output())
 	}
 }

@@ -100,7 +100,8 @@ func (p *Proxy) Stall() {
 // Up undoes Down and Stall.
 func (p *Proxy) Up() {
 	p.locked(func() {
-		if p.down = false; p.stalled() {
+		p.down = false
+		if p.stalled() {
 			close(p.flow)
 		}
 	})

@@ -65,11 +65,13 @@ func freePort() (port string, err error) {
 	for range 100 {
 		port = strconv.Itoa(12000 + rand.IntN(20000))
 		var marker net.PacketConn
-		if marker, err = net.ListenPacket("udp", net.JoinHostPort(loopback, port)); err != nil {
+		marker, err = net.ListenPacket("udp", net.JoinHostPort(loopback, port))
+		if err != nil {
 			continue
 		}
 		reserved.Store(port, marker)
-		if err = probe(port); err == nil {
+		err = probe(port)
+		if err == nil {
 			return port, nil
 		}
 	}

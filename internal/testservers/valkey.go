@@ -31,7 +31,9 @@ func (v *Valkey) create(args []string) error {
 	if err := v.prepare(false); err != nil {
 		return err
 	}
-	v.argv = append([]string{program, "--bind", loopback, "--port", v.port, "--save", "", "--repl-diskless-sync-delay", "0"}, args...)
+	v.argv = append([]string{
+		program, "--bind", loopback, "--port", v.port, "--save", "", "--repl-diskless-sync-delay", "0",
+	}, args...)
 	v.ready = func(ctx context.Context) error {
 		// The client library would log every refused connection.
 		conn, err := new(net.Dialer).DialContext(ctx, "tcp", v.Addr())
@@ -39,7 +41,8 @@ func (v *Valkey) create(args []string) error {
 			return err
 		}
 		_ = conn.Close()
-		if _, err = v.Do("PING"); redis.IsAuthError(err) {
+		_, err = v.Do("PING")
+		if redis.IsAuthError(err) {
 			return nil
 		}
 		return err
@@ -52,7 +55,7 @@ func (v *Valkey) URL() string { return "redis://" + v.Addr() }
 
 // Do runs one command on a new connection, and returns the answer as text.
 func (v *Valkey) Do(command ...any) (string, error) {
-	client := redis.NewClient(&redis.Options{Addr: v.Addr(), Protocol: 2, MaxRetries: -1, ReadTimeout: patience})
+	client := redis.NewClient(&redis.Options{Addr: v.Addr(), Protocol: 2, MaxRetries: -1, ReadTimeout: waitLimit})
 	defer client.Close()
 	answer, err := client.Do(context.Background(), command...).Result()
 	return fmt.Sprint(answer), err
