@@ -6,11 +6,6 @@ import (
 	"log/slog"
 	"slices"
 	"strings"
-	"sync"
-	"time"
-
-	"github.com/asynkron/protoactor-go/actor"
-	cmap "github.com/orcaman/concurrent-map"
 
 	"github.com/keepblox-go/keepblox"
 )
@@ -30,7 +25,8 @@ func (s *Server) KeepBlox() *keepblox.Server {
 }
 
 // Options are those that put the library on this server's runtime, and send its
-// log to the trace and its errors to [Server.Errors].
+// log to the trace and its errors to [Server.Errors]. Their ActorSystem may pass to
+// another world after [World.Close], so do not use it after that, or reconfigure it.
 func (s *Server) Options() keepblox.ServerOptions {
 	return keepblox.ServerOptions{
 		Name:        s.Name(),
@@ -46,35 +42,15 @@ func (s *Server) Options() keepblox.ServerOptions {
 func (s *Server) Errors() []error { return slices.Clone(s.errors) }
 
 // Load loads a profile in a task on s, and waits for it.
-func Load[T any](s *Server, store *keepblox.Store[T], key string, options ...keepblox.LoadOption) (*keepblox.Profile[T], error) {
+func Load[T any](
+	s *Server, store *keepblox.Store[T], key string, options ...keepblox.LoadOption,
+) (*keepblox.Profile[T], error) {
 	var profile *keepblox.Profile[T]
 	err := s.Do(func(ctx context.Context) (err error) {
 		profile, err = store.Load(ctx, key, options...)
 		return err
 	})
 	return profile, err
-}
-
-var blankSystem = sync.OnceValue(func() *actor.ActorSystem {
-	return actor.NewActorSystem(
-		actor.WithLoggerFactory(func(*actor.ActorSystem) *slog.Logger { return slog.New(slog.DiscardHandler) }),
-		// A dead letter leaves a goroutine behind for this long.
-		actor.WithDeadLetterThrottleInterval(time.Millisecond))
-})
-
-// actorSystem is shared by a world's servers. Making one takes longer than most
-// runs, all of it for a registry of 1,024 sharded maps, so a world copies a blank
-// system and gives it a registry of one.
-func (w *World) actorSystem() *actor.ActorSystem {
-	if w.actors == nil {
-		system := *blankSystem()
-		system.Root = actor.NewRootContext(&system, actor.EmptyMessageHeader)
-		system.ProcessRegistry = &actor.ProcessRegistryValue{
-			ActorSystem: &system, Address: system.Address(), LocalPIDs: &actor.SliceMap{LocalPIDs: []cmap.ConcurrentMap{cmap.New()}},
-		}
-		w.actors = &system
-	}
-	return w.actors
 }
 
 func (s *Server) logger() *slog.Logger {

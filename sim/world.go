@@ -7,8 +7,6 @@ import (
 	"math/rand/v2"
 	"time"
 
-	"github.com/asynkron/protoactor-go/actor"
-
 	"github.com/keepblox-go/keepblox/services"
 	"github.com/keepblox-go/keepblox/services/memory"
 	"github.com/keepblox-go/keepblox/sim/sched"
@@ -35,7 +33,7 @@ type World struct {
 	chance    *rand.Rand     // latencies and faults
 	random    *rand.Rand     // the user's
 	storage   *services.Backend
-	actors    *actor.ActorSystem
+	actors    *pooledSystem // nil until a server needs it
 
 	rules         []*Rule
 	delayed       int // calls that a fault holds back, and that will still land
@@ -171,6 +169,7 @@ func (w *World) Close() error {
 	default:
 		w.closed, w.trace = true, nil
 		w.watch(func(*watchdog) { w.scheduler.Close() }) // a deferred call may block
+		w.releaseActorSystem()
 	}
 	return w.Err()
 }
