@@ -130,7 +130,7 @@ func TestOutageIsProbedByOneRetryAtATime(t *testing.T) {
 			w.check(p.load.Done(), "a load has not finished soon after the outage")
 			p.opened()
 		}
-	})
+	}, everyModel...)
 }
 
 func TestRetriesBackOffWithJitter(t *testing.T) {
@@ -151,6 +151,8 @@ func TestRetriesBackOffWithJitter(t *testing.T) {
 	}, roblox)
 }
 
+// These keys fail as an outage does, and not with a refusal. Where writes share a transaction, such a failure
+// is that of every write in it, so the story leaves those models out.
 func TestBadKeysSlowNoOther(t *testing.T) {
 	spec(t, func(w *world) {
 		a := w.start("A")
@@ -163,7 +165,7 @@ func TestBadKeysSlowNoOther(t *testing.T) {
 		w.Run(15 * time.Second)
 		w.Inject(sim.Fault{Key: bob, Times: 1})
 		between(w, "the time of a load that failed once", a.load(bob).load.Took(), 0, 30*time.Second)
-	})
+	}, database, roblox, openCloud)
 }
 
 func TestBurstOfLoadsOnASlowStoreHoldsUpNoSave(t *testing.T) {
@@ -179,7 +181,7 @@ func TestBurstOfLoadsOnASlowStoreHoldsUpNoSave(t *testing.T) {
 		save := a.Go(p.set(1).Save)
 		w.ok(save.Wait())
 		between(w, "the save's time", save.Took(), 0, w.soon)
-	}, database)
+	}, databases...)
 }
 
 func TestReadyFollowsTheBackEnd(t *testing.T) {

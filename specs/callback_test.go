@@ -64,7 +64,7 @@ func TestUpdateThatFailsDuringASaveDoesNotReachTheStore(t *testing.T) {
 			p.set(coins).save()
 			same(w, w.stored(ana), Player{Coins: coins, Items: []string{"sword"}, Stats: map[string]int64{"hp": 10}})
 		}
-	}, database)
+	}, databases...)
 }
 
 func TestPanicInMutateEndsTheSessionOnItsLastCheckedState(t *testing.T) {
@@ -111,7 +111,7 @@ func TestPanicInViewLeavesTheSessionOpen(t *testing.T) {
 			return refuseIf(panicOf(func() { _ = p.View(func(*Player) { panic("reading") }) }) != "reading")
 		}))
 		p.has(1).release()
-	}, database)
+	}, databases...)
 }
 
 func TestLibraryCallInsideACallbackFailsAndNeverDeadlocks(t *testing.T) {
@@ -154,7 +154,7 @@ func TestLibraryCallInsideACallbackFailsAndNeverDeadlocks(t *testing.T) {
 		}
 		p.release()
 		other.release()
-	}, database)
+	}, databases...)
 }
 
 func callEverything(p *session) []error {
@@ -182,7 +182,7 @@ func TestCallbackIsFoundUnderADeepStack(t *testing.T) {
 		for depth := range 150 {
 			w.is(p.update(func(*Player) error { return descend(depth) }), keepblox.ErrReentrant)
 		}
-	}, database)
+	}, databases...)
 }
 
 func TestGameThatWritesOnlyInOnSavingLosesAboutOneBeat(t *testing.T) {
@@ -251,7 +251,7 @@ func TestOnSavingThatPanicsIsUndoneAndTheSaveGoesOn(t *testing.T) {
 		p.set(2).release()
 		w.freeWith(ana, 2)
 		p.s.reported("hook", "OnSaving", "in the hook")
-	})
+	}, everyModel...)
 }
 
 func TestValidateThatPanicsIsARefusal(t *testing.T) {
@@ -261,7 +261,7 @@ func TestValidateThatPanicsIsARefusal(t *testing.T) {
 		w.is(p.tryRelease(), keepblox.ErrSchema, keepblox.ErrPanicked)
 		w.freeWith(ana, 0)
 		p.s.reported("refused", "divide by zero")
-	})
+	}, everyModel...)
 }
 
 func TestOnSavedGetsWhatWasStoredAndOnEndedComesLast(t *testing.T) {
@@ -285,7 +285,7 @@ func TestOnSavedGetsWhatWasStoredAndOnEndedComesLast(t *testing.T) {
 		p.release()
 		w.Run(0)
 		equal(w, "the events", fmt.Sprint(events), `[saved ana1 [sword] saved ana2 [sword] ended ana ""]`)
-	})
+	}, everyModel...)
 }
 
 func TestSlowHookHoldsUpNothingAndGetsTheLatest(t *testing.T) {
@@ -306,7 +306,7 @@ func TestSlowHookHoldsUpNothingAndGetsTheLatest(t *testing.T) {
 		equal(w, "what the hook has seen", fmt.Sprint(seen), "map[ana:[1] bob:[1]]")
 		w.Run(30 * time.Second)
 		equal(w, "what it sees in the end", fmt.Sprint(seen[ana]), "[1 5]")
-	})
+	}, everyModel...)
 }
 
 func TestHooksMayCallTheLibrary(t *testing.T) {
@@ -327,7 +327,7 @@ func TestHooksMayCallTheLibrary(t *testing.T) {
 		w.Run(10 * time.Second)
 		equal(w, "the calls", len(results), 5)
 		w.ok(errors.Join(results...))
-	})
+	}, everyModel...)
 }
 
 func TestHookThatPanicsIsReportedAndStopsNoOther(t *testing.T) {
@@ -339,7 +339,7 @@ func TestHookThatPanicsIsReportedAndStopsNoOther(t *testing.T) {
 		}).load(ana).set(1).release()
 		p.s.reported("hook", "OnSaved", "in the hook")
 		w.check(ended, "OnEnded did not run")
-	})
+	}, everyModel...)
 }
 
 func TestShutdownWaitsForHooks(t *testing.T) {
@@ -350,7 +350,7 @@ func TestShutdownWaitsForHooks(t *testing.T) {
 		a.load(ana)
 		w.ok(a.shutdown())
 		w.check(ended, "Shutdown returned before OnEnded")
-	})
+	}, everyModel...)
 }
 
 func TestSlowCallbackHoldsUpNoBeatAndNoOtherProfile(t *testing.T) {
@@ -435,5 +435,5 @@ func TestUpdateThatFailsValidationIsRolledBackAndPlayGoesOn(t *testing.T) {
 		p.set(6).release()
 		w.freeWith(ana, 6)
 		a.quiet()
-	}, database)
+	}, databases...)
 }

@@ -72,7 +72,7 @@ func TestBadValueIsRepairedInWhatIsStoredAndReportedOnce(t *testing.T) {
 				equal(w, "the game's own value", fmt.Sprint(p.data().Extra["bad"]), fmt.Sprint(c.value))
 				p.release()
 				a.reported("repair", c.path)
-			}, database)
+			}, databases...)
 		})
 	}
 }
@@ -90,7 +90,7 @@ func TestDataThatContainsItselfIsSavedWithoutTheLoop(t *testing.T) {
 		p.release()
 		equal(w, "the stored data", w.record(ana).Data, asStored(1, `{"a":[1],"b":[1]}`))
 		a.reported("repair", "Data.extra.self")
-	}, database)
+	}, databases...)
 }
 
 func TestBadValueDoesNotStopTheSnapshots(t *testing.T) {
@@ -110,7 +110,7 @@ func TestNULSurvivesInValuesAndMapKeys(t *testing.T) {
 	spec(t, func(w *world) {
 		p := w.start("A").load(ana).change(func(d *Player) { d.Name, d.Stats = "a\x00b", map[string]int64{"\x00": 1} })
 		same(w, p.crash().release().s.load(ana).data(), Player{Name: "a\x00b", Stats: map[string]int64{"\x00": 1}})
-	}, database)
+	}, databases...)
 }
 
 // unstorable lists the ways in which data is refused.
@@ -208,7 +208,7 @@ func TestValidateChecksALoad(t *testing.T) {
 		w.plant(ana, `{"coins":-1}`)
 		w.is(w.start("A", noDebt).try(ana), keepblox.ErrSchema, errGame)
 		equal(w, "the writes", w.writes(""), 0)
-	}, database)
+	}, databases...)
 }
 
 func TestRepairedDataMustPassValidateToo(t *testing.T) {
@@ -217,7 +217,7 @@ func TestRepairedDataMustPassValidateToo(t *testing.T) {
 		p := w.start("A", o).load(ana).change(func(d *Player) { d.Coins, d.Name = 1, "\xff" })
 		w.is(p.trySave(), keepblox.ErrSchema)
 		p.crash(o).has(0)
-	}, database)
+	}, databases...)
 }
 
 func TestSizeLimitIsExactAndNamesTheFieldThatGrew(t *testing.T) {
@@ -232,7 +232,7 @@ func TestSizeLimitIsExactAndNamesTheFieldThatGrew(t *testing.T) {
 
 		w.ok(p.change(fill(maxData)).tryRelease())
 		equal(w, "the stored size", len(w.record(ana).Data), maxData)
-	}, database)
+	}, databases...)
 }
 
 func TestSnapshotNeverTakesDataOverTheLimit(t *testing.T) {
@@ -259,7 +259,7 @@ func TestWhatIsStoredOverTheLimitCanBeLoadedAndShrunk(t *testing.T) {
 		w.is(p.set(2).trySave(), keepblox.ErrTooLarge)
 		p.change(func(d *Player) { d.Name = "" }).release()
 		equal(w, "the stored data", w.record(ana).Data, asStored(2, "null"))
-	}, database)
+	}, databases...)
 }
 
 func TestDataAboveTheThresholdIsCompressedAndBothFormsAreRead(t *testing.T) {
@@ -274,7 +274,7 @@ func TestDataAboveTheThresholdIsCompressedAndBothFormsAreRead(t *testing.T) {
 		same(w, q.data(), want)
 		q.set(1).save()
 		w.check(!w.compressed(), "a store without compression stored it compressed")
-	}, database)
+	}, databases...)
 }
 
 func TestCompressedProfileLosesAboutOneBeat(t *testing.T) {
@@ -339,7 +339,7 @@ func TestEveryDigitOfA64BitIntegerSurvives(t *testing.T) {
 		for _, digits := range []string{"9007199254740993,-9223372036854775808,9223372036854775807", "18446744073709551615"} {
 			w.check(strings.Contains(w.record(ana).Data, digits), "%s is not in %s", digits, w.record(ana).Data)
 		}
-	}, database)
+	}, databases...)
 }
 
 func TestTemplateFillsWhatAnOldProfileLacksAndNothingElse(t *testing.T) {
@@ -369,7 +369,7 @@ func TestTemplateFillsWhatAnOldProfileLacksAndNothingElse(t *testing.T) {
 		played := profile{Slots: map[int]string{12: "hat"}}
 		visit(profile{3, settings{true, 7}, map[string]int{"axe": 1}, nil}, func(d *profile) { *d = played })
 		visit(played, func(*profile) {})
-	}, database)
+	}, databases...)
 }
 
 func TestFieldsThatThisBuildDoesNotKnowSurvive(t *testing.T) {
@@ -412,7 +412,7 @@ func TestMarshalerThatPanicsCostsOnlyItsValue(t *testing.T) {
 		w.mentions(errors.Join(a.Errors()...), "Data.Thing", "a bug in the marshaler")
 		equal(w, "the stored data", w.record(ana).Data, `{"Thing":1,"Coins":5}`)
 		equal(w, "the holder", w.record(ana).Holder, "")
-	}, database)
+	}, databases...)
 }
 
 func (w *world) entry(key string) services.Entry {
@@ -480,7 +480,7 @@ func TestTagsPastTheBackEndsLimitsAreRefused(t *testing.T) {
 		w.is(p.do(func() error { return p.AddUserID(-1) }), keepblox.ErrInvalid)
 		w.is(p.do(func() error { return p.SetMetadata(keepblox.Fields{"k": math.NaN()}) }), keepblox.ErrSchema)
 		equal(w, "the tags", p.release().s.load(ana).tags(), before)
-	})
+	}, everyModel...)
 }
 
 func TestSnapshotNeverTakesCompressedDataOverTheLimit(t *testing.T) {
@@ -510,5 +510,5 @@ func TestDataThatWouldLoadAsCompressedIsRefused(t *testing.T) {
 		w.is(a.Do(p.Release), keepblox.ErrSchema)
 		_, err = sim.Load(a, store, ana)
 		w.ok(err)
-	}, database)
+	}, databases...)
 }

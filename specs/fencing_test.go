@@ -36,7 +36,7 @@ func TestStaleSessionWritesNothing(t *testing.T) {
 					w.beats(2)
 					equal(w, "the record", w.record(ana), before)
 					a.reported("save", "took the key")
-				})
+				}, everyModel...)
 			})
 		}
 	}
@@ -54,7 +54,7 @@ func TestRemovedKeyIsNeverWrittenByItsOldSession(t *testing.T) {
 				before := w.record(ana)
 				w.is(p.set(1000).trySave(), keepblox.ErrLost)
 				equal(w, "the record", w.record(ana), before)
-			})
+			}, everyModel...)
 		})
 	}
 }
@@ -65,7 +65,7 @@ func TestSessionNeverOverwritesAValueThatBecameForeign(t *testing.T) {
 		w.Plant(players, ana, `{"other":"system"}`)
 		w.is(p.set(1).tryRelease(), keepblox.ErrLost)
 		equal(w, "the value", w.record(ana).Raw, `{"other":"system"}`)
-	})
+	}, everyModel...)
 }
 
 func TestLateSaveChangesNothing(t *testing.T) {
@@ -88,7 +88,7 @@ func TestLateSaveChangesNothing(t *testing.T) {
 				w.Settle()
 				equal(w, "the record", w.record(ana), before)
 				equal(w, "the stored items", len(w.stored(ana).Items), 0)
-			})
+			}, everyModel...)
 		})
 	}
 }
@@ -103,7 +103,7 @@ func TestRenewalInFlightNeverLocksAReleasedKey(t *testing.T) {
 				w.Settle()
 				w.Run(15 * time.Second)
 				w.freeWith(ana, 2)
-			})
+			}, everyModel...)
 		})
 	}
 }
@@ -176,7 +176,7 @@ func TestPausedOwnerIsFencedOrHandsOver(t *testing.T) {
 					w.check(beats >= 1, "an owner that paused for half a beat was robbed")
 				}
 				equal(w, "the holder", w.record(ana).Holder, b.id())
-			})
+			}, everyModel...)
 		})
 	}
 }
@@ -195,7 +195,7 @@ func TestWriteThatTheBackEndLostIsReportedAndStoredAgain(t *testing.T) {
 		equal(w, "the stored coins", w.stored(ana).Coins, 2)
 		a.reported("save", "lost a write")
 		w.ok(p.Err())
-	})
+	}, everyModel...)
 }
 
 func TestReleaseStoresAgainAWriteThatTheBackEndLost(t *testing.T) {
@@ -207,7 +207,7 @@ func TestReleaseStoresAgainAWriteThatTheBackEndLost(t *testing.T) {
 		p.release()
 		w.freeWith(ana, 2)
 		p.s.reported("save", "lost a write")
-	})
+	}, everyModel...)
 }
 
 func TestWriteWithoutDataStoresAgainAWriteThatTheBackEndLost(t *testing.T) {
@@ -218,7 +218,7 @@ func TestWriteWithoutDataStoresAgainAWriteThatTheBackEndLost(t *testing.T) {
 		w.Plant(players, ana, replica)
 		w.is(p.set(-1).tryRelease(), keepblox.ErrSchema)
 		w.freeWith(ana, 2)
-	})
+	}, everyModel...)
 }
 
 func TestOwnerWhoseConnectionBrokeBrieflyRechecksItsKeys(t *testing.T) {
@@ -244,7 +244,7 @@ func TestOwnerThatMissedMessagesRechecksItsKeysWhenItReconnects(t *testing.T) {
 		w.beats(1)
 		cut.Clear()
 		w.within(w.soon, "the old owner's end", p.ended)
-	}, database)
+	}, databases...)
 }
 
 func TestOwnMarkInARecordThatProfileStoreTookProvesNoOwnership(t *testing.T) {
@@ -258,7 +258,7 @@ func TestOwnMarkInARecordThatProfileStoreTookProvesNoOwnership(t *testing.T) {
 		w.Plant(players, ana, taken)
 		w.is(p.set(2).trySave(), keepblox.ErrLost)
 		equal(w, "the record", w.record(ana).Raw, taken)
-	})
+	}, everyModel...)
 }
 
 func TestReleaseOfAKeyThatSomeoneElseUnlockedIsNotAcknowledged(t *testing.T) {
@@ -267,7 +267,7 @@ func TestReleaseOfAKeyThatSomeoneElseUnlockedIsNotAcknowledged(t *testing.T) {
 		w.Plant(players, ana, strings.Replace(w.record(ana).Raw, `"ActiveSession"`, `"Unlocked"`, 1))
 		w.start("B").load(ana).has(0)
 		w.is(p.tryRelease(), keepblox.ErrLost)
-	})
+	}, everyModel...)
 }
 
 func TestOwnerRechecksItsKeysWhenTheBeatStoreLostItsNotices(t *testing.T) {

@@ -90,7 +90,7 @@ func TestReleaseWakesTheWaiter(t *testing.T) {
 		w.within(time.Minute, "the release", func() bool { return w.writes("release") == 1 })
 		w.within(25*time.Millisecond, "the waiter's load", waiting.load.Done)
 		waiting.opened()
-	}, database)
+	}, databases...)
 }
 
 func TestRequestToAnOldSessionNeverEndsTheNextOne(t *testing.T) {
@@ -133,7 +133,7 @@ func TestTwoWaitersGetTheKeyInTurn(t *testing.T) {
 		w.beats(3)
 		w.check(b.ended() != c.ended(), "B: %v, C: %v; want one owner", b.Err(), c.Err())
 		equal(w, "the load count", w.record(ana).LoadCount, 3)
-	})
+	}, everyModel...)
 }
 
 func TestLaterRequestForADeadOwnersKeyWins(t *testing.T) {
@@ -150,7 +150,7 @@ func TestLaterRequestForADeadOwnersKeyWins(t *testing.T) {
 		w.is(first.load.Wait(), keepblox.ErrOutbid)
 		equal(w, "the requester", w.record(ana).Requester, second.s.id())
 		equal(w, "the load count", second.opened().Info().LoadCount, 2)
-	})
+	}, everyModel...)
 }
 
 func TestWaiterThatGivesUpWithdrawsItsRequest(t *testing.T) {
@@ -164,7 +164,7 @@ func TestWaiterThatGivesUpWithdrawsItsRequest(t *testing.T) {
 		w.beats(1)
 		equal(w, "the requester", w.record(ana).Requester, "")
 		w.ok(p.set(1).save().Err())
-	})
+	}, everyModel...)
 }
 
 func TestFailedSubscriptionIsRetried(t *testing.T) {
@@ -207,7 +207,7 @@ func TestServerTakesBackAKeyThatItHoldsWithoutASession(t *testing.T) {
 		p.release()
 		w.Plant(players, ana, backup)
 		between(w, "the load's time", a.load(ana).has(5).load.Took(), 0, w.soon)
-	})
+	}, everyModel...)
 }
 
 func TestHandOverLeavesTheSameKeyOfAnotherStore(t *testing.T) {
@@ -223,5 +223,5 @@ func TestHandOverLeavesTheSameKeyOfAnotherStore(t *testing.T) {
 		w.beats(3)
 		w.ok(guild.Err())
 		a.quiet()
-	})
+	}, everyModel...)
 }

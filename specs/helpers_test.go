@@ -7,6 +7,7 @@ import (
 	"flag"
 	"fmt"
 	"runtime/debug"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -51,29 +52,41 @@ const (
 // model is a kind of back end, with the defaults that the library has on it.
 type model struct {
 	sim.Model
-	name           string
 	beat, fallback time.Duration
 	// soon is ample for a few calls or a message, and well short of a missed beat.
 	soon time.Duration
 }
 
 var (
-	database = model{sim.Database(), "database", 500 * time.Millisecond, 5 * time.Second, 100 * time.Millisecond}
-	roblox   = model{sim.Roblox(), "roblox", 4 * time.Second, 30 * time.Second, 3500 * time.Millisecond}
-	sqlite   = withLock("sqlite", services.LockDead)
-	postgres = withLock("postgres", services.LockFreed)
+	database      = likeDatabase(sim.Database())
+	sqlite        = likeDatabase(sim.SQLite())
+	postgres      = likeDatabase(sim.Postgres())
+	sqliteRedis   = likeDatabase(sim.WithRedis(sim.SQLite()))
+	postgresRedis = likeDatabase(sim.WithRedis(sim.Postgres()))
+	roblox        = model{sim.Roblox(), 4 * time.Second, 30 * time.Second, 3500 * time.Millisecond}
+	openCloud     = model{sim.OpenCloud(), 4 * time.Second, 10 * time.Second, 3500 * time.Millisecond}
+
+	onSQLite     = []model{sqlite, sqliteRedis}
+	withLocks    = []model{sqlite, sqliteRedis, postgres, postgresRedis}
+	withoutLocks = []model{database, roblox} // only silence shows that a server has died
+	databases    = slices.Concat([]model{database}, withLocks)
+	withBeats    = slices.Concat(withoutLocks, withLocks)
+	// everyModel is for stories that need neither beats nor messages, which Open Cloud lacks.
+	// There, a model's beat is only a length of time for a story to wait.
+	everyModel = slices.Concat(withBeats, []model{openCloud})
 )
 
-func withLock(name string, afterCrash services.Lock) model {
-	m := database
-	m.name, m.CrashLock = name, afterCrash
-	return m
+func likeDatabase(m sim.Model) model {
+	return model{m, 500 * time.Millisecond, 5 * time.Second, 100 * time.Millisecond}
 }
 
-// unrescued is the model with no rescuers, so that only a load can recover a key.
-func (m model) unrescued() model {
-	m.Traits.RescueEvery = 0
-	return m
+// unrescued returns the models with no rescuers, so that only a load can recover a key.
+func unrescued(models ...model) []model {
+	models = slices.Clone(models)
+	for i := range models {
+		models[i].Traits.RescueEvery = 0
+	}
+	return models
 }
 
 type world struct {
@@ -89,22 +102,22 @@ func newWorld(t *testing.T, m model, inner *sim.World) *world {
 	return w
 }
 
-// spec tells a story over a few seeds, by default on the database and Roblox models.
+// spec tells a story over a few seeds, by default on every model that has beats.
 func spec(t *testing.T, story func(w *world), models ...model) { specOver(t, *seeds, story, models...) }
 
 func specOver(t *testing.T, seeds uint64, story func(w *world), models ...model) {
-	for _, m := range orBoth(models) {
+	for _, m := range orDefault(models) {
 		for seed := uint64(1); seed <= seeds; seed++ {
-			t.Run(fmt.Sprintf("%s/%d", m.name, seed), func(t *testing.T) {
+			t.Run(fmt.Sprintf("%s/%d", m.Name, seed), func(t *testing.T) {
 				story(newWorld(t, m, sim.Test(t, sim.Options{Seed: seed, Model: m.Model})))
 			})
 		}
 	}
 }
 
-func orBoth(models []model) []model {
+func orDefault(models []model) []model {
 	if len(models) == 0 {
-		return []model{database, roblox}
+		return withBeats
 	}
 	return models
 }

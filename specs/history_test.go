@@ -102,5 +102,5 @@ func TestWhateverComesBackIsAStateThatWasPlayed(t *testing.T) {
 			s.play()
 			s.hop(fmt.Sprint("Next", i))
 		}
-	})
+	}, everyModel...)
 }

@@ -87,7 +87,7 @@ func TestTypeOrTemplateThatCannotBeStoredIsRefusedWithItsPath(t *testing.T) {
 			w.is(err, keepblox.ErrSchema)
 			w.mentions(err, mention)
 		}
-	}, database)
+	}, databases...)
 }
 
 func TestBadConfigIsRefusedByName(t *testing.T) {
@@ -161,7 +161,7 @@ func TestOneNameCannotHoldBothProfilesAndDocuments(t *testing.T) {
 		w.ok(err)
 		_, err = keepblox.NewStore(srv, "Guilds", options{})
 		w.is(err, keepblox.ErrInvalid)
-	}, database)
+	}, databases...)
 }
 
 func TestTemplateThatWouldRefillANilPointerIsRefusedWhereNullsVanish(t *testing.T) {
@@ -176,7 +176,7 @@ func TestTemplateThatWouldRefillANilPointerIsRefusedWhereNullsVanish(t *testing.
 		_, err := keepblox.NewStore(srv, "Empty", o)
 		w.ok(err)
 		o.Template.Home.Starter = &pet{"owl"}
-		if _, err = keepblox.NewStore(srv, "Owners", o); w.name == database.name {
+		if _, err = keepblox.NewStore(srv, "Owners", o); !w.Rationed {
 			w.ok(err)
 			return
 		}

@@ -20,7 +20,7 @@ func TestCrashedOwnerIsTakenOverWithinTwoBeats(t *testing.T) {
 		w.beats(3)
 		a.Crash()
 		between(w, "the takeover's time", b.load(ana).load.Took(), w.beat*3/2, 2*w.beat+w.beat/4)
-	})
+	}, withoutLocks...)
 }
 
 func TestLongDeadOwnerIsTakenOverAtOnce(t *testing.T) {
@@ -40,7 +40,7 @@ func TestFreedLockOpensTheKeyWithoutAWait(t *testing.T) {
 		w.beats(1)
 		a.Crash()
 		between(w, "the takeover's time", b.load(ana).has(3).load.Took(), 0, w.soon)
-	}, sqlite.unrescued(), postgres)
+	}, unrescued(withLocks...)...)
 }
 
 func TestRestartUnderTheSameNameIsAnotherServer(t *testing.T) {
@@ -132,7 +132,7 @@ func TestLeaseRuleTakesOverWithoutBeats(t *testing.T) {
 		p.set(5).save()
 		a.Crash()
 		between(w, "the takeover's time", b.load(ana).has(5).load.Took(), 44*time.Second, 51*time.Second)
-	})
+	}, everyModel...)
 }
 
 func TestLeaseRuleSparesAnOwnerThatRenews(t *testing.T) {
@@ -145,7 +145,7 @@ func TestLeaseRuleSparesAnOwnerThatRenews(t *testing.T) {
 			w.is(b.try(ana, keepblox.IfFree()), keepblox.ErrInUse)
 		}
 		w.ok(p.Err())
-	})
+	}, everyModel...)
 }
 
 func TestLeaseRuleOpensTheKeyAcrossRepeatedLoads(t *testing.T) {
@@ -169,7 +169,7 @@ func TestLeaseRuleOpensTheKeyAcrossRepeatedLoads(t *testing.T) {
 			w.ok(s.shutdown())
 		}
 		w.check(w.Now()-crashed >= death-time.Second, "the key opened after %v", w.Now()-crashed)
-	})
+	}, everyModel...)
 }
 
 func TestLiveOwnerHandsOverAfterASharedOutage(t *testing.T) {
@@ -185,7 +185,7 @@ func TestLiveOwnerHandsOverAfterASharedOutage(t *testing.T) {
 		outage.Clear()
 		waiting.opened().has(*played)
 		w.is(p.Err(), keepblox.ErrHandedOver)
-	})
+	}, everyModel...)
 }
 
 func TestOwnerThatIsSlowerToRecoverFromAnOutageGetsItsChance(t *testing.T) {
@@ -199,7 +199,7 @@ func TestOwnerThatIsSlowerToRecoverFromAnOutageGetsItsChance(t *testing.T) {
 		outage.Clear()
 		w.After(3*w.beat, own.Clear)
 		b.load(ana).has(2)
-	}, database, postgres, roblox)
+	})
 }
 
 func TestEmptiedBeatStoreMakesNobodyLookDead(t *testing.T) {
@@ -294,9 +294,10 @@ func TestOwnerWithoutBeatsGetsItsChanceAfterADataStoreOutage(t *testing.T) {
 		outage.Clear()
 		w.After(3*w.beat, own.Clear)
 		waiting.opened().has(1)
-	}, database)
+	}, databases...)
 }
 
+// Redis can lose a beat, so there a missing beat does not prove that its server was retired.
 func TestKeyOfARetiredServerOpensAtOnce(t *testing.T) {
 	spec(t, func(w *world) {
 		a, b := w.start("A"), w.start("B")
@@ -305,5 +306,5 @@ func TestKeyOfARetiredServerOpensAtOnce(t *testing.T) {
 		w.within(rescued(w), "the retirement", func() bool { return !a.hasBeat() })
 		equal(w, "the holder", w.record(ana).Holder, a.id())
 		between(w, "the takeover's time", b.load(ana).load.Took(), 0, w.soon)
-	}, database)
+	}, database, sqlite, postgres)
 }

@@ -19,7 +19,7 @@ func TestLoadOfAFreeKeyIsOneReadAndOneWrite(t *testing.T) {
 		used := a.Usage()
 		equal(w, "the reads, writes and messages", [3]int{used.Reads, used.Writes, used.Publishes}, [3]int{1, 1, 0})
 		equal(w, "the requester", w.record(ana).Requester, "")
-	})
+	}, everyModel...)
 }
 
 func TestSimultaneousJoinsDoNotWaitForEachOther(t *testing.T) {
@@ -30,7 +30,7 @@ func TestSimultaneousJoinsDoNotWaitForEachOther(t *testing.T) {
 		for _, p := range a.loadAll(50) {
 			between(w, "a load's time", p.load.Took(), 0, 4*w.Latency.Max)
 		}
-	})
+	}, everyModel...)
 }
 
 func TestSecondLoadOfAKeyIsRefused(t *testing.T) {
@@ -43,7 +43,7 @@ func TestSecondLoadOfAKeyIsRefused(t *testing.T) {
 		w.is(twin.try(ana), keepblox.ErrAlreadyOpen)
 		w.is(twin.try(ana, keepblox.Replace()), keepblox.ErrAlreadyOpen)
 		p.set(1).save()
-	})
+	}, everyModel...)
 }
 
 func TestSecondLoadDuringARecoveryIsRefused(t *testing.T) {
@@ -82,7 +82,7 @@ func TestIfFreeNeverDisturbsALiveOwner(t *testing.T) {
 		equal(w, "the requests and writes", asks.Fired(), 0)
 		p.set(1).release()
 		b.load(ana, keepblox.IfFree()).has(1)
-	})
+	}, everyModel...)
 }
 
 func TestIfFreeTakesADeadOwnersKey(t *testing.T) {
@@ -102,7 +102,7 @@ func TestLoadWithACancelledContextMakesNoCall(t *testing.T) {
 		w.is(p.load.Wait(), context.Canceled)
 		w.beats(1)
 		equal(w, "the requests", a.Usage().Requests(), 0)
-	})
+	}, everyModel...)
 }
 
 func TestContextBoundsTheLoadAndNotTheSession(t *testing.T) {
@@ -123,6 +123,7 @@ func TestCancelledLoadGivesTheKeyBack(t *testing.T) {
 				a := w.start("A", options{Template: Player{Name: "filled"}})
 				p := a.loading(ana)
 				w.fires(w.Inject(sim.Fault{Cause: "claim", Effect: effect}))
+				w.Run(time.Microsecond) // the claim's batch leaves, so that later writes do not share its fault
 				p.load.Cancel()
 				w.is(p.load.Wait(), context.Canceled)
 				w.beats(1)
@@ -131,7 +132,7 @@ func TestCancelledLoadGivesTheKeyBack(t *testing.T) {
 				equal(w, "the data", w.record(ana).Data, before)
 				equal(w, "the sessions", a.KeepBlox().Health().Profiles, 0)
 				a.load(ana).has(5)
-			})
+			}, everyModel...)
 		})
 	}
 }
@@ -145,7 +146,7 @@ func TestUnansweredClaimThatIsGivenUpLeavesTheKeyFree(t *testing.T) {
 		equal(w, "the claims that landed", w.writes("claim"), 1)
 		w.Run(w.soon)
 		w.freeWith(ana, 5)
-	})
+	}, everyModel...)
 }
 
 func TestLateClaimOfANewKeyTakesNothingAfterTheLoadGaveUp(t *testing.T) {
@@ -158,7 +159,7 @@ func TestLateClaimOfANewKeyTakesNothingAfterTheLoadGaveUp(t *testing.T) {
 		_, err := a.peek(ana)
 		w.is(err, keepblox.ErrNotFound)
 		equal(w, "the load count", a.load(ana).Info().LoadCount, 1)
-	})
+	}, everyModel...)
 }
 
 func TestGivingUpNeverFreesAnotherSessionsKey(t *testing.T) {
@@ -179,7 +180,7 @@ func TestGivingUpNeverFreesAnotherSessionsKey(t *testing.T) {
 				w.Run(15 * time.Second)
 				equal(w, "the holder", w.record(ana).Holder, s.id())
 				p.set(6).save()
-			})
+			}, everyModel...)
 		})
 	}
 }
@@ -198,7 +199,7 @@ func TestFailedGiveBackIsReportedAndRetried(t *testing.T) {
 		w.Run(10 * time.Second)
 		w.freeWith(ana, 5)
 		a.reported("release", ana, "trying again")
-	})
+	}, everyModel...)
 }
 
 func TestLateClaimAfterItsRetryChangesNothing(t *testing.T) {
@@ -209,7 +210,7 @@ func TestLateClaimAfterItsRetryChangesNothing(t *testing.T) {
 		w.Settle()
 		equal(w, "the load count", w.record(ana).LoadCount, 4)
 		p.set(7).release()
-	})
+	}, everyModel...)
 }
 
 func TestRejoinWhileTheFirstLoadIsStuckGetsASession(t *testing.T) {
@@ -227,7 +228,7 @@ func TestRejoinWhileTheFirstLoadIsStuckGetsASession(t *testing.T) {
 				w.Settle()
 				w.beats(1)
 				second.set(6).save()
-			})
+			}, everyModel...)
 		})
 	}
 }
@@ -241,7 +242,7 @@ func TestFailedReadIsNeverTakenForANewPlayer(t *testing.T) {
 		equal(w, "the writes that were sent", a.Usage().Writes, 0)
 		w.After(10*time.Second, outage.Clear)
 		a.load(ana).has(5)
-	})
+	}, everyModel...)
 }
 
 func TestLoadThatCannotFinishTimesOut(t *testing.T) {
@@ -307,7 +308,7 @@ func TestForeignValueIsQuarantinedAndNeverOverwritten(t *testing.T) {
 				w.is(a.try(ana, keepblox.Steal()), keepblox.ErrForeign)
 				w.beats(1)
 				equal(w, "the value", w.record(ana).Raw, value)
-			}, database)
+			}, databases...)
 		})
 	}
 }
@@ -320,7 +321,7 @@ func TestForeignValueIsLeftAloneWhenTheQuarantineFails(t *testing.T) {
 		w.is(a.try(ana), keepblox.ErrForeign)
 		a.reported("quarantine", "failed")
 		equal(w, "the value", w.record(ana).Raw, `{"coins":5}`)
-	})
+	}, everyModel...)
 }
 
 func TestDataThatDoesNotFitFailsTheLoadAndIsUntouched(t *testing.T) {
@@ -374,7 +375,7 @@ func TestFailedReadOfTheOldSystemIsNeverTakenForANewPlayer(t *testing.T) {
 		equal(w, "the tags", a.load(ana).has(500).release().tags(), "[7] map[]")
 		a.load(ana).has(500)
 		equal(w, "the importer's calls", calls, 4)
-	})
+	}, everyModel...)
 }
 
 func TestLoadThatWaitsForAReleaseHereTimesOut(t *testing.T) {
@@ -401,7 +402,7 @@ func TestIfFreeAsksNothingOfAnOwnerThatOnlySeemedDead(t *testing.T) {
 		equal(w, "the writes", b.Usage().Writes, 0)
 		w.beats(2)
 		w.ok(p.Err())
-	}, database)
+	}, databases...)
 }
 
 func TestRequestsThatLoadWithReuseShareOneSession(t *testing.T) {
@@ -417,7 +418,7 @@ func TestRequestsThatLoadWithReuseShareOneSession(t *testing.T) {
 		w.ok(next.Err())
 		equal(w, "the claims", w.writes("claim"), 2)
 		w.is(a.try(ana, keepblox.Reuse(), keepblox.Replace()), keepblox.ErrInvalid)
-	})
+	}, everyModel...)
 }
 
 func TestOnEndedNamesTheHandleThatEndedAndNotItsSuccessor(t *testing.T) {
@@ -428,5 +429,5 @@ func TestOnEndedNamesTheHandleThatEndedAndNotItsSuccessor(t *testing.T) {
 		reconnected.release()
 		w.Run(0)
 		w.check(slices.Equal(ended, []*keepblox.Profile[Player]{dropped.Profile, reconnected.Profile}), "OnEnded got %d other handles", len(ended))
-	}, database)
+	}, databases...)
 }

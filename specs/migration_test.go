@@ -51,7 +51,7 @@ func TestMigrationsRunInOrderFromTheStoredVersion(t *testing.T) {
 			equal(w, "the stored version", w.own().Version, 3)
 			equal(w, "the name at the next load", a.load(ana).release().data().Name, want)
 		}
-	}, database)
+	}, databases...)
 }
 
 func TestNewPlayerStartsAtTheCurrentVersion(t *testing.T) {
@@ -93,7 +93,7 @@ func TestMigrationThatChangesNothingStillStoresItsVersion(t *testing.T) {
 		w.plant(ana, asStored(0, "null"))
 		w.start("A", migrating(options{}, cents)).load(ana).save()
 		equal(w, "the stored version", w.own().Version, 1)
-	}, database)
+	}, databases...)
 }
 
 func TestNewerDataIsRefusedUntouched(t *testing.T) {
@@ -108,7 +108,7 @@ func TestNewerDataIsRefusedUntouched(t *testing.T) {
 		w.is(older.try(ana, keepblox.Steal()), keepblox.ErrNewerSchema)
 		equal(w, "the older server's writes", older.Usage().Writes, 0)
 		newer.load(ana).has(500)
-	})
+	}, everyModel...)
 }
 
 func TestNewerSnapshotIsLeftForAReleaseThatCanReadIt(t *testing.T) {
@@ -140,7 +140,7 @@ func TestFailingMigrationRefusesTheLoadAndLeavesTheData(t *testing.T) {
 				w.check(name == "unstorable" || errors.Is(err, errGame), "the cause is lost: %v", err)
 				w.ok(a.shutdown())
 				equal(w, "the record", w.record(ana), before)
-			})
+			}, everyModel...)
 		})
 	}
 }
@@ -162,7 +162,7 @@ func TestReleaseWithWriteVersionCanBeRolledBackAndForward(t *testing.T) {
 		// Data of the final release comes down again when this one writes it.
 		w.ok(newer.load(ana).has(900).tryRelease())
 		older.load(ana).has(9)
-	})
+	}, everyModel...)
 }
 
 func TestSnapshotOfANewerReleaseIsTakenOverByTheOneBefore(t *testing.T) {
@@ -176,7 +176,7 @@ func TestDownThatFailsRefusesTheWrite(t *testing.T) {
 		p := w.start("A", options{Template: Player{Name: "a"}, Migrations: []keepblox.Migration{logged("a")}, WriteVersion: new(0)}).load(ana)
 		w.is(p.change(func(d *Player) { d.Coins, d.Name = 1, "b" }).tryRelease(), keepblox.ErrMigration, errGame)
 		w.freeWith(ana, 0)
-	})
+	}, everyModel...)
 }
 
 func TestWriteVersionAndMigrationsAreCheckedWhenTheStoreOpens(t *testing.T) {
@@ -200,7 +200,7 @@ func TestWriteVersionAndMigrationsAreCheckedWhenTheStoreOpens(t *testing.T) {
 			w.mentions(err, c.mention)
 		}
 		w.start("B", options{Migrations: []keepblox.Migration{{Up: cents.Up}, cents}, WriteVersion: new(1)})
-	}, database)
+	}, databases...)
 }
 
 func TestMigrationsRunOnAFixture(t *testing.T) {
@@ -264,7 +264,7 @@ func TestDownThatWouldDestroyStoredDataFailsTheLoadAndTheEdit(t *testing.T) {
 			w.check(!strings.Contains(err.Error(), "private"), "the error shows the player's data: %v", err)
 		}
 		equal(w, "the writes", a.Usage().Writes, 0)
-	}, database)
+	}, databases...)
 }
 
 func TestWhatDownLosesIsNeverSoldAndCostsNoOtherPlay(t *testing.T) {
@@ -277,7 +277,7 @@ func TestWhatDownLosesIsNeverSoldAndCostsNoOtherPlay(t *testing.T) {
 		p.change(func(d *Player) { d.Items = []string{"stick"} }).set(7).save().release()
 		w.freeWith(ana, 7)
 		a.reported("repair", "Data.items[0]", "Down")
-	}, database)
+	}, databases...)
 }
 
 func TestFieldsEachChangesEveryObjectOfAListOrMap(t *testing.T) {
@@ -340,7 +340,7 @@ func TestSnapshotNeverHoldsWhatDownMakesUnloadable(t *testing.T) {
 					w.is(p.tryRelease(), keepblox.ErrMigration)
 				}
 				w.ok(w.start("B", o).try(ana))
-			}, database)
+			}, databases...)
 		})
 	}
 }
@@ -352,7 +352,7 @@ func TestWhatDownLosesStillPassesValidate(t *testing.T) {
 		p := w.start("A", o).load(ana).change(func(d *Player) { d.Items = []string{"stick"} })
 		w.is(p.tryRelease(), keepblox.ErrMigration)
 		w.ok(w.start("B", o).try(ana))
-	}, database)
+	}, databases...)
 }
 
 func TestWayBackIsCheckedOnWhatIsStored(t *testing.T) {
@@ -372,5 +372,5 @@ func TestWayBackIsCheckedOnWhatIsStored(t *testing.T) {
 		}}}
 		w.Plant(players, ana, record(`{"coins":600}`, 1))
 		w.is(w.start("B", o).try(ana), keepblox.ErrMigration)
-	}, database)
+	}, databases...)
 }

@@ -30,7 +30,7 @@ func TestPeekShowsTheNewestCrashSafeDataAndWritesNothing(t *testing.T) {
 		w.beats(3)
 		b.sees(2)
 		equal(w, "the reader's writes", b.Usage().Writes, 0)
-	})
+	}, unrescued(withBeats...)...)
 }
 
 func TestPeekOfAKeyWithoutAUsableProfileSaysWhy(t *testing.T) {
@@ -49,7 +49,7 @@ func TestPeekOfAKeyWithoutAUsableProfileSaysWhy(t *testing.T) {
 		}
 		w.beats(1)
 		equal(w, "the writes", a.Usage().Writes, 0)
-	}, database)
+	}, databases...)
 }
 
 func TestPeekNeverPassesOffOlderDataWhenBeatsCannotBeRead(t *testing.T) {
@@ -98,5 +98,5 @@ func TestPeekWaitsForThisServersRelease(t *testing.T) {
 		p.s.Go(p.Release)
 		w.fires(w.Inject(sim.Fault{Cause: "release", Effect: sim.Hold, Delay: w.beat / 2}))
 		p.s.sees(3)
-	})
+	}, everyModel...)
 }

@@ -44,7 +44,7 @@ func TestCertainDeathIsRescuedWithinFiveSeconds(t *testing.T) {
 		crashedWithSnapshot(w)
 		w.Run(5 * time.Second)
 		w.freeWith(ana, unsaved)
-	}, sqlite)
+	}, onSQLite...)
 }
 
 func TestNewServerRescuesWithinFiveSeconds(t *testing.T) {
@@ -54,7 +54,7 @@ func TestNewServerRescuesWithinFiveSeconds(t *testing.T) {
 		w.start("C")
 		w.Run(5 * time.Second)
 		w.freeWith(ana, unsaved)
-	}, database, sqlite, postgres)
+	}, databases...)
 }
 
 func TestRescueWaitsForAMinuteOfSilence(t *testing.T) {
@@ -71,7 +71,7 @@ func TestRescueWaitsForAMinuteOfSilence(t *testing.T) {
 		w.Run(20 * time.Second)
 		equal(w, "the rescues", w.writes("rescue"), 0)
 		p.set(2).save()
-	}, database, postgres, roblox)
+	})
 }
 
 func TestFrozenProcessThatHoldsItsLockIsNotRescued(t *testing.T) {
@@ -84,7 +84,7 @@ func TestFrozenProcessThatHoldsItsLockIsNotRescued(t *testing.T) {
 		w.Run(2 * time.Minute)
 		a.Resume()
 		p.set(2).save()
-	}, sqlite, postgres)
+	}, withLocks...)
 }
 
 func TestSharedOutageLeadsToNoRescue(t *testing.T) {
@@ -100,7 +100,7 @@ func TestSharedOutageLeadsToNoRescue(t *testing.T) {
 		own.Clear()
 		w.beats(3)
 		p.set(2).save()
-	}, database, postgres, roblox)
+	})
 }
 
 func TestOwnerThatOnlyLostItsBeatsIsNotRescued(t *testing.T) {
@@ -128,7 +128,7 @@ func TestStepOfTheServicesClockKicksNoLivePlayer(t *testing.T) {
 		w.beats(4)
 		equal(w, "the rescues", w.writes("rescue"), 0)
 		w.ok(p.Err())
-	}, database)
+	}, databases...)
 }
 
 func TestRescuedOwnerThatWakesIsToldAndCanGoOn(t *testing.T) {
@@ -146,7 +146,7 @@ func TestRescuedOwnerThatWakesIsToldAndCanGoOn(t *testing.T) {
 		w.beats(2)
 		a.Crash()
 		b.load(ana).has(2)
-	})
+	}, withoutLocks...)
 }
 
 func TestRescueWorksOnRawDataOfAnyStore(t *testing.T) {
@@ -165,7 +165,7 @@ func TestRescueWorksOnRawDataOfAnyStore(t *testing.T) {
 		w.check(w.compressed(), "the rescue expanded the data")
 		w.check(strings.Contains(w.record(ana).Raw, `"UserIds":[7]`), "the user id is lost")
 		b.quiet()
-	}, sqlite, roblox)
+	}, sqlite, sqliteRedis, roblox)
 }
 
 func TestRescueLeavesAKeyThatHasMovedOn(t *testing.T) {
@@ -208,7 +208,7 @@ func TestSnapshotsAreKeptUntilTheRescueHasStoredThem(t *testing.T) {
 		outage.Clear()
 		w.Run(10 * time.Second)
 		w.freeWith(ana, unsaved)
-	}, sqlite)
+	}, onSQLite...)
 }
 
 func TestRescueNeverDropsASnapshotThatItCannotRead(t *testing.T) {
@@ -221,7 +221,7 @@ func TestRescueNeverDropsASnapshotThatItCannotRead(t *testing.T) {
 		outage.Clear()
 		w.Run(rescued(w))
 		w.freeWith(ana, unsaved)
-	}, sqlite, roblox)
+	}, sqlite, sqliteRedis, roblox)
 }
 
 func TestOneServerRescuesAWholeDeadFleet(t *testing.T) {
@@ -244,5 +244,5 @@ func TestOneServerRescuesAWholeDeadFleet(t *testing.T) {
 			w.check(!s.hasBeat(), "%s was not retired", s.Name())
 		}
 		equal(w, "the foreign value", w.record(ana).Raw, `"no longer a profile"`)
-	}, sqlite)
+	}, onSQLite...)
 }

@@ -22,7 +22,7 @@ func TestUnchangedDataIsNotWrittenAgain(t *testing.T) {
 		p.save()
 		equal(w, "the requests", a.Usage().Requests(), before.Requests())
 		equal(w, "the saves", w.writes("save"), 1)
-	})
+	}, everyModel...)
 }
 
 func TestOwnerWritesWithoutReading(t *testing.T) {
@@ -30,7 +30,7 @@ func TestOwnerWritesWithoutReading(t *testing.T) {
 		a := w.start("A")
 		a.load(ana).set(1).save().set(2).save().set(3).release()
 		equal(w, "the reads and writes", [2]int{a.Usage().Reads, a.Usage().Writes}, [2]int{1, 4})
-	})
+	}, everyModel...)
 }
 
 func TestRenewalMovesTheLeaseAndStoresChangedData(t *testing.T) {
@@ -81,7 +81,7 @@ func TestSaveLoopBecomesAFewWrites(t *testing.T) {
 			w.ok(save.Wait())
 		}
 		between(w, "the writes", w.writes("save"), 1, 2)
-	})
+	}, everyModel...)
 }
 
 func TestSaveNeverJoinsAWriteThatIsAlreadyInFlight(t *testing.T) {
@@ -92,7 +92,7 @@ func TestSaveNeverJoinsAWriteThatIsAlreadyInFlight(t *testing.T) {
 		p.set(2).save()
 		w.ok(first.Wait())
 		equal(w, "the stored coins", w.stored(ana).Coins, 2)
-	})
+	}, everyModel...)
 }
 
 func TestSaveThatWaitsWhenTheSessionEndsGetsTheLastWritesAnswer(t *testing.T) {
@@ -105,7 +105,7 @@ func TestSaveThatWaitsWhenTheSessionEndsGetsTheLastWritesAnswer(t *testing.T) {
 		p.s.Go(p.Release)
 		w.ok(queued.Wait())
 		w.freeWith(ana, 2)
-	})
+	}, everyModel...)
 }
 
 func TestCallersThatGiveUpStopNoSave(t *testing.T) {
@@ -123,7 +123,7 @@ func TestCallersThatGiveUpStopNoSave(t *testing.T) {
 		w.ok(joined.Wait())
 		equal(w, "the stored coins", w.stored(ana).Coins, 2)
 		p.set(3).save()
-	})
+	}, everyModel...)
 }
 
 func TestFailedSaveKeepsTheDataAndTheSession(t *testing.T) {
@@ -138,7 +138,7 @@ func TestFailedSaveKeepsTheDataAndTheSession(t *testing.T) {
 		w.Run(10 * time.Second)
 		equal(w, "the stored coins", w.stored(ana).Coins, 1)
 		p.set(2).save()
-	})
+	}, everyModel...)
 }
 
 func TestWriteWhoseAnswerIsLostIsRecognisedAndNotRepeated(t *testing.T) {
@@ -150,7 +150,7 @@ func TestWriteWhoseAnswerIsLostIsRecognisedAndNotRepeated(t *testing.T) {
 					w.start("A").load(ana).set(1).save().set(2).release()
 					w.freeWith(ana, 2)
 					equal(w, "the writes", w.writes(""), 3)
-				})
+				}, everyModel...)
 			})
 		}
 	}
@@ -163,7 +163,7 @@ func TestReleaseWhoseAnswerIsLostKnowsThatItLandedAfterTheNextLoad(t *testing.T)
 		q := w.start("B").load(ana).has(1).set(2).save()
 		w.ok(p.tryRelease())
 		equal(w, "the holder", w.record(ana).Holder, q.s.id())
-	})
+	}, everyModel...)
 }
 
 func TestReleaseThatNeverLandedIsNotAcknowledged(t *testing.T) {
@@ -179,7 +179,7 @@ func TestReleaseThatNeverLandedIsNotAcknowledged(t *testing.T) {
 					q.release()
 				}
 				w.is(release.Wait(), keepblox.ErrLost)
-			})
+			}, everyModel...)
 		})
 	}
 }
@@ -216,7 +216,7 @@ func TestDataThatTheServiceRefusesFailsTheSaveAndNotTheRelease(t *testing.T) {
 		w.Inject(refuse)
 		w.is(p.set(3).tryRelease(), services.ErrRefused)
 		w.freeWith(ana, 2)
-	})
+	}, everyModel...)
 }
 
 type panickyStore struct {
@@ -242,7 +242,7 @@ func TestBackEndThatPanicsIsAFailedWrite(t *testing.T) {
 		p.release()
 		w.freeWith(ana, 1)
 		p.s.reported("save", "a bug in the driver")
-	})
+	}, everyModel...)
 }
 
 func TestWritesOfALargeProfileAreSpacedUnlessAskedFor(t *testing.T) {
@@ -266,7 +266,7 @@ func TestWritesOfALargeProfileAreSpacedUnlessAskedFor(t *testing.T) {
 				start := w.Now()
 				p.set(3).save().set(4).release()
 				between(w, "the time of a save and a release", w.Now()-start, 0, w.soon)
-			})
+			}, everyModel...)
 		})
 	}
 }
@@ -280,5 +280,5 @@ func TestSaveAndReleaseStoreAChangeThatWasMadeOutsideMutate(t *testing.T) {
 		w.ok(p.do(func() error { return p.View(func(d *Player) { d.Coins = 3 }) }))
 		p.release()
 		w.freeWith(ana, 3)
-	})
+	}, everyModel...)
 }

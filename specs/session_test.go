@@ -25,7 +25,7 @@ func TestLoadChangeSaveRelease(t *testing.T) {
 		w.freeWith(ana, 175)
 		w.start("B").load(ana).has(175)
 		a.quiet()
-	})
+	}, everyModel...)
 }
 
 func TestEveryClaimRaisesTheLoadCountByOne(t *testing.T) {
@@ -59,7 +59,7 @@ func TestInfoTellsOfTheTimeBeforeTheClaim(t *testing.T) {
 		fresh := a.load(bob).Info()
 		w.check(fresh.LastSaved.IsZero(), "a new player was last saved at %v", fresh.LastSaved)
 		between(w, "a new player's age", a.Runtime().Now().Sub(fresh.Created), 0, 2*time.Second)
-	})
+	}, everyModel...)
 }
 
 func TestDataIsFrozenAfterAnyEnd(t *testing.T) {
@@ -123,7 +123,7 @@ func TestDataIsFrozenAsSoonAsAReleaseBegins(t *testing.T) {
 		outage.Clear()
 		w.ok(release.Wait())
 		w.freeWith(ana, 1)
-	})
+	}, everyModel...)
 }
 
 func TestSecondReleaseGetsTheFirstResult(t *testing.T) {
@@ -138,7 +138,7 @@ func TestSecondReleaseGetsTheFirstResult(t *testing.T) {
 		w.start("B").load(ana, keepblox.Steal())
 		w.is(second.set(2).tryRelease(), keepblox.ErrLost)
 		w.is(second.tryRelease(), keepblox.ErrLost)
-	})
+	}, everyModel...)
 }
 
 func TestDataIsADeepCopy(t *testing.T) {
@@ -156,7 +156,7 @@ func TestDataIsADeepCopy(t *testing.T) {
 		other := a.load(bob).data()
 		equal(w, "another player's item", other.Items[0], "sword")
 		equal(w, "another player's stat", other.Stats["hp"], 10)
-	}, database)
+	}, databases...)
 }
 
 func TestOpenProfilesCanBeFoundAndListed(t *testing.T) {
@@ -179,7 +179,7 @@ func TestOpenProfilesCanBeFoundAndListed(t *testing.T) {
 			equal(w, "its profile", found, open[key])
 		}
 		equal(w, "the sessions", a.KeepBlox().Health().Profiles, 3)
-	})
+	}, everyModel...)
 }
 
 func TestReplaceCarriesTheSessionOnUnderANewHandle(t *testing.T) {
@@ -197,7 +197,7 @@ func TestReplaceCarriesTheSessionOnUnderANewHandle(t *testing.T) {
 		old.has(5)
 		fresh.release()
 		w.freeWith(ana, 6)
-	})
+	}, everyModel...)
 }
 
 func TestReplaceWaitsForALoadInFlight(t *testing.T) {
@@ -209,7 +209,7 @@ func TestReplaceWaitsForALoadInFlight(t *testing.T) {
 		w.ok(a.load(ana, keepblox.Replace()).Err())
 		w.is(first.opened().Err(), keepblox.ErrReplaced)
 		equal(w, "the claims", w.writes("claim"), 1)
-	})
+	}, everyModel...)
 }
 
 func TestRejoinDuringTheReleaseGetsAFreshSession(t *testing.T) {
@@ -224,7 +224,7 @@ func TestRejoinDuringTheReleaseGetsAFreshSession(t *testing.T) {
 		equal(w, "the load count", fresh.Info().LoadCount, 2)
 		w.is(old.Err(), keepblox.ErrReleased)
 		fresh.set(10).save()
-	})
+	}, everyModel...)
 }
 
 func TestJoinsAndLeavesLeaveNothingBehind(t *testing.T) {
@@ -282,5 +282,5 @@ func TestErrorsNameTheStoreAndTheKey(t *testing.T) {
 			w.check(ok && e.Op == op && e.Store == players && e.Key != "", "the error of %s is %#v", op, err)
 			w.mentions(err, op, players, e.Key, e.Err.Error())
 		}
-	}, database)
+	}, databases...)
 }

@@ -41,7 +41,7 @@ func TestShutdownReleasesEveryProfileInParallel(t *testing.T) {
 			w.freeWith(numbered(i), int64(i))
 		}
 		a.quiet()
-	})
+	}, everyModel...)
 }
 
 func TestShutdownOfFiftyOnASlowStoreFitsTheDeadline(t *testing.T) {
@@ -57,7 +57,7 @@ func TestShutdownOfFiftyOnASlowStoreFitsTheDeadline(t *testing.T) {
 		for i := range 50 {
 			w.freeWith(numbered(i), 1)
 		}
-	})
+	}, everyModel...)
 }
 
 func TestShutdownWithNothingPendingReturnsAtOnceAndLeavesNoBeat(t *testing.T) {
@@ -129,9 +129,11 @@ func TestServerThatLeftUnsavedPlayIsRescuedAtOnce(t *testing.T) {
 		w.is(a.shutdown(), keepblox.ErrTimeout)
 		w.Run(5 * time.Second)
 		w.freeWith(ana, 1)
-	}, sqlite)
+	}, onSQLite...)
 }
 
+// On PostgreSQL with Redis, an owner that is cut off from the database loses its lock. A load takes a freed lock for
+// a death although the beats go on, so the story does not hold on that model.
 func TestSlowShutdownKeepsBeatingAndIsNotRobbed(t *testing.T) {
 	spec(t, func(w *world) {
 		a, b := w.start("A"), w.start("B")
@@ -141,7 +143,7 @@ func TestSlowShutdownKeepsBeatingAndIsNotRobbed(t *testing.T) {
 		b.load(ana).has(1)
 		w.ok(task.Wait())
 		equal(w, "the releases", w.writes("release"), 1)
-	})
+	}, database, sqlite, postgres, sqliteRedis, roblox)
 }
 
 func TestShutdownEndsWhenEveryServiceHangs(t *testing.T) {
@@ -159,7 +161,7 @@ func TestShutdownEndsWhenEveryServiceHangs(t *testing.T) {
 		w.is(save.Wait(), keepblox.ErrUnknownOutcome)
 		w.is(load.Wait(), keepblox.ErrClosing)
 		w.is(p.tryRelease(), keepblox.ErrShutdown, keepblox.ErrUnknownOutcome)
-	})
+	}, everyModel...)
 }
 
 func TestLoadAfterShutdownBeganIsRefusedAndWritesNothing(t *testing.T) {
@@ -176,7 +178,7 @@ func TestLoadAfterShutdownBeganIsRefusedAndWritesNothing(t *testing.T) {
 			w.ok(task.Wait())
 		}
 		equal(w, "the calls", calls.Fired(), 0)
-	})
+	}, everyModel...)
 }
 
 func TestLoadInFlightAtShutdownGivesTheKeyBack(t *testing.T) {
@@ -191,7 +193,7 @@ func TestLoadInFlightAtShutdownGivesTheKeyBack(t *testing.T) {
 				a.Crash() // the process exits
 				w.Settle()
 				w.freeWith(ana, 5)
-			})
+			}, everyModel...)
 		})
 	}
 }
@@ -209,7 +211,7 @@ func TestLoadThatWaitsForAnOwnerEndsAtShutdown(t *testing.T) {
 		w.is(p.load.Wait(), keepblox.ErrClosing)
 		w.Run(w.soon)
 		equal(w, "the requester", w.record(ana).Requester, "")
-	})
+	}, everyModel...)
 }
 
 func TestShutdownCarriesOnWithoutItsCaller(t *testing.T) {
@@ -221,7 +223,7 @@ func TestShutdownCarriesOnWithoutItsCaller(t *testing.T) {
 		w.Run(w.soon)
 		w.freeWith(ana, 1)
 		w.ok(a.Do(stop))
-	})
+	}, everyModel...)
 }
 
 func TestSecondShutdownGetsTheFirstResult(t *testing.T) {
@@ -246,7 +248,7 @@ func TestShutdownNamesAKeyWhoseDataWasRefused(t *testing.T) {
 		e, _ := errors.AsType[*keepblox.Error](err)
 		w.check(e != nil && e.Store == players && e.Key == ana, "the error is %#v", err)
 		w.freeWith(ana, 1)
-	})
+	}, everyModel...)
 }
 
 func TestCloseLeavesOtherStoresOpen(t *testing.T) {
@@ -258,7 +260,7 @@ func TestCloseLeavesOtherStoresOpen(t *testing.T) {
 		w.ok(a.Do(a.store.Close))
 		p.set(2).save()
 		other.load(ana).has(1)
-	})
+	}, everyModel...)
 }
 
 func TestReleasesThatMissClosesDeadlineGoOn(t *testing.T) {
@@ -270,7 +272,7 @@ func TestReleasesThatMissClosesDeadlineGoOn(t *testing.T) {
 		outage.Clear()
 		w.Run(10 * time.Second)
 		w.freeWith(ana, 1)
-	})
+	}, everyModel...)
 }
 
 func TestClosingTheBackEndWaitsForTheLastSaves(t *testing.T) {
@@ -287,7 +289,7 @@ func TestClosingTheBackEndWaitsForTheLastSaves(t *testing.T) {
 		w.is(err, keepblox.ErrClosing)
 		_, err = keepblox.NewStore(a.KeepBlox(), "Late", options{})
 		w.is(err, keepblox.ErrClosing)
-	})
+	}, everyModel...)
 }
 
 func TestRollingRestartLosesNoIncrement(t *testing.T) {
@@ -328,7 +330,7 @@ func TestRollingRestartLosesNoIncrement(t *testing.T) {
 			w.check(want > 15, "counter %d took only %d increments", i, want)
 			w.freeWith(numbered(i), want)
 		}
-	})
+	}, everyModel...)
 }
 
 func TestLoadThatEndsJustAsShutdownBeginsLeavesTheKeyFree(t *testing.T) {
@@ -348,7 +350,7 @@ func TestLoadThatEndsJustAsShutdownBeginsLeavesTheKeyFree(t *testing.T) {
 			w.is(err, keepblox.ErrClosing)
 		}
 		w.freeWith(ana, 5)
-	}, database)
+	}, databases...)
 }
 
 func TestShutdownAnswersCallsThatStillWaitForBudget(t *testing.T) {

@@ -68,7 +68,7 @@ func TestMegabyteProfileLosesAboutOneBeat(t *testing.T) {
 		between(w, "the snapshot's size", len(a.carried()[0].Body), 10, 300)
 		a.Crash()
 		w.aboutABeat(w.start("B").load(ana).data().Coins, *played)
-	}, database)
+	}, databases...)
 }
 
 func TestThingsAddedAndRemovedComeBackAfterACrash(t *testing.T) {
@@ -179,7 +179,7 @@ func TestSnapshotFitsEitherOutcomeOfAWriteInDoubt(t *testing.T) {
 					p.s.Go(p.Save)
 					w.fires(w.Inject(sim.Fault{Cause: "save", Effect: effect}))
 					p.set(then).crash(o).has(then).s.quiet()
-				}, database)
+				}, databases...)
 			})
 		}
 	}
@@ -349,7 +349,7 @@ func TestEditsThatGrowLargeAreStoredInstead(t *testing.T) {
 		w.beats(3)
 		equal(w, "the saves", w.writes("save"), 1)
 		between(w, "the snapshot's size", len(p.s.carried()[0].Body), 0, 300)
-	}, database)
+	}, databases...)
 }
 
 // coinsAge is how long ago the stored coins were the profile's, at the pace of play.
@@ -429,7 +429,7 @@ func TestSnapshotsLastForSnapshotTTL(t *testing.T) {
 				a.Crash()
 				w.Run(30 * time.Minute)
 				w.start("B").load(ana).has(want)
-			}, roblox.unrescued())
+			}, unrescued(roblox)...)
 		})
 	}
 }
@@ -498,5 +498,5 @@ func TestSlowBeatStoreIsGivenMoreTime(t *testing.T) {
 		w.Inject(sim.Fault{Op: sim.Beat, Effect: sim.HoldAfter, Delay: 3 * w.beat})
 		w.start("A").load(ana)
 		w.within(10*w.beat, "a record that vouches for the beats", func() bool { return w.own().Vouches })
-	}, database)
+	}, databases...)
 }

@@ -13,10 +13,21 @@ type arm = func(sim.Fault) *sim.Rule
 
 // sweep tells a story with a fault at its first call, then at its second, and so on.
 func sweep(t *testing.T, story func(w *world, arm arm), models ...model) {
-	for _, m := range orBoth(models) {
-		t.Run(m.name, func(t *testing.T) {
-			sim.Sweep(t, sim.Options{Seed: 1, Model: m.Model}, func(inner *sim.World, arm arm) { story(newWorld(t, m, inner), arm) },
-				sim.Crash, sim.CrashAfter, sim.Fail, sim.LoseAnswer, sim.LandLate, sim.HangAfter)
+	for _, m := range orDefault(models) {
+		t.Run(m.Name, func(t *testing.T) {
+			o := sim.Options{Seed: 1, Model: m.Model}
+			tell := func(inner *sim.World, arm arm) { story(newWorld(t, m, inner), arm) }
+			sim.Sweep(t, o, tell, sim.Crash, sim.CrashAfter, sim.Fail, sim.LoseAnswer, sim.LandLate, sim.HangAfter)
+			if !m.Traits.EarlyReads {
+				return
+			}
+			// No write succeeds while the standby is lost, so the failover must come before a shutdown's deadline.
+			sim.Sweep(t, o, func(inner *sim.World, arm arm) {
+				tell(inner, func(f sim.Fault) *sim.Rule {
+					f.Delay = deadline / 2
+					return arm(f)
+				})
+			}, sim.Undo)
 		})
 	}
 }
@@ -53,7 +64,7 @@ func sweepLoad(t *testing.T, coins, count int64, prepare func(*world)) {
 		equal(w, "the load count", p.Info().LoadCount, count)
 		p.has(coins).set(coins + 1).save()
 		w.finally(ana, coins+1, coins+1)
-	})
+	}, everyModel...)
 }
 
 func TestLoadOfANewKeySurvivesAFaultAtAnyCall(t *testing.T) { sweepLoad(t, 100, 1, func(*world) {}) }
@@ -111,7 +122,7 @@ func TestTakeoverSurvivesAFaultAtAnyCall(t *testing.T) {
 			equal(w, "the load count", q.has(2).Info().LoadCount, 2)
 		}
 		w.finally(ana, 2, 2)
-	})
+	}, unrescued(withBeats...)...)
 }
 
 func sweepWrite(t *testing.T, write func(*session) error, frees bool) {
@@ -165,5 +176,5 @@ func TestRescueSurvivesAFaultAtAnyCall(t *testing.T) {
 		w.freeWith(ana, 2)
 		equal(w, "the rescues", w.writes("rescue"), 1)
 		w.finally(ana, 2, 2)
-	}, sqlite, roblox)
+	}, sqlite, sqliteRedis, roblox)
 }
