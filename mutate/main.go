@@ -15,7 +15,10 @@ import (
 )
 
 // suites are the packages whose tests should catch a slip, quickest first.
-var suites = []string{"wire", "internal/delta", "internal/repair", "specs/data", "specs", "specs/economy", "internal/shape", "admin", "importers", "sim/scenario"}
+var suites = []string{
+	"wire", "internal/delta", "internal/repair", "specs/data", "specs", "specs/economy",
+	"internal/shape", "admin", "importers", "sim/scenario",
+}
 
 func main() {
 	if err := run(strings.Join(os.Args[1:], " ")); err != nil {
@@ -38,7 +41,9 @@ func run(filter string) error {
 		return err
 	}
 	for _, suite := range suites {
-		if out, err := exec.Command("go", "test", "-c", "-vet=off", "-overlay", overlay, "-o", binary(dir, suite), "./"+suite).CombinedOutput(); err != nil {
+		build := exec.Command("go", "test", "-c", "-vet=off", "-overlay", overlay,
+			"-o", binary(dir, suite), "./"+suite)
+		if out, err := build.CombinedOutput(); err != nil {
 			return fmt.Errorf("building %s: %w\n%s", suite, err, out)
 		}
 	}

@@ -22,6 +22,14 @@ type slip struct {
 
 const slipVariable = "KEEPBLOX_SLIP"
 
+// switchSource is added to each package that has slips. It reads the number of the slip to turn on.
+const switchSource = `
+import ("os"; "strconv")
+var slip, _ = strconv.Atoi(os.Getenv("` + slipVariable + `"))
+`
+
+var packageClause = regexp.MustCompile(`(?m)^package \w+`)
+
 // plant puts slip number n into source behind a switch, so that one build serves every slip.
 func (s slip) plant(source string, n int) (string, error) {
 	before, rest, _ := strings.Cut(s.at, "«")
@@ -48,13 +56,13 @@ func writeOverlay(root, dir string) (string, error) {
 				return "", err
 			}
 			source = string(text)
-			files[filepath.Join(filepath.Dir(path), "slip.go")] = regexp.MustCompile(`(?m)^package \w+`).FindString(source) +
-				fmt.Sprintf("\nimport (\"os\"; \"strconv\")\nvar slip, _ = strconv.Atoi(os.Getenv(%q))\n", slipVariable)
+			files[filepath.Join(filepath.Dir(path), "slip.go")] = packageClause.FindString(source) + switchSource
 		}
-		var err error
-		if files[path], err = s.plant(source, i+1); err != nil {
+		planted, err := s.plant(source, i+1)
+		if err != nil {
 			return "", err
 		}
+		files[path] = planted
 	}
 	replace := map[string]string{}
 	for path, source := range files {

@@ -75,7 +75,8 @@ func (d dataStore) Delete(ctx context.Context, key services.Key, version service
 		if err != nil {
 			return err
 		}
-		if err = w.storage.Data.Delete(instant, key, version); err == nil {
+		err = w.storage.Data.Delete(instant, key, version)
+		if err == nil {
 			w.audit(d.Server, services.Write{Key: key}, before.Value)
 		}
 		return err

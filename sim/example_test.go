@@ -21,7 +21,9 @@ type shop struct {
 }
 
 func openShop(server *sim.Server) shop {
-	players, err := keepblox.NewStore(server.KeepBlox(), "Players", keepblox.StoreOptions[player]{Template: player{Coins: 100}})
+	players, err := keepblox.NewStore(server.KeepBlox(), "Players", keepblox.StoreOptions[player]{
+		Template: player{Coins: 100},
+	})
 	if err != nil {
 		panic(err)
 	}

@@ -90,7 +90,8 @@ type Rule struct {
 // Inject applies a fault until it is cleared. Of several that match a call, the
 // oldest wins.
 func (w *World) Inject(f Fault) *Rule {
-	if f.Effect > Undo || f.Op > Everything || f.Skip < 0 || f.Times < 0 || f.Delay < 0 || f.Chance < 0 || f.Chance > 1 {
+	if f.Effect > Undo || f.Op > Everything ||
+		f.Skip < 0 || f.Times < 0 || f.Delay < 0 || f.Chance < 0 || f.Chance > 1 {
 		panic("sim: a Fault has an unknown Op or Effect, a negative number, or a Chance above 1")
 	}
 	f.Op, f.Delay, f.Err = cmp.Or(f.Op, Everything), cmp.Or(f.Delay, defaultDelay), cmp.Or(f.Err, ErrInjected)
@@ -172,7 +173,8 @@ func (w *World) strike(s *Server, c *call) *Rule {
 		if f.Times > 0 && r.fired >= f.Times || !f.matches(s, c) {
 			continue
 		}
-		if r.matched++; r.matched <= f.Skip || f.Chance > 0 && w.chance.Float64() >= f.Chance {
+		r.matched++
+		if r.matched <= f.Skip || f.Chance > 0 && w.chance.Float64() >= f.Chance {
 			continue
 		}
 		r.fired++

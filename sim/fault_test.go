@@ -93,7 +93,9 @@ func TestMessageFaults(t *testing.T) {
 				return err
 			}))
 			w.Inject(c.fault)
-			must(t, a.Do(func(ctx context.Context) error { return a.Backend().Messaging.Publish(ctx, "t", []byte("{}")) }))
+			must(t, a.Do(func(ctx context.Context) error {
+				return a.Backend().Messaging.Publish(ctx, "t", []byte("{}"))
+			}))
 			w.Run(time.Second)
 			w.Heal()
 			w.Run(time.Second)

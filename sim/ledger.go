@@ -132,7 +132,8 @@ func (w *World) audit(s *Server, write services.Write, replaced []byte) {
 	key, before, after := write.Key, parseRecord(replaced), parseRecord(write.Value)
 	if write.Value != nil {
 		if after.LoadCount < before.LoadCount {
-			w.Violate(LoadCountBackwards, key, "%s lowered it from %d to %d", s.Name(), before.LoadCount, after.LoadCount)
+			w.Violate(LoadCountBackwards, key,
+				"%s lowered it from %d to %d", s.Name(), before.LoadCount, after.LoadCount)
 		}
 		if isForeign(write.Writer, before, after) {
 			w.Violate(ForeignWrite, key, "%q changed the data (%s) while the lock was held by %q",

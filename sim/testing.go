@@ -76,7 +76,8 @@ func sweepOnce(t TB, o Options, story func(*World, func(Fault) *Rule), effect Ef
 	t.Helper()
 	w := worldFor(t, o)
 	defer func() {
-		if w.finish(t); t.Failed() {
+		w.finish(t)
+		if t.Failed() {
 			t.Logf("the sweep was at %v on call %d, with seed %d", effect, skip+1, o.Seed)
 		}
 	}()

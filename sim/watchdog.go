@@ -79,7 +79,8 @@ func (d *watchdog) wait(frame string) (stack string, blocked bool) {
 		var dump strings.Builder
 		_ = pprof.Lookup("goroutine").WriteTo(&dump, 2) // a Builder never fails
 		if stack, idle := examine(dump.String(), frame); idle {
-			if looks++; looks == idleLooks {
+			looks++
+			if looks == idleLooks {
 				return stack, true
 			}
 		}

@@ -98,7 +98,8 @@ func TestModelsConform(t *testing.T) {
 				w := sim.Test(t, sim.Options{Seed: 1, Model: model})
 				a, b := w.Start("A", sim.ServerOptions{Players: 50}), w.Start("B", sim.ServerOptions{Players: 50})
 				task := a.Go(func(ctx context.Context) error {
-					return check.Run(ctx, conformance.Env{A: a.Backend(), B: b.Backend(), Prefix: "t", Runtime: a.Runtime()})
+					env := conformance.Env{A: a.Backend(), B: b.Backend(), Prefix: "t", Runtime: a.Runtime()}
+					return check.Run(ctx, env)
 				})
 				w.RunUntil(60*24*time.Hour, task.Done) // history is kept for 30 days
 				err := task.Wait()

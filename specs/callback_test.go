@@ -55,7 +55,8 @@ func TestUpdateThatFailsDuringASaveDoesNotReachTheStore(t *testing.T) {
 	specOver(t, 10, func(w *world) {
 		p := w.start("A", equipped()).load(ana)
 		p.s.Go(func(context.Context) error {
-			for errors.Is(p.Update(func(d *Player) error { spoil(d); p.s.Runtime().Yield(); return errGame }), errGame) {
+			fail := func(d *Player) error { spoil(d); p.s.Runtime().Yield(); return errGame }
+			for errors.Is(p.Update(fail), errGame) {
 				p.s.Sleep(time.Millisecond)
 			}
 			return nil
@@ -256,7 +257,8 @@ func TestOnSavingThatPanicsIsUndoneAndTheSaveGoesOn(t *testing.T) {
 
 func TestValidateThatPanicsIsARefusal(t *testing.T) {
 	spec(t, func(w *world) {
-		p := w.start("A", options{Validate: func(d *Player) error { return refuseIf(10/(d.Coins-1) > 10) }}).load(ana).set(1)
+		validate := func(d *Player) error { return refuseIf(10/(d.Coins-1) > 10) }
+		p := w.start("A", options{Validate: validate}).load(ana).set(1)
 		w.beats(2)
 		w.is(p.tryRelease(), keepblox.ErrSchema, keepblox.ErrPanicked)
 		w.freeWith(ana, 0)
@@ -293,7 +295,8 @@ func TestSlowHookHoldsUpNothingAndGetsTheLatest(t *testing.T) {
 		var a *server
 		seen := map[string][]int64{}
 		a = w.start("A", options{OnSaved: func(key string, d Player) {
-			if seen[key] = append(seen[key], d.Coins); key == ana {
+			seen[key] = append(seen[key], d.Coins)
+			if key == ana {
 				a.Sleep(10 * time.Second)
 			}
 		}})
@@ -346,7 +349,10 @@ func TestShutdownWaitsForHooks(t *testing.T) {
 	spec(t, func(w *world) {
 		var a *server
 		ended := false
-		a = w.start("A", options{OnEnded: func(*keepblox.Profile[Player], error) { a.Sleep(900 * time.Millisecond); ended = true }})
+		a = w.start("A", options{OnEnded: func(*keepblox.Profile[Player], error) {
+			a.Sleep(900 * time.Millisecond)
+			ended = true
+		}})
 		a.load(ana)
 		w.ok(a.shutdown())
 		w.check(ended, "Shutdown returned before OnEnded")

@@ -120,7 +120,10 @@ var unstorable = []struct {
 	want    error
 	mention string
 }{
-	{"too deep", func(d *Player) { d.Extra = map[string]any{"deep": nested(300)} }, keepblox.ErrSchema, "Data.extra.deep[0]"},
+	{
+		"too deep", func(d *Player) { d.Extra = map[string]any{"deep": nested(300)} },
+		keepblox.ErrSchema, "Data.extra.deep[0]",
+	},
 	{"invalid", func(d *Player) { d.Coins = -1 }, keepblox.ErrSchema, "coins: the game said no"},
 }
 
@@ -306,7 +309,10 @@ func TestSnapshotThatFitsOnlyWhenCompressedIsRecovered(t *testing.T) {
 	small := roblox
 	small.Traits.ValueBytes = 20_000
 	spec(t, func(w *world) {
-		o := options{CompressAbove: 18_000, Config: keepblox.Config{SnapshotBytes: 10_000}, Template: Player{Items: items(16_000)}}
+		o := options{
+			CompressAbove: 18_000, Config: keepblox.Config{SnapshotBytes: 10_000},
+			Template: Player{Items: items(16_000)},
+		}
 		p := w.start("A", o).load(ana).change(func(d *Player) { d.Coins, d.Name = 1, strings.Repeat("n", 8000) })
 		p.crash(o).has(1)
 	}, small)
@@ -336,7 +342,9 @@ func TestEveryDigitOfA64BitIntegerSurvives(t *testing.T) {
 		var got ids
 		w.ok(inTask(b, func() error { got = p.Data(); return nil }))
 		equal(w, "the data", fmt.Sprint(got), fmt.Sprint(want))
-		for _, digits := range []string{"9007199254740993,-9223372036854775808,9223372036854775807", "18446744073709551615"} {
+		for _, digits := range []string{
+			"9007199254740993,-9223372036854775808,9223372036854775807", "18446744073709551615",
+		} {
 			w.check(strings.Contains(w.record(ana).Data, digits), "%s is not in %s", digits, w.record(ana).Data)
 		}
 	}, databases...)
@@ -379,7 +387,9 @@ func TestFieldsThatThisBuildDoesNotKnowSurvive(t *testing.T) {
 		p := w.start("A").load(ana)
 		w.is(p.do(func() error { return p.Update(func(*Player) error { return errGame }) }), errGame)
 		p.set(2).save().set(3).crash().has(3).change(func(d *Player) { *d = Player{Coins: 4} }).release()
-		for _, part := range []string{`"pets":{"cat":9007199254740993}`, `"Top":"t"`, `"MetaTags":{"vip":true}`, `"future":"f"`} {
+		for _, part := range []string{
+			`"pets":{"cat":9007199254740993}`, `"Top":"t"`, `"MetaTags":{"vip":true}`, `"future":"f"`,
+		} {
 			w.check(strings.Contains(w.record(ana).Raw, part), "%s is not in %s", part, w.record(ana).Raw)
 		}
 	})
@@ -430,7 +440,8 @@ func TestUserIDsAndMetadataAreStoredWithTheData(t *testing.T) {
 	spec(t, func(w *world) {
 		p := w.start("A").load(ana)
 		w.ok(p.do(func() error {
-			return errors.Join(p.AddUserID(1), p.AddUserID(2), p.AddUserID(1), p.SetMetadata(keepblox.Fields{"region": "eu"}))
+			return errors.Join(p.AddUserID(1), p.AddUserID(2), p.AddUserID(1),
+				p.SetMetadata(keepblox.Fields{"region": "eu"}))
 		}))
 		entry := p.save().s.w.entry(ana)
 		equal(w, "the key's tags", fmt.Sprint(entry.UserIDs, string(entry.Attributes)), `[1 2]{"region":"eu"}`)
@@ -446,7 +457,8 @@ func TestUserIDsAndMetadataAreStoredWithTheData(t *testing.T) {
 func TestTagsThatOthersSetOnTheKeySurviveEveryWrite(t *testing.T) {
 	spec(t, func(w *world) {
 		_, err := w.Direct().Data.Put(w.t.Context(), services.Write{
-			Key: services.Key{Store: players, Name: ana}, Value: []byte(record(`{}`, 0)), UserIDs: []int64{7}, Attributes: []byte(`{"a":1}`),
+			Key: services.Key{Store: players, Name: ana}, Value: []byte(record(`{}`, 0)),
+			UserIDs: []int64{7}, Attributes: []byte(`{"a":1}`),
 		})
 		w.ok(err)
 		var wiped []string
@@ -471,7 +483,9 @@ func TestTagsPastTheBackEndsLimitsAreRefused(t *testing.T) {
 			w.ok(p.do(func() error { return p.AddUserID(id) }))
 		}
 		metadata := func(size int) error {
-			return p.do(func() error { return p.SetMetadata(keepblox.Fields{"k": strings.Repeat("v", size-len(`{"k":""}`))}) })
+			return p.do(func() error {
+				return p.SetMetadata(keepblox.Fields{"k": strings.Repeat("v", size-len(`{"k":""}`))})
+			})
 		}
 		w.ok(metadata(w.Traits.AttributeBytes))
 		before := p.tags()

@@ -254,7 +254,8 @@ func TestOwnMarkInARecordThatProfileStoreTookProvesNoOwnership(t *testing.T) {
 		p.s.Go(p.Save)
 		w.within(time.Second, "the save", func() bool { return w.writes("save") == 1 })
 		// ProfileStore replaces the lock and keeps our part of the record.
-		taken := strings.NewReplacer(p.s.id(), "job", `"SessionLoadCount":1`, `"SessionLoadCount":2`).Replace(w.record(ana).Raw)
+		takeOver := strings.NewReplacer(p.s.id(), "job", `"SessionLoadCount":1`, `"SessionLoadCount":2`)
+		taken := takeOver.Replace(w.record(ana).Raw)
 		w.Plant(players, ana, taken)
 		w.is(p.set(2).trySave(), keepblox.ErrLost)
 		equal(w, "the record", w.record(ana).Raw, taken)

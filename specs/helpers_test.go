@@ -335,7 +335,8 @@ func (s *server) loading(key string, o ...keepblox.LoadOption) *session {
 	p := &session{s: s}
 	loaded := s.w.Loading(players, key)
 	p.load = s.Go(func(ctx context.Context) (err error) {
-		if p.Profile, err = s.store.Load(ctx, key, o...); err == nil {
+		p.Profile, err = s.store.Load(ctx, key, o...)
+		if err == nil {
 			loaded(map[string]int64{"coins": p.Data().Coins})
 		}
 		return err

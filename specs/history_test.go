@@ -43,7 +43,9 @@ func (s *saga) move(d *Player) {
 func (s *saga) play() {
 	effects := []sim.Effect{sim.Fail, sim.LoseAnswer, sim.LandLate, sim.Hold, sim.HoldAfter}
 	for _, op := range []sim.Op{sim.Put, sim.Get, sim.Beat} {
-		s.Inject(sim.Fault{Op: op, Chance: 0.3, Effect: effects[s.pick(len(effects))], Delay: s.beat * time.Duration(1+s.pick(3))})
+		s.Inject(sim.Fault{
+			Op: op, Chance: 0.3, Effect: effects[s.pick(len(effects))], Delay: s.beat * time.Duration(1+s.pick(3)),
+		})
 	}
 	p := s.p
 	for range 3 + s.pick(20) {

@@ -83,7 +83,9 @@ func TestTypeOrTemplateThatCannotBeStoredIsRefusedWithItsPath(t *testing.T) {
 		_, scalar := keepblox.NewStore(srv, players, keepblox.StoreOptions[int]{})
 		_, repaired := keepblox.NewStore(srv, players, options{Template: Player{Name: "\xff"}})
 		_, invalid := keepblox.NewStore(srv, players, options{Template: Player{Coins: -1}, Validate: noDebt.Validate})
-		for mention, err := range map[string]error{"OnFeed": badType, "not int": scalar, "Data.name": repaired, "template": invalid} {
+		for mention, err := range map[string]error{
+			"OnFeed": badType, "not int": scalar, "Data.name": repaired, "template": invalid,
+		} {
 			w.is(err, keepblox.ErrSchema)
 			w.mentions(err, mention)
 		}
@@ -114,7 +116,9 @@ func TestBadConfigIsRefusedByName(t *testing.T) {
 				w.mentions(err, mention)
 			}
 		}
-		w.open(s, options{Config: keepblox.Config{Renew: time.Minute, Death: 2 * time.Minute, BackoffMin: time.Second, BackoffMax: time.Second}})
+		w.open(s, options{Config: keepblox.Config{
+			Renew: time.Minute, Death: 2 * time.Minute, BackoffMin: time.Second, BackoffMax: time.Second,
+		}})
 	})
 }
 
@@ -123,9 +127,12 @@ func TestDefaultsAreTheSpecifications(t *testing.T) {
 	got, err := services.Config{}.Over(services.RobloxTraits().Defaults)
 	w.ok(err)
 	equal(w, "the defaults", keepblox.Config(got), keepblox.Config{
-		Renew: renew, RenewFallback: 30 * time.Second, Heartbeat: 4 * time.Second, SnapshotBytes: 1000, SnapshotTTL: 900 * time.Second,
-		Death: death, ProfileStoreSteal: 40 * time.Second, ProfileStoreDead: 630 * time.Second, LoadTimeout: loadTimeout,
-		CallTimeout: callTimeout, BackoffMin: time.Second, BackoffMax: 5 * time.Second, WriteBytesPerMinute: 3_145_728, ShutdownDeadline: deadline,
+		Renew: renew, RenewFallback: 30 * time.Second, Heartbeat: 4 * time.Second,
+		SnapshotBytes: 1000, SnapshotTTL: 900 * time.Second,
+		Death: death, ProfileStoreSteal: 40 * time.Second, ProfileStoreDead: 630 * time.Second,
+		LoadTimeout: loadTimeout,
+		CallTimeout: callTimeout, BackoffMin: time.Second, BackoffMax: 5 * time.Second,
+		WriteBytesPerMinute: 3_145_728, ShutdownDeadline: deadline,
 	})
 	got, err = services.Config{Renew: 10 * time.Second}.Over(services.Config{})
 	w.ok(err)
@@ -176,7 +183,8 @@ func TestTemplateThatWouldRefillANilPointerIsRefusedWhereNullsVanish(t *testing.
 		_, err := keepblox.NewStore(srv, "Empty", o)
 		w.ok(err)
 		o.Template.Home.Starter = &pet{"owl"}
-		if _, err = keepblox.NewStore(srv, "Owners", o); !w.Rationed {
+		_, err = keepblox.NewStore(srv, "Owners", o)
+		if !w.Rationed {
 			w.ok(err)
 			return
 		}

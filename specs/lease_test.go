@@ -234,14 +234,17 @@ func TestClockStepsBreakNoPromise(t *testing.T) {
 			t.Run(fmt.Sprint(whose, " by ", step), func(t *testing.T) {
 				specOver(t, 1, func(w *world) {
 					a, b, c := w.start("A"), w.start("B"), w.start("C")
-					stepClock := map[string]func(time.Duration){"owner": a.StepClock, "newcomer": b.StepClock, "services": w.StepClock}[whose]
+					stepClock := map[string]func(time.Duration){
+						"owner": a.StepClock, "newcomer": b.StepClock, "services": w.StepClock,
+					}[whose]
 					p := a.load(ana).set(1).save()
 					w.beats(3)
 					stepClock(step)
 					q := b.load(ana)
 					w.beats(2)
 					w.is(p.Err(), keepblox.ErrEnded)
-					w.check(whose == "services" || errors.Is(p.Err(), keepblox.ErrHandedOver), "a server's clock cost a hand-over")
+					w.check(whose == "services" || errors.Is(p.Err(), keepblox.ErrHandedOver),
+						"a server's clock cost a hand-over")
 					q.set(2).save()
 					b.Crash()
 					stepClock(step)

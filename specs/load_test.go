@@ -366,7 +366,8 @@ func TestFailedReadOfTheOldSystemIsNeverTakenForANewPlayer(t *testing.T) {
 		calls := 0
 		o := migrating(options{Template: Player{Coins: 100}}, cents)
 		o.Import = func(context.Context, keepblox.ImportRequest) (keepblox.Imported, error) {
-			if calls++; calls < 4 {
+			calls++
+			if calls < 4 {
 				return keepblox.Imported{}, errGame
 			}
 			return keepblox.Imported{Data: []byte(`{"coins":5}`), UserIDs: []int64{7}}, nil
@@ -428,6 +429,7 @@ func TestOnEndedNamesTheHandleThatEndedAndNotItsSuccessor(t *testing.T) {
 		dropped, reconnected := a.load(ana), a.load(ana, keepblox.Replace())
 		reconnected.release()
 		w.Run(0)
-		w.check(slices.Equal(ended, []*keepblox.Profile[Player]{dropped.Profile, reconnected.Profile}), "OnEnded got %d other handles", len(ended))
+		want := []*keepblox.Profile[Player]{dropped.Profile, reconnected.Profile}
+		w.check(slices.Equal(ended, want), "OnEnded got %d other handles", len(ended))
 	}, databases...)
 }

@@ -126,9 +126,10 @@ func TestNewerSnapshotIsLeftForAReleaseThatCanReadIt(t *testing.T) {
 
 func TestFailingMigrationRefusesTheLoadAndLeavesTheData(t *testing.T) {
 	for name, up := range map[string]func(keepblox.Fields) error{
-		"error":      func(f keepblox.Fields) error { clear(f); return errGame },
-		"panic":      func(f keepblox.Fields) error { clear(f); panic(errGame) },
-		"unstorable": func(f keepblox.Fields) error { f["coins"] = func() {}; return nil }, //nolint:unparam // the type of Up
+		"error": func(f keepblox.Fields) error { clear(f); return errGame },
+		"panic": func(f keepblox.Fields) error { clear(f); panic(errGame) },
+		//nolint:unparam // the type of Up
+		"unstorable": func(f keepblox.Fields) error { f["coins"] = func() {}; return nil },
 	} {
 		t.Run(name, func(t *testing.T) {
 			specOver(t, 1, func(w *world) {
@@ -173,7 +174,8 @@ func TestSnapshotOfANewerReleaseIsTakenOverByTheOneBefore(t *testing.T) {
 
 func TestDownThatFailsRefusesTheWrite(t *testing.T) {
 	spec(t, func(w *world) {
-		p := w.start("A", options{Template: Player{Name: "a"}, Migrations: []keepblox.Migration{logged("a")}, WriteVersion: new(0)}).load(ana)
+		o := options{Template: Player{Name: "a"}, Migrations: []keepblox.Migration{logged("a")}, WriteVersion: new(0)}
+		p := w.start("A", o).load(ana)
 		w.is(p.change(func(d *Player) { d.Coins, d.Name = 1, "b" }).tryRelease(), keepblox.ErrMigration, errGame)
 		w.freeWith(ana, 0)
 	}, everyModel...)
@@ -192,7 +194,10 @@ func TestWriteVersionAndMigrationsAreCheckedWhenTheStoreOpens(t *testing.T) {
 			{[]keepblox.Migration{cents}, new(-1), keepblox.ErrInvalid, "WriteVersion is -1"},
 			{[]keepblox.Migration{cents, {}}, nil, keepblox.ErrInvalid, "migration 2 has no Up"},
 			{[]keepblox.Migration{{Up: cents.Up}, cents}, new(0), keepblox.ErrInvalid, "migration 1 needs a Down"},
-			{[]keepblox.Migration{lossy, cents}, new(0), keepblox.ErrMigration, "migration 1: a migration failed: Data.coins: a Down does not undo its Up"},
+			{
+				[]keepblox.Migration{lossy, cents}, new(0),
+				keepblox.ErrMigration, "migration 1: a migration failed: Data.coins: a Down does not undo its Up",
+			},
 		} {
 			o := options{Template: Player{Coins: 10_000}, Migrations: c.steps, WriteVersion: c.write}
 			_, err := keepblox.NewStore(w.Start("A").KeepBlox(), players, o)
@@ -238,7 +243,10 @@ func TestMigrationReadsFieldsAsTheyWereStored(t *testing.T) {
 	fixture := `{"coins":1,"gold":9007199254740993,"big":1e+17,"half":0.5,"nick":"Ana","stats":[]}`
 	d, err := keepblox.Migrate(migrating(options{}, keepblox.Migration{Up: up}), []byte(fixture), 0)
 	w.ok(err)
-	same(w, d, Player{Coins: 1, Name: "Ana", Stats: map[string]int64{"gold": 1<<53 + 1}, Extra: map[string]any{"sum": "100000000000000000 0.5"}})
+	same(w, d, Player{
+		Coins: 1, Name: "Ana",
+		Stats: map[string]int64{"gold": 1<<53 + 1}, Extra: map[string]any{"sum": "100000000000000000 0.5"},
+	})
 }
 
 // forgetful has a Down that works on the template, and wipes any item.
@@ -257,7 +265,9 @@ func TestDownThatWouldDestroyStoredDataFailsTheLoadAndTheEdit(t *testing.T) {
 	spec(t, func(w *world) {
 		w.plant(ana, `{"items":["private sword"]}`)
 		a := w.start("A", forgetful)
-		edit := a.Do(func(ctx context.Context) error { return a.store.Edit(ctx, ana, func(*Player) error { return nil }) })
+		edit := a.Do(func(ctx context.Context) error {
+			return a.store.Edit(ctx, ana, func(*Player) error { return nil })
+		})
 		for _, err := range []error{a.try(ana), edit} {
 			w.is(err, keepblox.ErrMigration)
 			w.mentions(err, "Data.items[0]")
@@ -329,7 +339,10 @@ func TestSnapshotNeverHoldsWhatDownMakesUnloadable(t *testing.T) {
 	for _, end := range []string{"release", "crash"} {
 		t.Run(end, func(t *testing.T) {
 			specOver(t, 1, func(w *world) {
-				o := options{Template: Player{Items: items(2000)}, WriteVersion: new(0), Migrations: []keepblox.Migration{joined}}
+				o := options{
+					Template: Player{Items: items(2000)}, WriteVersion: new(0),
+					Migrations: []keepblox.Migration{joined},
+				}
 				a := w.start("A", o)
 				p := a.load(ana).set(7).save()
 				p.change(func(d *Player) { d.Name = "Mary Ann/Lee" })

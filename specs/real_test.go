@@ -135,7 +135,9 @@ func TestHookThatEndsItsGoroutineStopsNoRelease(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			// These bound a failing run only.
-			config := keepblox.Config{CallTimeout: time.Second, LoadTimeout: 5 * time.Second, ShutdownDeadline: time.Second}
+			config := keepblox.Config{
+				CallTimeout: time.Second, LoadTimeout: 5 * time.Second, ShutdownDeadline: time.Second,
+			}
 			s := startLive(t, memory.New(), keepblox.ServerOptions{Config: config}, o)
 			p := s.load(t, ana)
 			must(t, p.Mutate(func(d *Player) { d.Coins = 1 }))
@@ -204,7 +206,8 @@ func TestActorSystemWithMetricsDoesNotKeepReleasedProfiles(t *testing.T) {
 	must(t, p.View(func(d *Player) { data = weak.Make(d) }))
 	must(t, p.Release(t.Context()))
 	for tries := 0; data.Value() != nil; tries++ {
-		if runtime.GC(); tries == 1000 {
+		runtime.GC()
+		if tries == 1000 {
 			t.Fatal("the released profile is still in memory")
 		}
 		time.Sleep(5 * time.Millisecond)
@@ -226,7 +229,8 @@ func TestBackgroundProblemGoesToTheLogAndOnErrorOnce(t *testing.T) {
 	}
 	must(t, s.server.Shutdown(t.Context()))
 	text := log.String()
-	if calls != 2 || strings.Count(text, "Data.name") != 2 || !strings.Contains(text, "store=Players key=bob") || strings.Contains(text, "private") {
+	if calls != 2 || strings.Count(text, "Data.name") != 2 ||
+		!strings.Contains(text, "store=Players key=bob") || strings.Contains(text, "private") {
 		t.Errorf("OnError ran %d times, and the log is:\n%s", calls, text)
 	}
 }

@@ -122,9 +122,10 @@ func TestStepOfTheServicesClockKicksNoLivePlayer(t *testing.T) {
 		p := a.load(ana)
 		w.beats(3)
 		// The clock steps just as B searches for dead servers.
-		w.fires(w.Inject(sim.Fault{Server: "B", Op: sim.ListServers, Times: 1, Effect: sim.Hold, Delay: w.beat / 2, Then: func() {
-			w.After(w.beat/2, func() { w.StepClock(24 * time.Hour) })
-		}}))
+		w.fires(w.Inject(sim.Fault{
+			Server: "B", Op: sim.ListServers, Times: 1, Effect: sim.Hold, Delay: w.beat / 2,
+			Then: func() { w.After(w.beat/2, func() { w.StepClock(24 * time.Hour) }) },
+		}))
 		w.beats(4)
 		equal(w, "the rescues", w.writes("rescue"), 0)
 		w.ok(p.Err())
@@ -152,7 +153,9 @@ func TestRescuedOwnerThatWakesIsToldAndCanGoOn(t *testing.T) {
 func TestRescueWorksOnRawDataOfAnyStore(t *testing.T) {
 	spec(t, func(w *world) {
 		unchanged := keepblox.Migration{Up: func(keepblox.Fields) error { return nil }}
-		newer := options{Template: Player{Items: items(8000)}, CompressAbove: 1000, Migrations: []keepblox.Migration{unchanged}}
+		newer := options{
+			Template: Player{Items: items(8000)}, CompressAbove: 1000, Migrations: []keepblox.Migration{unchanged},
+		}
 		a := w.start("A", newer)
 		b := w.start("B", options{Validate: func(d *Player) error { return refuseIf(d.Coins > 0) }})
 		p := a.load(ana).set(1<<53 + 1)

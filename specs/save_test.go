@@ -253,7 +253,8 @@ func TestWritesOfALargeProfileAreSpacedUnlessAskedFor(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			specOver(t, 1, func(w *world) {
-				p := w.start("A", options{Template: Player{Name: strings.Repeat("n", 30_000)}, Config: config}).load(ana)
+				o := options{Template: Player{Name: strings.Repeat("n", 30_000)}, Config: config}
+				p := w.start("A", o).load(ana)
 				lease := w.own().Lease
 				p.set(1).save().set(2)
 				w.Run(55 * time.Second)

@@ -79,7 +79,8 @@ func TestDataIsFrozenAfterAnyEnd(t *testing.T) {
 		t.Run(e.name, func(t *testing.T) {
 			spec(t, func(w *world) {
 				var reasons []error
-				p := w.start("A", options{OnEnded: func(_ *keepblox.Profile[Player], why error) { reasons = append(reasons, why) }}).load(ana).set(7).save()
+				onEnded := func(_ *keepblox.Profile[Player], why error) { reasons = append(reasons, why) }
+				p := w.start("A", options{OnEnded: onEnded}).load(ana).set(7).save()
 				w.check(!closed(p.Done()), "Done is closed while the session is open")
 				e.end(w, p)
 				w.beats(1)

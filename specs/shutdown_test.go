@@ -368,7 +368,8 @@ func TestShutdownAnswersCallsThatStillWaitForBudget(t *testing.T) {
 		for i, release := range releases {
 			stored := w.stored(numbered(i)).Coins == 1
 			named := strings.Contains(err.Error(), fmt.Sprintf("%q", numbered(i)))
-			w.check(release.Done() && (stored || named && release.Wait() != nil), "%s is unsaved, and nobody was told", numbered(i))
+			w.check(release.Done() && (stored || named && release.Wait() != nil),
+				"%s is unsaved, and nobody was told", numbered(i))
 		}
 		for _, p := range w.start("B").loadAll(40) {
 			p.has(1)

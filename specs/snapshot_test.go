@@ -151,7 +151,8 @@ func TestWholeSnapshotIsUsedWhenTheStoredDataIsDamaged(t *testing.T) {
 	spec(t, func(w *world) {
 		b := crashedWithSnapshot(w)
 		r := w.record(ana)
-		w.Plant(players, ana, strings.Replace(r.Raw, r.Data, `{"__KeepBlox":"zstd1","z":{"m":null,"t":"buffer","base64":"AAAA"}}`, 1))
+		damaged := `{"__KeepBlox":"zstd1","z":{"m":null,"t":"buffer","base64":"AAAA"}}`
+		w.Plant(players, ana, strings.Replace(r.Raw, r.Data, damaged, 1))
 		b.load(ana).has(unsaved)
 	})
 }
@@ -277,8 +278,13 @@ func TestSnapshotThatTheOriginalOwesIsRecoveredOnce(t *testing.T) {
 			spec(t, func(w *world) {
 				w.Plant(players, ana, fmt.Sprintf(`{"Data":{"coins":5},"MetaData":{"SessionLoadCount":%d,`+
 					`"KeepBlox":{"lease":1,"owed":{"j":"dead","c":2,"q":0,"at":3}}},"GlobalUpdates":[0,[]]}`, count))
-				_, err := w.Direct().Beats.Beat(context.Background(), services.Beat{Server: "dead", Seq: 1, Interval: w.beat, TTL: time.Hour,
-					Put: []services.Snapshot{{Key: services.Key{Store: players, Name: ana}, Body: []byte(`{"c":2,"q":1,"d":{"coins":9}}`)}}})
+				snapshot := services.Snapshot{
+					Key:  services.Key{Store: players, Name: ana},
+					Body: []byte(`{"c":2,"q":1,"d":{"coins":9}}`),
+				}
+				_, err := w.Direct().Beats.Beat(context.Background(), services.Beat{
+					Server: "dead", Seq: 1, Interval: w.beat, TTL: time.Hour, Put: []services.Snapshot{snapshot},
+				})
 				w.ok(err)
 				w.Inject(sim.Fault{Op: sim.Look, Times: 1})
 				a := w.start("A")
@@ -359,7 +365,8 @@ func (w *world) coinsAge(key string, played int64) time.Duration {
 
 func TestProfileWhoseEditsDoNotFitIsWrittenEveryRenewFallback(t *testing.T) {
 	spec(t, func(w *world) {
-		p := w.start("A", options{Template: Player{Items: items(8000)}, Config: keepblox.Config{SnapshotBytes: 1000}}).load(ana)
+		o := options{Template: Player{Items: items(8000)}, Config: keepblox.Config{SnapshotBytes: 1000}}
+		p := w.start("A", o).load(ana)
 		step := int64(0)
 		for range 4 * w.fallback / w.beat * stepsPerBeat {
 			step++

@@ -92,8 +92,8 @@ func (c *Codec[T]) Blank() []byte { return c.blank }
 // Readable refuses data of a newer release.
 func (c *Codec[T]) Readable(version int64) error {
 	if version > int64(len(c.Steps)) {
-		return fmt.Errorf("%w: it is at schema version %d and this server knows up to %d; deploy the newer release here",
-			errs.ErrNewerSchema, version, len(c.Steps))
+		return fmt.Errorf("%w: it is at schema version %d and this server knows up to %d; "+
+			"deploy the newer release here", errs.ErrNewerSchema, version, len(c.Steps))
 	}
 	return nil
 }
@@ -239,7 +239,8 @@ func (c *Codec[T]) EncodeLossy(v Value[T], limit int, pause func()) (*Image[T], 
 		v.Good.encoded = encoded.JSON
 	}
 	return &Image[T]{
-		Value: v, Plain: plain, Stored: stored, Repairs: encoded.Repairs, Lossy: encoded.Lossy, loss: loss, bridged: true,
+		Value: v, Plain: plain, Stored: stored,
+		Repairs: encoded.Repairs, Lossy: encoded.Lossy, loss: loss, bridged: true,
 	}, nil
 }
 
@@ -249,7 +250,8 @@ func tooLarge(plain, stored []byte, limit int) error {
 		form = " when compressed"
 	}
 	path, size := shape.Largest(plain)
-	return oversize{path, fmt.Errorf("%w: Data is %d bytes%s, over the %d byte limit (most of it: %s, %d bytes); shrink it",
+	return oversize{path, fmt.Errorf(
+		"%w: Data is %d bytes%s, over the %d byte limit (most of it: %s, %d bytes); shrink it",
 		errs.ErrTooLarge, len(stored), form, limit, path, size)}
 }
 

@@ -182,7 +182,8 @@ func (l *Live[T]) CheckUntouched(s *Staged[T], before Value[T]) error {
 	s.fork.RestoreOriginal()
 	edits, _ := shape.Between(was.JSON, is.JSON, nil) // without them, the path is the root
 	return fmt.Errorf("%w: the callback changed %s of the live data, and not of its copy; it got there through "+
-		"a pointer that it kept, or one behind an interface or a private field", errs.ErrInvalid, shape.FirstEdited(edits))
+		"a pointer that it kept, or one behind an interface or a private field",
+		errs.ErrInvalid, shape.FirstEdited(edits))
 }
 
 // Freeze follows the callback. It returns a copy of the result, for storing.

@@ -66,8 +66,8 @@ func (c *Codec[T]) checkPatched(base shape.Decoded[T], plain []byte, limit int) 
 		return nil, err
 	}
 	if target.Strays > base.Strays {
-		return nil, fmt.Errorf("%w: the patch adds a field or an enum value that the game's type lacks; check its spelling",
-			errs.ErrSchema)
+		return nil, fmt.Errorf("%w: the patch adds a field or an enum value that the game's type lacks; "+
+			"check its spelling", errs.ErrSchema)
 	}
 	image, err := c.EncodeChange(valueOf(base), valueOf(target), limit, nil)
 	if err != nil || !c.writesOlder() || c.survivesMigrations(plain) {

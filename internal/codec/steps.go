@@ -17,14 +17,16 @@ type Steps []Step
 
 func (s Steps) check(writeVersion int) error {
 	if writeVersion < 0 || writeVersion > len(s) {
-		return fmt.Errorf("%w: WriteVersion is %d; it must be from 0 to %d, the number of migrations", errs.ErrInvalid, writeVersion, len(s))
+		return fmt.Errorf("%w: WriteVersion is %d; it must be from 0 to %d, the number of migrations",
+			errs.ErrInvalid, writeVersion, len(s))
 	}
 	for i, step := range s {
 		if step.Up == nil {
 			return fmt.Errorf("%w: migration %d has no Up", errs.ErrInvalid, i+1)
 		}
 		if step.Down == nil && i >= writeVersion {
-			return fmt.Errorf("%w: WriteVersion is %d, so migration %d needs a Down", errs.ErrInvalid, writeVersion, i+1)
+			return fmt.Errorf("%w: WriteVersion is %d, so migration %d needs a Down",
+				errs.ErrInvalid, writeVersion, i+1)
 		}
 	}
 	return nil

@@ -65,13 +65,17 @@ func (c *Codec[T]) lossOnLoad(newest, old []byte, version int, pause func()) (*R
 	}
 	got, err := c.reloaded(old, version, pause)
 	if err != nil {
-		return nil, fmt.Errorf("%w: a Down does not undo its Up: what it gives for version %d does not load: %w", errs.ErrMigration, version, err)
+		return nil, fmt.Errorf("%w: a Down does not undo its Up: what it gives for version %d does not load: %w",
+			errs.ErrMigration, version, err)
 	}
 	edits, err := shape.Between(want, got, pause)
 	if edits == nil {
 		return nil, err
 	}
-	return &Repair{Path: shape.FirstEdited(edits), Reason: fmt.Sprintf("a Down does not undo its Up here, so this is lost when stored at version %d", version)}, nil
+	return &Repair{
+		Path:   shape.FirstEdited(edits),
+		Reason: fmt.Sprintf("a Down does not undo its Up here, so this is lost when stored at version %d", version),
+	}, nil
 }
 
 func (c *Codec[T]) reloaded(plain []byte, version int, pause func()) ([]byte, error) {

@@ -23,13 +23,20 @@ var applied = []struct{ name, data, edits, want string }{
 	{"clear every index", `[1,2,3]`, `[{"k":[1]},{"k":[3]},{"k":[2]}]`, `[]`},
 	{"a null at the end stays", `[1,null]`, `[{"k":[1],"v":2}]`, `[2,null]`},
 	{"names on an empty list", `{"a":[]}`, `[{"k":["a","x"],"v":1}]`, `{"a":{"x":1}}`},
-	{"indices on an empty map, in any order", `{}`, `[{"k":[3],"v":"c"},{"k":[1],"v":"a"},{"k":[2],"v":"b"}]`, `["a","b","c"]`},
+	{
+		"indices on an empty map, in any order",
+		`{}`, `[{"k":[3],"v":"c"},{"k":[1],"v":"a"},{"k":[2],"v":"b"}]`, `["a","b","c"]`,
+	},
 	{"splice on an empty map", `{}`, `[{"k":{},"a":1,"n":0,"v":[1]}]`, `[1]`},
 	{"a list turns into a map", `[1,2]`, `[{"k":["x"],"v":1},{"k":[1]},{"k":[2]}]`, `{"x":1}`},
 	{"a map turns into a list", `{"x":1}`, `[{"k":[1],"v":5},{"k":["x"]}]`, `[5]`},
-	{"positions follow earlier edits", `[1,2,3,4]`, `[{"k":[],"a":1,"n":2,"v":[0]},{"k":[],"a":4,"n":0,"v":[5,6]},{"k":[2.0],"v":9}]`,
+	{"positions follow earlier edits", `[1,2,3,4]`,
+		`[{"k":[],"a":1,"n":2,"v":[0]},{"k":[],"a":4,"n":0,"v":[5,6]},{"k":[2.0],"v":9}]`,
 		`[0,9,4,5,6]`},
-	{"escapes and space", ` { "\u0061" : [ 1 ] , "b" : [ 2 ] } `, `[ {"k":["a",1], "v":3} ]`, `{"\u0061":[3],"b":[ 2 ]}`},
+	{
+		"escapes and space",
+		` { "\u0061" : [ 1 ] , "b" : [ 2 ] } `, `[ {"k":["a",1], "v":3} ]`, `{"\u0061":[3],"b":[ 2 ]}`,
+	},
 }
 
 func TestApply(t *testing.T) {
@@ -44,7 +51,8 @@ func TestEditsThatDoNotFitAreRefused(t *testing.T) {
 	deep := strings.Repeat("[", maxDepth-2) + strings.Repeat("]", maxDepth-2)
 	for _, edits := range []string{
 		`[`, `[] []`, `5`, `{"k":[]}`, `[5]`, `[{}]`, `[{"k":[]}]`, `[{"k":"n","v":1}]`,
-		`[{"k":["n","x"],"v":1}]`, `[{"k":["none","x"],"v":1}]`, `[{"k":["list",0],"v":1}]`, `[{"k":["list",1.5],"v":1}]`,
+		`[{"k":["n","x"],"v":1}]`, `[{"k":["none","x"],"v":1}]`,
+		`[{"k":["list",0],"v":1}]`, `[{"k":["list",1.5],"v":1}]`,
 		`[{"k":[true],"v":1}]`, `[{"k":["list",2000000000],"v":1}]`, `[{"k":["list","x"],"v":1}]`,
 		`[{"k":["list"],"a":0,"n":0}]`, `[{"k":["list"],"a":1,"n":-1}]`, `[{"k":["list"],"a":2,"n":2}]`,
 		`[{"k":["list"],"a":4,"n":0}]`, `[{"k":["list"],"a":1}]`, `[{"k":["list"],"a":1,"n":0,"v":5}]`,
@@ -58,7 +66,8 @@ func TestEditsThatDoNotFitAreRefused(t *testing.T) {
 
 func TestJoin(t *testing.T) {
 	a, b := []byte(`[{"k":["x"],"v":[1]}]`), []byte(` [ {"k":["x",2],"v":2} ] `)
-	if got, err := Apply([]byte(`{}`), Join(Join(nil, a), Join(b, []byte(`[]`)))); err != nil || string(got) != `{"x":[1,2]}` {
+	got, err := Apply([]byte(`{}`), Join(Join(nil, a), Join(b, []byte(`[]`))))
+	if err != nil || string(got) != `{"x":[1,2]}` {
 		t.Errorf("got %s, %v", got, err)
 	}
 	if got := Join(nil, []byte(`[ ]`)); got != nil {

@@ -37,7 +37,8 @@ func TestCompressedDataExpandsToItself(t *testing.T) {
 		if got, err := Expand(packed); err != nil || !bytes.Equal(got, data) || !Packed(packed) {
 			t.Errorf("%d items: %v", items, err)
 		}
-		if pauses < len(data)/sliceBytes || !bytes.Equal(packed, Compress(data, nil)) || len(packed) > 120+len(data)/10 {
+		if pauses < len(data)/sliceBytes || !bytes.Equal(packed, Compress(data, nil)) ||
+			len(packed) > 120+len(data)/10 {
 			t.Errorf("%d items: %d pauses, %d bytes", items, pauses, len(packed))
 		}
 	}
@@ -55,7 +56,8 @@ func TestBothKindsOfBufferAreRead(t *testing.T) {
 func TestPlainDataIsLeftAlone(t *testing.T) {
 	for _, data := range []string{
 		``, `[]`, `"zstd1"`, `{"name":"zstd1"}`, `{"__KeepBlox":"zstd1"}`, `{"__KeepBlox":"zstd1","z":"AA=="}`,
-		`{"__KeepBlox":"zstd12","z":{"t":"buffer","base64":""}}`, `{"a":{"__KeepBlox":"zstd1","z":{"t":"buffer","base64":""}}}`,
+		`{"__KeepBlox":"zstd12","z":{"t":"buffer","base64":""}}`,
+		`{"a":{"__KeepBlox":"zstd1","z":{"t":"buffer","base64":""}}}`,
 	} {
 		if got, err := Expand([]byte(data)); err != nil || string(got) != data || Packed([]byte(data)) {
 			t.Errorf("%s gave %s, %v", data, got, err)
@@ -81,7 +83,8 @@ func TestDamagedDataIsRefused(t *testing.T) {
 }
 
 func TestBufferKeepsToItsLimit(t *testing.T) {
-	object := fmt.Appendf(nil, `{"t":"buffer","zbase64":%q}`, base64.StdEncoding.EncodeToString(frame(make([]byte, 100))))
+	zipped := base64.StdEncoding.EncodeToString(frame(make([]byte, 100)))
+	object := fmt.Appendf(nil, `{"t":"buffer","zbase64":%q}`, zipped)
 	if b, err := ReadBuffer(object, 100); err != nil || len(b) != 100 {
 		t.Errorf("got %d bytes, %v", len(b), err)
 	}

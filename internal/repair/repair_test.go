@@ -35,13 +35,28 @@ func TestFill(t *testing.T) {
 		{"a number beside a changed one", `[1,2,3]`, `[7,BAD,9]`, `[7,9]`},
 		{"an array", `[1,2]`, `[7,FIX,FIX]`, `[7,2,null]`},
 		{"an item that moved", `[{"k":1,"w":1},{"k":2,"w":2}]`, `[{"k":2,"w":BAD}]`, `[{"k":2,"w":2}]`},
-		{"items that swapped", `[{"k":1,"w":1},{"k":2,"w":2}]`, `[{"k":2,"w":BAD},{"w":BAD,"k":1}]`, `[{"k":2,"w":2},{"w":1,"k":1}]`},
+		{
+			"items that swapped",
+			`[{"k":1,"w":1},{"k":2,"w":2}]`, `[{"k":2,"w":BAD},{"w":BAD,"k":1}]`, `[{"k":2,"w":2},{"w":1,"k":1}]`,
+		},
 		{"an item in another's place", `[{"k":1,"w":1}]`, `[{"k":2,"w":BAD}]`, `[{"k":2}]`},
-		{"an item that also changed", `[{"ID":1,"n":1,"w":1}]`, `[{"ID":0},{"ID":1,"n":2,"w":BAD}]`, `[{"ID":0},{"ID":1,"n":2,"w":1}]`},
-		{"an item with another's name", `[{"id":1,"name":"a","w":1}]`, `[{"id":2,"name":"a","w":BAD}]`, `[{"id":2,"name":"a"}]`},
+		{
+			"an item that also changed",
+			`[{"ID":1,"n":1,"w":1}]`, `[{"ID":0},{"ID":1,"n":2,"w":BAD}]`, `[{"ID":0},{"ID":1,"n":2,"w":1}]`,
+		},
+		{
+			"an item with another's name",
+			`[{"id":1,"name":"a","w":1}]`, `[{"id":2,"name":"a","w":BAD}]`, `[{"id":2,"name":"a"}]`,
+		},
 		{"one of two twins", `[{"k":1,"w":1},{"k":1,"w":2}]`, `[{"k":1,"w":BAD}]`, `[{"k":1}]`},
-		{"a twin beside its twin", `[{"k":1,"w":1},{"k":1,"w":2}]`, `[{"k":1,"w":BAD},{"k":1,"w":1}]`, `[{"k":1,"w":2},{"k":1,"w":1}]`},
-		{"deep in an item", `[0,{"s":{"k":1,"w":[4,5]}}]`, `[{"s":{"k":1,"w":[4,BAD]}},0]`, `[{"s":{"k":1,"w":[4,5]}},0]`},
+		{
+			"a twin beside its twin",
+			`[{"k":1,"w":1},{"k":1,"w":2}]`, `[{"k":1,"w":BAD},{"k":1,"w":1}]`, `[{"k":1,"w":2},{"k":1,"w":1}]`,
+		},
+		{
+			"deep in an item",
+			`[0,{"s":{"k":1,"w":[4,5]}}]`, `[{"s":{"k":1,"w":[4,BAD]}},0]`, `[{"s":{"k":1,"w":[4,5]}},0]`,
+		},
 	} {
 		got, err := marked(c.data).Fill([]byte(c.lastGood), nil)
 		if err != nil || string(got) != c.want {

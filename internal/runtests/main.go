@@ -63,7 +63,8 @@ func summarise(events *json.Decoder) error {
 			output[test] = append(lines, e.Output)
 		case e.Test != "" && (e.Action == "pass" || e.Action == "fail" || e.Action == "skip"):
 			counts[e.Action]++
-			if delete(output, test); e.Action == "fail" {
+			delete(output, test)
+			if e.Action == "fail" {
 				fmt.Print(strings.Join(lines, ""))
 			} else if e.Action == "skip" && len(lines) > 1 {
 				_, reason, _ := strings.Cut(lines[len(lines)-2], ": ") // after the file and line

@@ -23,19 +23,23 @@ func TestCopyIsFaithful(t *testing.T) {
 		Events     chan int          `json:"-"`
 	}
 	plan := must(For[live]())
-	src := live{nil, []int{}, []float64{math.NaN()}, time.Now(), map[float64][]int{1: {2}}, os.Stdin, os.Stdout, make(chan int)}
+	src := live{
+		nil, []int{}, []float64{math.NaN()}, time.Now(), map[float64][]int{1: {2}}, os.Stdin, os.Stdout, make(chan int),
+	}
 	var dst live
 	plan.Copy(&dst, &src)
 	if dst.Nil != nil || dst.Empty == nil || !math.IsNaN(dst.Bad[0]) || dst.At != src.At ||
 		dst.File != src.File || dst.Out != src.Out || dst.Events != src.Events {
 		t.Errorf("got %+v", dst)
 	}
-	if src.Cache[1][0]++; dst.Cache[1][0] != 2 {
+	src.Cache[1][0]++
+	if dst.Cache[1][0] != 2 {
 		t.Error("an unstored field is shared")
 	}
 	src.Cache[math.NaN()] = nil
 	for range 3 {
-		if plan.Copy(&dst, &src); len(dst.Cache) != 2 {
+		plan.Copy(&dst, &src)
+		if len(dst.Cache) != 2 {
 			t.Errorf("got %v", dst.Cache)
 		}
 	}
@@ -52,7 +56,8 @@ func TestCopyEndsOnAnyGraph(t *testing.T) {
 	var copied Copied
 	for _, src := range []any{boxes, doubled(100, 1), nested(50_000), tangle(30)} {
 		for range 2 {
-			if recopy(plan, &dst, &src, &copied); reflect.TypeOf(dst) != reflect.TypeOf(src) {
+			recopy(plan, &dst, &src, &copied)
+			if reflect.TypeOf(dst) != reflect.TypeOf(src) {
 				t.Fatalf("got a %T", dst)
 			}
 		}
@@ -70,7 +75,9 @@ func TestMapsOfEveryLayout(t *testing.T) {
 	var group sync.WaitGroup
 	defer group.Wait()
 	for _, key := range []any{"", 0, int32(0), int16(0)} {
-		elems := []any{struct{}{}, true, int16(0), float32(0), [2]int32{}, [3]float32{}, [3]bool{}, "", []int{}, &Stats{}, item{}}
+		elems := []any{
+			struct{}{}, true, int16(0), float32(0), [2]int32{}, [3]float32{}, [3]bool{}, "", []int{}, &Stats{}, item{},
+		}
 		for words := range 14 {
 			elems = append(elems, reflect.Zero(reflect.ArrayOf(words, reflect.TypeFor[*string]())).Interface())
 		}
@@ -101,7 +108,8 @@ func TestCopyNoticesEveryChangeInALongList(t *testing.T) {
 	plan.Copy(&dst, &src)
 	for i := range src.V {
 		src.V[i] = "c"
-		if plan.Copy(&dst, &src); !slices.Equal(dst.V, src.V) {
+		plan.Copy(&dst, &src)
+		if !slices.Equal(dst.V, src.V) {
 			t.Fatalf("a change at %d was missed", i)
 		}
 	}

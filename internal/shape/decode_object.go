@@ -116,7 +116,8 @@ func (r *recordReader) refuseClash(d *decoder, name string) {
 func (d *decoder) refuseRenamed(n *node, present []bool, caught []string) {
 	for i, f := range n.fields {
 		if d.strict && !present[i] && !f.omit && f.indirect == 0 {
-			d.fail("it lacks the field %s of %s and has others instead, so it is of another release's shape", f.name, n.typ)
+			d.fail("it lacks the field %s of %s and has others instead, so it is of another release's shape",
+				f.name, n.typ)
 		}
 	}
 	if d.mustFit == nil || !slices.Contains(present, false) {

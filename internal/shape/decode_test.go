@@ -35,7 +35,8 @@ func TestDecodeReadsWhatRobloxWrites(t *testing.T) {
 	loads(t, `{"a":7}`, map[string]streamed{"a": {7}})
 	loads(t, `[{"price":"7"},{"price":8}]`, []item{{Price: new(uint16(7))}, {Price: new(uint16(8))}})
 
-	zipped := strings.TrimSuffix(strings.TrimPrefix(string(pack.Compress([]byte("hi"), nil)), `{"__KeepBlox":"zstd1","z":`), "}")
+	packed := string(pack.Compress([]byte("hi"), nil))
+	zipped := strings.TrimSuffix(strings.TrimPrefix(packed, `{"__KeepBlox":"zstd1","z":`), "}")
 	buffers := `{"m":null,"t":"buffer","base64":"aGk="},` + strings.Replace(zipped, "base64", "zbase64", 1)
 	hi := []byte("hi")
 	loads(t, `[`+buffers+`,"aGk=",[104,105],""]`, [][]byte{hi, hi, hi, hi, {}})
@@ -131,7 +132,9 @@ type account struct {
 
 func newAccount() *account {
 	full := Stats{7, 7}
-	return &account{&Perks{7, 7}, 100, full, &Stats{7, 7}, []Stats{full}, map[string]Stats{"a": full, "b": full}, []int{7}}
+	return &account{
+		&Perks{7, 7}, 100, full, &Stats{7, 7}, []Stats{full}, map[string]Stats{"a": full, "b": full}, []int{7},
+	}
 }
 
 func TestTemplateFillsOnlyAbsentFields(t *testing.T) {
@@ -144,7 +147,9 @@ func TestTemplateFillsOnlyAbsentFields(t *testing.T) {
 		`{"Luck":null}`:                  func(a *account) { a.Perks = nil },
 		`{"List":[{}],"Map":{"a":{}}}`:   func(a *account) { a.List, a.Map = []Stats{{}}, map[string]Stats{"a": {}} },
 		encoded(account{}):               func(a *account) { *a = account{Map: map[string]Stats{}, Local: a.Local} },
-		encoded(account{Pet: &Stats{}}):  func(a *account) { *a = account{Pet: &Stats{}, Map: map[string]Stats{}, Local: a.Local} },
+		encoded(account{Pet: &Stats{}}): func(a *account) {
+			*a = account{Pet: &Stats{}, Map: map[string]Stats{}, Local: a.Local}
+		},
 	} {
 		want := newAccount()
 		change(want)
@@ -161,7 +166,8 @@ func TestTemplateFillsOnlyAbsentFields(t *testing.T) {
 
 func TestUnknownFieldsSurvive(t *testing.T) {
 	w, kept, err := load(worlds, []byte(
-		`{"new": [1.50, 9007199254740993], "Tree":{"N":1,"age":2}, "Items":[{"id":"a","glow":3}], "coins":0, "COINS":4}`), nil)
+		`{"new": [1.50, 9007199254740993], `+
+			`"Tree":{"N":1,"age":2}, "Items":[{"id":"a","glow":3}], "coins":0, "COINS":4}`), nil)
 	if err != nil || kept.IsZero() {
 		t.Fatal(err)
 	}
@@ -206,8 +212,10 @@ func TestDecodeRefusesARepeatedNameAnywhere(t *testing.T) {
 		}
 	}
 	for _, text := range []string{
-		`{"N":1,"N":2}`, `{"N":null,"N":2}`, `{"N":1,"\u004e":2}`, `{"Any":null,"Any":1}`, `{"X":1,"X":2}`, `{"X":[{"a":1,"a":2}]}`,
-		`{"Map":{"a":1,"a":2}}`, `{"Map":{"a":null,"a":2}}`, `{"Any":[{"a":1,"a":2}]}`, `{"Raw":{"a":1,"a":2}}`, `{"Items":[{"a":1,"a":2}]}`,
+		`{"N":1,"N":2}`, `{"N":null,"N":2}`, `{"N":1,"\u004e":2}`, `{"Any":null,"Any":1}`,
+		`{"X":1,"X":2}`, `{"X":[{"a":1,"a":2}]}`,
+		`{"Map":{"a":1,"a":2}}`, `{"Map":{"a":null,"a":2}}`, `{"Any":[{"a":1,"a":2}]}`,
+		`{"Raw":{"a":1,"a":2}}`, `{"Items":[{"a":1,"a":2}]}`,
 		`{"Bytes":{"t":"buffer","base64":"","x":[{"a":1,"a":2}]}}`,
 	} {
 		if _, _, err := load(must(For[everywhere]()), []byte(text), nil); err == nil {
@@ -224,13 +232,15 @@ func TestReparsedIsWhatParseMakesOfFormat(t *testing.T) {
 	shared := map[string]any{"n": 1}
 	v := map[string]any{
 		"a": shared, "b": shared, "named": named{"list": []string{"x"}}, "struct": Stats{1, 2}, "bytes": []byte{1},
-		"nils": []any{nil, []any(nil), map[string]any(nil)}, "numbers": []any{int64(1), 2.0, float32(0.1), uint64(3), 1e21},
+		"nils":    []any{nil, []any(nil), map[string]any(nil)},
+		"numbers": []any{int64(1), 2.0, float32(0.1), uint64(3), 1e21},
 	}
 	got := must(Reparsed(v, nil)).(map[string]any)
 	if want := must(Parse(must(repaired(v, nil)).JSON, nil)); !reflect.DeepEqual(got, want) {
 		t.Errorf("got %#v, want %#v", got, want)
 	}
-	if got["a"].(map[string]any)["n"] = 5; got["b"].(map[string]any)["n"] != int64(1) {
+	got["a"].(map[string]any)["n"] = 5
+	if got["b"].(map[string]any)["n"] != int64(1) {
 		t.Error("a shared object is still shared")
 	}
 	v["self"], v["again"] = v, v

@@ -65,10 +65,12 @@ func TestEditsStaySmallInALongList(t *testing.T) {
 		"both ends":          {log[3:5002], 150},
 		"far at both ends":   {log[900:5900], 900*40 + 100},
 		"added at the front": {slices.Concat(fresh[:500], a[:4000]), 500*40 + 100},
-		"here and there":     {slices.Concat(a[1:100], fresh[:1], a[100:2000], a[2002:4990], fresh[1:2], a[4990:]), 250},
-		"one moved":          {slices.Concat(a[:10], a[11:4000], a[10:11], a[4000:]), 100},
-		"changed in place":   {scattered, 20 * 30},
-		"all replaced":       {fresh, 1000*40 + 100},
+		"here and there": {
+			slices.Concat(a[1:100], fresh[:1], a[100:2000], a[2002:4990], fresh[1:2], a[4990:]), 250,
+		},
+		"one moved":        {slices.Concat(a[:10], a[11:4000], a[10:11], a[4000:]), 100},
+		"changed in place": {scattered, 20 * 30},
+		"all replaced":     {fresh, 1000*40 + 100},
 	} {
 		edits := diffOf(a, c.b)
 		if got := must(delta.Apply([]byte(encoded(a)), []byte(edits))); meaning(got) != meaning([]byte(encoded(c.b))) {
@@ -87,7 +89,8 @@ func TestDataThatIsTooDeepCanBeLoadedAndFlattened(t *testing.T) {
 		t.Fatal(err)
 	}
 	from := must(must(worlds.EncodeLoaded(base, UnknownFields{}, nil)).Exact())
-	if edits := must(BetweenExactly(from, storedText(&world{Any: []any{1}}, UnknownFields{}), nil)); string(edits) != `[{"k":["Any",1],"v":1}]` {
+	edits := must(BetweenExactly(from, storedText(&world{Any: []any{1}}, UnknownFields{}), nil))
+	if string(edits) != `[{"k":["Any",1],"v":1}]` {
 		t.Errorf("got %s", edits)
 	}
 }
@@ -125,8 +128,10 @@ func TestEditsAgainstLoadedDataApplyToWhatWasStored(t *testing.T) {
 	base, kept, _ := load(plan, text, newAccount())
 	next := newAccount()
 	next.Pet.Coins++
-	edits := delta.Join(must(Between(text, must(save(plan, base, kept, nil)).JSON, nil)), must(changes(plan, base, next, UnknownFields{}, nil)).JSON)
-	if got, want := must(delta.Apply(text, edits)), must(save(plan, next, kept, nil)).JSON; meaning(got) != meaning(want) {
+	respelling := must(Between(text, must(save(plan, base, kept, nil)).JSON, nil))
+	edits := delta.Join(respelling, must(changes(plan, base, next, UnknownFields{}, nil)).JSON)
+	got, want := must(delta.Apply(text, edits)), must(save(plan, next, kept, nil)).JSON
+	if meaning(got) != meaning(want) {
 		t.Errorf("got %s, want %s", got, want)
 	}
 }

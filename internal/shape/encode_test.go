@@ -213,12 +213,18 @@ func TestEncode(t *testing.T) {
 	type outer struct{ *inner }
 	for _, c := range [][2]string{
 		{encoded(tagged{E: 1}), `{"a":0,"b":null,"c":{"coins":0,"Rate":0},"d":null,"-":0}`},
-		{encoded([]tagged{{}, {B: []int{}, D: new("x"), G: map[string]int{"g": 1}}}), `[{"-":0},{"b":[],"d":"\"x\"","-":0,"g":1}]`},
+		{
+			encoded([]tagged{{}, {B: []int{}, D: new("x"), G: map[string]int{"g": 1}}}),
+			`[{"-":0},{"b":[],"d":"\"x\"","-":0,"g":1}]`,
+		},
 		{encoded(outer{}), `{"X":null}`},
 		{encoded([]*outer{{}, {&inner{}}}), `[{},{"X":0}]`},
 		{encoded(map[int]bool{10: true, -1: false, 9: true}), `{"-1":false,"10":true,"9":true}`},
 		{encoded([][]byte{nil, []byte("hi")}), `[null,{"m":null,"t":"buffer","base64":"aGk="}]`},
-		{encoded([]any{2.0, 2, float32(0.1), 1e21, uint64(math.MaxUint64), "<\x00"}), `[2.0,2,0.1,1e+21,18446744073709551615,"<\u0000"]`},
+		{
+			encoded([]any{2.0, 2, float32(0.1), 1e21, uint64(math.MaxUint64), "<\x00"}),
+			`[2.0,2,0.1,1e+21,18446744073709551615,"<\u0000"]`,
+		},
 		{encoded(new([]int)), `[]`},
 		{encoded(time.Second), `1000000000`},
 		{encoded(uuid.UUID{1}), `"01000000-0000-0000-0000-000000000000"`},
@@ -246,7 +252,10 @@ func TestRepairs(t *testing.T) {
 		{[2]float64{nan, 2}, `[null,2.0]`, "Data[0]"},
 		{map[string]*float64{"a": &nan}, `{}`, "Data.a"},
 		{map[string]int{"\xff\n": 1, "ok": 2}, `{"ok":2}`, `Data["\xff\n"]`},
-		{[]any{func() {}, make(chan int), 1i, os.Stdin, map[bool]int{}, 1}, `[1]`, "Data[0] Data[1] Data[2] Data[3] Data[4]"},
+		{
+			[]any{func() {}, make(chan int), 1i, os.Stdin, map[bool]int{}, 1},
+			`[1]`, "Data[0] Data[1] Data[2] Data[3] Data[4]",
+		},
 		{secretive{1, 2}, `{"Shown":1}`, "Data.hidden"},
 		{stamped{}, `"0001-01-01T00:00:00Z"`, "Data"},
 		{item{Extra: map[string]any{"id": 1}}, `{"id":""}`, "Data.id"},
@@ -287,7 +296,8 @@ func TestCycleIsCutAndSharedValueIsNot(t *testing.T) {
 	plan, shadow := must(For[tree]()), new(tree)
 	plan.Copy(shadow, root)
 	for _, v := range []*tree{root, shadow} {
-		if got := must(save(plan, v, UnknownFields{}, nil)).JSON; string(got) != `{"N":1,"Kids":[{"N":2,"Kids":null}],"Note":null}` {
+		got := must(save(plan, v, UnknownFields{}, nil)).JSON
+		if string(got) != `{"N":1,"Kids":[{"N":2,"Kids":null}],"Note":null}` {
 			t.Errorf("got %s", got)
 		}
 	}
@@ -359,7 +369,8 @@ func TestPauseIsCalledWhileLargeValueIsEncoded(t *testing.T) {
 		last, longest := 0, 0
 		e.pause = func() { last, longest = len(e.out), max(longest, len(e.out)-last) }
 		e.any(v)
-		if e.pause(); name != "buffer" && longest > 512<<10 {
+		e.pause()
+		if name != "buffer" && longest > 512<<10 {
 			t.Errorf("%s: %d bytes without a pause", name, longest)
 		}
 		e.release()

@@ -172,7 +172,8 @@ func (b builder) flatten(m *members, outer *field, types []reflect.Type) {
 			f.alwaysGood = f.indirect == 0 && !f.quoted && f.node.form >= asBool && f.node.form <= asUint
 			kind := sf.Type.Kind()
 			// A field behind an embedded pointer is the only sign that the pointer is set.
-			f.omit = f.indirect == 0 && (tag.omitZero || tag.omitEmpty && kind != reflect.Struct && kind != reflect.Array)
+			f.omit = f.indirect == 0 &&
+				(tag.omitZero || tag.omitEmpty && kind != reflect.Struct && kind != reflect.Array)
 			m.fields = append(m.fields, f)
 		}
 	}

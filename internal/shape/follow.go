@@ -51,8 +51,9 @@ func link(old, now *tracked) {
 }
 
 func (f *follower) doubt(old *tracked, what string) {
-	f.doubts = append(f.doubts, Problem{old.path, "it has stored fields that " + old.node.typ.String() + " lacks, and " +
-		what + "; add them to the type, give it a catch-all field, or remove them in a migration"})
+	f.doubts = append(f.doubts, Problem{old.path,
+		"it has stored fields that " + old.node.typ.String() + " lacks, and " + what +
+			"; add them to the type, give it a catch-all field, or remove them in a migration"})
 }
 
 func (f *follower) linkByAddress(before []*Sites) {
@@ -127,7 +128,8 @@ func (f *follower) linkAssigned() {
 			continue
 		}
 		for _, now := range f.newer {
-			if now.node == old.node && now != old.link && !bytes.Equal(now.members, old.members) && f.assigned(old, now) {
+			if now.node == old.node && now != old.link &&
+				!bytes.Equal(now.members, old.members) && f.assigned(old, now) {
 				moves = append(moves, move{old, now})
 			}
 		}
@@ -140,7 +142,8 @@ func (f *follower) linkAssigned() {
 	for _, m := range moves {
 		m.now.members = m.old.members
 		if m.old.members != nil {
-			f.doubt(m.old, "seems to have been assigned to "+m.now.path+", which gives no sure sign of where they belong")
+			f.doubt(m.old, "seems to have been assigned to "+m.now.path+
+				", which gives no sure sign of where they belong")
 		} else if m.now.link != nil {
 			f.doubt(m.now.link, "seems to have been overwritten by "+m.old.path)
 		}
@@ -186,7 +189,8 @@ func (f *follower) mayBeMailed(old *tracked) bool {
 // map or a message, there is no way to keep their unknown fields.
 func (f *follower) checkDepartures(after []*Sites) {
 	for _, old := range f.older {
-		replaced := old.link != nil && slices.ContainsFunc(old.scalars, isName) && !resembles(old.scalars, old.link.scalars)
+		replaced := old.link != nil && slices.ContainsFunc(old.scalars, isName) &&
+			!resembles(old.scalars, old.link.scalars)
 		emptied := old.link != nil && isBlank(old.link.scalars) && !isBlank(old.scalars)
 		if old.members == nil || old.link != nil && !replaced && !emptied {
 			continue

@@ -174,7 +174,8 @@ func mergeProperty(t failer, p *player) {
 	now := identities(live)
 	for _, field := range []string{"Message", "Opaque", "Gear", "Stash", "Purse", "Shelves", "Held", "Bag", "Row"} {
 		for path, at := range addresses {
-			if strings.HasPrefix(path, "."+field) && !strings.Contains(string(edits), `["`+field+`"`) && now[path] != at {
+			edited := strings.Contains(string(edits), `["`+field+`"`)
+			if strings.HasPrefix(path, "."+field) && !edited && now[path] != at {
 				t.Fatalf("%s has moved, after the edits %s", path, edits)
 			}
 		}

@@ -108,7 +108,9 @@ func isShared(t reflect.Type, in scope) bool {
 // isSystem recognises the standard types that stand for something outside the data, such as files.
 func isSystem(t reflect.Type) bool {
 	first, _, _ := strings.Cut(t.PkgPath(), "/")
-	return slices.Contains([]string{"os", "net", "time", "sync", "reflect", "log", "context", "internal", "database"}, first)
+	return slices.Contains([]string{
+		"os", "net", "time", "sync", "reflect", "log", "context", "internal", "database",
+	}, first)
 }
 
 // isImmutable lists the standard types that hold a pointer and are documented
@@ -176,7 +178,9 @@ func isTransparent(t reflect.Type, seen map[reflect.Type]bool) bool {
 	}
 	seen[t] = true
 	copyable := func(inner reflect.Type) bool {
-		return descriptorOf(inner) != nil || hasMarshaler(inner) && copierOf(inner).exists() || isTransparent(inner, seen)
+		return descriptorOf(inner) != nil ||
+			hasMarshaler(inner) && copierOf(inner).exists() ||
+			isTransparent(inner, seen)
 	}
 	switch t.Kind() {
 	case reflect.Pointer, reflect.Slice, reflect.Array:

@@ -225,7 +225,8 @@ func (r *run) sameMemory(a, b ref) bool {
 	}
 	x, y := as[sliceHeader](a), as[sliceHeader](b)
 	size := x.len * r.itemSize
-	return x.len == y.len && x.first.isNil() == y.first.isNil() && size <= blockBytes && sameBytes(x.first, y.first, size)
+	return x.len == y.len && x.first.isNil() == y.first.isNil() &&
+		size <= blockBytes && sameBytes(x.first, y.first, size)
 }
 
 func (w *walker) compareRecords(n *node, a, b ref) verdict {

@@ -36,7 +36,8 @@ func mapsHold() bool {
 		n    int64
 	}
 	return viewHolds[name, withPointer, string, [3]uint64](
-		func(i int) name { return name(strconv.Itoa(i)) }, func(i int) withPointer { return withPointer{"a", int64(i)} }) &&
+		func(i int) name { return name(strconv.Itoa(i)) },
+		func(i int) withPointer { return withPointer{"a", int64(i)} }) &&
 		viewHolds[int, float64, uint64, [1]uint64](
 			func(i int) int { return -i }, func(i int) float64 { return float64(i) }) &&
 		viewHolds[int32, bool, uint32, uint8](

@@ -87,7 +87,8 @@ func fold(name string) string {
 func (t *names) find(name string, canBeGroup bool, within *group) (field int, g *group) {
 	groupWhere := func(matches func(g *group) bool) *group {
 		for i := range t.groups {
-			if g := &t.groups[i]; canBeGroup && g.depth >= within.inner() && within.spans(g.first, g.end) && matches(g) {
+			if g := &t.groups[i]; canBeGroup && g.depth >= within.inner() &&
+				within.spans(g.first, g.end) && matches(g) {
 				return g
 			}
 		}

@@ -66,7 +66,8 @@ func copyProperty(t failer, p *player) {
 	for range 8 {
 		want := storedText(live, UnknownFields{})
 		recopy(worlds, shadow, live, &copied)
-		if got := storedText(shadow, UnknownFields{}); !bytes.Equal(got, want) || !bytes.Equal(storedText(live, UnknownFields{}), want) {
+		got := storedText(shadow, UnknownFields{})
+		if !bytes.Equal(got, want) || !bytes.Equal(storedText(live, UnknownFields{}), want) {
 			t.Fatalf("the copy encodes as\n%s\nwant\n%s", got, want)
 		}
 		if !p.bad && !reflect.DeepEqual(shadow, live) {
@@ -139,7 +140,8 @@ func diffProperty(t failer, p *player) {
 			t.Fatalf("the edits vary:\n%s\n%s", edits, again)
 		}
 		got = must(delta.Apply(from, must(Between(from, to, nil))))
-		if left := must(Between(got, to, nil)); left != nil || must(delta.Fingerprint(got, nil)) != must(delta.Fingerprint(to, nil)) {
+		left := must(Between(got, to, nil))
+		if left != nil || must(delta.Fingerprint(got, nil)) != must(delta.Fingerprint(to, nil)) {
 			t.Fatalf("Between left %s", left)
 		}
 	}
@@ -153,7 +155,8 @@ func TestListEditsGiveNewList(t *testing.T) {
 		b := slices.Clone(a)
 		for range rapid.IntRange(0, 12).Draw(t, "splices") {
 			at := rapid.IntRange(0, len(b)).Draw(t, "at")
-			b = slices.Replace(b, at, rapid.IntRange(at, min(len(b), at+80)).Draw(t, "end"), rapid.SliceOf(items).Draw(t, "new")...)
+			end := rapid.IntRange(at, min(len(b), at+80)).Draw(t, "end")
+			b = slices.Replace(b, at, end, rapid.SliceOf(items).Draw(t, "new")...)
 		}
 		edits := must(changes(lists, &a, &b, UnknownFields{}, nil)).JSON
 		if got := must(delta.Apply([]byte(encoded(a)), edits)); string(got) != encoded(b) {
@@ -226,7 +229,8 @@ func repairProperty(t failer, p *player) {
 
 func FuzzDecode(f *testing.F) {
 	f.Add(storedText(newPlayer(1, false).world(), UnknownFields{}))
-	f.Add([]byte(`{"coins":1e+17,"x":[],"Blob":{"m":null,"t":"buffer","zbase64":"AA=="},"ByID":[1,null,2],"Quoted":"1"}`))
+	f.Add([]byte(`{"coins":1e+17,"x":[],"Blob":{"m":null,"t":"buffer","zbase64":"AA=="},` +
+		`"ByID":[1,null,2],"Quoted":"1"}`))
 	f.Add([]byte(`{"Any":[1e400,-0,0.1234567890123456789,{"m":null,"t":"numeric","v":"nan"}],"Items":[{"y":{}}]}`))
 	template := newPlayer(2, false).world()
 	f.Fuzz(func(t *testing.T, data []byte) {

@@ -168,7 +168,9 @@ func planOfMessage(d protoreflect.MessageDescriptor) *messagePlan {
 	return root
 }
 
-func newProtoField(fd protoreflect.FieldDescriptor, plan func(protoreflect.MessageDescriptor) *messagePlan) *protoField {
+func newProtoField(
+	fd protoreflect.FieldDescriptor, plan func(protoreflect.MessageDescriptor) *messagePlan,
+) *protoField {
 	label, _ := jsontext.AppendQuote(nil, fd.JSONName()) // protobuf's names are UTF-8
 	f := &protoField{
 		fd: fd, name: fd.JSONName(), label: string(label) + ":",

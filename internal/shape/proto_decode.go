@@ -147,7 +147,9 @@ func (d *decoder) messageField(r *messageReader, f *protoField, at messageSlot) 
 		at.template = nil
 	}
 	if f.oneof >= 0 && r.to.WhichOneof(f.fd.ContainingOneof()) != nil {
-		r.rivals = append(r.rivals, oneofMember{f, d.protoValue(f, func() protoValue { return r.to.NewField(f.fd) }, at)})
+		r.rivals = append(r.rivals, oneofMember{
+			f, d.protoValue(f, func() protoValue { return r.to.NewField(f.fd) }, at),
+		})
 	} else {
 		d.protoField(f, r.to, at)
 	}

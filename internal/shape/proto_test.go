@@ -32,14 +32,17 @@ func protojsonProperty[M proto.Message](t failer, p *player, m, template M) {
 	}
 	ours := must(must(plan.Encode(&m, UnknownFields{}, nil)).Exact())
 	theirs := m.ProtoReflect().New().Interface()
-	if err := (protojson.UnmarshalOptions{AllowPartial: true}).Unmarshal(ours, theirs); err != nil || !proto.Equal(theirs, m) {
+	err := (protojson.UnmarshalOptions{AllowPartial: true}).Unmarshal(ours, theirs)
+	if err != nil || !proto.Equal(theirs, m) {
 		t.Fatalf("protojson read %s\nas %v (%v)\nwant %v", ours, theirs, err, m)
 	}
 	// Whatever the template holds, it refills nothing that was saved.
 	if got, _, err := load(plan, ours, &template); err != nil || !proto.Equal(*got, m) {
 		t.Fatalf("%s\nloaded as %v (%v)\nwant %v", ours, got, err, m)
 	}
-	options := protojson.MarshalOptions{AllowPartial: true, UseProtoNames: p.IntN(2) == 0, UseEnumNumbers: p.IntN(2) == 0}
+	options := protojson.MarshalOptions{
+		AllowPartial: true, UseProtoNames: p.IntN(2) == 0, UseEnumNumbers: p.IntN(2) == 0,
+	}
 	text := must(options.Marshal(m))
 	if got, _, err := load(plan, text, nil); err != nil || !proto.Equal(*got, m) {
 		t.Fatalf("%s\nloaded as %v (%v)\nwant %v", text, got, err, m)

@@ -22,7 +22,8 @@ func TestWhereNullsVanishAnEmptiedFieldCannotBeMistakenForAnAbsentOne(t *testing
 		t.Fatal(err)
 	}
 	text, err := draft.Exact()
-	if want := `{"Items":[],"Map":{"m":null,"t":"buffer","base64":""},"Stats":{"Kills":{}}}`; err != nil || string(text) != want {
+	want := `{"Items":[],"Map":{"m":null,"t":"buffer","base64":""},"Stats":{"Kills":{}}}`
+	if err != nil || string(text) != want {
 		t.Errorf("got %s (%v), want %s", text, err, want)
 	}
 	edits, _ := plan.Diff(&bag{Items: []string{"sword"}}, &bag{}, shape.UnknownFields{}, nil)

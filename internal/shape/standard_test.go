@@ -38,7 +38,8 @@ func (p *player) anyType(depth int) reflect.Type {
 	case 2:
 		return reflect.ArrayOf(2, inner)
 	case 3:
-		return reflect.MapOf(pick(p, reflect.TypeFor[string](), reflect.TypeFor[int64](), reflect.TypeFor[uuid.UUID]()), inner)
+		key := pick(p, reflect.TypeFor[string](), reflect.TypeFor[int64](), reflect.TypeFor[uuid.UUID]())
+		return reflect.MapOf(key, inner)
 	}
 	return p.structType(depth + 1)
 }
@@ -46,7 +47,8 @@ func (p *player) anyType(depth int) reflect.Type {
 func (p *player) structType(depth int) reflect.Type {
 	var fields []reflect.StructField
 	for i := range 1 + p.IntN(4) {
-		f := reflect.StructField{Name: fmt.Sprint(pick(p, "Coins", "Kind", "ID", "Ärmel"), 10*depth+i), Type: p.anyType(depth)}
+		goName := fmt.Sprint(pick(p, "Coins", "Kind", "ID", "Ärmel"), 10*depth+i)
+		f := reflect.StructField{Name: goName, Type: p.anyType(depth)}
 		var options string
 		switch p.IntN(12) {
 		case 0:
@@ -218,7 +220,10 @@ func describe(v reflect.Value) string {
 
 func TestCatchAllKeysThatLookLikeOtherMembersSurvive(t *testing.T) {
 	plan := must(For[[]item]())
-	want := []item{{Extra: map[string]any{"Extra": map[string]any{"a": true}}}, {Extra: map[string]any{"COUNT": int64(3)}}}
+	want := []item{
+		{Extra: map[string]any{"Extra": map[string]any{"a": true}}},
+		{Extra: map[string]any{"COUNT": int64(3)}},
+	}
 	got, _, err := load(plan, must(save(plan, &want, UnknownFields{}, nil)).JSON, nil)
 	if err != nil || !reflect.DeepEqual(*got, want) {
 		t.Errorf("got %v, %v", got, err)

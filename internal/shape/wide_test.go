@@ -309,7 +309,8 @@ func (p *player) wellKnown(m protoreflect.Message, depth int) bool {
 		value = must(anypb.New(pick[proto.Message](p, &openpb.Item{Wear: p.float()}, durationpb.New(5))))
 	case *structpb.Value:
 		value = pick(p, structpb.NewNullValue(), structpb.NewNumberValue(p.float()), structpb.NewStringValue(p.text()),
-			structpb.NewBoolValue(true), structpb.NewStructValue(new(structpb.Struct)), structpb.NewListValue(new(structpb.ListValue)))
+			structpb.NewBoolValue(true), structpb.NewStructValue(new(structpb.Struct)),
+			structpb.NewListValue(new(structpb.ListValue)))
 	default:
 		return false
 	}
@@ -381,7 +382,9 @@ func (p *player) changeList(fd protoreflect.FieldDescriptor, items protoreflect.
 }
 
 // protoValue changes old in place if it is a message, and else makes a new value.
-func (p *player) protoValue(fd protoreflect.FieldDescriptor, old protoreflect.Value, blank func() protoreflect.Value, depth int) protoreflect.Value {
+func (p *player) protoValue(
+	fd protoreflect.FieldDescriptor, old protoreflect.Value, blank func() protoreflect.Value, depth int,
+) protoreflect.Value {
 	switch {
 	case fd.Message() == nil:
 		return p.scalar(fd)
@@ -427,7 +430,8 @@ func identities(w *wide) map[string]uintptr {
 	walk = func(path string, v reflect.Value) {
 		if kind := v.Kind(); kind == reflect.Pointer || kind == reflect.Map || kind == reflect.Slice {
 			id := [2]uintptr{v.Pointer(), uintptr(kind)}
-			if v.IsNil() || v.Type() == reflect.TypeFor[*gem]() || kind == reflect.Slice && v.Cap() == 0 || above[id] || len(found) > 20_000 {
+			if v.IsNil() || v.Type() == reflect.TypeFor[*gem]() || kind == reflect.Slice && v.Cap() == 0 ||
+				above[id] || len(found) > 20_000 {
 				return
 			}
 			found[path], above[id] = v.Pointer(), true

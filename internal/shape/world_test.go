@@ -177,10 +177,12 @@ func (p *player) float() float64 {
 
 func (p *player) any(depth int) any {
 	if p.spoils() {
-		return pick(p, append(p.made, make(chan int), complex(1, 2), &Stats{Rate: p.float()}, []float64{p.float()}, 1)...)
+		bad := append(p.made, make(chan int), complex(1, 2), &Stats{Rate: p.float()}, []float64{p.float()}, 1)
+		return pick(p, bad...)
 	}
 	if depth > 5 || p.IntN(2) == 0 {
-		return pick[any](p, nil, true, p.text(), p.float(), int64(p.IntN(3)), int64(math.MinInt64), uint64(math.MaxUint64), []byte("hi"))
+		return pick[any](p, nil, true, p.text(), p.float(),
+			int64(p.IntN(3)), int64(math.MinInt64), uint64(math.MaxUint64), []byte("hi"))
 	}
 	if p.IntN(2) == 0 {
 		list := make([]any, p.IntN(5))

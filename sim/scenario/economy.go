@@ -96,8 +96,12 @@ func economy(g *game) {
 // shopOn returns nil if the server is shutting down.
 func (m *market) shopOn(server *sim.Server) *shop {
 	if m.shops[server] == nil {
-		traders, err := keepblox.NewStore(server.KeepBlox(), traderStore, keepblox.StoreOptions[goods]{OnMessage: unpack, CompressAbove: m.compressAbove})
-		guilds, sharedErr := keepblox.NewShared(server.KeepBlox(), guildStore, keepblox.SharedOptions[goods]{OnMessage: unpack, CompressAbove: m.compressAbove})
+		traders, err := keepblox.NewStore(server.KeepBlox(), traderStore, keepblox.StoreOptions[goods]{
+			OnMessage: unpack, CompressAbove: m.compressAbove,
+		})
+		guilds, sharedErr := keepblox.NewShared(server.KeepBlox(), guildStore, keepblox.SharedOptions[goods]{
+			OnMessage: unpack, CompressAbove: m.compressAbove,
+		})
 		if err != nil || sharedErr != nil {
 			return nil
 		}
@@ -116,7 +120,8 @@ func (m *market) endow(key string, receipts int) {
 		past = append(past, fmt.Sprint(i))
 	}
 	m.ledger.Mint(items...)
-	m.Plant(traderStore, key, fmt.Sprintf(`{"Data":{"Items":%s},"MetaData":{"SessionLoadCount":1,"KeepBlox":{"receipts":%s}},"GlobalUpdates":[0,[]]}`,
+	m.Plant(traderStore, key, fmt.Sprintf(`{"Data":{"Items":%s},`+
+		`"MetaData":{"SessionLoadCount":1,"KeepBlox":{"receipts":%s}},"GlobalUpdates":[0,[]]}`,
 		jsonList(items), jsonList(past)))
 }
 
@@ -170,7 +175,9 @@ func (m *market) repeat(s *shop) {
 
 // visit brings a trader to the server, wherever they are, and plays until they go.
 func (m *market) visit(s *shop) {
-	key, options := m.anyKey(), pick(m.storm, nil, nil, nil, nil, nil, []keepblox.LoadOption{keepblox.Steal()}, []keepblox.LoadOption{keepblox.Replace()})
+	key := m.anyKey()
+	options := pick(m.storm, nil, nil, nil, nil, nil,
+		[]keepblox.LoadOption{keepblox.Steal()}, []keepblox.LoadOption{keepblox.Replace()})
 	s.Go(func(ctx context.Context) error {
 		p, err := s.traders.Load(ctx, key, options...)
 		if err == nil {
@@ -304,7 +311,8 @@ func (m *market) count() {
 	task := auditor.Go(func(ctx context.Context) (err error) {
 		// The first round delivers what is on its way, and the second what that sent back.
 		for range 3 {
-			if holdings, err = auditor.stock(ctx); err != nil {
+			holdings, err = auditor.stock(ctx)
+			if err != nil {
 				return err
 			}
 			auditor.Sleep(2 * m.beat)
@@ -347,7 +355,8 @@ func (s *shop) stock(ctx context.Context) (all []sim.Holding, err error) {
 		d := p.Data()
 		all = append(all, sim.Holding{Store: traderStore, Key: user(n), Items: d.Items, Effects: d.Effects})
 	}
-	if err = s.guilds.Transfer(ctx, guild, func(*goods, keepblox.Outbox) error { return nil }); err != nil {
+	err = s.guilds.Transfer(ctx, guild, func(*goods, keepblox.Outbox) error { return nil })
+	if err != nil {
 		return nil, err
 	}
 	d, err := s.guilds.Read(ctx, guild)

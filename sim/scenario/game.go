@@ -88,7 +88,8 @@ func (h *host) shutDown() {
 func (h *host) load(ctx context.Context, key string) (s Session, lost int, err error) {
 	g := h.game
 	check := g.Loading(Store, key)
-	if s, err = h.instance.Load(ctx, key); err != nil {
+	s, err = h.instance.Load(ctx, key)
+	if err != nil {
 		return nil, 0, err
 	}
 	data := s.Data()
@@ -98,7 +99,8 @@ func (h *host) load(ctx context.Context, key string) (s Session, lost int, err e
 	}
 	for _, tag := range slices.Sorted(maps.Keys(data.Steps)) {
 		if got, played := data.Steps[tag], g.played[key][tag]; got > played {
-			g.Violate(StepInvented, services.Key{Store: Store, Name: key}, "%d steps of %s, of %d played", got, tag, played)
+			g.Violate(StepInvented, services.Key{Store: Store, Name: key},
+				"%d steps of %s, of %d played", got, tag, played)
 		}
 	}
 	return s, lost, nil

@@ -171,7 +171,9 @@ func (s *storm) stepClock() {
 }
 
 func (s *storm) spoilMessages() {
-	s.spoil(sim.Fault{Op: pick(s, sim.Publish, sim.Deliver), Effect: pick(s, sim.Drop, sim.Double, sim.Hold), Chance: 0.5})
+	s.spoil(sim.Fault{
+		Op: pick(s, sim.Publish, sim.Deliver), Effect: pick(s, sim.Drop, sim.Double, sim.Hold), Chance: 0.5,
+	})
 }
 
 func (s *storm) spoilCalls() {
@@ -183,7 +185,9 @@ func (s *storm) spoilCalls() {
 
 // spoilWrites aims at the calls that matter most, and that beats outnumber.
 func (s *storm) spoilWrites() {
-	s.Inject(sim.Fault{Op: sim.Put, Effect: s.anyEffect(), Skip: s.random.IntN(3), Times: pick(s, 1, 2), Delay: s.while()})
+	s.Inject(sim.Fault{
+		Op: sim.Put, Effect: s.anyEffect(), Skip: s.random.IntN(3), Times: pick(s, 1, 2), Delay: s.while(),
+	})
 }
 
 // loseStandby leaves the database without its standby for a while. The standby then catches up,

@@ -70,7 +70,8 @@ func (f Failure) Error() string {
 	if f.Model != "" {
 		flags += " --model " + f.Model
 	}
-	return fmt.Sprintf("%s, %v\nreplay: keepblox sim %s --seeds %d-%d --trace", f.Scenario, f.Err, flags, f.Seed, f.Seed)
+	return fmt.Sprintf("%s, %v\nreplay: keepblox sim %s --seeds %d-%d --trace",
+		f.Scenario, f.Err, flags, f.Seed, f.Seed)
 }
 
 func (f Failure) Unwrap() error { return f.Err }

@@ -167,7 +167,8 @@ func TestUnsafeLibraryIsMeasuredAndCaught(t *testing.T) {
 		t.Fatalf("%+v", r)
 	}
 	text := r.Failures[0].Error()
-	if !strings.Contains(text, "ack-lost") || !strings.HasSuffix(text, "keepblox sim --scenario handoff --seeds 1-1 --trace") {
+	if !strings.Contains(text, "ack-lost") ||
+		!strings.HasSuffix(text, "keepblox sim --scenario handoff --seeds 1-1 --trace") {
 		t.Error(text)
 	}
 }
@@ -209,7 +210,8 @@ func TestCommandPrintsATimeline(t *testing.T) {
 	if err := (scenario.Command{Scenario: "crash", Seeds: "2-2", Trace: true}).Run(t.Context(), &out, nil); err != nil {
 		t.Fatal(err)
 	}
-	for _, want := range []string{"170.0000  A    CRASHES", "B    u_1 OPENS", "put Profiles/u_1 (claim)", "slowest open"} {
+	parts := []string{"170.0000  A    CRASHES", "B    u_1 OPENS", "put Profiles/u_1 (claim)", "slowest open"}
+	for _, want := range parts {
 		if !strings.Contains(out.String(), want) {
 			t.Errorf("the output lacks %q", want)
 		}

@@ -24,7 +24,9 @@ func (s *site) contains(text, part string) {
 
 func TestValueThatIsNoProfileIsQuarantinedAndLeftAlone(t *testing.T) {
 	everywhere(t, func(s *site) {
-		version, err := s.backend.Data.Put(ctx, services.Write{Key: services.Key{Store: players, Name: "ana"}, Value: []byte(`{"gold":5}`)})
+		version, err := s.backend.Data.Put(ctx, services.Write{
+			Key: services.Key{Store: players, Name: "ana"}, Value: []byte(`{"gold":5}`),
+		})
 		s.must(err)
 		_, err = s.start().Load(ctx, "ana", keepblox.Steal())
 		s.is(err, keepblox.ErrForeign)
@@ -37,7 +39,8 @@ func TestDataThatDoesNotFitFailsTheLoadAndHoldsNoLock(t *testing.T) {
 	everywhere(t, func(s *site) {
 		a := s.start()
 		s.must(a.Edit(ctx, "ana", earn(5), keepblox.Create()))
-		_, err := s.operator().Edit(ctx, players, "ana", jsontext.Value(`[{"op":"add","path":"/Items","value":["sword",7]}]`), admin.EditOptions{Force: true})
+		patch := jsontext.Value(`[{"op":"add","path":"/Items","value":["sword",7]}]`)
+		_, err := s.operator().Edit(ctx, players, "ana", patch, admin.EditOptions{Force: true})
 		s.must(err)
 		before := s.entry(players, "ana").Version
 		_, err = a.Load(ctx, "ana")
@@ -65,7 +68,8 @@ func TestEveryDigitSurvivesBeatsMailMigrationHistoryAndExport(t *testing.T) {
 			})
 			s.must(p.Release(ctx))
 			released := s.entry(players, key).Version
-			_, err := operator.Edit(ctx, players, key, jsontext.Value(`[{"op":"replace","path":"/Big","value":18446744073709551614}]`), admin.EditOptions{})
+			patch := jsontext.Value(`[{"op":"replace","path":"/Big","value":18446744073709551614}]`)
+			_, err := operator.Edit(ctx, players, key, patch, admin.EditOptions{})
 			s.must(err)
 			same(s, migrated.load(key).Data(), Player{Coins: coins, Big: math.MaxUint64 - 1, Items: []string{"new"}})
 
@@ -86,9 +90,14 @@ func TestOddTextIsKeptOrRepairedAndTheRestIsSaved(t *testing.T) {
 		a := s.start()
 		p := a.load(key)
 		s.must(p.Mutate(func(d *Player) {
-			*d = Player{Coins: 5, Items: []string{odd, "cut \xf0\x9f"}, Notes: map[string]string{odd: odd, "\xff": "x"}, Speed: math.NaN()}
+			*d = Player{
+				Coins: 5, Items: []string{odd, "cut \xf0\x9f"},
+				Notes: map[string]string{odd: odd, "\xff": "x"}, Speed: math.NaN(),
+			}
 		}))
-		same(s, s.start().load(key).Data(), Player{Coins: 5, Items: []string{odd, "cut \ufffd\ufffd"}, Notes: map[string]string{odd: odd}})
+		same(s, s.start().load(key).Data(), Player{
+			Coins: 5, Items: []string{odd, "cut \ufffd\ufffd"}, Notes: map[string]string{odd: odd},
+		})
 		for _, bad := range []string{"", "\xff", strings.Repeat("k", 256)} {
 			_, err := a.Load(ctx, bad)
 			s.is(err, keepblox.ErrInvalid)

@@ -52,7 +52,8 @@ func TestCrossingTradesAreWholeOrNothing(t *testing.T) {
 		s.together(24, func(i int) error {
 			from, to, price := i%3, (i+1+i/3%2)%3, int64(i)
 			err := keepblox.Trade(ctx, traders[from], traders[to], func(from, to *Player) error {
-				if from.Coins, to.Coins = from.Coins-price, to.Coins+price; i%4 == 0 {
+				from.Coins, to.Coins = from.Coins-price, to.Coins+price
+				if i%4 == 0 {
 					return errNoDeal
 				}
 				return nil
@@ -102,7 +103,9 @@ func TestSharedDocumentLosesNoUpdateDepositOrWithdrawal(t *testing.T) {
 		games := []*game{s.start(), s.start()}
 		banks := make([]*keepblox.Shared[Player], len(games))
 		s.together(len(games), func(i int) (err error) {
-			banks[i], err = keepblox.NewShared(games[i].srv, "Banks", keepblox.SharedOptions[Player]{OnMessage: receive})
+			banks[i], err = keepblox.NewShared(games[i].srv, "Banks", keepblox.SharedOptions[Player]{
+				OnMessage: receive,
+			})
 			return err
 		})
 		var watched atomic.Int64

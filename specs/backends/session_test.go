@@ -127,7 +127,8 @@ func TestRollingRestartLosesNoIncrement(t *testing.T) {
 			for hop := i; !over.Load(); hop++ {
 				p, err := fleet[hop%len(fleet)].Load().Load(ctx, fmt.Sprint(i))
 				for err == nil && !over.Load() {
-					if err = p.Update(earn(1)); err == nil {
+					err = p.Update(earn(1))
+					if err == nil {
 						accepted[i].Add(1)
 						time.Sleep(10 * time.Millisecond)
 					}

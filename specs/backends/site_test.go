@@ -204,7 +204,8 @@ func (s *site) start(o ...options) *game {
 	s.Cleanup(func() { s.must(linked.Close()) })
 	given.Config.Heartbeat = cmp.Or(given.Config.Heartbeat, slowBeat)
 	var err error
-	g.srv, err = keepblox.NewServer(linked, keepblox.ServerOptions{Config: given.Config, Logger: slog.New(slog.NewTextHandler(s.Output(), nil))})
+	logger := slog.New(slog.NewTextHandler(s.Output(), nil))
+	g.srv, err = keepblox.NewServer(linked, keepblox.ServerOptions{Config: given.Config, Logger: logger})
 	s.must(err)
 	given.OnMessage = receive
 	g.Store, err = keepblox.NewStore(g.srv, players, given)

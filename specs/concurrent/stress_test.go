@@ -64,7 +64,8 @@ func (w *world) newNode() *node {
 	o := quiet()
 	o.Config.Heartbeat = 50 * time.Millisecond
 	o.OnError = func(err error) {
-		if e, ok := errors.AsType[*keepblox.Error](err); !ok || slices.Contains([]string{"internal", "hook", "quarantine", "refused", "message"}, e.Op) {
+		unexpected := []string{"internal", "hook", "quarantine", "refused", "message"}
+		if e, ok := errors.AsType[*keepblox.Error](err); !ok || slices.Contains(unexpected, e.Op) {
 			w.t.Errorf("reported: %v", err)
 		}
 	}
@@ -78,7 +79,9 @@ func (w *world) newNode() *node {
 				p.Data()
 			}
 		},
-		Leaderboards: []keepblox.Leaderboard[purse]{{Name: "coins", Score: func(d *purse, _ int64) (int64, bool) { return d.Coins, true }}},
+		Leaderboards: []keepblox.Leaderboard[purse]{
+			{Name: "coins", Score: func(d *purse, _ int64) (int64, bool) { return d.Coins, true }},
+		},
 	})
 	return n
 }
@@ -183,7 +186,8 @@ func (w *world) hammer() {
 			r := rand.New(rand.NewPCG(seed, 0))
 			for i := 0; i < stressSteps && (i < 20 || time.Since(began) < stressTime); i++ {
 				if seed == 0 && i%40 == 10 {
-					must(w.t, ignoring(keepblox.ErrLost, w.nodes[r.IntN(stressServers)].Swap(w.newNode()).Shutdown(w.t.Context())))
+					old := w.nodes[r.IntN(stressServers)].Swap(w.newNode())
+					must(w.t, ignoring(keepblox.ErrLost, old.Shutdown(w.t.Context())))
 				}
 				if err := w.step(r); !expected(err) {
 					w.t.Errorf("unexpected: %v", err)

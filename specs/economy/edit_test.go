@@ -122,7 +122,10 @@ func TestAnEditThatFailsHalfwayStoresNothing(t *testing.T) {
 		writes := a.Usage().Writes
 		for _, s := range spoilers {
 			for _, key := range []string{"ada", "bo", "new"} {
-				g.refused(a.Do(func(ctx context.Context) error { return a.players.Edit(ctx, key, s.spoil, once, keepblox.Create()) }), s.want)
+				edit := func(ctx context.Context) error {
+					return a.players.Edit(ctx, key, s.spoil, once, keepblox.Create())
+				}
+				g.refused(a.Do(edit), s.want)
 			}
 		}
 		equal(g, "writes", a.Usage().Writes, writes)
@@ -148,7 +151,8 @@ func TestAnEditWhoseRetryIsRefusedNeverLandsLater(t *testing.T) {
 func firstTimeOnly(change func(*bag) error) func(*bag) error {
 	runs := 0
 	return func(d *bag) error {
-		if runs++; runs > 1 {
+		runs++
+		if runs > 1 {
 			return errNo
 		}
 		return change(d)

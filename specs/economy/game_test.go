@@ -156,7 +156,8 @@ func record(data string, letters ...string) string {
 	for i, body := range letters {
 		letters[i] = fmt.Sprintf("[%d,%s]", i+1, body)
 	}
-	return fmt.Sprintf(`{"Data":%s,"MetaData":{"SessionLoadCount":1},"GlobalUpdates":[%d,[%s]]}`, data, len(letters), strings.Join(letters, ","))
+	return fmt.Sprintf(`{"Data":%s,"MetaData":{"SessionLoadCount":1},"GlobalUpdates":[%d,[%s]]}`,
+		data, len(letters), strings.Join(letters, ","))
 }
 
 // own starts a key with one item.
@@ -272,7 +273,8 @@ func (g *game) keys(store string) (names []string) {
 		for _, item := range page.Items {
 			names = append(names, item.Name)
 		}
-		if listing.Cursor = page.Next; page.Next == "" {
+		listing.Cursor = page.Next
+		if page.Next == "" {
 			return names
 		}
 	}
@@ -282,7 +284,8 @@ func (g *game) keys(store string) (names []string) {
 func (g *game) until(what string, done func() bool) {
 	g.t.Helper()
 	for waited := time.Duration(0); !done(); waited += g.beat {
-		if g.Run(g.beat); waited > 15*time.Minute {
+		g.Run(g.beat)
+		if waited > 15*time.Minute {
 			g.t.Fatalf("it never happened that %s", what)
 		}
 	}
@@ -307,14 +310,17 @@ func (g *game) audit() {
 		more = false
 		for _, store := range []*keepblox.Store[bag]{z.players, z.stalls} {
 			for _, name := range g.keys(store.Name()) {
-				if key := (services.Key{Store: store.Name(), Name: name}); open[key] == nil && g.Stored(key.Store, name).Raw != foreign {
+				key := services.Key{Store: store.Name(), Name: name}
+				if open[key] == nil && g.Stored(key.Store, name).Raw != foreign {
 					open[key], more = z.loadIn(store, name), true
 					all = append(all, sim.Holding{Store: key.Store, Key: name})
 				}
 			}
 		}
 		for _, name := range g.keys(guilds) {
-			g.until("the document's mail left", func() bool { return !strings.Contains(g.Stored(guilds, name).Raw, `"outbox"`) })
+			g.until("the document's mail left", func() bool {
+				return !strings.Contains(g.Stored(guilds, name).Raw, `"outbox"`)
+			})
 		}
 	}
 	for i, h := range all {

@@ -41,7 +41,8 @@ type market struct {
 }
 
 func openMarket(ctx context.Context, path string) (m market, err error) {
-	if m.backend, err = sqlite.Open(ctx, path); err != nil {
+	m.backend, err = sqlite.Open(ctx, path)
+	if err != nil {
 		return m, err
 	}
 	server, err := keepblox.NewServer(m.backend, keepblox.ServerOptions{})
@@ -110,7 +111,8 @@ func killTrader(t *testing.T, path string, random *rand.Rand, acknowledged *ackn
 		_, err := fmt.Sscan(lines.Text(), &i, &j, &n)
 		check(t, err)
 		acknowledged[i][j] = max(acknowledged[i][j], n)
-		if left--; left == 0 {
+		left--
+		if left == 0 {
 			time.Sleep(time.Duration(random.IntN(3000)) * time.Microsecond)
 			check(t, trader.Process.Kill())
 		}
@@ -167,7 +169,9 @@ func hasJournal(t *testing.T, path string) bool {
 	defer backend.Close()
 	page, err := backend.Data.List(t.Context(), services.Listing{Store: players, Limit: merchants, Values: true})
 	check(t, err)
-	return slices.ContainsFunc(page.Items, func(item services.Item) bool { return strings.Contains(string(item.Entry.Value), `"trade"`) })
+	return slices.ContainsFunc(page.Items, func(item services.Item) bool {
+		return strings.Contains(string(item.Entry.Value), `"trade"`)
+	})
 }
 
 func auditMarket(ctx context.Context, path string, minted []string, acknowledged *acknowledgements) (err error) {
@@ -186,11 +190,13 @@ func auditMarket(ctx context.Context, path string, minted []string, acknowledged
 		held = append(held, d.Items...)
 		for j, n := range d.Trades {
 			if theirs := all[j].Data().Trades[i]; n != theirs || n < acknowledged[i][j] {
-				return fmt.Errorf("%d has %d trades with %d, who has %d; %d were acknowledged", i, n, j, theirs, acknowledged[i][j])
+				return fmt.Errorf("%d has %d trades with %d, who has %d; %d were acknowledged",
+					i, n, j, theirs, acknowledged[i][j])
 			}
 		}
 	}
-	if slices.Sort(held); !slices.Equal(held, minted) {
+	slices.Sort(held)
+	if !slices.Equal(held, minted) {
 		return fmt.Errorf("the items are %v, not %v", held, minted)
 	}
 	return nil

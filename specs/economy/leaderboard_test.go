@@ -23,7 +23,8 @@ func (g *game) rank(boards ...leaderboard) { g.tune = func(o *options) { o.Leade
 
 // board is what an ordered store holds now, highest first.
 func (g *game) board(name string) string {
-	page, err := g.Direct().Ordered.Rank(context.Background(), services.Ranking{Board: players + "__" + name, Limit: 100})
+	ranking := services.Ranking{Board: players + "__" + name, Limit: 100}
+	page, err := g.Direct().Ordered.Rank(context.Background(), ranking)
 	g.ok(err)
 	return fmt.Sprint(page.Scores)
 }
@@ -208,7 +209,8 @@ func TestPagesAndTopCoverABoardInOrder(t *testing.T) {
 		var want []keepblox.Score
 		for i := range int64(250) {
 			score := keepblox.Score{Key: fmt.Sprint("p", i), Value: 1000 - i}
-			g.ok(g.Direct().Ordered.SetScore(context.Background(), services.Key{Store: players + "__rich", Name: score.Key}, score.Value))
+			key := services.Key{Store: players + "__rich", Name: score.Key}
+			g.ok(g.Direct().Ordered.SetScore(context.Background(), key, score.Value))
 			want = append(want, score)
 		}
 		a := g.start("A")
@@ -237,7 +239,8 @@ func TestWithoutListingBudgetARankingIsTheLastAnswerOrAnError(t *testing.T) {
 		g.rank(richest)
 		a := g.start("A")
 		set := func(value int64) {
-			g.ok(g.Direct().Ordered.SetScore(context.Background(), services.Key{Store: players + "__rich", Name: "ada"}, value))
+			key := services.Key{Store: players + "__rich", Name: "ada"}
+			g.ok(g.Direct().Ordered.SetScore(context.Background(), key, value))
 		}
 		shows := func(want string) {
 			g.t.Helper()
@@ -299,7 +302,10 @@ func TestBadLeaderboardsAndQueriesAreRefused(t *testing.T) {
 			g.refused(err, keepblox.ErrInvalid)
 		}
 		for n, board := range map[int]string{0: "rich", 10_001: "rich", 1: "unknown"} {
-			g.refused(a.Do(func(ctx context.Context) error { _, err := a.players.Top(ctx, board, n); return err }), keepblox.ErrInvalid)
+			g.refused(a.Do(func(ctx context.Context) error {
+				_, err := a.players.Top(ctx, board, n)
+				return err
+			}), keepblox.ErrInvalid)
 		}
 		_, err := a.players.Period("unknown")
 		g.refused(err, keepblox.ErrInvalid)

@@ -28,19 +28,40 @@ func TestTheLedgerCatchesEachBreachAndNothingElse(t *testing.T) {
 	}{
 		{name: "a sound call", results: []error{nil}, items: [3]names{{"owl"}}, effects: [3]names{{"call"}, {"call"}}},
 		{name: "a refusal", results: []error{errNo}, items: [3]names{1: {"owl"}}},
-		{name: "a doubt that landed", results: []error{unknown, errNo}, items: [3]names{{"owl"}}, effects: [3]names{{"call"}, {"call"}}},
-		{name: "a crash that landed", results: []error{sim.ErrCrashed}, items: [3]names{{"owl"}}, effects: [3]names{{"call"}, {"call"}}},
+		{
+			name: "a doubt that landed", results: []error{unknown, errNo},
+			items: [3]names{{"owl"}}, effects: [3]names{{"call"}, {"call"}},
+		},
+		{
+			name: "a crash that landed", results: []error{sim.ErrCrashed},
+			items: [3]names{{"owl"}}, effects: [3]names{{"call"}, {"call"}},
+		},
 		{name: "a doubt that did not land", results: []error{unknown}, items: [3]names{{"owl"}}},
 		{name: "a lost item", want: sim.ItemLost},
 		{name: "an item in two keys", items: [3]names{{"owl"}, {"owl"}}, want: sim.ItemDuplicated},
 		{name: "an item twice in a key", items: [3]names{{"owl", "owl"}}, want: sim.ItemDuplicated},
 		{name: "a burnt item", items: [3]names{{"owl", "ash"}}, want: sim.ItemInvented},
 		{name: "an empty promise", results: []error{nil, errNo}, items: [3]names{{"owl"}}, want: sim.AckLost},
-		{name: "a repeat on a key", results: []error{nil}, items: [3]names{{"owl"}}, effects: [3]names{{"call", "call"}}, want: sim.AppliedTwice},
-		{name: "a key too many", results: []error{nil}, items: [3]names{{"owl"}}, effects: [3]names{{"call"}, {"call"}, {"call"}}, want: sim.AppliedTwice},
-		{name: "half a call", results: []error{unknown}, items: [3]names{{"owl"}}, effects: [3]names{{"call"}}, want: sim.PartlyApplied},
-		{name: "a refusal that landed", results: []error{errNo}, items: [3]names{{"owl"}}, effects: [3]names{{"call"}, {"call"}}, want: sim.FailureApplied},
-		{name: "a call that nobody made", items: [3]names{{"owl"}}, effects: [3]names{{"call"}}, want: sim.FailureApplied},
+		{
+			name: "a repeat on a key", results: []error{nil},
+			items: [3]names{{"owl"}}, effects: [3]names{{"call", "call"}}, want: sim.AppliedTwice,
+		},
+		{
+			name: "a key too many", results: []error{nil},
+			items: [3]names{{"owl"}}, effects: [3]names{{"call"}, {"call"}, {"call"}}, want: sim.AppliedTwice,
+		},
+		{
+			name: "half a call", results: []error{unknown},
+			items: [3]names{{"owl"}}, effects: [3]names{{"call"}}, want: sim.PartlyApplied,
+		},
+		{
+			name: "a refusal that landed", results: []error{errNo},
+			items: [3]names{{"owl"}}, effects: [3]names{{"call"}, {"call"}}, want: sim.FailureApplied,
+		},
+		{
+			name:  "a call that nobody made",
+			items: [3]names{{"owl"}}, effects: [3]names{{"call"}}, want: sim.FailureApplied,
+		},
 	} {
 		w := sim.New(sim.Options{})
 		ledger := sim.NewEconomy(w)

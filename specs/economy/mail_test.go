@@ -19,7 +19,10 @@ func TestMailReachesAPlayerWhoNeverPlayedOnTopOfTheTemplate(t *testing.T) {
 		a := g.start("A")
 		g.done(a.send("ada", "first"))
 		g.done(a.send("ada", "second"))
-		g.refused(a.Do(func(ctx context.Context) error { _, err := a.players.Peek(ctx, "ada"); return err }), keepblox.ErrNotFound)
+		g.refused(a.Do(func(ctx context.Context) error {
+			_, err := a.players.Peek(ctx, "ada")
+			return err
+		}), keepblox.ErrNotFound)
 		d := a.data(a.load("ada"))
 		g.list("effects", d.Effects, "first", "second")
 		equal(g, "coins", d.Coins, 100)
@@ -316,7 +319,9 @@ func TestAStoreWithoutAHandlerKeepsItsMail(t *testing.T) {
 		ada := a.load("ada")
 		a.change(ada, func(d *bag) { d.Coins++ })
 		a.must(ada.Release)
-		g.done(a.try("to the guild", 1, func(ctx context.Context) error { return a.guilds.Send(ctx, "owls", gift{Name: "to the guild"}) }))
+		g.done(a.try("to the guild", 1, func(ctx context.Context) error {
+			return a.guilds.Send(ctx, "owls", gift{Name: "to the guild"})
+		}))
 		g.done(a.update("owls", "update"))
 		g.tune = func(*options) {}
 		g.audit()
@@ -333,7 +338,9 @@ func TestMailKeepsEveryKindOfBodyAndEveryDigit(t *testing.T) {
 			}
 		}
 		a := g.start("A")
-		for _, body := range []any{uint64(math.MaxUint64), "text", false, []int64{1<<53 + 1}, map[string]int64{"n": math.MinInt64}} {
+		for _, body := range []any{
+			uint64(math.MaxUint64), "text", false, []int64{1<<53 + 1}, map[string]int64{"n": math.MinInt64},
+		} {
 			a.must(func(ctx context.Context) error { return a.players.Send(ctx, "ada", body) })
 		}
 		a.must(func(ctx context.Context) error { return a.players.Send(ctx, "ada", 1, once, keepblox.AsReceipt("#r")) })
@@ -408,7 +415,9 @@ func TestMailLeavesRoomForTheLockInANearlyFullRecord(t *testing.T) {
 	playWhere(t, isRoblox, func(g *game) {
 		g.Plant(players, "ada", record(fmt.Sprintf(`{"Note":%q}`, oversize[3000:])))
 		a := g.start("A")
-		g.refused(a.Do(func(ctx context.Context) error { return a.players.Send(ctx, "ada", gift{Note: oversize[:2500]}) }), keepblox.ErrFull)
+		g.refused(a.Do(func(ctx context.Context) error {
+			return a.players.Send(ctx, "ada", gift{Note: oversize[:2500]})
+		}), keepblox.ErrFull)
 	})
 }
 
@@ -446,11 +455,15 @@ func TestDecodeKeepsAnAddedFieldInTheCatchAllAndRefusesARenamedOne(t *testing.T)
 				return err
 			}
 		}
-		g.Plant(players, "ada", record(`{}`, `[{"Name":"sword","Tags":[]}]`, `[{"Kind":"bow","Labels":["old"]}]`, `[{"Kind":"axe","Tags":null,"Glow":1}]`))
+		g.Plant(players, "ada", record(`{}`,
+			`[{"Name":"sword","Tags":[]}]`,
+			`[{"Kind":"bow","Labels":["old"]}]`,
+			`[{"Kind":"axe","Tags":null,"Glow":1}]`))
 		a := g.start("A")
 		g.list("the items", a.data(a.load("ada")).Items, "[{axe  [] map[Glow:1]}]")
 		g.Run(0)
-		if report := fmt.Sprint(a.Errors()); !strings.Contains(report, "body[0]: ") || !strings.Contains(report, "Kind") {
+		report := fmt.Sprint(a.Errors())
+		if !strings.Contains(report, "body[0]: ") || !strings.Contains(report, "Kind") {
 			t.Errorf("the report is %s", report)
 		}
 	})

@@ -132,7 +132,9 @@ func TestAReceiptIsNeverGrantedTwiceHoweverOldAndTheRecordStaysSmall(t *testing.
 			for ; from < to; from += 100 * step {
 				var batch []*sim.Task
 				for i := from; i < min(to, from+100*step); i += step {
-					batch = append(batch, n.Go(func(ctx context.Context) error { return p.Purchase(ctx, fmt.Sprint("order-", i), coin) }))
+					batch = append(batch, n.Go(func(ctx context.Context) error {
+						return p.Purchase(ctx, fmt.Sprint("order-", i), coin)
+					}))
 				}
 				g.done(batch...)
 			}
@@ -144,7 +146,10 @@ func TestAReceiptIsNeverGrantedTwiceHoweverOldAndTheRecordStaysSmall(t *testing.
 		if size := len(g.Stored(players, "ada").Raw); size > 8000 {
 			g.t.Errorf("the record has grown to %d bytes", size)
 		}
-		g.done(b.edit("ada", "by edit", keepblox.AsReceipt("order-1")), b.send("ada", "by mail", keepblox.AsReceipt("order-2")))
+		g.done(
+			b.edit("ada", "by edit", keepblox.AsReceipt("order-1")),
+			b.send("ada", "by mail", keepblox.AsReceipt("order-2")),
+		)
 		g.done(b.send("ada", "new", keepblox.AsReceipt("order-new")))
 		ada = b.load("ada")
 		buy(b, ada, 0, *pastReceipts, 13)

@@ -61,7 +61,9 @@ func TestAnUpdateWhoseRetryIsRefusedNeverLandsLater(t *testing.T) {
 		a := g.start("A")
 		for _, key := range []string{"owls", "new"} {
 			g.Inject(sim.Fault{Op: sim.Put, Effect: sim.LandLate, Times: 1})
-			g.refused(a.try(key, 1, func(ctx context.Context) error { return a.guilds.Update(ctx, key, firstTimeOnly(effect(key))) }).Wait(), errNo)
+			g.refused(a.try(key, 1, func(ctx context.Context) error {
+				return a.guilds.Update(ctx, key, firstTimeOnly(effect(key)))
+			}).Wait(), errNo)
 		}
 		g.audit()
 	})
@@ -72,7 +74,9 @@ func TestAnUpdateThatFailsHalfwayStoresNothing(t *testing.T) {
 		g.own(guilds, "owls", "gem")
 		a := g.start("A")
 		for _, s := range spoilers {
-			g.refused(a.Do(func(ctx context.Context) error { return a.guilds.Update(ctx, "owls", s.spoil, once) }), s.want)
+			g.refused(a.Do(func(ctx context.Context) error {
+				return a.guilds.Update(ctx, "owls", s.spoil, once)
+			}), s.want)
 		}
 		equal(g, "writes", a.Usage().Writes, 0)
 		g.done(a.update("owls", "good", once))
@@ -85,7 +89,9 @@ func TestADocumentIsNeverAPlayersProfileOrAForeignValue(t *testing.T) {
 		g.Plant(guilds, "player", record("{}"))
 		g.Plant(guilds, "junk", foreign)
 		a := g.start("A")
-		for key, want := range map[string]error{"player": keepblox.ErrInUse, "junk": keepblox.ErrForeign, "": keepblox.ErrInvalid} {
+		for key, want := range map[string]error{
+			"player": keepblox.ErrInUse, "junk": keepblox.ErrForeign, "": keepblox.ErrInvalid,
+		} {
 			g.refused(a.update(key, "bad").Wait(), want)
 			g.refused(a.Do(func(ctx context.Context) error { _, err := a.guilds.Read(ctx, key); return err }), want)
 		}
@@ -101,7 +107,10 @@ func TestADocumentMigratesOnceAndCompresses(t *testing.T) {
 		a := g.start("A")
 		for range 2 {
 			a.must(func(ctx context.Context) error {
-				return a.guilds.Update(ctx, "owls", func(d *bag) error { d.Note += strings.Repeat("x", 5000); return nil })
+				return a.guilds.Update(ctx, "owls", func(d *bag) error {
+					d.Note += strings.Repeat("x", 5000)
+					return nil
+				})
 			})
 		}
 		equal(g, "coins", a.read("owls").Coins, 300)
@@ -123,7 +132,9 @@ func TestADepositFromAServerThatHasNotOpenedTheDocumentsShowsAtOnce(t *testing.T
 		g.ok(err)
 		g.Run(g.soon)
 		g.ok(bare.Do(func(ctx context.Context) error {
-			return g.ledger.Try("deposit", 1, func() error { return ada.Transfer(ctx, postAll("deposit", guilds, "owls")) })
+			return g.ledger.Try("deposit", 1, func() error {
+				return ada.Transfer(ctx, postAll("deposit", guilds, "owls"))
+			})
 		}))
 		g.list("the bank", a.read("owls").Items, "owl")
 		g.Run(g.soon)
@@ -148,7 +159,8 @@ func TestRacingWithdrawalsGiveAnItemToOnePlayer(t *testing.T) {
 		g.own(guilds, "owls", "gem")
 		var withdrawals []*sim.Task
 		for i := range 5 {
-			withdrawals = append(withdrawals, g.start(fmt.Sprint("S", i)).withdraw("owls", fmt.Sprint("w", i), fmt.Sprint("p", i)))
+			n := g.start(fmt.Sprint("S", i))
+			withdrawals = append(withdrawals, n.withdraw("owls", fmt.Sprint("w", i), fmt.Sprint("p", i)))
 		}
 		g.done(withdrawals...)
 		g.audit()
@@ -177,10 +189,13 @@ func TestAWithdrawalThatLandsAfterItsServerGaveUpIsNotStranded(t *testing.T) {
 					if exists {
 						g.done(b.update("owls", "founded"))
 					}
-					held := g.Inject(sim.Fault{Server: "A", Op: sim.Put, Effect: sim.Hold, Delay: 70 * g.beat, Times: 1})
+					held := g.Inject(sim.Fault{
+						Server: "A", Op: sim.Put, Effect: sim.Hold, Delay: 70 * g.beat, Times: 1,
+					})
 					withdrawal := a.withdraw("owls", "gift", "bo")
 					g.reach(held)
-					if withdrawal.Cancel(); crash {
+					withdrawal.Cancel()
+					if crash {
 						a.Crash()
 					}
 					g.Settle()
@@ -224,7 +239,8 @@ func TestASlowWatcherEndsOnTheLatestStateAndAPanicDoesNotStopIt(t *testing.T) {
 		a, b := g.start("A"), g.start("B")
 		var calls, latest int
 		_, err := a.watch("owls", func(d bag) {
-			if calls++; calls == 1 {
+			calls++
+			if calls == 1 {
 				a.Sleep(20 * time.Second)
 				panic("boom")
 			}
@@ -246,7 +262,9 @@ func TestClearingDeliveredMailKeepsAnotherServersWithdrawal(t *testing.T) {
 	play(t, func(g *game) {
 		g.own(guilds, "owls", "gem")
 		a, b := g.start("A"), g.start("B")
-		slow := g.Inject(sim.Fault{Server: "A", Op: sim.Put, Key: "ada", Effect: sim.HoldAfter, Delay: 2 * g.beat, Times: 1})
+		slow := g.Inject(sim.Fault{
+			Server: "A", Op: sim.Put, Key: "ada", Effect: sim.HoldAfter, Delay: 2 * g.beat, Times: 1,
+		})
 		g.Inject(sim.Fault{Server: "B", Op: sim.Put, Key: "bo", Effect: sim.Hang})
 		first := a.withdraw("owls", "first", "ada")
 		g.reach(slow)

@@ -57,16 +57,24 @@ var operations = []operation{
 	{name: "trade among three", open: func(n *node) func() *sim.Task {
 		all := []*profile{n.load("bo"), n.load("cy"), n.load("ada")}
 		return func() *sim.Task {
-			return n.try("call", 3, func(ctx context.Context) error { return keepblox.TradeAll(ctx, all, rotate("call")) })
+			return n.try("call", 3, func(ctx context.Context) error {
+				return keepblox.TradeAll(ctx, all, rotate("call"))
+			})
 		}
 	}},
 	{name: "transfer", repeatable: true, open: openTransfer(players, "bo")},
-	{name: "transfer that comes back", setUp: func(g *game) { g.Plant(stalls, "junk", foreign) }, open: func(n *node) func() *sim.Task {
-		ada := n.load("ada")
-		return func() *sim.Task {
-			return n.try("call", 1, func(ctx context.Context) error { return ada.Transfer(ctx, postAll("call", stalls, "junk")) })
-		}
-	}},
+	{
+		name:  "transfer that comes back",
+		setUp: func(g *game) { g.Plant(stalls, "junk", foreign) },
+		open: func(n *node) func() *sim.Task {
+			ada := n.load("ada")
+			return func() *sim.Task {
+				return n.try("call", 1, func(ctx context.Context) error {
+					return ada.Transfer(ctx, postAll("call", stalls, "junk"))
+				})
+			}
+		},
+	},
 	{name: "deposit", repeatable: true, open: openTransfer(guilds, "owls")},
 	{name: "withdrawal", setUp: func(g *game) { g.own(guilds, "owls", "gem") }, open: func(n *node) func() *sim.Task {
 		return func() *sim.Task { return n.withdraw("owls", "call", "ada") }
@@ -138,7 +146,10 @@ func playOn(a *node) { a.g.Run(a.g.soon) }
 var twists = []twist{
 	{name: "play goes on", after: playOn},
 	{name: "the server dies as the call returns", effects: uncertain, after: func(a *node) { a.Crash() }},
-	{name: "the caller gives up", effects: uncertain, after: playOn, atFault: func(call *sim.Task, _ *node) { call.Cancel() }},
+	{
+		name: "the caller gives up", effects: uncertain, after: playOn,
+		atFault: func(call *sim.Task, _ *node) { call.Cancel() },
+	},
 	{name: "another server takes the key", after: playOn,
 		effects: []sim.Effect{sim.Hold, sim.HoldAfter, sim.HangAfter, sim.Undo},
 		atFault: func(_ *sim.Task, b *node) {
@@ -193,7 +204,10 @@ func sweep(g *game, op operation, twist twist, arm func(sim.Fault) *sim.Rule) {
 	twist.after(a)
 	rule.Clear()
 	if op.repeatable {
-		g.until("B's load ended", func() bool { _, open := b.players.Profile("ada"); return open || b.KeepBlox().Health().Profiles == 0 })
+		g.until("B's load ended", func() bool {
+			_, open := b.players.Profile("ada")
+			return open || b.KeepBlox().Health().Profiles == 0
+		})
 		if p, open := b.players.Profile("ada"); open {
 			b.must(p.Release)
 		}

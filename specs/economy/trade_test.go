@@ -65,7 +65,9 @@ func TestATradeTakesThreeRoundTripsWhateverItsSize(t *testing.T) {
 			for i := range size {
 				all = append(all, a.load(fmt.Sprint("p", i)))
 			}
-			task := a.try("swap", size, func(ctx context.Context) error { return keepblox.TradeAll(ctx, all, rotate("swap"), once) })
+			task := a.try("swap", size, func(ctx context.Context) error {
+				return keepblox.TradeAll(ctx, all, rotate("swap"), once)
+			})
 			g.done(task)
 			equal(g, "round trips", task.Took().Round(trip)/trip, 3)
 			g.audit()
@@ -124,7 +126,10 @@ func TestDuringATradeFramesAreBusyAndEverythingElseWaits(t *testing.T) {
 			equal(g, "the frame's wait", frame.Took(), 0)
 			g.refused(a.Do(func(context.Context) error { return p.Update(effect("update")) }), keepblox.ErrBusy)
 		}
-		waiting := []*sim.Task{a.Go(ada.Save), a.buy(ada, "order"), a.edit("bo", "edit"), a.give(bo, "gift", players, "dee"), a.trade(cy, ada, "next")}
+		waiting := []*sim.Task{
+			a.Go(ada.Save), a.buy(ada, "order"), a.edit("bo", "edit"),
+			a.give(bo, "gift", players, "dee"), a.trade(cy, ada, "next"),
+		}
 		g.done(b.send("ada", "mail"))
 		g.Run(g.beat)
 		g.list("live items", a.data(ada).Items, "owl")
@@ -162,7 +167,10 @@ func TestATradeThatFailsHalfwayUndoesNothingButItself(t *testing.T) {
 		for _, s := range spoilers {
 			for _, pair := range [][2]*profile{{ada, bo}, {bo, ada}} {
 				g.refused(a.Do(func(ctx context.Context) error {
-					return keepblox.Trade(ctx, pair[0], pair[1], func(a, b *bag) error { a.Items = nil; return s.spoil(b) }, once)
+					return keepblox.Trade(ctx, pair[0], pair[1], func(a, b *bag) error {
+						a.Items = nil
+						return s.spoil(b)
+					}, once)
 				}), s.want)
 			}
 		}
@@ -196,7 +204,9 @@ func TestALateCommitCannotLandAfterTheTradeWasUndone(t *testing.T) {
 	play(t, func(g *game) {
 		a, ada, bo := g.traders()
 		b := g.start("B")
-		held := g.Inject(sim.Fault{Op: sim.Put, Cause: "trade", Skip: commit, Times: 1, Effect: sim.Hold, Delay: time.Minute})
+		held := g.Inject(sim.Fault{
+			Op: sim.Put, Cause: "trade", Skip: commit, Times: 1, Effect: sim.Hold, Delay: time.Minute,
+		})
 		a.trade(ada, bo, "swap")
 		g.reach(held)
 		a.Crash()
@@ -255,7 +265,9 @@ func TestARescueSettlesAndTidiesATradeWhereverItsServerDied(t *testing.T) {
 			g.Run(g.soon)
 			rule.Clear()
 			a.Crash()
-			g.until("both were rescued", func() bool { return g.Stored(players, "ada").Holder+g.Stored(players, "bo").Holder == "" })
+			g.until("both were rescued", func() bool {
+				return g.Stored(players, "ada").Holder+g.Stored(players, "bo").Holder == ""
+			})
 			g.tidied()
 			g.audit()
 		}, sim.Crash, sim.CrashAfter)
@@ -292,7 +304,8 @@ func TestATradeAbortedByAnOutageSaysSoAndFreesBothSides(t *testing.T) {
 		a.change(bo, func(d *bag) { d.Coins = 8 })
 		g.Run(2 * g.beat)
 		outage.Clear()
-		g.Inject(sim.Fault{Op: sim.Put, Key: "bo", Effect: sim.CrashAfter, Times: 1}) // the aborted journal lands after all
+		// The aborted journal lands after all.
+		g.Inject(sim.Fault{Op: sim.Put, Key: "bo", Effect: sim.CrashAfter, Times: 1})
 		g.until("A crashed", a.Crashed)
 		b := g.start("B")
 		equal(g, "ada's play", b.data(b.load("ada")).Coins, 7)
@@ -305,7 +318,10 @@ func TestATradeWhoseCommitIsInDoubtStaysBusyUntilItIsKnown(t *testing.T) {
 	play(t, func(g *game) {
 		a, ada, bo := g.traders()
 		var outage *sim.Rule
-		g.Inject(sim.Fault{Op: sim.Put, Cause: "trade", Skip: commit, Times: 1, Effect: sim.LoseAnswer, Then: func() { outage = g.Outage(sim.DataStore) }})
+		g.Inject(sim.Fault{
+			Op: sim.Put, Cause: "trade", Skip: commit, Times: 1, Effect: sim.LoseAnswer,
+			Then: func() { outage = g.Outage(sim.DataStore) },
+		})
 		g.unknown(a.trade(ada, bo, "swap", once).Wait())
 		g.refused(a.Do(func(context.Context) error { return ada.Update(effect("update")) }), keepblox.ErrBusy)
 		retry := a.trade(bo, ada, "swap", once)
@@ -385,7 +401,8 @@ func TestOverlappingTradesAllFinishAndConserveEverything(t *testing.T) {
 		for i, pair := range [][2]*profile{{ada, bo}, {bo, ada}, {bo, cy}, {cy, ada}, {ada, cy}, {cy, bo}} {
 			name := fmt.Sprint("swap", i)
 			tasks = append(tasks, a.try(name, 2, func(ctx context.Context) error {
-				if err := keepblox.Trade(ctx, pair[0], pair[1], func(a, _ *bag) error { a.Items = nil; return errNo }); !errors.Is(err, errNo) {
+				refuse := func(a, _ *bag) error { a.Items = nil; return errNo }
+				if err := keepblox.Trade(ctx, pair[0], pair[1], refuse); !errors.Is(err, errNo) {
 					return fmt.Errorf("the abort gave %w", err)
 				}
 				return keepblox.Trade(ctx, pair[0], pair[1], swap(name))
@@ -496,7 +513,8 @@ func TestTheOriginalsJournalIsSettledByItsTradeRecord(t *testing.T) {
 			if c.state != "" {
 				g.Plant(trades, c.key, fmt.Sprintf(`{"state":%q,"a":%q,"b":"other","at":1800000500}`, c.state, c.key))
 			}
-			g.Plant(players, c.key, fmt.Sprintf(`{"Data":{"Note":"after"},"GlobalUpdates":[0,[]],"MetaData":{"SessionLoadCount":%d,`+
+			g.Plant(players, c.key, fmt.Sprintf(`{"Data":{"Note":"after"},"GlobalUpdates":[0,[]],`+
+				`"MetaData":{"SessionLoadCount":%d,`+
 				`"KeepBlox":{"lease":1,"fence":[3,9],"trade":{"id":%q,"before":{"Note":"before"}}}}}`, c.count, c.key))
 			equal(g, c.key+", peeked", a.peek(c.key).Note, c.want)
 			p := a.load(c.key)
@@ -534,7 +552,9 @@ func TestBadTradesAreRefusedAndChangeNothing(t *testing.T) {
 			g.refused(a.trade(ada, other, "bad").Wait(), keepblox.ErrInvalid)
 		}
 		for _, all := range [][]*profile{nil, {ada}, {ada, bo, ada}, {ada, nil}} {
-			g.refused(a.Do(func(ctx context.Context) error { return keepblox.TradeAll(ctx, all, rotate("bad")) }), keepblox.ErrInvalid)
+			g.refused(a.Do(func(ctx context.Context) error {
+				return keepblox.TradeAll(ctx, all, rotate("bad"))
+			}), keepblox.ErrInvalid)
 		}
 		g.refused(a.trade(ada, bo, "bad", keepblox.WithID("")).Wait(), keepblox.ErrInvalid)
 		g.refused(a.trade(ada, gone, "bad").Wait(), keepblox.ErrEnded)
@@ -589,7 +609,8 @@ func TestACommittedTradeStandsThoughOneSideIsNeverSavedAgain(t *testing.T) {
 				a.must(func(context.Context) error {
 					defer func() { _ = recover() }()
 					return bo.Mutate(func(d *bag) {
-						if d.Items, d.Coins = nil, -1; torn {
+						d.Items, d.Coins = nil, -1
+						if torn {
 							panic("boom")
 						}
 					})
@@ -609,7 +630,9 @@ func TestAPeekNeverUndoesATradeWhoseRecordWasJustDeleted(t *testing.T) {
 		b := g.start("B")
 		g.Inject(sim.Fault{Op: sim.Put, Key: "bo", Cause: "save", Effect: sim.Hold, Delay: g.soon / 2, Times: 1})
 		g.done(a.trade(ada, bo, "swap"))
-		slow := g.Inject(sim.Fault{Server: "B", Op: sim.Get, Key: g.keys(trades)[0], Effect: sim.Hold, Delay: 2 * g.soon, Times: 1})
+		slow := g.Inject(sim.Fault{
+			Server: "B", Op: sim.Get, Key: g.keys(trades)[0], Effect: sim.Hold, Delay: 2 * g.soon, Times: 1,
+		})
 		g.list("bo's items", b.peek("bo").Items, "owl")
 		equal(g, "held reads", slow.Fired(), 1)
 	})
@@ -633,13 +656,17 @@ func TestATradesIDBelongsToItsFirstProfileWhateverTheKeys(t *testing.T) {
 				seller, buyer = n.load(keys[0]), n.load(keys[1])
 				equal(g, "applied after", applied(seller), true)
 				g.done(n.trade(seller, buyer, "sale", once), n.trade(buyer, seller, "sale", once))
-				n.must(func(ctx context.Context) error { return seller.Transfer(ctx, giveAll("again", players, "cy"), once) })
+				n.must(func(ctx context.Context) error {
+					return seller.Transfer(ctx, giveAll("again", players, "cy"), once)
+				})
 				g.done(n.trade(buyer, n.load("cy"), "the buyer's own", once))
 				g.list("the seller's effects", n.data(seller).Effects, "sale")
 				g.list("the buyer's effects", n.data(buyer).Effects, "sale", "the buyer's own")
 
 				n.must(seller.Release)
-				g.refused(n.Do(func(ctx context.Context) error { return keepblox.Trade(ctx, seller, buyer, swap("sale"), once) }), keepblox.ErrReleased)
+				g.refused(n.Do(func(ctx context.Context) error {
+					return keepblox.Trade(ctx, seller, buyer, swap("sale"), once)
+				}), keepblox.ErrReleased)
 			})
 		})
 	}
@@ -653,7 +680,9 @@ func TestProfileEditWaitsOutATradeAndIsStoredOnce(t *testing.T) {
 		trading := a.trade(ada, bo, "swap")
 		g.reach(journals)
 		for range 2 {
-			a.must(func(ctx context.Context) error { return ada.Edit(ctx, effect("potion"), keepblox.WithID("potion")) })
+			a.must(func(ctx context.Context) error {
+				return ada.Edit(ctx, effect("potion"), keepblox.WithID("potion"))
+			})
 			g.list("the stored effects", g.stored(players, "ada").Effects, "swap", "potion")
 		}
 		g.done(trading)
@@ -670,11 +699,16 @@ func TestAnArchiveThatCannotBeReadNeverMakesAnOldTradeLookNew(t *testing.T) {
 		for i := range 160 {
 			g.done(a.buy(ada, fmt.Sprint("order-", i)))
 		}
-		g.until("the id was archived", func() bool { return !strings.Contains(g.Stored(players, "ada").Raw, "#call:sale") })
+		g.until("the id was archived", func() bool {
+			return !strings.Contains(g.Stored(players, "ada").Raw, "#call:sale")
+		})
 		repeat := func(ctx context.Context) error { return keepblox.Trade(ctx, ada, bo, swap("again"), once) }
 		for _, effect := range []sim.Effect{sim.Fail, sim.Hang} {
 			outage := g.Inject(sim.Fault{Op: sim.Get, Effect: effect})
-			g.refused(a.Do(func(ctx context.Context) error { _, err := ada.Applied(ctx, "sale"); return err }), keepblox.ErrTimeout)
+			g.refused(a.Do(func(ctx context.Context) error {
+				_, err := ada.Applied(ctx, "sale")
+				return err
+			}), keepblox.ErrTimeout)
 			g.refused(a.Do(repeat), keepblox.ErrTimeout)
 			outage.Clear()
 		}

@@ -36,7 +36,9 @@ func TestATransferStoresItsDebitAndItsMessagesInOneWrite(t *testing.T) {
 		var writes []sim.Commit
 		g.OnCommit(func(c sim.Commit) { writes = append(writes, c) })
 		g.done(a.post(ada, "gift", "bo"))
-		if first := writes[0]; first.Key.Name != "ada" || strings.Contains(first.After.Data, "owl") || !strings.Contains(first.After.Raw, "owl") {
+		first := writes[0]
+		if first.Key.Name != "ada" || strings.Contains(first.After.Data, "owl") ||
+			!strings.Contains(first.After.Raw, "owl") {
 			g.t.Errorf("the first write, to %v, is not the debit with its message: %s", first.Key, first.After.Raw)
 		}
 		g.holds(players, "bo", "owl", true)
@@ -91,7 +93,9 @@ func TestATransferArrivesThoughItsServerDiesAndItsSenderNeverReturns(t *testing.
 				a.Crash()
 				if len(g.stored(from, "giver").Items) == 0 {
 					g.arrives("bo", "gift")
-					g.until("the outbox was cleared", func() bool { return !strings.Contains(g.Stored(from, "giver").Raw, "owl") })
+					g.until("the outbox was cleared", func() bool {
+						return !strings.Contains(g.Stored(from, "giver").Raw, "owl")
+					})
 				}
 				g.audit()
 			}, sim.CrashAfter)
@@ -114,7 +118,9 @@ func TestATransferArrivesAfterItsSenderLeftOrItsServerShutDown(t *testing.T) {
 				}
 				outage.Clear()
 				g.arrives("cy", "gift")
-				g.until("the outbox was cleared", func() bool { return !strings.Contains(g.Stored(players, "ada").Raw, "owl") })
+				g.until("the outbox was cleared", func() bool {
+					return !strings.Contains(g.Stored(players, "ada").Raw, "owl")
+				})
 				g.audit()
 			})
 		})
@@ -372,7 +378,9 @@ func TestADeliveryThatWinsTheRaceWithItsRefusalDoesNotAlsoComeBack(t *testing.T)
 		g.Run(2 * g.beat)
 		a.Partition(sim.Messaging | sim.BeatStore) // it must not learn that it has lost ada
 		hold := func(server, key, cause string, beats time.Duration) *sim.Rule {
-			return g.Inject(sim.Fault{Server: server, Op: sim.Put, Key: key, Cause: cause, Effect: sim.Hold, Delay: beats * g.beat, Times: 1})
+			return g.Inject(sim.Fault{
+				Server: server, Op: sim.Put, Key: key, Cause: cause, Effect: sim.Hold, Delay: beats * g.beat, Times: 1,
+			})
 		}
 		refusal, fence, delivery := hold("A", "", "archive", 2), hold("A", "cy", "mail", 4), hold("B", "cy", "mail", 4)
 		a.post(ada, "gift", "cy")

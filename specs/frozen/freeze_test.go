@@ -55,7 +55,8 @@ func TestFreeze(t *testing.T) {
 		run(cmd)
 	}
 	keep := func(extension string, content []byte) {
-		file := must(os.OpenFile(filepath.Join("testdata", *freeze+extension), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644))
+		path := filepath.Join("testdata", *freeze+extension)
+		file := must(os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644))
 		must(file.Write(content))
 		check(file.Close())
 	}
@@ -67,7 +68,8 @@ func TestFreeze(t *testing.T) {
 
 	fill(url)
 	dump := run(exec.Command("pg_dump", "--inserts", "--no-owner", "--no-privileges", url))
-	keep(".sql", regexp.MustCompile(`(?m)^(\\|--).*\n+`).ReplaceAll(dump, nil)) // comments, and lines that only psql reads
+	// This drops comments, and lines that only psql reads.
+	keep(".sql", regexp.MustCompile(`(?m)^(\\|--).*\n+`).ReplaceAll(dump, nil))
 }
 
 func onSQLite(path, statements string) {
@@ -100,8 +102,9 @@ func playInPeace(backend *services.Backend) {
 	))
 
 	for key, value := range map[string]string{
-		"foreign":      `{"gold":5}`,
-		"profilestore": `{"Data":{"Coins":3,"Pet":"cat"},"MetaData":{"SessionLoadCount":6,"MetaTags":[]},"GlobalUpdates":[1,[[1,{"Coins":2}]]]}`,
+		"foreign": `{"gold":5}`,
+		"profilestore": `{"Data":{"Coins":3,"Pet":"cat"},"MetaData":{"SessionLoadCount":6,"MetaTags":[]},` +
+			`"GlobalUpdates":[1,[[1,{"Coins":2}]]]}`,
 	} {
 		must(backend.Data.Put(ctx, services.Write{Key: services.Key{Store: players, Name: key}, Value: []byte(value)}))
 	}
@@ -111,7 +114,8 @@ func playInPeace(backend *services.Backend) {
 	check(g.srv.Shutdown(ctx))
 
 	operator := must(admin.New(backend, admin.Options{Operator: "sam"}))
-	must(operator.Edit(ctx, players, "edited", jsontext.Value(`[{"op":"replace","path":"/Coins","value":6}]`), admin.EditOptions{}))
+	patch := jsontext.Value(`[{"op":"replace","path":"/Coins","value":6}]`)
+	must(operator.Edit(ctx, players, "edited", patch, admin.EditOptions{}))
 	check(operator.Close(ctx))
 }
 

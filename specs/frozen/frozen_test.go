@@ -31,7 +31,8 @@ func thaw(t *testing.T, fixture string) string {
 	}
 	path := filepath.Join(t.TempDir(), "game.db")
 	check(os.WriteFile(path, content, 0o600))
-	onSQLite(path, fmt.Sprintf(`UPDATE history SET replaced = %d; UPDATE records SET written = %[2]d; UPDATE servers SET beaten = %[2]d`,
+	onSQLite(path, fmt.Sprintf(`UPDATE history SET replaced = %d; `+
+		`UPDATE records SET written = %[2]d; UPDATE servers SET beaten = %[2]d`,
 		time.Now().UnixMicro(), time.Date(2020, 1, 1, 0, 0, 0, 0, time.UTC).UnixMicro()))
 	return "sqlite:" + path
 }
@@ -145,7 +146,9 @@ func TestRecordsLoadWholeAndRememberTheirIDs(t *testing.T) {
 		g := f.start()
 		same(f, "the board", must(g.Top(ctx, "rich", 10)), []keepblox.Score{{Key: "plain", Value: 40}})
 		plain := g.load("plain")
-		same(f, "plain", plain.Data(), Player{Coins: 40, Big: math.MaxUint64, Items: []string{"nul\x00 😀"}, Icon: []byte{0, 255}})
+		same(f, "plain", plain.Data(), Player{
+			Coins: 40, Big: math.MaxUint64, Items: []string{"nul\x00 😀"}, Icon: []byte{0, 255},
+		})
 		same(f, "its load count", plain.Info().LoadCount, 3)
 		same(f, "its users", plain.UserIDs(), []int64{77})
 		same(f, "its metadata", plain.Metadata(), keepblox.Fields{"Region": "eu"})
@@ -154,7 +157,8 @@ func TestRecordsLoadWholeAndRememberTheirIDs(t *testing.T) {
 		old := g.load("profilestore")
 		same(f, "ProfileStore's coins, migrated, and its mail", old.Data().Coins, 302)
 		check(old.Release(ctx))
-		f.contains("its record", must(f.backend.Data.Get(ctx, services.Key{Store: players, Name: old.Key()})).Value, `"Pet":"cat"`)
+		key := services.Key{Store: players, Name: old.Key()}
+		f.contains("its record", must(f.backend.Data.Get(ctx, key)).Value, `"Pet":"cat"`)
 
 		buyer := g.load("buyer")
 		for i := range receipts {
@@ -185,7 +189,8 @@ func TestOperatorsReadTheHistoryTheQuarantineAndTheAuditLog(t *testing.T) {
 			f.Errorf("the audit log is %+v", events)
 		}
 		for _, revision := range must(operator.History(ctx, players, "plain", admin.Query{})).Items {
-			if strings.Contains(string(must(operator.Version(ctx, players, "plain", revision.Version)).Data), `"Coins":20`) {
+			data := must(operator.Version(ctx, players, "plain", revision.Version)).Data
+			if strings.Contains(string(data), `"Coins":20`) {
 				must(operator.Restore(ctx, players, "plain", revision.Version))
 				break
 			}
@@ -206,7 +211,8 @@ func TestUpgradeKeepsTheDeletedVersionsAndThePlaceOfTheBeats(t *testing.T) {
 			t.Errorf("with Redis, which lacks the crashed server's snapshots: %v", err)
 		}
 		backend := must(connect.Open(ctx, url))
-		if version := must(backend.Data.Put(ctx, services.Write{Key: services.Key{Store: players, Name: "new"}})); version != "9000000000000001" {
+		version := must(backend.Data.Put(ctx, services.Write{Key: services.Key{Store: players, Name: "new"}}))
+		if version != "9000000000000001" {
 			t.Errorf("a new key in %s has version %s", url, version)
 		}
 		check(backend.Close())

@@ -69,7 +69,9 @@ type game struct {
 }
 
 func newGame(backend *services.Backend, name string, onError func(error)) game {
-	srv := must(keepblox.NewServer(backend, keepblox.ServerOptions{Name: name, Logger: slog.New(slog.DiscardHandler), OnError: onError}))
+	srv := must(keepblox.NewServer(backend, keepblox.ServerOptions{
+		Name: name, Logger: slog.New(slog.DiscardHandler), OnError: onError,
+	}))
 	return game{
 		srv:   srv,
 		banks: must(keepblox.NewShared(srv, "Banks", keepblox.SharedOptions[Player]{OnMessage: receive})),

@@ -27,7 +27,8 @@ type event struct {
 
 func (e event) String() string {
 	if e.load {
-		return fmt.Sprintf("[%d, %d] session %d loaded mark %d, played in session %d", e.called, e.back, e.Count, e.mark, e.playedIn)
+		return fmt.Sprintf("[%d, %d] session %d loaded mark %d, played in session %d",
+			e.called, e.back, e.Count, e.mark, e.playedIn)
 	}
 	return fmt.Sprintf("[%d, %d] session %d stored mark %d", e.called, e.back, e.Count, e.mark)
 }

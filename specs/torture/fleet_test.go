@@ -101,7 +101,7 @@ func (f *fleet) start(h *host) error {
 }
 
 // audit ends the run. With the faults over, every player must load, and the ledger must agree.
-func (f *fleet) audit(c *crowd) {
+func (f *fleet) audit(c *population) {
 	for i := range f.hosts {
 		f.must(f.hosts[i].game.Load().shutdown())
 	}
@@ -120,7 +120,8 @@ func (f *fleet) audit(c *crowd) {
 	holdings := make([]Goods, len(keys))
 	visit := func(i int) error {
 		answer := f.ledger.call(game, request{Move: join, On: session{Key: keys[i]}})
-		if holdings[i] = answer.Data.Goods; answer.Err == "" {
+		holdings[i] = answer.Data.Goods
+		if answer.Err == "" {
 			answer = f.ledger.call(game, request{Move: leave, On: answer.Session})
 		}
 		if answer.Err != "" {
@@ -130,7 +131,8 @@ func (f *fleet) audit(c *crowd) {
 	}
 	atRest := func(i int) error { return nothingInTransit(f.t.Context(), operator, keys[i]) }
 	for giveUp := time.Now().Add(patience); ; time.Sleep(100 * time.Millisecond) {
-		if err = errors.Join(each(keys, visit), each(keys, atRest)); err == nil {
+		err = errors.Join(each(keys, visit), each(keys, atRest))
+		if err == nil {
 			break
 		} else if time.Now().After(giveUp) {
 			f.t.Fatal("the players did not settle after the faults had ended: ", err)

@@ -117,7 +117,8 @@ func serve(url string, config keepblox.Config) error {
 	if err != nil {
 		return err
 	}
-	if g.players, err = keepblox.NewStore(srv, "Players", playerOptions()); err != nil {
+	g.players, err = keepblox.NewStore(srv, "Players", playerOptions())
+	if err != nil {
 		return err
 	}
 	for in := json.NewDecoder(os.Stdin); ; {
@@ -191,7 +192,9 @@ func (g *game) host(ctx context.Context, r request) {
 	<-p.Done()
 	err = p.Release(ctx)
 	ended := "released"
-	for name, reason := range map[string]error{"handed over": keepblox.ErrHandedOver, "lost": keepblox.ErrLost, "shut down": keepblox.ErrShutdown} {
+	for name, reason := range map[string]error{
+		"handed over": keepblox.ErrHandedOver, "lost": keepblox.ErrLost, "shut down": keepblox.ErrShutdown,
+	} {
 		if errors.Is(p.Err(), reason) {
 			ended = name
 		}

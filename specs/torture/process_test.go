@@ -68,11 +68,13 @@ func startProcess(url string, config keepblox.Config, news func(reply)) (*proces
 		return nil, err
 	}
 	p := &process{cmd: exec.Command(self), exited: make(chan struct{}), pending: map[int64]chan reply{}}
-	p.cmd.Env = append(os.Environ(), urlVariable+"="+url, configVariable+"="+string(settings), "GORACE=halt_on_error=1 atexit_sleep_ms=0")
+	p.cmd.Env = append(os.Environ(),
+		urlVariable+"="+url, configVariable+"="+string(settings), "GORACE=halt_on_error=1 atexit_sleep_ms=0")
 	p.cmd.Stderr = &p.stderr
 	// A group with a stopped member is hung up on when its shell exits.
 	p.cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
-	if p.in, err = p.cmd.StdinPipe(); err != nil {
+	p.in, err = p.cmd.StdinPipe()
+	if err != nil {
 		return nil, err
 	}
 	out, err := p.cmd.StdoutPipe()

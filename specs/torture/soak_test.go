@@ -31,9 +31,9 @@ func TestSoak(t *testing.T) {
 		t.Skip("pass -soak 10m to run it")
 	}
 	withAndWithoutValkey(t, keepblox.Config{}, func(t *testing.T, f *fleet) {
-		c := &crowd{fleet: f, newcomers: true, pause: time.Second}
-		disperse := c.gather(60)
-		defer disperse()
+		c := &population{fleet: f, newcomers: true, pause: time.Second}
+		stopPlay := c.startPlay(60)
+		defer stopPlay()
 		const samples = 30
 		series := map[string][]float64{}
 		for range samples {
@@ -42,7 +42,7 @@ func TestSoak(t *testing.T) {
 				series[name] = append(series[name], value)
 			}
 		}
-		disperse()
+		stopPlay()
 		for _, name := range slices.Sorted(maps.Keys(series)) {
 			t.Logf("%-14s %.0f", name, series[name])
 			if grows(series[name], noise[name]) {

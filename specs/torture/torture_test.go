@@ -28,9 +28,9 @@ type fault struct {
 func TestTorture(t *testing.T) {
 	withAndWithoutValkey(t, impatient, func(t *testing.T, f *fleet) {
 		f.addStandby()
-		c := &crowd{fleet: f, pause: 150 * time.Millisecond}
-		disperse := c.gather(18)
-		defer disperse()
+		c := &population{fleet: f, pause: 150 * time.Millisecond}
+		stopPlay := c.startPlay(18)
+		defer stopPlay()
 
 		// Two lanes, so that a game can die during an outage.
 		end := time.Now().Add(*duration)
@@ -39,7 +39,7 @@ func TestTorture(t *testing.T) {
 		lane.Go(func() { f.torment(1, f.gameFaults(), end) })
 		f.torment(2, f.serviceFaults(), end)
 		lane.Wait()
-		disperse()
+		stopPlay()
 		f.audit(c)
 
 		expected := []string{"handed over", "shut down"}
@@ -65,7 +65,8 @@ func (f *fleet) torment(lane uint64, faults []fault, end time.Time) {
 	pace := min(3*time.Second, *duration/20)
 	for deal := 0; ; deal++ {
 		for _, i := range random.Perm(len(faults)) {
-			if sleep(pace); deal > 0 && time.Now().After(end) || f.t.Failed() {
+			sleep(pace)
+			if deal > 0 && time.Now().After(end) || f.t.Failed() {
 				return
 			}
 			if err := faults[i].strike(&f.hosts[random.IntN(len(f.hosts))], func() { sleep(pace) }); err != nil {
