@@ -31,7 +31,7 @@ var dataSlips = []slip{
 		at: "c.Valid(after.Data); «err != nil» {", condition: never,
 	},
 	{
-		name: "a down that does not undo its up is accepted", file: "internal/codec/wayback.go",
+		name: "a down that does not undo its up is accepted", file: "internal/codec/downgrade.go",
 		at: "if «loss != nil» {", condition: never,
 	},
 	{
@@ -39,8 +39,8 @@ var dataSlips = []slip{
 		at: "&& «image.loss != nil» {", condition: never,
 	},
 	{
-		name: "an older snapshot skips the way back", file: "internal/codec/wayback.go",
-		at: "ok && «c.returns(trip, c.WriteVersion, pause)»", condition: always,
+		name: "an older snapshot skips the way back", file: "internal/codec/downgrade.go",
+		at: "ok && «c.upRestores(forms, c.WriteVersion, pause)»", condition: always,
 	},
 	{
 		name: "mail of another shape hides in a catch-all", file: "internal/shape/decode_object.go",

@@ -30,7 +30,7 @@ type beatStore struct{ *Server }
 
 // liveBeats is the storage of beats, less those that have expired.
 func (w *World) liveBeats() services.Beats {
-	for server, it := range w.rations.items {
+	for server, it := range w.quotas.items {
 		if w.Now() >= it.expires {
 			w.evict(server)
 		}
@@ -39,7 +39,7 @@ func (w *World) liveBeats() services.Beats {
 }
 
 func (w *World) evict(server string) {
-	delete(w.rations.items, server)
+	delete(w.quotas.items, server)
 	w.fail(w.storage.Beats.Retire(instant, server, math.MaxUint64))
 }
 
@@ -93,12 +93,12 @@ func (w *World) rationedBeat(ctx context.Context, beat services.Beat) (services.
 		return services.Echo{}, fmt.Errorf("%w: a beat of %d bytes is over the limit of %d",
 			services.ErrRefused, size, itemBytes)
 	}
-	grows := size - w.rations.items[beat.Server].bytes
+	grows := size - w.quotas.items[beat.Server].bytes
 	total := grows
-	for _, it := range w.rations.items {
+	for _, it := range w.quotas.items {
 		total += it.bytes
 	}
-	if grows > 0 && total > baseMemory+memoryPerUser*w.rations.users {
+	if grows > 0 && total > baseMemory+memoryPerUser*w.quotas.users {
 		return services.Echo{}, fmt.Errorf("%w: MemoryStore's memory is full", ErrThrottled)
 	}
 	echo, err := beats.Beat(ctx, beat)
@@ -106,7 +106,7 @@ func (w *World) rationedBeat(ctx context.Context, beat services.Beat) (services.
 		if beat.TTL <= 0 || beat.TTL > longestTTL {
 			beat.TTL = longestTTL
 		}
-		w.rations.items[beat.Server] = item{bytes: size, expires: w.Now() + beat.TTL}
+		w.quotas.items[beat.Server] = item{bytes: size, expires: w.Now() + beat.TTL}
 	}
 	return echo, err
 }
@@ -169,7 +169,7 @@ func (b beatStore) Servers(ctx context.Context) ([]services.Pulse, error) {
 		// The first item's unit was charged when the call was sent.
 		rest := max(0, len(pulses)-1)
 		b.count(ListServers, rest)
-		w.rations.units += rest
+		w.quotas.units += rest
 		return pulses, err
 	})
 }
@@ -184,9 +184,9 @@ func (b beatStore) Forget(ctx context.Context, server string, key services.Key) 
 	w := b.world
 	return b.send(ctx, &call{op: Forget, key: key, about: server}, func() error {
 		err := w.liveBeats().Forget(instant, server, key)
-		if it, ok := w.rations.items[server]; ok {
+		if it, ok := w.quotas.items[server]; ok {
 			it.bytes = w.sizeAfter(services.Beat{Server: server, Base: 1})
-			w.rations.items[server] = it
+			w.quotas.items[server] = it
 		}
 		return err
 	})

@@ -94,7 +94,7 @@ func (b *budget) spend(ctx context.Context, cost services.Cost) error {
 		}
 	}
 	w := b.server.world
-	if err := w.rations.spendRequest(w.Now(), cost); err != nil {
+	if err := w.quotas.spendRequest(w.Now(), cost); err != nil {
 		return err
 	}
 	b.spent[cost]++
@@ -117,8 +117,8 @@ func (b *budget) queue(ctx context.Context, cost services.Cost) error {
 	return nil
 }
 
-// rations are the limits that all servers of the experience share.
-type rations struct {
+// quotas are the limits that all servers of the experience share.
+type quotas struct {
 	users int // of every server ever started
 
 	// Each bucket holds a minute's worth; drained is how far below full it is.
@@ -138,7 +138,7 @@ type write struct {
 	kb int
 }
 
-func (r *rations) spendRequest(now time.Duration, cost services.Cost) error {
+func (r *quotas) spendRequest(now time.Duration, cost services.Cost) error {
 	perMinute := float64(experienceMinimum + allowances[cost].perUser*r.users)
 	bucket := &r.buckets[cost]
 	bucket.drained, bucket.at = max(0, bucket.drained-perMinute*(now-bucket.at).Minutes()), now
@@ -150,7 +150,7 @@ func (r *rations) spendRequest(now time.Duration, cost services.Cost) error {
 }
 
 // admitWrite returns the key's writes of the last minute with this one added.
-func (r *rations) admitWrite(now time.Duration, key services.Key, bytes int) ([]write, error) {
+func (r *quotas) admitWrite(now time.Duration, key services.Key, bytes int) ([]write, error) {
 	recent := r.written[key]
 	for len(recent) > 0 && recent[0].at <= now-time.Minute {
 		recent = recent[1:]
@@ -166,7 +166,7 @@ func (r *rations) admitWrite(now time.Duration, key services.Key, bytes int) ([]
 	return recent, nil
 }
 
-func (r *rations) spendUnit(now time.Duration) error {
+func (r *quotas) spendUnit(now time.Duration) error {
 	if now >= r.windowEnd {
 		r.units, r.windowEnd = 0, now+time.Minute
 	}

@@ -62,7 +62,7 @@ func (s *Server) send(ctx context.Context, c *call, land func() error) error {
 		return err
 	}
 	w.scheduler.Note(uint64(c.op) | uint64(c.bytes)<<32)
-	c.fault = &w.strike(s, c).fault
+	c.fault = &w.ruleFor(s, c).fault
 	c.land, c.waiter = land, s.process.NewWaiter()
 
 	if w.model.batches(c) {
@@ -91,7 +91,7 @@ type flight struct {
 
 // newFlight draws the latency of op, and returns a flight that has no calls and no fault yet.
 func (s *Server) newFlight(op Op) *flight {
-	out, back := s.world.legs(op)
+	out, back := s.world.drawLatency(op)
 	return &flight{server: s, fault: &unharmed.fault, out: out, back: back}
 }
 
@@ -179,9 +179,9 @@ func (f *flight) answer(after time.Duration, results []error) {
 	}
 }
 
-// legs draws a call's way out and its way back. Roblox's services other than
+// drawLatency draws a call's way out and its way back. Roblox's services other than
 // the data store act at the end of the round trip.
-func (w *World) legs(op Op) (out, back time.Duration) {
+func (w *World) drawLatency(op Op) (out, back time.Duration) {
 	out = w.model.Latency.draw(w.chance)
 	if w.model.Rationed && op&DataStore == 0 {
 		return out, 0
@@ -195,7 +195,7 @@ func (s *Server) charge(ctx context.Context, op Op) error {
 	switch {
 	case s.budget == nil, op&Messaging != 0:
 	case op&BeatStore != 0:
-		err = s.world.rations.spendUnit(s.world.Now())
+		err = s.world.quotas.spendUnit(s.world.Now())
 	default:
 		err = s.budget.spend(ctx, costOf(op))
 	}

@@ -34,11 +34,11 @@ func (d dataStore) Put(ctx context.Context, write services.Write) (services.Vers
 			return "", err
 		}
 		if w.model.Rationed && before.Version == write.If {
-			recent, err := w.rations.admitWrite(w.Now(), write.Key, len(write.Value))
+			recent, err := w.quotas.admitWrite(w.Now(), write.Key, len(write.Value))
 			if err != nil {
 				return "", err
 			}
-			w.rations.written[write.Key] = recent
+			w.quotas.written[write.Key] = recent
 		}
 		version, err := w.storage.Data.Put(instant, write)
 		if err == nil {

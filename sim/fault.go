@@ -166,8 +166,8 @@ func (f *Fault) matches(s *Server, c *call) bool {
 // unharmed is the fault of a call that no rule hits.
 var unharmed = &Rule{fault: Fault{Effect: Watch}}
 
-// strike finds the rule that hits a call.
-func (w *World) strike(s *Server, c *call) *Rule {
+// ruleFor finds the rule that hits a call.
+func (w *World) ruleFor(s *Server, c *call) *Rule {
 	for _, r := range w.rules {
 		f := &r.fault
 		if f.Times > 0 && r.fired >= f.Times || !f.matches(s, c) {

@@ -163,11 +163,11 @@ func isForeign(writer string, before, after Record) bool {
 	if neverLocked || holds || after.LoadCount > before.LoadCount {
 		return false
 	}
-	return before.Data != after.Data && !maps.Equal(substance(before.Data), substance(after.Data))
+	return before.Data != after.Data && !maps.Equal(comparableLeaves(before.Data), comparableLeaves(after.Data))
 }
 
-// substance leaves out what a trip through Luau may drop or add.
-func substance(data string) map[jsontext.Pointer]string {
+// comparableLeaves returns the values in data by their paths, without what a trip through Luau may drop or add.
+func comparableLeaves(data string) map[jsontext.Pointer]string {
 	found := leaves(data)
 	maps.DeleteFunc(found, func(_ jsontext.Pointer, text string) bool { return text == "null" || text == "[]" })
 	return found

@@ -7,8 +7,8 @@ import (
 	"github.com/keepblox-go/keepblox/services"
 )
 
-// calm is how long PostgreSQL's back end ignores freed locks after it has taken its own again.
-const calm = time.Second
+// lockGrace is how long PostgreSQL's back end ignores freed locks after it has taken its own again.
+const lockGrace = time.Second
 
 // processLock is the lock by which a database tells whether a server's process exists.
 type processLock struct {
@@ -55,7 +55,7 @@ func (s *Server) retakeLock() {
 		return
 	}
 	s.lock.lost = false
-	s.lock.watchingSince = s.world.Now() + calm
+	s.lock.watchingSince = s.world.Now() + lockGrace
 	s.lock.unreported = true
 }
 

@@ -73,8 +73,8 @@ func (sub *subscription) arrive(payload []byte) {
 		return
 	}
 	c := &call{op: Deliver, key: services.Key{Name: sub.topic}, bytes: len(payload)}
-	rule := w.strike(s, c)
-	hand := func() { sub.hand(payload) }
+	rule := w.ruleFor(s, c)
+	send := func() { sub.deliverSoon(payload) }
 	effect := rule.fault.Effect
 	if effect == Watch {
 		s.logCall(c, "arrives", nil)
@@ -85,22 +85,23 @@ func (sub *subscription) arrive(payload []byte) {
 	case Fail, Hang, Drop:
 		sub.missedBy = rule
 	case Hold, LandLate:
-		w.After(rule.fault.Delay, hand)
+		w.After(rule.fault.Delay, send)
 	case Crash:
 		s.Crash()
 	case CrashAfter:
-		hand()
+		send()
 		w.After(1, s.Crash)
 	case Double:
-		hand()
-		w.After(w.model.Delivery.draw(w.chance), hand)
+		send()
+		w.After(w.model.Delivery.draw(w.chance), send)
 	default:
-		hand()
+		send()
 	}
 }
 
-// hand goes through the server's own timers, so that it waits out a pause.
-func (sub *subscription) hand(payload []byte) {
+// deliverSoon passes a message to the subscriber. A paused server must not get it until it resumes, so the
+// delivery goes through that server's own timers.
+func (sub *subscription) deliverSoon(payload []byte) {
 	sub.server.process.After(0, func() {
 		if !sub.cancelled {
 			sub.deliver(payload)
@@ -116,7 +117,7 @@ func (w *World) reconnect(ended *Rule) {
 	}
 	for _, sub := range w.subscriptions {
 		if sub.missedBy == ended {
-			sub.hand(nil)
+			sub.deliverSoon(nil)
 		}
 	}
 }

@@ -58,7 +58,7 @@ func (w *World) Start(name string, options ...ServerOptions) *Server {
 	if w.model.Rationed {
 		s.budget = newBudget(s)
 		s.backend.Budget = s.budget
-		w.rations.users += s.options.Players
+		w.quotas.users += s.options.Players
 	}
 	s.Logf("starts")
 	return s

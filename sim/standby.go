@@ -80,7 +80,7 @@ func (w *World) Failover() {
 	if !w.model.Traits.BeatsApart {
 		// Messages go through the database too, and a client that reconnects reports a gap in them.
 		for _, sub := range w.subscriptions {
-			sub.hand(nil)
+			sub.deliverSoon(nil)
 		}
 	}
 }

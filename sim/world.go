@@ -41,7 +41,7 @@ type World struct {
 	servers       []*Server          // all that were ever started
 	lockOwners    map[string]*Server // by the name in its beats
 	standbyOutage *standbyOutage     // nil unless the standby is lost
-	rations       rations
+	quotas        quotas
 	usage         Usage
 	ledger        ledger
 
@@ -65,7 +65,7 @@ func New(o Options) *World {
 		chance:     rand.New(rand.NewPCG(o.Seed, 0xC4A9CE)),
 		random:     rand.New(rand.NewPCG(o.Seed, 0x05E12)),
 		lockOwners: map[string]*Server{},
-		rations:    rations{written: map[services.Key][]write{}, items: map[string]item{}},
+		quotas:     quotas{written: map[services.Key][]write{}, items: map[string]item{}},
 		ledger:     ledger{acknowledged: map[services.Key]counters{}},
 	}
 	w.cloud = w.scheduler.NewProcess("the world")

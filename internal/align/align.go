@@ -1,4 +1,6 @@
-// Package align finds where two lists differ, in time linear in their lengths.
+// Package align finds where two lists differ, in time linear in their lengths. To keep that bound it may report
+// more differences than there are, but never fewer. It sees the items only through Lists.Match, and relies on
+// that never to call unequal items equal.
 package align
 
 import "slices"

@@ -1,6 +1,18 @@
-// Package codec turns a store's typed data into what is stored, and back:
-// migrations, the game's validation, compression and the size limit. Every
-// form that stores data goes through it.
+// Package codec turns a store's typed data into what is stored, and back. It applies the store's migrations, the
+// game's validation, compression and the size limit. Every write of typed data goes through it, whether to a
+// record or to a snapshot.
+//
+// It guarantees that data which it encodes has passed the game's validation and fits the size limit, and that a
+// load keeps the stored fields which the Go type lacks. It relies on package shape to copy and encode Go values,
+// and on the game's migrations and Validate to give the same result for the same data. It does no I/O.
+//
+// Three terms recur:
+//
+//   - A bad value is one that cannot be stored, such as NaN. What it was when last good is stored instead.
+//   - A durable call is one that is acknowledged only once its change is stored, such as a purchase. Its caller
+//     can still be told no, so it is checked more strictly than ordinary play.
+//   - A pause function is called between short stretches of long work, so that other tasks can run. It may be
+//     nil.
 package codec
 
 import (
@@ -25,17 +37,20 @@ type Options[T any] struct {
 	DropsNulls    bool // Luau may rewrite what is stored
 }
 
-// Codec is safe for concurrent use.
+// Codec applies one store's rules to values of type T. It does not change after New, so it is safe for
+// concurrent use. It does not lock the values that it is given: nothing may change a value while a method reads
+// it.
 type Codec[T any] struct {
 	Options[T]
 	plan  *shape.Plan[T]
 	blank []byte
 }
 
-// Repair is a value that was mended or left out in what is stored.
+// Repair names a value that could not be stored as it is, and so was altered or left out.
 type Repair = shape.Problem
 
-// New checks the type, the template and the migrations.
+// New returns a codec, after checking that T can be stored, that the migrations are complete, and that the
+// template can be stored without a repair. It keeps its own copy of the template.
 func New[T any](o Options[T]) (*Codec[T], error) {
 	plan, err := shape.For[T]()
 	if err != nil {
@@ -53,7 +68,7 @@ func New[T any](o Options[T]) (*Codec[T], error) {
 	if err := c.checkStorable(template); err != nil {
 		return nil, fmt.Errorf("the template: %w", err)
 	}
-	if err := c.checkWaysBack(); err != nil {
+	if err := c.checkDownSteps(); err != nil {
 		return nil, fmt.Errorf("the template: %w", err)
 	}
 	blank, err := c.Encode(template, wire.MaxData, nil)
@@ -76,8 +91,9 @@ func (c *Codec[T]) checkStorable(v Value[T]) error {
 	return err
 }
 
-// checkNulls refuses a template that would bring back what a player has given
-// up: where nulls vanish, a field that was set to nil loads as absent.
+// checkNulls is for back ends that drop nulls. There a field that the game set to nil loads as absent, and an
+// absent field is filled from the template. A player would get back what they had given up, so checkNulls
+// refuses a template that sets such a field.
 func (c *Codec[T]) checkNulls() error {
 	if path := c.plan.Refills(c.Template); path != "" {
 		return fmt.Errorf("%w: the template sets %s, and this back end cannot tell nil there from a new field; "+
@@ -89,7 +105,7 @@ func (c *Codec[T]) checkNulls() error {
 // Blank is a new player's data as stored.
 func (c *Codec[T]) Blank() []byte { return c.blank }
 
-// Readable refuses data of a newer release.
+// Readable returns ErrNewerSchema if data of this schema version was written by a release with more migrations.
 func (c *Codec[T]) Readable(version int64) error {
 	if version > int64(len(c.Steps)) {
 		return fmt.Errorf("%w: it is at schema version %d and this server knows up to %d; "+
@@ -159,7 +175,15 @@ func (c *Codec[T]) Valid(data *T) error {
 	return nil
 }
 
-// These check a value, from the least strict to the most:
+// Three methods check and encode a value. Each also refuses all that the one above it does:
+//
+//	Method        Used for                 Refuses
+//	EncodeLossy   ordinary play            invalid or oversize data
+//	Encode        a fixture or a template  data that a Down would damage
+//	EncodeChange  a durable call's result  a bad value that the call brought in
+//
+// EncodeOpened is EncodeChange for a caller that has kept no copy of the data from before the change. Admit
+// makes the checks of EncodeChange and returns no encoding.
 //
 //	EncodeLossy   what has been played     refuses invalid or oversize data
 //	Encode        a fixture or a template  also refuses what a Down would damage
@@ -190,7 +214,8 @@ func (c *Codec[T]) EncodeChange(before, after Value[T], limit int, pause func())
 	return image, nil
 }
 
-// EncodeOpened is EncodeChange for data that came from Open, and was changed in place.
+// EncodeOpened is EncodeChange for data that came from Open and was then changed in place. If the result holds a
+// bad value, it decodes the stored data again to see whether that value was already there.
 func (c *Codec[T]) EncodeOpened(after Value[T], limit int, pause func()) (*Image[T], error) {
 	image, err := c.Encode(after, limit, pause)
 	if err != nil || !image.Lossy {
@@ -203,8 +228,8 @@ func (c *Codec[T]) EncodeOpened(after Value[T], limit int, pause func()) (*Image
 	return c.EncodeChange(valueOf(before), after, limit, pause)
 }
 
-// EncodeLossy is Encode for what has been played and cannot be rolled back. What a
-// Down loses counts as a repair, so that it does not cost the rest.
+// EncodeLossy encodes ordinary play. Play cannot be rolled back, and refusing one value would lose all the rest.
+// So where Encode refuses a value that a Down would damage, EncodeLossy lists it as a repair and goes on.
 func (c *Codec[T]) EncodeLossy(v Value[T], limit int, pause func()) (*Image[T], error) {
 	if err := c.Valid(v.Data); err != nil {
 		return nil, err
@@ -227,7 +252,8 @@ func (c *Codec[T]) EncodeLossy(v Value[T], limit int, pause func()) (*Image[T], 
 		encoded.Repairs = append(encoded.Repairs, *loss)
 	}
 	stored := plain
-	// Data that looks like the wrapper is wrapped, or it would not load as itself.
+	// A load expands whatever looks like the compressed form. Plain data that happens to look so is therefore
+	// compressed too, whatever its size.
 	if c.CompressAbove > 0 && len(plain) > c.CompressAbove || pack.Packed(plain) {
 		stored = pack.Compress(plain, pause)
 	}
@@ -240,7 +266,7 @@ func (c *Codec[T]) EncodeLossy(v Value[T], limit int, pause func()) (*Image[T], 
 	}
 	return &Image[T]{
 		Value: v, Plain: plain, Stored: stored,
-		Repairs: encoded.Repairs, Lossy: encoded.Lossy, loss: loss, bridged: true,
+		Repairs: encoded.Repairs, Lossy: encoded.Lossy, loss: loss, hasLoadEdits: true,
 	}, nil
 }
 
@@ -255,6 +281,7 @@ func tooLarge(plain, stored []byte, limit int) error {
 		errs.ErrTooLarge, len(stored), form, limit, path, size)}
 }
 
+// oversize is an ErrTooLarge with the path of the largest part of the data.
 type oversize struct {
 	path string
 	error
@@ -262,7 +289,8 @@ type oversize struct {
 
 func (o oversize) Unwrap() error { return o.error }
 
-// Topic is the same for refusals that are one problem, though the sizes in their text differ.
+// Topic returns a key by which repeated reports of one refusal can be recognised. The error's own text will not
+// do, because it may hold a size or a stack that differs each time.
 func Topic(refusal error) string {
 	if over, ok := errors.AsType[oversize](refusal); ok {
 		return over.path

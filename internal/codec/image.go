@@ -9,27 +9,32 @@ import (
 	"github.com/keepblox-go/keepblox/wire"
 )
 
-// Image is data as stored, beside a typed value that is near it. Edits are
-// found by comparing typed values, which is far cheaper than encoding them.
-// Only one task at a time may make edits against an image.
+// Image is data as it is stored, together with the typed value that it was encoded from or loaded as. A snapshot
+// is a list of edits against the stored data. Comparing two typed values is far cheaper than encoding one, so
+// the edits are found by comparing the image's value with the newer one.
+//
+// That relies on nothing changing the typed value while the image is used for edits. An image also caches what
+// it works out, so only one task at a time may make edits against it.
 type Image[T any] struct {
 	Value[T]
 	Plain   []byte
 	Stored  []byte // Plain, or its compressed form
 	Repairs []Repair
-	loss    *Repair // the one among them that a Down caused
+	loss    *Repair // the repair that a Down caused, if any
 	// Lossy is set if the typed value holds a bad value, so that Plain has something else there.
 	Lossy bool
 
-	// A load migrates, fills and respells, so the typed value may not encode to
-	// Plain. The bridge holds the edits between the two.
-	bridge      []byte
-	bridged     bool
-	fingerprint string
-	parsed      object // Plain, while that is of an older version than the type
+	// A load migrates the data, fills it from the template and may spell it differently, so the typed value need
+	// not encode to Plain. loadEdits turn Plain into that encoding, and go before the edits between typed
+	// values.
+	loadEdits    []byte
+	hasLoadEdits bool
+	fingerprint  string
+	parsed       object // Plain as parsed, once olderEdits has needed it
 }
 
-// Over returns an image of other stored data that uses the same typed value.
+// Over returns an image of other stored data with the same typed value. The two need not match: the edits
+// between them are found when they are first needed.
 func (i *Image[T]) Over(stored []byte) (*Image[T], error) {
 	plain, err := pack.Expand(stored)
 	return &Image[T]{Value: i.Value, Plain: plain, Stored: stored}, err
@@ -67,17 +72,18 @@ func (c *Codec[T]) Edits(from *Image[T], next Value[T], limit int, pause func())
 	return Edits[T]{edits, image.Repairs, image.Lossy, image.Good}, err
 }
 
-// quickEdits finds edits without storing next in full. It gives up if a value needs a repair.
+// quickEdits finds edits without producing the stored form of next. It reports false if it cannot, as when a
+// value needs a repair, and the caller must then compare two full encodings.
 func (c *Codec[T]) quickEdits(from *Image[T], next Value[T], pause func()) (edits []byte, ok bool) {
 	if c.writesOlder() {
 		return c.olderEdits(from, next, pause)
 	}
-	c.buildBridge(from, pause)
+	c.findLoadEdits(from, pause)
 	if from.Unknown != next.Unknown || from.Lossy || from.source != nil || next.source != nil {
 		return nil, false
 	}
 	edits, ok = c.plan.Diff(from.Data, next.Data, next.Unknown, pause)
-	return delta.Join(from.bridge, edits), ok
+	return delta.Join(from.loadEdits, edits), ok
 }
 
 func (c *Codec[T]) between(from, to []byte, pause func()) ([]byte, error) {
@@ -87,8 +93,9 @@ func (c *Codec[T]) between(from, to []byte, pause func()) ([]byte, error) {
 	return shape.BetweenExactly(from, to, pause)
 }
 
-// Admit checks a change from before to after as EncodeChange would, at about the
-// cost of a copy. It trusts that before is no larger than last.
+// Admit checks a change from before to after as EncodeChange would, usually at about the cost of a copy. It
+// estimates the new size from last, an earlier image, so the caller must take out of limit whatever the data may
+// have grown between last and before.
 func (c *Codec[T]) Admit(last *Image[T], before, after Value[T], limit int) error {
 	edits, ok := c.plan.Diff(before.Data, after.Data, after.Unknown, nil)
 	if !ok || !c.surelyFits(last, edits, limit) {
@@ -101,7 +108,9 @@ func (c *Codec[T]) Admit(last *Image[T], before, after Value[T], limit int) erro
 	return c.Reversible(after, nil)
 }
 
-// surelyFits rests on edits adding no more than their own length.
+// surelyFits reports whether the image's data is within limit after the edits, without applying them. Edits hold
+// every value that they add, so they grow the data by no more than their own length. False means only that the
+// caller must encode the data to know.
 func (c *Codec[T]) surelyFits(from *Image[T], edits []byte, limit int) bool {
 	grown := len(from.Plain) + len(edits)
 	if len(from.Stored) == len(from.Plain) || c.CompressAbove == 0 {
@@ -111,14 +120,16 @@ func (c *Codec[T]) surelyFits(from *Image[T], edits []byte, limit int) bool {
 	return grown <= pack.MaxExpanded && len(from.Stored)+2*len(edits) <= limit*9/10
 }
 
-func (c *Codec[T]) buildBridge(i *Image[T], pause func()) {
-	if i.bridged {
+// findLoadEdits sets the image's loadEdits and Lossy, the first time that it is called.
+func (c *Codec[T]) findLoadEdits(i *Image[T], pause func()) {
+	if i.hasLoadEdits {
 		return
 	}
 	encoded, err := c.encodeNewest(i.Value, pause)
 	if err == nil && !bytes.Equal(encoded.JSON, i.Plain) {
-		i.bridge, err = c.between(i.Plain, encoded.JSON, pause)
+		i.loadEdits, err = c.between(i.Plain, encoded.JSON, pause)
 	}
-	// Loaded data may be past what can be saved. Then the typed value is no guide to Plain either.
-	i.bridged, i.Lossy = true, err != nil || encoded.Lossy
+	// Data can load and yet fail to encode, as when it nests too deeply. Its typed value then says nothing sure
+	// about Plain, so the image counts as lossy, which turns off the comparison of typed values.
+	i.hasLoadEdits, i.Lossy = true, err != nil || encoded.Lossy
 }

@@ -16,13 +16,15 @@ type LastGood[T any] struct {
 	// The state is plain with the edits made, at this schema version.
 	plain, edits []byte
 	version      int
-	// encoded is the same as the type encodes it, if that is at hand.
+	// encoded is the same state as the type encodes it, or nil if no check has produced that.
 	encoded []byte
 	// admitted are later states, oldest first. Each is the result of a durable
 	// call that no write or snapshot has taken in yet.
 	admitted []admitted[T]
 }
 
+// admitted is a copy of the data after a durable call, and the number of changes that the session had made by
+// then.
 type admitted[T any] struct {
 	value   Value[T]
 	changes uint64
@@ -31,15 +33,16 @@ type admitted[T any] struct {
 	inUse *sync.Mutex
 }
 
-// read must not pause, because the actor may be waiting for the value.
+// read calls use with the value, under its lock. The actor may be waiting for that lock, so use must not pause.
 func (a admitted[T]) read(use func(Value[T])) {
 	a.inUse.Lock()
 	defer a.inUse.Unlock()
 	use(a.value)
 }
 
-// Checked returns what follows g when a check has passed. checked is that
-// check's result, and changes counts the changes that its data held.
+// Checked returns the last good state after a write or a snapshot has passed its checks. checked is the state
+// that passed, and changes counts the changes that it held. The checks run while play goes on, so g may have
+// admitted later states meanwhile. Those are kept.
 func (g *LastGood[T]) Checked(checked *LastGood[T], changes uint64) *LastGood[T] {
 	first := slices.IndexFunc(g.admitted, func(a admitted[T]) bool { return a.changes > changes })
 	if first < 0 {
@@ -50,13 +53,14 @@ func (g *LastGood[T]) Checked(checked *LastGood[T], changes uint64) *LastGood[T]
 	return &next
 }
 
-// Admitted returns what follows v.Good when a durable call has led to v, which
-// must be a copy that nothing else uses. changes counts the changes that it holds.
+// Admitted returns v.Good with v added as its latest state, after a durable call has led to v. v must be a copy
+// that nothing else uses, and changes counts the changes that it holds.
 func (c *Codec[T]) Admitted(v Value[T], changes uint64) *LastGood[T] {
 	const maxAdmitted = 8
 	next := *v.Good
 	v.Good = nil
-	// The state before is needed only if one of its values has turned bad since.
+	// An earlier state serves only to supply values that are bad in a later one. So v replaces the state before
+	// it, unless one of that state's values has turned bad since.
 	if last := len(next.admitted) - 1; last >= 0 {
 		var nothingTurnedBad bool
 		next.admitted[last].read(func(before Value[T]) {
@@ -83,7 +87,7 @@ func (c *Codec[T]) textOf(g *LastGood[T], pause func()) (text []byte, err error)
 		if err != nil {
 			return nil, err
 		}
-		text, err = c.respelled(text, g.version, pause)
+		text, err = c.normalized(text, g.version, pause)
 		if err != nil {
 			return nil, err
 		}
@@ -103,8 +107,9 @@ func (c *Codec[T]) textOf(g *LastGood[T], pause func()) (text []byte, err error)
 	return text, nil
 }
 
-// respelled returns stored data as the type would encode it after a load.
-func (c *Codec[T]) respelled(plain []byte, version int, pause func()) ([]byte, error) {
+// normalized returns stored data as the type would encode it after a load: migrated, filled from the template,
+// and in the encoder's own spelling.
+func (c *Codec[T]) normalized(plain []byte, version int, pause func()) ([]byte, error) {
 	newest, mustFit, err := c.Steps.upgraded(plain, version)
 	if err != nil {
 		return nil, err

@@ -10,17 +10,20 @@ import (
 	"github.com/keepblox-go/keepblox/wire"
 )
 
-// Live is data that the game changes. The game may hold pointers into it, so the
-// library changes it only in place: to undo a callback, to commit a trade, and
-// to apply a patch. Only one task at a time may use it.
+// Live is the data of an open profile, which the game changes. The game may hold pointers into it, so the
+// library changes it only in place: to undo a callback, to commit a trade, and to apply a patch.
+//
+// Stored fields that T lacks are kept outside the data, by the path of their struct. When the game moves such a
+// struct, Live moves those fields with it, and refuses or reports a move that it cannot follow. It has no lock,
+// and relies on its owner to let only one task at a time use it.
 type Live[T any] struct {
 	Value[T]
 	codec  *Codec[T]
 	sites  *shape.Sites // nil unless a struct that can move has unknown fields
-	doubts []Repair     // about moves that could not be refused, and are yet to be reported
+	doubts []Repair     // moves that may have left unknown fields behind, until Capture reports them
 }
 
-// Live hands data to the game.
+// Live wraps v as the data that the game will change. It does not copy v.
 func (c *Codec[T]) Live(v Value[T]) Live[T] {
 	l := Live[T]{Value: v, codec: c}
 	l.setSites(nil)
@@ -42,8 +45,10 @@ func (l *Live[T]) setSites(sites *shape.Sites) {
 	}
 }
 
-// catchUp moves unknown fields after the structs that the game has moved by itself.
-func (l *Live[T]) catchUp() {
+// followMoves finds the structs that the game has moved since their sites were noted, and moves their unknown
+// fields with them. Those moves have already happened and cannot be refused, so a doubtful one is kept for
+// Capture to report.
+func (l *Live[T]) followMoves() {
 	if l.sites == nil {
 		return
 	}
@@ -54,17 +59,18 @@ func (l *Live[T]) catchUp() {
 	}
 }
 
-// Capture returns a copy of the data, as Codec.Copy does, and what there is to report.
+// Capture returns a copy of the data, as Codec.Copy does. It also returns the moves since the last Capture that
+// may have left unknown fields behind.
 func (l *Live[T]) Capture(spare Value[T]) (Value[T], []Repair) {
-	l.catchUp()
+	l.followMoves()
 	doubts := l.doubts
 	l.doubts = nil
 	return l.codec.Copy(l.Value, spare), doubts
 }
 
-// Party is live data of any type.
+// Party is a *Live of any type, so that one callback can change profiles of different stores.
 type Party interface {
-	catchUp()
+	followMoves()
 	hasMovableFields() bool
 	findSites() *shape.Sites
 	setSites(*shape.Sites)
@@ -79,13 +85,15 @@ func (l *Live[T]) findSites() *shape.Sites {
 	return l.codec.plan.Sites(l.Data, l.Unknown)
 }
 
-// Run runs a callback that changes the parties, and moves their unknown fields
-// after the structs that it moved. It refuses a move that those cannot follow.
-// sent, which may be nil, returns what the callback mailed. After an error the data is torn.
+// Run calls change, which may move structs within the parties' data or between them, and then moves each
+// struct's unknown fields with it. It returns an error if it cannot tell where such fields belong. sent, which
+// may be nil, returns the mail that change sent, since a struct may have left that way.
+//
+// Run undoes nothing. After an error the data may be partly changed, and the caller must restore or discard it.
 func Run(change func() error, sent func() []wire.Parcel, parties ...Party) error {
 	movable := false
 	for _, party := range parties {
-		party.catchUp()
+		party.followMoves()
 		movable = movable || party.hasMovableFields()
 	}
 	if !movable {
@@ -117,7 +125,7 @@ func Run(change func() error, sent func() []wire.Parcel, parties ...Party) error
 // Atomically runs change, and puts the data back as it was unless that returns
 // nil. It does so too if change panics or ends its goroutine.
 func (l *Live[T]) Atomically(change func() error) error {
-	l.catchUp()
+	l.followMoves()
 	before, saved := *l, l.codec.plan.Checkpoint(l.Data)
 	err := errs.ErrPanicked // unless change returns
 	defer func() {
@@ -143,9 +151,9 @@ type Staged[T any] struct {
 	fork *shape.Fork[T]
 }
 
-// Stage starts a trade. Release must follow.
+// Stage copies the data for a trade's callback. The caller must call Release on the result.
 func (l *Live[T]) Stage() (*Staged[T], error) {
-	l.catchUp()
+	l.followMoves()
 	c, fork := l.codec, l.codec.plan.Fork(l.Data)
 	own := Value[T]{Data: fork.Data, Unknown: l.Unknown, Good: l.Good}
 	if fork.Partial {
@@ -160,14 +168,15 @@ func (l *Live[T]) Stage() (*Staged[T], error) {
 	return &Staged[T]{c.Live(own), fork}, nil
 }
 
-// Release ends the trade.
+// Release frees the memory that Stage took. The staged data must not be used again.
 func (s *Staged[T]) Release() { s.fork.Release() }
 
 // MayReachLive reports whether the callback could reach the live data from the staged.
 func (s *Staged[T]) MayReachLive() bool { return s.fork.MayReachOriginal() }
 
-// CheckUntouched follows the callback. It undoes and refuses a change to the live
-// data, which the trade would not store. before is a copy of that data.
+// CheckUntouched is called after a trade's callback. A trade stores only the staged copy, so a change that the
+// callback made to the live data would not be stored with it. CheckUntouched undoes such a change and returns an
+// error. before is a copy of the live data from before the callback.
 func (l *Live[T]) CheckUntouched(s *Staged[T], before Value[T]) error {
 	c := l.codec
 	if edits, ok := c.plan.Diff(before.Data, l.Data, l.Unknown, nil); ok && edits == nil {
@@ -186,7 +195,8 @@ func (l *Live[T]) CheckUntouched(s *Staged[T], before Value[T]) error {
 		errs.ErrInvalid, shape.FirstEdited(edits))
 }
 
-// Freeze follows the callback. It returns a copy of the result, for storing.
+// Freeze is called after a trade's callback. It fixes the state that Commit will apply, and returns a copy of
+// that state for storing.
 func (s *Staged[T]) Freeze() Value[T] {
 	s.fork.Freeze()
 	return s.codec.Copy(s.Value, Value[T]{})

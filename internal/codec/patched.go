@@ -13,7 +13,7 @@ import (
 // if its result fits the type and the game's rules. It changes the data in
 // place, and only where the patch does.
 func (l *Live[T]) Patch(patch []byte, limit int) error {
-	l.catchUp()
+	l.followMoves()
 	c := l.codec
 	// The patch may be what repairs the data, so the data is not checked first.
 	before, err := c.encodeNewest(l.Value, nil)
@@ -45,7 +45,8 @@ func (l *Live[T]) Patch(patch []byte, limit int) error {
 	if err := mergeChecked(image.Value, false); !errors.Is(err, errLoadsDifferently) {
 		return err
 	}
-	// The game's data may hold one thing in two places, of which the patch changes only one.
+	// The live data may refer to one value from two places, of which the patch changes only one. Writing in
+	// place then changed both, so try again and give the patched place memory of its own.
 	target, err := c.decode(plain, c.WriteVersion)
 	if err != nil {
 		return err
@@ -81,7 +82,7 @@ func (c *Codec[T]) checkPatched(base shape.Decoded[T], plain []byte, limit int) 
 	return image, nil
 }
 
-// survivesMigrations reports whether data at WriteVersion is the same after its way up and down.
+// survivesMigrations reports whether data at WriteVersion is unchanged after every later Up and then every Down.
 func (c *Codec[T]) survivesMigrations(plain []byte) bool {
 	newest, _, err := c.Steps.upgraded(plain, c.WriteVersion)
 	if err != nil {
@@ -104,11 +105,11 @@ func (c *Codec[T]) loadsLike(v Value[T], image *Image[T]) error {
 	if err != nil {
 		return err
 	}
-	got, err := c.respelled(encoded.JSON, len(c.Steps), nil)
+	got, err := c.normalized(encoded.JSON, len(c.Steps), nil)
 	if err != nil {
 		return err
 	}
-	want, err := c.respelled(image.Plain, c.WriteVersion, nil)
+	want, err := c.normalized(image.Plain, c.WriteVersion, nil)
 	if err != nil {
 		return err
 	}

@@ -13,10 +13,10 @@ import (
 	"github.com/keepblox-go/keepblox/internal/shape"
 )
 
-// A misspelt Rename would reset a field without a word. It can be noticed only
-// afterwards, and Rename is a method of a plain map, with no way to reach the
-// migration that called it. So Rename tells every migration that is running, and
-// each picks out the notes on its own objects.
+// A Rename with a misspelt name would silently reset a field, and the mistake shows only once the migration has
+// run. So each Rename must be recorded for the migration that called it. But it is called on a plain map, which
+// does not lead to that migration. Rename therefore adds a note to the log of every migration that is running in
+// the process, and each migration picks out the notes about its own objects.
 
 // renameNote is one call of Rename.
 type renameNote struct {
@@ -31,6 +31,7 @@ type renameLog struct {
 	moved, missed []renameNote
 }
 
+// running holds the log of each migration step that is running. count lets Rename skip the lock when none is.
 var running struct {
 	sync.Mutex
 	logs  []*renameLog
@@ -106,8 +107,8 @@ func (l *renameLog) record(step func() error) error {
 
 func addressOf(data object) uintptr { return reflect.ValueOf(data).Pointer() }
 
-// checkSources follows a step. It refuses a Rename whose source was missing, if
-// the step has left a name in the data that it was probably meant to be.
+// checkSources is called after each step. A missing source is normal, as not every player has every field. But
+// if the data still has a name that resembles the source, the Rename was probably misspelt, and is refused.
 func (l *renameLog) checkSources(data object) error {
 	missed := l.missed
 	l.missed = nil

@@ -32,8 +32,8 @@ func (s Steps) check(writeVersion int) error {
 	return nil
 }
 
-// upgraded migrates data of the given version to the newest. mustFit, which may
-// be nil, names the members that a Rename made.
+// upgraded migrates data of the given version to the newest. mustFit, which may be nil, reports whether a Rename
+// made the member at a path. The type must have a field for such a member, or the new name was misspelt.
 func (s Steps) upgraded(plain []byte, from int) (newest []byte, mustFit func(path []string) bool, err error) {
 	if from >= len(s) {
 		return plain, nil, nil

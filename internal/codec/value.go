@@ -7,14 +7,17 @@ import (
 	"github.com/keepblox-go/keepblox/internal/shape"
 )
 
-// Value is typed data with all that its stored form depends on.
+// Value is typed data together with all else that decides how it is stored. Assigning a Value shares its Data;
+// use Codec.Copy for one that can change separately. What Unknown and Good refer to never changes, so copies
+// share it.
 type Value[T any] struct {
 	Data    *T
 	Unknown shape.UnknownFields // the stored fields that T lacks
 	Good    *LastGood[T]        // supplies what is stored in place of a bad value; may be nil
 
-	// source is set if a copy could not be made exactly. It is the encoding of
-	// what was to be copied, and is stored in place of Data's.
+	// Some values can be copied only by their own marshalers, and Data lacks those whose marshalers failed.
+	// source is then the encoding of the original, and is stored in place of Data's encoding. Otherwise it is
+	// nil.
 	source *encoding
 	graph  bool // parts of Data refer to one another, so its memory cannot be reused
 }
@@ -40,7 +43,7 @@ func (c *Codec[T]) Copy(v, spare Value[T]) Value[T] {
 	if copied.Partial {
 		draft, err := c.draft(v, nil)
 		own.source = &encoding{draft, err}
-		_ = c.complete(own) // what is stored does not depend on it
+		_ = c.complete(own) // source is what gets stored, so a gap that stays loses nothing
 	}
 	return own
 }
@@ -48,7 +51,8 @@ func (c *Codec[T]) Copy(v, spare Value[T]) Value[T] {
 // Clone returns a deep copy of v's data, for the game.
 func (c *Codec[T]) Clone(v Value[T]) *T { return c.Copy(v, Value[T]{}).Data }
 
-// complete fills the parts that a copy lacks with what its source would load as.
+// complete fills the gaps in a partial copy. It decodes the copy's source, decodes the copy as it is, and merges
+// the difference between the two into the copy.
 func (c *Codec[T]) complete(partial Value[T]) error {
 	stored, err := c.encodeNewest(partial, nil)
 	if err != nil {
@@ -69,7 +73,7 @@ func (c *Codec[T]) complete(partial Value[T]) error {
 	return err
 }
 
-// draft encodes v with placeholders for its bad values.
+// draft encodes v with a placeholder for each bad value. encodeNewest fills those in.
 func (c *Codec[T]) draft(v Value[T], pause func()) (shape.Draft, error) {
 	if v.source != nil {
 		return v.source.draft, v.source.err

@@ -1,5 +1,8 @@
-// Package delta applies edits to raw JSON, and fingerprints the data that they
-// were made against. Both formats are the original KeepBlox's.
+// Package delta applies edits to raw JSON, and fingerprints the data that they were made against. Both formats
+// are the original KeepBlox's.
+//
+// Apply makes all of the edits or none, and never changes its input. It cannot tell whether they were made
+// against this data, and relies on its caller to compare fingerprints first.
 //
 // Edits are a JSON list, applied in order. A path is a list of names and of
 // indices from 1.

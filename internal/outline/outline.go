@@ -1,5 +1,6 @@
-// Package outline indexes a JSON text in one pass, so that its parts can be
-// visited in any order and copied as they are.
+// Package outline indexes a JSON text in one pass, so that its parts can be visited in any order and copied as
+// they are. Read checks the syntax, so no later visit can fail. The index refers to the text and does not copy
+// it, so the text must not change while it is in use.
 package outline
 
 import (
@@ -13,7 +14,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 )
 
-// Outline is the index of one JSON text. Its zero value is ready for Read.
+// Outline is the index of one JSON text. Its zero value is ready for Read. It is not safe for concurrent use.
 type Outline struct {
 	Pause func() // if set, Step calls it after about every 0.2 ms of work
 
@@ -27,7 +28,8 @@ type span struct {
 	next       int32 // the first span that is not inside this one
 }
 
-// Value is one value, or one member's name, in an Outline.
+// Value is one value, or one member's name, in an Outline. It is valid until that outline's next Read or Forget.
+// The zero Value stands for one that is absent.
 type Value struct {
 	o  *Outline
 	at int32

@@ -1,5 +1,9 @@
-// Package pack reads and writes the compressed form of a profile's data, and
-// the buffers of Roblox that the form is built on.
+// Package pack reads and writes the compressed form of a profile's data. Records must be JSON, so that form is
+// an object which holds a Zstandard frame in a Roblox buffer, Roblox's JSON spelling of bytes.
+//
+// Expand gives back exactly the JSON that Compress was given. Stored data may be damaged, so Expand refuses a
+// frame that holds more than MaxExpanded bytes or is not JSON. The form is recognised by its shape alone, so the
+// caller must not store plain data for which Packed is true.
 package pack
 
 import (
@@ -31,7 +35,7 @@ var encoders = sync.Pool{New: func() any {
 	return enc
 }}
 
-// Growing a large buffer would hold the processor for milliseconds.
+// Growing a large buffer takes milliseconds, with no chance to pause, so the buffers for frames are reused.
 var frames = sync.Pool{New: func() any { return new(bytes.Buffer) }}
 
 // mustWork guards calls that fail only on a wrong constant or a failing writer.

@@ -1,6 +1,9 @@
-// Package repair decides what is stored in place of a bad value, such as NaN:
-// the value that an earlier version of the data had at the same place. It works
-// on JSON alone, so it serves every Go type alike.
+// Package repair decides what is stored in place of a bad value, such as NaN: the value that an earlier version
+// of the data had at the same place. It works on JSON alone, so it serves every Go type alike.
+//
+// It changes nothing but the holes that it is given. Items move within lists, so it finds an item's earlier
+// version by its id, its contents or its neighbours, and leaves the value out if it finds none. It relies on the
+// encoder to give compact JSON and the exact position of every hole.
 package repair
 
 import (

@@ -22,8 +22,8 @@ type loss struct {
 // repair notes that the value in hand is not stored as it is. It returns the
 // index of the note, or -1 if there are too many to list.
 func (e *encoder) repair(reason string) (listed int) {
-	// What is left out takes no room, so the size limit alone would not end a
-	// walk through a tangle of cycles.
+	// The size limit ends most endless walks. But a value that is left out adds no output, so a walk through
+	// many cycles needs a limit on repairs too.
 	const maxFaults = 1_000_000
 	e.faults++
 	if e.faults > maxFaults {

@@ -17,9 +17,9 @@ type Checkpoint struct {
 	partial bool // the walk was cut short
 	notes   map[savedPlace]note
 
-	// An eager checkpoint makes a block of everything, so that it can be written to
-	// other memory. One that can only be restored saves some things in quicker ways:
-	// small lists as leaves, and a protobuf message as one clone.
+	// A checkpoint that will be written to other memory, as a fork's is, must be eager: it saves everything as
+	// blocks. One that will only be restored in place has quicker ways: it saves small lists as leaves, and a
+	// protobuf message as one clone.
 	eager       bool
 	leaves      leaves
 	clones      []messageClone

@@ -26,8 +26,8 @@ type decoder struct {
 	strays         int                      // fields and enum values that the type lacks
 	expanded       int                      // bytes in buffers so far
 
-	// Reading a name into its place shows most repeats, far more cheaply than the
-	// tokenizer would. Where it cannot, the text is checked again at the end.
+	// An object must not repeat a name, and the tokenizer's check for that is slow. Storing each member in its
+	// field or map shows most repeats at almost no cost. Where it cannot, the text is checked again at the end.
 	mayRepeat bool
 	unquoted  []byte
 

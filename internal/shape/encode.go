@@ -22,10 +22,10 @@ type place struct {
 	kept      *kept
 	templated bool // reached through struct fields alone, so a template could fill it
 	untyped   bool // inside an any, so it will be loaded without its type
-	solid     bool // templated, and a null might not survive in storage
+	noNulls   bool // templated, and a null might not survive in storage
 }
 
-func (p place) field(i int) place { return place{p.kept.field(i), p.templated, p.untyped, p.solid} }
+func (p place) field(i int) place { return place{p.kept.field(i), p.templated, p.untyped, p.noNulls} }
 func (p place) item() place       { return place{untyped: p.untyped} }
 
 // encoder writes JSON. After an error, what it writes is worthless.
@@ -204,7 +204,7 @@ func runeBoundary(s string, limit int) int {
 }
 
 func (e *encoder) buffer(b []byte, at place) {
-	if b == nil && !at.solid {
+	if b == nil && !at.noNulls {
 		e.null()
 	} else if e.fits(len(b) / 3 * 4) {
 		e.spend(len(b))

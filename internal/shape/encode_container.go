@@ -10,7 +10,7 @@ func (e *encoder) container(n *node, v reflect.Value, at place) {
 	switch {
 	case n.layout == dynamic:
 		e.any(v.Interface())
-	case at.solid && n.isNilTable(v):
+	case at.noNulls && n.isNilTable(v):
 		e.contents(n, v, at)
 	case !n.isReference():
 		e.contents(n, v, at)
@@ -46,7 +46,8 @@ func (e *encoder) reference(v visit, at place, contents func()) {
 	}
 	defer e.inside.leave()
 
-	// A value that is shared many times over reaches the size limit by copying.
+	// A value that is shared many times over would take very long to encode each time. Copying its earlier
+	// output reaches the size limit quickly instead.
 	const watchFrom, worthKeeping = 1 << 20, 16 << 10
 	if w, ok := e.written[v]; ok && w.place == at && w.depth >= len(e.path) {
 		if e.fits(w.end - w.start) {

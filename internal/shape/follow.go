@@ -116,10 +116,10 @@ func (f *follower) linkCopies() {
 	}
 }
 
-// linkAssigned looks for structs whose contents have moved to another's memory.
-// After a.Pet, b.Pet = b.Pet, a.Pet on struct values, the name "dragon" has left a's
-// struct and come to b's. The game may as well have swapped only the names, so
-// this is a guess, and a call that can be refused is.
+// linkAssigned looks for structs whose contents have moved to another's memory. After a.Pet, b.Pet = b.Pet,
+// a.Pet on struct values, the name "dragon" has left a's struct and come to b's. But the game may have swapped
+// only the names. The link is therefore a guess, and is reported as a doubt, so that the caller can refuse the
+// change.
 func (f *follower) linkAssigned() {
 	type move struct{ old, now *tracked }
 	var moves []move
@@ -185,8 +185,8 @@ func (f *follower) mayBeMailed(old *tracked) bool {
 	})
 }
 
-// checkDepartures looks for the structs that have left all sites. In a list, a
-// map or a message, there is no way to keep their unknown fields.
+// checkDepartures looks for the structs that have left all sites. Unknown fields are kept only for sites, so a
+// struct that went into a list, a map or a message would lose them.
 func (f *follower) checkDepartures(after []*Sites) {
 	for _, old := range f.older {
 		replaced := old.link != nil && slices.ContainsFunc(old.scalars, isName) &&

@@ -1,5 +1,19 @@
-// Package shape copies, encodes, decodes, compares and restores a game's data,
-// with a plan built once per type. docs/data.md states the rules.
+// Package shape copies, encodes, decodes, compares and restores a game's data, with a plan built once per type.
+// docs/data.md states the rules.
+//
+// It guarantees that equal data encodes to equal bytes, that a value which cannot be stored does not keep the
+// rest from being stored, and that cyclic data cannot overflow the stack. It relies on its caller to keep a
+// value from changing while it is read, and on a type's own marshalers or Clone method to copy its private
+// state.
+//
+// These terms recur:
+//
+//   - A bad value cannot be stored, such as NaN. A repair is what is done about one, or about invalid text.
+//   - Unknown or kept fields are stored members that the Go type lacks. They are written back unchanged.
+//   - A catch-all is a map field that takes the members for which its struct has no other field.
+//   - An open type can nest without bound, because it reaches an interface or a recursive type.
+//   - An opaque type has marshalers and private state, so only its own methods can copy it.
+//   - A table is a list or an object. Luau has one type for both, so to it [] and {} are the same.
 //
 // All of it works by reflection. The copy and the diff also take shortcuts by
 // comparing memory, in the files memory*.go. Protobuf messages are reached only
@@ -25,7 +39,9 @@ const (
 	maxReadDepth = 10000
 )
 
-// Plan handles values of type T. It is safe for concurrent use.
+// Plan copies, encodes, decodes and compares values of type T. For has checked the type, so what remains to go
+// wrong lies in particular values, and in what their interfaces hold. A plan never changes, and is safe for
+// concurrent use. The values that it is given are not locked.
 type Plan[T any] struct {
 	root           *node
 	sharedWithLuau bool
@@ -64,12 +80,13 @@ func (p *Plan[T]) stored(v *T) (*node, reflect.Value) {
 }
 
 func (p *Plan[T]) rootPlace(kept UnknownFields) place {
-	return place{kept: kept.root, templated: true, solid: p.sharedWithLuau}
+	return place{kept: kept.root, templated: true, noNulls: p.sharedWithLuau}
 }
 
-// SharedWithLuau returns a plan for records that Luau reads and writes too. Luau
-// drops nulls, so the plan stores a nil slice or map as an empty one wherever a
-// template could refill it. It also takes no name for one in another case.
+// SharedWithLuau returns a plan for records that Luau reads and writes too. Luau drops nulls, and a load fills
+// an absent field from the template. So wherever that could happen, the plan stores a nil slice or map as an
+// empty one. Luau also tells names apart by case, so the plan refuses a stored name that only resembles a
+// field's.
 func (p *Plan[T]) SharedWithLuau() *Plan[T] { return &Plan[T]{root: p.root, sharedWithLuau: true} }
 
 // Refills returns the path of a field that the template sets and that is

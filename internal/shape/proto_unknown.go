@@ -14,8 +14,8 @@ import (
 	"google.golang.org/protobuf/reflect/protoreflect"
 )
 
-// What a stored message has and this build lacks travels inside the message, so
-// it follows the message through copies, lists and trades.
+// A stored message may have members that this build's type lacks. They are kept in the message's own unknown
+// fields, so they follow it through copies, lists and trades.
 
 // These members are the library's own. No field can have such a name.
 const (

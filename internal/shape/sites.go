@@ -46,7 +46,7 @@ func findSites(root *node, data reflect.Value, k UnknownFields) *Sites {
 	if root.form != asLayout || root.layout != record {
 		return s
 	}
-	// Structs that are shared many times over would make an endless tree.
+	// Each path to a struct is a site, so structs that are shared many times over could give endless sites.
 	const maxSites = 1 << 16
 	above := ancestors{rootVisit(root, data)}
 	var walk func(outer site, k *kept)

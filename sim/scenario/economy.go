@@ -60,7 +60,7 @@ type shop struct {
 
 // market is a run of the economy scenario.
 type market struct {
-	*storm
+	*faultRun
 	ledger        *sim.Economy
 	compressAbove int
 	shops         map[*sim.Server]*shop
@@ -76,17 +76,17 @@ var deals = []func(*market, *shop){
 // economy moves uniquely named items by every means, under the troubles of the
 // mixed scenario, and then has the ledger count them.
 func economy(g *game) {
-	m := &market{storm: newStorm(g), ledger: sim.NewEconomy(g.World), shops: map[*sim.Server]*shop{}}
-	m.compressAbove = pick(m.storm, 0, 0, 200)
+	m := &market{faultRun: newFaultRun(g), ledger: sim.NewEconomy(g.World), shops: map[*sim.Server]*shop{}}
+	m.compressAbove = pick(m.faultRun, 0, 0, 200)
 	m.Plant(traderStore, junk, `"not a profile"`)
-	receipts := pick(m.storm, 0, 0, 0, 120)
+	receipts := pick(m.faultRun, 0, 0, 0, 120)
 	for n := 1; n <= traders; n++ {
-		m.endow(user(n), receipts)
+		m.plantTrader(user(n), receipts)
 	}
-	m.rage(func() {
+	m.repeatUnderFaults(func() {
 		for range 3 {
 			if s := m.shopOn(m.anyHost().Server); s != nil {
-				pick(m.storm, deals...)(m, s)
+				pick(m.faultRun, deals...)(m, s)
 			}
 		}
 	})
@@ -110,8 +110,8 @@ func (m *market) shopOn(server *sim.Server) *shop {
 	return m.shops[server]
 }
 
-// endow plants a trader. With many past receipts, archiving starts during the run.
-func (m *market) endow(key string, receipts int) {
+// plantTrader plants a trader. With many past receipts, archiving starts during the run.
+func (m *market) plantTrader(key string, receipts int) {
 	var items, past []string
 	for i := range itemsEach {
 		items = append(items, fmt.Sprint(key, "-item-", i))
@@ -169,14 +169,14 @@ func (m *market) tryRepeatable(s *shop, call func(*shop)) {
 
 func (m *market) repeat(s *shop) {
 	if n := len(m.repeatable); n > 0 {
-		pick(m.storm, m.repeatable[pick(m.storm, 0, max(0, n-3)):]...)(s)
+		pick(m.faultRun, m.repeatable[pick(m.faultRun, 0, max(0, n-3)):]...)(s)
 	}
 }
 
 // visit brings a trader to the server, wherever they are, and plays until they go.
 func (m *market) visit(s *shop) {
 	key := m.anyKey()
-	options := pick(m.storm, nil, nil, nil, nil, nil,
+	options := pick(m.faultRun, nil, nil, nil, nil, nil,
 		[]keepblox.LoadOption{keepblox.Steal()}, []keepblox.LoadOption{keepblox.Replace()})
 	s.Go(func(ctx context.Context) error {
 		p, err := s.traders.Load(ctx, key, options...)
@@ -193,7 +193,7 @@ func (m *market) visit(s *shop) {
 
 func (m *market) depart(s *shop) {
 	if open := m.present(s); len(open) > 0 {
-		s.Go(pick(m.storm, open[0].Release, open[0].Save))
+		s.Go(pick(m.faultRun, open[0].Release, open[0].Save))
 	}
 }
 
@@ -226,7 +226,7 @@ func (m *market) trade(s *shop) {
 
 // sending is a transfer of one item to a trader, the guild, or a key that sends it back.
 func (m *market) sending(name string) func(*goods, keepblox.Outbox) error {
-	store, key := traderStore, pick(m.storm, m.anyKey(), m.anyKey(), m.anyKey(), junk, guild)
+	store, key := traderStore, pick(m.faultRun, m.anyKey(), m.anyKey(), m.anyKey(), junk, guild)
 	if key == guild {
 		store = guildStore
 	}
@@ -276,7 +276,7 @@ func (m *market) grant(s *shop) {
 // donate makes a call that has no id to tell a lost answer by.
 func (m *market) donate(s *shop) {
 	key, name := m.anyKey(), m.name("gift")
-	m.try(s, name, 1, pick(m.storm,
+	m.try(s, name, 1, pick(m.faultRun,
 		func(ctx context.Context) error { return s.traders.Send(ctx, key, mark(name)) },
 		func(ctx context.Context) error { return s.traders.Edit(ctx, key, mark(name).addTo) },
 		func(ctx context.Context) error { return s.guilds.Send(ctx, guild, mark(name)) },
@@ -287,7 +287,7 @@ func (m *market) donate(s *shop) {
 // count ends the faults and the servers, and audits what a new server finds.
 func (m *market) count() {
 	m.Heal()
-	if pick(m.storm, true, false) {
+	if pick(m.faultRun, true, false) {
 		m.Run(5 * m.beat)
 	}
 	for _, h := range m.hosts {

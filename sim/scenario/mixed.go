@@ -31,8 +31,8 @@ func pooled() sim.Model {
 // With Redis, these calls go to the database too, which has the locks and the list of servers.
 const callsToBoth = sim.Look | sim.ListServers | sim.Leave | sim.Retire
 
-// storm is a run of the mixed scenario.
-type storm struct {
+// faultRun is a run of the mixed scenario.
+type faultRun struct {
 	*game
 	random *rand.Rand
 	hosts  []*host
@@ -40,14 +40,14 @@ type storm struct {
 	// units are the groups of services that can fail apart on this model.
 	units []sim.Op
 	// troubles and effects are those that can happen on this model.
-	troubles []func(*storm)
+	troubles []func(*faultRun)
 	effects  []sim.Effect
 }
 
-var commonTroubles = []func(*storm){
-	(*storm).restart, (*storm).shutDown, (*storm).pause, (*storm).partition, (*storm).outage,
-	(*storm).emptyBeats, (*storm).spoilMessages, (*storm).spoilCalls, (*storm).spoilWrites,
-	(*storm).stepClock, (*storm).drift,
+var commonTroubles = []func(*faultRun){
+	(*faultRun).restart, (*faultRun).shutDown, (*faultRun).pause, (*faultRun).partition, (*faultRun).outage,
+	(*faultRun).emptyBeats, (*faultRun).spoilMessages, (*faultRun).spoilCalls, (*faultRun).spoilWrites,
+	(*faultRun).stepClock, (*faultRun).drift,
 }
 
 var commonEffects = []sim.Effect{
@@ -55,12 +55,12 @@ var commonEffects = []sim.Effect{
 }
 
 func mixed(g *game) {
-	s := newStorm(g)
-	s.rage(s.move)
+	s := newFaultRun(g)
+	s.repeatUnderFaults(s.move)
 }
 
-func newStorm(g *game) *storm {
-	s := &storm{game: g, random: g.Rand(), beat: 4 * second, troubles: commonTroubles, effects: commonEffects}
+func newFaultRun(g *game) *faultRun {
+	s := &faultRun{game: g, random: g.Rand(), beat: 4 * second, troubles: commonTroubles, effects: commonEffects}
 	traits := g.Direct().Traits
 	if traits.Defaults.Heartbeat != 0 {
 		s.beat = traits.Defaults.Heartbeat
@@ -73,7 +73,7 @@ func newStorm(g *game) *storm {
 		s.units = append(s.units, sim.DataStore|sim.OrderedStore|callsToBoth, sim.BeatStore|sim.Messaging)
 	}
 	if traits.EarlyReads {
-		s.troubles = slices.Concat(s.troubles, []func(*storm){(*storm).loseStandby, (*storm).undoWrite})
+		s.troubles = slices.Concat(s.troubles, []func(*faultRun){(*faultRun).loseStandby, (*faultRun).undoWrite})
 		s.effects = slices.Concat(s.effects, []sim.Effect{sim.Undo})
 	}
 	for n := 1; n <= 3; n++ {
@@ -82,11 +82,11 @@ func newStorm(g *game) *storm {
 	return s
 }
 
-// rage repeats move under a random subset of the troubles: some bugs show only
-// when the other faults stay away.
-func (s *storm) rage(move func()) {
+// repeatUnderFaults repeats move while it injects faults. Some bugs show only when the other kinds of fault stay
+// away, so each run uses a random subset of the kinds.
+func (s *faultRun) repeatUnderFaults(move func()) {
 	g := s.game
-	mix := []func(*storm){pick(s, s.troubles...)}
+	mix := []func(*faultRun){pick(s, s.troubles...)}
 	for _, trouble := range s.troubles {
 		if s.random.IntN(2) == 0 {
 			mix = append(mix, trouble)
@@ -111,25 +111,25 @@ func (s *storm) rage(move func()) {
 	}
 }
 
-func pick[T any](s *storm, among ...T) T { return among[s.random.IntN(len(among))] }
+func pick[T any](s *faultRun, among ...T) T { return among[s.random.IntN(len(among))] }
 
-func (s *storm) upTo(limit time.Duration) time.Duration {
+func (s *faultRun) upTo(limit time.Duration) time.Duration {
 	return 1 + time.Duration(s.random.Int64N(int64(limit)))
 }
 
 // moment falls, more often than not, while the last move's calls are in flight.
-func (s *storm) moment() time.Duration { return s.upTo(pick(s, s.beat/100, s.beat/10, s.beat)) }
+func (s *faultRun) moment() time.Duration { return s.upTo(pick(s, s.beat/100, s.beat/10, s.beat)) }
 
 // while is how long a trouble lasts: from a blip to longer than any timeout but the lease.
-func (s *storm) while() time.Duration {
+func (s *faultRun) while() time.Duration {
 	return s.upTo(pick(s, s.beat, 4*s.beat, 4*s.beat, 10*s.beat, 150*second))
 }
 
-func (s *storm) anyHost() *host { return pick(s, s.hosts...) }
+func (s *faultRun) anyHost() *host { return pick(s, s.hosts...) }
 
 // move makes one key's player leave, save, or join a server, with or without
 // leaving the last.
-func (s *storm) move() {
+func (s *faultRun) move() {
 	key, target, roll := user(1+s.random.IntN(mixedKeys)), s.anyHost(), s.random.IntN(10)
 	var visits []*player
 	for _, p := range s.players {
@@ -151,32 +151,32 @@ func (s *storm) move() {
 	}
 }
 
-func (s *storm) restart()    { s.anyHost().Crash() }
-func (s *storm) shutDown()   { s.anyHost().shutDown() }
-func (s *storm) emptyBeats() { s.EmptyBeats() }
-func (s *storm) drift()      { s.anyHost().SetDrift(pick(s, -0.05, -0.001, 0.001, 0.05)) }
-func (s *storm) outage()     { s.After(s.while(), s.Outage(pick(s, s.units...)).Clear) }
-func (s *storm) partition()  { s.After(s.while(), s.anyHost().Partition(pick(s, s.units...)).Clear) }
+func (s *faultRun) restart()    { s.anyHost().Crash() }
+func (s *faultRun) shutDown()   { s.anyHost().shutDown() }
+func (s *faultRun) emptyBeats() { s.EmptyBeats() }
+func (s *faultRun) drift()      { s.anyHost().SetDrift(pick(s, -0.05, -0.001, 0.001, 0.05)) }
+func (s *faultRun) outage()     { s.After(s.while(), s.Outage(pick(s, s.units...)).Clear) }
+func (s *faultRun) partition()  { s.After(s.while(), s.anyHost().Partition(pick(s, s.units...)).Clear) }
 
-func (s *storm) pause() {
+func (s *faultRun) pause() {
 	h := s.anyHost()
 	h.frozen = true
 	h.Pause()
 	s.After(s.while(), h.Resume)
 }
 
-func (s *storm) stepClock() {
+func (s *faultRun) stepClock() {
 	step := pick(s, s.StepClock, s.anyHost().StepClock)
 	step(pick[time.Duration](s, -1, 1) * s.upTo(pick(s, 10*second, 2*time.Hour)))
 }
 
-func (s *storm) spoilMessages() {
+func (s *faultRun) spoilMessages() {
 	s.spoil(sim.Fault{
 		Op: pick(s, sim.Publish, sim.Deliver), Effect: pick(s, sim.Drop, sim.Double, sim.Hold), Chance: 0.5,
 	})
 }
 
-func (s *storm) spoilCalls() {
+func (s *faultRun) spoilCalls() {
 	s.spoil(sim.Fault{
 		Op: pick(s, s.units...), Server: pick(s, "", s.anyHost().Name()),
 		Effect: s.anyEffect(), Chance: pick(s, 0.05, 0.3), Times: 20,
@@ -184,7 +184,7 @@ func (s *storm) spoilCalls() {
 }
 
 // spoilWrites aims at the calls that matter most, and that beats outnumber.
-func (s *storm) spoilWrites() {
+func (s *faultRun) spoilWrites() {
 	s.Inject(sim.Fault{
 		Op: sim.Put, Effect: s.anyEffect(), Skip: s.random.IntN(3), Times: pick(s, 1, 2), Delay: s.while(),
 	})
@@ -192,7 +192,7 @@ func (s *storm) spoilWrites() {
 
 // loseStandby leaves the database without its standby for a while. The standby then catches up,
 // unless a failover comes first.
-func (s *storm) loseStandby() {
+func (s *faultRun) loseStandby() {
 	away := s.while()
 	s.LoseStandby(away)
 	s.After(s.upTo(2*away), s.Failover)
@@ -200,7 +200,7 @@ func (s *storm) loseStandby() {
 
 // undoWrite has one of the next writes seen by readers, and then undone. Its writer would soon make
 // it again and so hide a reader's mistake, so the writer's retries are sometimes slow.
-func (s *storm) undoWrite() {
+func (s *faultRun) undoWrite() {
 	writer, seenFor := s.anyHost().Name(), s.upTo(pick(s, s.beat, 4*s.beat, 10*s.beat))
 	retries := sim.Fault{Server: writer, Op: sim.Get, Effect: sim.Hold, Times: pick(s, 1, 4), Delay: 2 * seenFor}
 	undo := sim.Fault{Server: writer, Op: sim.Put, Effect: sim.Undo, Skip: s.random.IntN(6), Times: 1, Delay: seenFor}
@@ -210,9 +210,9 @@ func (s *storm) undoWrite() {
 	s.Inject(undo)
 }
 
-func (s *storm) anyEffect() sim.Effect { return pick(s, s.effects...) }
+func (s *faultRun) anyEffect() sim.Effect { return pick(s, s.effects...) }
 
-func (s *storm) spoil(f sim.Fault) {
+func (s *faultRun) spoil(f sim.Fault) {
 	f.Delay = s.while()
 	s.After(s.while(), s.Inject(f).Clear)
 }

@@ -134,22 +134,22 @@ func TestSameSeedGivesTheSameTrace(t *testing.T) {
 	}
 }
 
-// amnesiac is a library that locks nothing and stores nothing.
-type amnesiac struct{ data scenario.Data }
+// noStorage is a library that locks nothing and stores nothing.
+type noStorage struct{ data scenario.Data }
 
-func (*amnesiac) Load(context.Context, string) (scenario.Session, error) {
-	return &amnesiac{scenario.Data{Steps: map[string]int{}}}, nil
+func (*noStorage) Load(context.Context, string) (scenario.Session, error) {
+	return &noStorage{scenario.Data{Steps: map[string]int{}}}, nil
 }
-func (a *amnesiac) Data() scenario.Data          { return scenario.Data{Steps: maps.Clone(a.data.Steps)} }
-func (a *amnesiac) Step(tag string) error        { a.data.Steps[tag]++; return nil }
-func (*amnesiac) Active() bool                   { return true }
-func (*amnesiac) SetNote(string) error           { return nil }
-func (*amnesiac) Save(context.Context) error     { return nil }
-func (*amnesiac) Release(context.Context) error  { return nil }
-func (*amnesiac) Shutdown(context.Context) error { return nil }
+func (a *noStorage) Data() scenario.Data          { return scenario.Data{Steps: maps.Clone(a.data.Steps)} }
+func (a *noStorage) Step(tag string) error        { a.data.Steps[tag]++; return nil }
+func (*noStorage) Active() bool                   { return true }
+func (*noStorage) SetNote(string) error           { return nil }
+func (*noStorage) Save(context.Context) error     { return nil }
+func (*noStorage) Release(context.Context) error  { return nil }
+func (*noStorage) Shutdown(context.Context) error { return nil }
 
 // lockedOut is a library that never opens a key.
-type lockedOut struct{ amnesiac }
+type lockedOut struct{ noStorage }
 
 func (*lockedOut) Load(context.Context, string) (scenario.Session, error) {
 	return nil, errors.New("locked")
@@ -162,7 +162,7 @@ func handoffWith(t *testing.T, library scenario.Instance) scenario.Result {
 }
 
 func TestUnsafeLibraryIsMeasuredAndCaught(t *testing.T) {
-	r := handoffWith(t, &amnesiac{})
+	r := handoffWith(t, &noStorage{})
 	if r.StepsLost != 78 || r.StaleOwner < seconds(10) || len(r.Failures) != 1 {
 		t.Fatalf("%+v", r)
 	}
@@ -236,7 +236,7 @@ func TestTheSeedPicksFailoversOnlyWhereThereIsAStandby(t *testing.T) {
 func TestAFailureOnAChosenModelReplaysOnIt(t *testing.T) {
 	s := named(t, "handoff")
 	s.Model = sim.SQLite()
-	s.Library = func(*sim.Server, func(string, scenario.Data)) (scenario.Instance, error) { return &amnesiac{}, nil }
+	s.Library = func(*sim.Server, func(string, scenario.Data)) (scenario.Instance, error) { return &noStorage{}, nil }
 	failures := s.RunSeed(1, nil).Failures
 	if len(failures) != 1 || !strings.Contains(failures[0].Error(), "--scenario handoff --model sqlite --seeds 1-1") {
 		t.Error(failures)

@@ -101,11 +101,11 @@ func (f *fleet) start(h *host) error {
 }
 
 // audit ends the run. With the faults over, every player must load, and the ledger must agree.
-func (f *fleet) audit(c *population) {
+func (f *fleet) audit(people *population) {
 	for i := range f.hosts {
 		f.must(f.hosts[i].game.Load().shutdown())
 	}
-	c.calls.Wait()
+	people.calls.Wait()
 	f.must(f.start(&f.hosts[0]))
 	game := f.hosts[0].game.Load()
 

@@ -11,8 +11,8 @@ import (
 	"time"
 )
 
-// population is the players. Each slot makes one move after another, and does not wait
-// for a slow answer, so that old sessions' calls overlap new loads.
+// population is the simulated players. A slot holds one player at a time, and makes one move after another. It
+// does not wait for a slow answer, so that old sessions' calls overlap new loads.
 type population struct {
 	*fleet
 	slots []atomic.Pointer[location]

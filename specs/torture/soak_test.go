@@ -31,8 +31,8 @@ func TestSoak(t *testing.T) {
 		t.Skip("pass -soak 10m to run it")
 	}
 	withAndWithoutValkey(t, keepblox.Config{}, func(t *testing.T, f *fleet) {
-		c := &population{fleet: f, newcomers: true, pause: time.Second}
-		stopPlay := c.startPlay(60)
+		people := &population{fleet: f, newcomers: true, pause: time.Second}
+		stopPlay := people.startPlay(60)
 		defer stopPlay()
 		const samples = 30
 		series := map[string][]float64{}
@@ -49,7 +49,7 @@ func TestSoak(t *testing.T) {
 				t.Errorf("%s grew", name)
 			}
 		}
-		f.audit(c)
+		f.audit(people)
 	})
 }
 

@@ -28,19 +28,19 @@ type fault struct {
 func TestTorture(t *testing.T) {
 	withAndWithoutValkey(t, impatient, func(t *testing.T, f *fleet) {
 		f.addStandby()
-		c := &population{fleet: f, pause: 150 * time.Millisecond}
-		stopPlay := c.startPlay(18)
+		people := &population{fleet: f, pause: 150 * time.Millisecond}
+		stopPlay := people.startPlay(18)
 		defer stopPlay()
 
 		// Two lanes, so that a game can die during an outage.
 		end := time.Now().Add(*duration)
 		var lane sync.WaitGroup
 		defer lane.Wait()
-		lane.Go(func() { f.torment(1, f.gameFaults(), end) })
-		f.torment(2, f.serviceFaults(), end)
+		lane.Go(func() { f.injectFaults(1, f.gameFaults(), end) })
+		f.injectFaults(2, f.serviceFaults(), end)
 		lane.Wait()
 		stopPlay()
-		f.audit(c)
+		f.audit(people)
 
 		expected := []string{"handed over", "shut down"}
 		if *duration >= longRun {
@@ -57,16 +57,16 @@ func TestTorture(t *testing.T) {
 	})
 }
 
-// torment deals the faults like a deck of cards, so that each comes once before any comes again.
-// It finishes the first deal however long that takes.
-func (f *fleet) torment(lane uint64, faults []fault, end time.Time) {
+// injectFaults runs the faults in shuffled rounds, so that each comes once before any comes again. It finishes
+// the first round however long that takes.
+func (f *fleet) injectFaults(lane uint64, faults []fault, end time.Time) {
 	random := rand.New(rand.NewPCG(lane, f.seed))
 	sleep := func(most time.Duration) { time.Sleep(time.Duration(random.Int64N(int64(most)))) }
 	pace := min(3*time.Second, *duration/20)
-	for deal := 0; ; deal++ {
+	for round := 0; ; round++ {
 		for _, i := range random.Perm(len(faults)) {
 			sleep(pace)
-			if deal > 0 && time.Now().After(end) || f.t.Failed() {
+			if round > 0 && time.Now().After(end) || f.t.Failed() {
 				return
 			}
 			if err := faults[i].strike(&f.hosts[random.IntN(len(f.hosts))], func() { sleep(pace) }); err != nil {

@@ -7,57 +7,60 @@ import (
 	"github.com/keepblox-go/keepblox/internal/shape"
 )
 
-// This file stores data at an older schema version, for the release before.
+// While a release is rolled out, servers of the release before must still be able to load what it stores. A
+// store with a WriteVersion below its newest schema version therefore runs its Down steps before each write.
+// This file does that, and checks that the Up steps would bring the same data back.
 
 func (c *Codec[T]) writesOlder() bool { return c.WriteVersion < len(c.Steps) }
 
-// downgraded turns data of the newest version back to the given one, and names
-// the first part of it that would not come back.
+// downgraded turns data of the newest version into data of version to. loss, if not nil, names the first part
+// that would differ after the result was migrated up again.
 func (c *Codec[T]) downgraded(newest []byte, to int, pause func()) (old []byte, loss *Repair, err error) {
 	if to >= len(c.Steps) {
 		return newest, nil, nil
 	}
-	trip, err := c.descend(newest, to, pause)
+	forms, err := c.migrateDown(newest, to, pause)
 	if err == nil {
-		old, err = formatObject(trip.old, pause)
+		old, err = formatObject(forms.old, pause)
 	}
-	if err != nil || c.returns(trip, to, pause) {
+	if err != nil || c.upRestores(forms, to, pause) {
 		return old, nil, err
 	}
 	loss, err = c.lossOnLoad(newest, old, to, pause)
 	return old, loss, err
 }
 
-// trip is parsed data before and after its way down.
-type trip struct{ newest, old object }
+// bothForms is the same parsed data before and after the Down steps.
+type bothForms struct{ newest, old object }
 
-func (c *Codec[T]) descend(newest []byte, to int, pause func()) (t trip, err error) {
-	t.newest, err = parseObject(newest, pause)
+// migrateDown parses data of the newest version, and runs the Down steps on a copy of it.
+func (c *Codec[T]) migrateDown(newest []byte, to int, pause func()) (forms bothForms, err error) {
+	forms.newest, err = parseObject(newest, pause)
 	if err != nil {
-		return t, err
+		return forms, err
 	}
-	t.old, err = reparsedObject(t.newest, pause)
+	forms.old, err = reparsedObject(forms.newest, pause)
 	if err == nil {
-		err = c.Steps.down(t.old, to)
+		err = c.Steps.down(forms.old, to)
 	}
 	if err == nil {
-		t.old, err = reparsedObject(t.old, pause) // Up must get what a load would give it
+		forms.old, err = reparsedObject(forms.old, pause) // Up must get what a load would give it
 	}
-	return t, err
+	return forms, err
 }
 
-// returns reports whether the way back is exact, as most are. That shows
-// without a load. It uses up the trip.
-func (c *Codec[T]) returns(t trip, from int, pause func()) bool {
-	if c.Steps.up(from, func(step Step) error { return step.Up(t.old) }) != nil {
+// upRestores reports whether the Up steps turn the old form into exactly the newest. They usually do, and then
+// the caller can skip the dearer lossOnLoad. The steps work in place, so forms.old is useless afterwards.
+func (c *Codec[T]) upRestores(forms bothForms, from int, pause func()) bool {
+	if c.Steps.up(from, func(step Step) error { return step.Up(forms.old) }) != nil {
 		return false
 	}
-	edits, ok := shape.Compare(t.newest, t.old, pause)
+	edits, ok := shape.Compare(forms.newest, forms.old, pause)
 	return ok && edits == nil
 }
 
-// lossOnLoad compares what two forms of the data load as, so that what the
-// template puts back is no loss.
+// lossOnLoad loads both forms of the data, and returns the first difference, or nil. A Down may drop a field
+// that the template then fills with the same value. That is no loss, and only a full load shows it.
 func (c *Codec[T]) lossOnLoad(newest, old []byte, version int, pause func()) (*Repair, error) {
 	want, err := c.reloaded(newest, len(c.Steps), pause)
 	if err != nil {
@@ -107,8 +110,8 @@ func (c *Codec[T]) reversibleTo(version int, v Value[T], pause func()) error {
 	return err
 }
 
-// checkWaysBack takes the template down each step that has a way back, and up again.
-func (c *Codec[T]) checkWaysBack() error {
+// checkDownSteps checks that the template survives a round trip to each older version that the Down steps reach.
+func (c *Codec[T]) checkDownSteps() error {
 	for n := len(c.Steps); n > 0 && c.Steps[n-1].Down != nil; n-- {
 		if err := c.reversibleTo(n-1, Value[T]{Data: c.Template}, nil); err != nil {
 			return fmt.Errorf("migration %d: %w", n, err)
@@ -117,9 +120,9 @@ func (c *Codec[T]) checkWaysBack() error {
 	return nil
 }
 
-// olderEdits finds edits in the older form without writing that form out, if
-// the way back is exact and no value needs a repair. The image keeps its own
-// parsed data for the next time.
+// olderEdits is quickEdits for a store that writes an older version. It compares parsed data, and so never
+// writes the older form as text. It reports false if a value needs a repair, or if the Up steps do not restore
+// the data exactly. It caches the parsed stored data in the image.
 func (c *Codec[T]) olderEdits(from *Image[T], next Value[T], pause func()) (edits []byte, ok bool) {
 	encoded, err := c.encodeNewest(next, pause)
 	if err == nil && from.parsed == nil {
@@ -128,7 +131,7 @@ func (c *Codec[T]) olderEdits(from *Image[T], next Value[T], pause func()) (edit
 	if err != nil || len(encoded.Repairs) > 0 {
 		return nil, false
 	}
-	trip, err := c.descend(encoded.JSON, c.WriteVersion, pause)
+	forms, err := c.migrateDown(encoded.JSON, c.WriteVersion, pause)
 	if err != nil {
 		return nil, false
 	}
@@ -136,6 +139,6 @@ func (c *Codec[T]) olderEdits(from *Image[T], next Value[T], pause func()) (edit
 	if c.DropsNulls {
 		compare = shape.Compare
 	}
-	edits, ok = compare(from.parsed, trip.old, pause)
-	return edits, ok && c.returns(trip, c.WriteVersion, pause)
+	edits, ok = compare(from.parsed, forms.old, pause)
+	return edits, ok && c.upRestores(forms, c.WriteVersion, pause)
 }
