@@ -71,6 +71,9 @@ var (
 	withoutLocks = []model{database, roblox} // only silence shows that a server has died
 	databases    = slices.Concat([]model{database}, withLocks)
 	withBeats    = slices.Concat(withoutLocks, withLocks)
+	// On SQLite a crashed server's keys are rescued within seconds. withoutQuickRescue is for stories in which
+	// a load or a Peek must get there first.
+	withoutQuickRescue = append(unrescued(onSQLite...), database, postgres, postgresRedis, roblox)
 	// everyModel is for stories that need neither beats nor messages, which Open Cloud lacks.
 	// There, a model's beat is only a length of time for a story to wait.
 	everyModel = slices.Concat(withBeats, []model{openCloud})

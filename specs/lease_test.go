@@ -40,7 +40,7 @@ func TestFreedLockOpensTheKeyWithoutAWait(t *testing.T) {
 		w.beats(1)
 		a.Crash()
 		between(w, "the takeover's time", b.load(ana).has(3).load.Took(), 0, w.soon)
-	}, unrescued(withLocks...)...)
+	}, append(unrescued(onSQLite...), postgres, postgresRedis)...)
 }
 
 func TestRestartUnderTheSameNameIsAnotherServer(t *testing.T) {

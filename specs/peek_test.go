@@ -30,7 +30,7 @@ func TestPeekShowsTheNewestCrashSafeDataAndWritesNothing(t *testing.T) {
 		w.beats(3)
 		b.sees(2)
 		equal(w, "the reader's writes", b.Usage().Writes, 0)
-	}, unrescued(withBeats...)...)
+	}, withoutQuickRescue...)
 }
 
 func TestPeekOfAKeyWithoutAUsableProfileSaysWhy(t *testing.T) {

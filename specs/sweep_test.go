@@ -122,7 +122,7 @@ func TestTakeoverSurvivesAFaultAtAnyCall(t *testing.T) {
 			equal(w, "the load count", q.has(2).Info().LoadCount, 2)
 		}
 		w.finally(ana, 2, 2)
-	}, unrescued(withBeats...)...)
+	}, withoutQuickRescue...)
 }
 
 func sweepWrite(t *testing.T, write func(*session) error, frees bool) {
