@@ -41,9 +41,9 @@ func run(filter string) error {
 		return err
 	}
 	for _, suite := range suites {
-		build := exec.Command("go", "test", "-c", "-vet=off", "-overlay", overlay,
-			"-o", binary(dir, suite), "./"+suite)
-		if out, err := build.CombinedOutput(); err != nil {
+		out, err := exec.Command("go", "test", "-c", "-vet=off", "-overlay", overlay,
+			"-o", binary(dir, suite), "./"+suite).CombinedOutput()
+		if err != nil {
 			return fmt.Errorf("building %s: %w\n%s", suite, err, out)
 		}
 	}
