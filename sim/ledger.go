@@ -132,7 +132,8 @@ func (w *World) audit(s *Server, write services.Write, replaced []byte) {
 	key, before, after := write.Key, parseRecord(replaced), parseRecord(write.Value)
 	if write.Value != nil {
 		if after.LoadCount < before.LoadCount {
-			w.Violate(LoadCountBackwards, key, "%s lowered it from %d to %d", s.Name(), before.LoadCount, after.LoadCount)
+			w.Violate(LoadCountBackwards, key,
+				"%s lowered it from %d to %d", s.Name(), before.LoadCount, after.LoadCount)
 		}
 		if isForeign(write.Writer, before, after) {
 			w.Violate(ForeignWrite, key, "%q changed the data (%s) while the lock was held by %q",
@@ -162,11 +163,11 @@ func isForeign(writer string, before, after Record) bool {
 	if neverLocked || holds || after.LoadCount > before.LoadCount {
 		return false
 	}
-	return before.Data != after.Data && !maps.Equal(substance(before.Data), substance(after.Data))
+	return before.Data != after.Data && !maps.Equal(comparableLeaves(before.Data), comparableLeaves(after.Data))
 }
 
-// substance leaves out what a trip through Luau may drop or add.
-func substance(data string) map[jsontext.Pointer]string {
+// comparableLeaves returns the values in data by their paths, without what a trip through Luau may drop or add.
+func comparableLeaves(data string) map[jsontext.Pointer]string {
 	found := leaves(data)
 	maps.DeleteFunc(found, func(_ jsontext.Pointer, text string) bool { return text == "null" || text == "[]" })
 	return found

@@ -7,8 +7,6 @@ import (
 	"math/rand/v2"
 	"time"
 
-	"github.com/asynkron/protoactor-go/actor"
-
 	"github.com/keepblox-go/keepblox/services"
 	"github.com/keepblox-go/keepblox/services/memory"
 	"github.com/keepblox-go/keepblox/sim/sched"
@@ -35,7 +33,7 @@ type World struct {
 	chance    *rand.Rand     // latencies and faults
 	random    *rand.Rand     // the user's
 	storage   *services.Backend
-	actors    *actor.ActorSystem
+	actors    *pooledSystem // nil until a server needs it
 
 	rules         []*Rule
 	delayed       int // calls that a fault holds back, and that will still land
@@ -43,7 +41,7 @@ type World struct {
 	servers       []*Server          // all that were ever started
 	lockOwners    map[string]*Server // by the name in its beats
 	standbyOutage *standbyOutage     // nil unless the standby is lost
-	rations       rations
+	quotas        quotas
 	usage         Usage
 	ledger        ledger
 
@@ -67,7 +65,7 @@ func New(o Options) *World {
 		chance:     rand.New(rand.NewPCG(o.Seed, 0xC4A9CE)),
 		random:     rand.New(rand.NewPCG(o.Seed, 0x05E12)),
 		lockOwners: map[string]*Server{},
-		rations:    rations{written: map[services.Key][]write{}, items: map[string]item{}},
+		quotas:     quotas{written: map[services.Key][]write{}, items: map[string]item{}},
 		ledger:     ledger{acknowledged: map[services.Key]counters{}},
 	}
 	w.cloud = w.scheduler.NewProcess("the world")
@@ -171,6 +169,7 @@ func (w *World) Close() error {
 	default:
 		w.closed, w.trace = true, nil
 		w.watch(func(*watchdog) { w.scheduler.Close() }) // a deferred call may block
+		w.releaseActorSystem()
 	}
 	return w.Err()
 }

@@ -55,7 +55,8 @@ func TestUpdateThatFailsDuringASaveDoesNotReachTheStore(t *testing.T) {
 	specOver(t, 10, func(w *world) {
 		p := w.start("A", equipped()).load(ana)
 		p.s.Go(func(context.Context) error {
-			for errors.Is(p.Update(func(d *Player) error { spoil(d); p.s.Runtime().Yield(); return errGame }), errGame) {
+			fail := func(d *Player) error { spoil(d); p.s.Runtime().Yield(); return errGame }
+			for errors.Is(p.Update(fail), errGame) {
 				p.s.Sleep(time.Millisecond)
 			}
 			return nil
@@ -64,7 +65,7 @@ func TestUpdateThatFailsDuringASaveDoesNotReachTheStore(t *testing.T) {
 			p.set(coins).save()
 			same(w, w.stored(ana), Player{Coins: coins, Items: []string{"sword"}, Stats: map[string]int64{"hp": 10}})
 		}
-	}, database)
+	}, databases...)
 }
 
 func TestPanicInMutateEndsTheSessionOnItsLastCheckedState(t *testing.T) {
@@ -111,7 +112,7 @@ func TestPanicInViewLeavesTheSessionOpen(t *testing.T) {
 			return refuseIf(panicOf(func() { _ = p.View(func(*Player) { panic("reading") }) }) != "reading")
 		}))
 		p.has(1).release()
-	}, database)
+	}, databases...)
 }
 
 func TestLibraryCallInsideACallbackFailsAndNeverDeadlocks(t *testing.T) {
@@ -154,7 +155,7 @@ func TestLibraryCallInsideACallbackFailsAndNeverDeadlocks(t *testing.T) {
 		}
 		p.release()
 		other.release()
-	}, database)
+	}, databases...)
 }
 
 func callEverything(p *session) []error {
@@ -182,7 +183,7 @@ func TestCallbackIsFoundUnderADeepStack(t *testing.T) {
 		for depth := range 150 {
 			w.is(p.update(func(*Player) error { return descend(depth) }), keepblox.ErrReentrant)
 		}
-	}, database)
+	}, databases...)
 }
 
 func TestGameThatWritesOnlyInOnSavingLosesAboutOneBeat(t *testing.T) {
@@ -251,17 +252,18 @@ func TestOnSavingThatPanicsIsUndoneAndTheSaveGoesOn(t *testing.T) {
 		p.set(2).release()
 		w.freeWith(ana, 2)
 		p.s.reported("hook", "OnSaving", "in the hook")
-	})
+	}, everyModel...)
 }
 
 func TestValidateThatPanicsIsARefusal(t *testing.T) {
 	spec(t, func(w *world) {
-		p := w.start("A", options{Validate: func(d *Player) error { return refuseIf(10/(d.Coins-1) > 10) }}).load(ana).set(1)
+		validate := func(d *Player) error { return refuseIf(10/(d.Coins-1) > 10) }
+		p := w.start("A", options{Validate: validate}).load(ana).set(1)
 		w.beats(2)
 		w.is(p.tryRelease(), keepblox.ErrSchema, keepblox.ErrPanicked)
 		w.freeWith(ana, 0)
 		p.s.reported("refused", "divide by zero")
-	})
+	}, everyModel...)
 }
 
 func TestOnSavedGetsWhatWasStoredAndOnEndedComesLast(t *testing.T) {
@@ -285,7 +287,7 @@ func TestOnSavedGetsWhatWasStoredAndOnEndedComesLast(t *testing.T) {
 		p.release()
 		w.Run(0)
 		equal(w, "the events", fmt.Sprint(events), `[saved ana1 [sword] saved ana2 [sword] ended ana ""]`)
-	})
+	}, everyModel...)
 }
 
 func TestSlowHookHoldsUpNothingAndGetsTheLatest(t *testing.T) {
@@ -293,7 +295,8 @@ func TestSlowHookHoldsUpNothingAndGetsTheLatest(t *testing.T) {
 		var a *server
 		seen := map[string][]int64{}
 		a = w.start("A", options{OnSaved: func(key string, d Player) {
-			if seen[key] = append(seen[key], d.Coins); key == ana {
+			seen[key] = append(seen[key], d.Coins)
+			if key == ana {
 				a.Sleep(10 * time.Second)
 			}
 		}})
@@ -306,7 +309,7 @@ func TestSlowHookHoldsUpNothingAndGetsTheLatest(t *testing.T) {
 		equal(w, "what the hook has seen", fmt.Sprint(seen), "map[ana:[1] bob:[1]]")
 		w.Run(30 * time.Second)
 		equal(w, "what it sees in the end", fmt.Sprint(seen[ana]), "[1 5]")
-	})
+	}, everyModel...)
 }
 
 func TestHooksMayCallTheLibrary(t *testing.T) {
@@ -327,7 +330,7 @@ func TestHooksMayCallTheLibrary(t *testing.T) {
 		w.Run(10 * time.Second)
 		equal(w, "the calls", len(results), 5)
 		w.ok(errors.Join(results...))
-	})
+	}, everyModel...)
 }
 
 func TestHookThatPanicsIsReportedAndStopsNoOther(t *testing.T) {
@@ -339,18 +342,21 @@ func TestHookThatPanicsIsReportedAndStopsNoOther(t *testing.T) {
 		}).load(ana).set(1).release()
 		p.s.reported("hook", "OnSaved", "in the hook")
 		w.check(ended, "OnEnded did not run")
-	})
+	}, everyModel...)
 }
 
 func TestShutdownWaitsForHooks(t *testing.T) {
 	spec(t, func(w *world) {
 		var a *server
 		ended := false
-		a = w.start("A", options{OnEnded: func(*keepblox.Profile[Player], error) { a.Sleep(900 * time.Millisecond); ended = true }})
+		a = w.start("A", options{OnEnded: func(*keepblox.Profile[Player], error) {
+			a.Sleep(900 * time.Millisecond)
+			ended = true
+		}})
 		a.load(ana)
 		w.ok(a.shutdown())
 		w.check(ended, "Shutdown returned before OnEnded")
-	})
+	}, everyModel...)
 }
 
 func TestSlowCallbackHoldsUpNoBeatAndNoOtherProfile(t *testing.T) {
@@ -435,5 +441,5 @@ func TestUpdateThatFailsValidationIsRolledBackAndPlayGoesOn(t *testing.T) {
 		p.set(6).release()
 		w.freeWith(ana, 6)
 		a.quiet()
-	}, database)
+	}, databases...)
 }

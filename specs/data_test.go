@@ -72,7 +72,7 @@ func TestBadValueIsRepairedInWhatIsStoredAndReportedOnce(t *testing.T) {
 				equal(w, "the game's own value", fmt.Sprint(p.data().Extra["bad"]), fmt.Sprint(c.value))
 				p.release()
 				a.reported("repair", c.path)
-			}, database)
+			}, databases...)
 		})
 	}
 }
@@ -90,7 +90,7 @@ func TestDataThatContainsItselfIsSavedWithoutTheLoop(t *testing.T) {
 		p.release()
 		equal(w, "the stored data", w.record(ana).Data, asStored(1, `{"a":[1],"b":[1]}`))
 		a.reported("repair", "Data.extra.self")
-	}, database)
+	}, databases...)
 }
 
 func TestBadValueDoesNotStopTheSnapshots(t *testing.T) {
@@ -110,7 +110,7 @@ func TestNULSurvivesInValuesAndMapKeys(t *testing.T) {
 	spec(t, func(w *world) {
 		p := w.start("A").load(ana).change(func(d *Player) { d.Name, d.Stats = "a\x00b", map[string]int64{"\x00": 1} })
 		same(w, p.crash().release().s.load(ana).data(), Player{Name: "a\x00b", Stats: map[string]int64{"\x00": 1}})
-	}, database)
+	}, databases...)
 }
 
 // unstorable lists the ways in which data is refused.
@@ -120,7 +120,10 @@ var unstorable = []struct {
 	want    error
 	mention string
 }{
-	{"too deep", func(d *Player) { d.Extra = map[string]any{"deep": nested(300)} }, keepblox.ErrSchema, "Data.extra.deep[0]"},
+	{
+		"too deep", func(d *Player) { d.Extra = map[string]any{"deep": nested(300)} },
+		keepblox.ErrSchema, "Data.extra.deep[0]",
+	},
 	{"invalid", func(d *Player) { d.Coins = -1 }, keepblox.ErrSchema, "coins: the game said no"},
 }
 
@@ -208,7 +211,7 @@ func TestValidateChecksALoad(t *testing.T) {
 		w.plant(ana, `{"coins":-1}`)
 		w.is(w.start("A", noDebt).try(ana), keepblox.ErrSchema, errGame)
 		equal(w, "the writes", w.writes(""), 0)
-	}, database)
+	}, databases...)
 }
 
 func TestRepairedDataMustPassValidateToo(t *testing.T) {
@@ -217,7 +220,7 @@ func TestRepairedDataMustPassValidateToo(t *testing.T) {
 		p := w.start("A", o).load(ana).change(func(d *Player) { d.Coins, d.Name = 1, "\xff" })
 		w.is(p.trySave(), keepblox.ErrSchema)
 		p.crash(o).has(0)
-	}, database)
+	}, databases...)
 }
 
 func TestSizeLimitIsExactAndNamesTheFieldThatGrew(t *testing.T) {
@@ -232,7 +235,7 @@ func TestSizeLimitIsExactAndNamesTheFieldThatGrew(t *testing.T) {
 
 		w.ok(p.change(fill(maxData)).tryRelease())
 		equal(w, "the stored size", len(w.record(ana).Data), maxData)
-	}, database)
+	}, databases...)
 }
 
 func TestSnapshotNeverTakesDataOverTheLimit(t *testing.T) {
@@ -259,7 +262,7 @@ func TestWhatIsStoredOverTheLimitCanBeLoadedAndShrunk(t *testing.T) {
 		w.is(p.set(2).trySave(), keepblox.ErrTooLarge)
 		p.change(func(d *Player) { d.Name = "" }).release()
 		equal(w, "the stored data", w.record(ana).Data, asStored(2, "null"))
-	}, database)
+	}, databases...)
 }
 
 func TestDataAboveTheThresholdIsCompressedAndBothFormsAreRead(t *testing.T) {
@@ -274,7 +277,7 @@ func TestDataAboveTheThresholdIsCompressedAndBothFormsAreRead(t *testing.T) {
 		same(w, q.data(), want)
 		q.set(1).save()
 		w.check(!w.compressed(), "a store without compression stored it compressed")
-	}, database)
+	}, databases...)
 }
 
 func TestCompressedProfileLosesAboutOneBeat(t *testing.T) {
@@ -306,7 +309,10 @@ func TestSnapshotThatFitsOnlyWhenCompressedIsRecovered(t *testing.T) {
 	small := roblox
 	small.Traits.ValueBytes = 20_000
 	spec(t, func(w *world) {
-		o := options{CompressAbove: 18_000, Config: keepblox.Config{SnapshotBytes: 10_000}, Template: Player{Items: items(16_000)}}
+		o := options{
+			CompressAbove: 18_000, Config: keepblox.Config{SnapshotBytes: 10_000},
+			Template: Player{Items: items(16_000)},
+		}
 		p := w.start("A", o).load(ana).change(func(d *Player) { d.Coins, d.Name = 1, strings.Repeat("n", 8000) })
 		p.crash(o).has(1)
 	}, small)
@@ -336,10 +342,12 @@ func TestEveryDigitOfA64BitIntegerSurvives(t *testing.T) {
 		var got ids
 		w.ok(inTask(b, func() error { got = p.Data(); return nil }))
 		equal(w, "the data", fmt.Sprint(got), fmt.Sprint(want))
-		for _, digits := range []string{"9007199254740993,-9223372036854775808,9223372036854775807", "18446744073709551615"} {
+		for _, digits := range []string{
+			"9007199254740993,-9223372036854775808,9223372036854775807", "18446744073709551615",
+		} {
 			w.check(strings.Contains(w.record(ana).Data, digits), "%s is not in %s", digits, w.record(ana).Data)
 		}
-	}, database)
+	}, databases...)
 }
 
 func TestTemplateFillsWhatAnOldProfileLacksAndNothingElse(t *testing.T) {
@@ -369,7 +377,7 @@ func TestTemplateFillsWhatAnOldProfileLacksAndNothingElse(t *testing.T) {
 		played := profile{Slots: map[int]string{12: "hat"}}
 		visit(profile{3, settings{true, 7}, map[string]int{"axe": 1}, nil}, func(d *profile) { *d = played })
 		visit(played, func(*profile) {})
-	}, database)
+	}, databases...)
 }
 
 func TestFieldsThatThisBuildDoesNotKnowSurvive(t *testing.T) {
@@ -379,7 +387,9 @@ func TestFieldsThatThisBuildDoesNotKnowSurvive(t *testing.T) {
 		p := w.start("A").load(ana)
 		w.is(p.do(func() error { return p.Update(func(*Player) error { return errGame }) }), errGame)
 		p.set(2).save().set(3).crash().has(3).change(func(d *Player) { *d = Player{Coins: 4} }).release()
-		for _, part := range []string{`"pets":{"cat":9007199254740993}`, `"Top":"t"`, `"MetaTags":{"vip":true}`, `"future":"f"`} {
+		for _, part := range []string{
+			`"pets":{"cat":9007199254740993}`, `"Top":"t"`, `"MetaTags":{"vip":true}`, `"future":"f"`,
+		} {
 			w.check(strings.Contains(w.record(ana).Raw, part), "%s is not in %s", part, w.record(ana).Raw)
 		}
 	})
@@ -412,7 +422,7 @@ func TestMarshalerThatPanicsCostsOnlyItsValue(t *testing.T) {
 		w.mentions(errors.Join(a.Errors()...), "Data.Thing", "a bug in the marshaler")
 		equal(w, "the stored data", w.record(ana).Data, `{"Thing":1,"Coins":5}`)
 		equal(w, "the holder", w.record(ana).Holder, "")
-	}, database)
+	}, databases...)
 }
 
 func (w *world) entry(key string) services.Entry {
@@ -430,7 +440,8 @@ func TestUserIDsAndMetadataAreStoredWithTheData(t *testing.T) {
 	spec(t, func(w *world) {
 		p := w.start("A").load(ana)
 		w.ok(p.do(func() error {
-			return errors.Join(p.AddUserID(1), p.AddUserID(2), p.AddUserID(1), p.SetMetadata(keepblox.Fields{"region": "eu"}))
+			return errors.Join(p.AddUserID(1), p.AddUserID(2), p.AddUserID(1),
+				p.SetMetadata(keepblox.Fields{"region": "eu"}))
 		}))
 		entry := p.save().s.w.entry(ana)
 		equal(w, "the key's tags", fmt.Sprint(entry.UserIDs, string(entry.Attributes)), `[1 2]{"region":"eu"}`)
@@ -446,7 +457,8 @@ func TestUserIDsAndMetadataAreStoredWithTheData(t *testing.T) {
 func TestTagsThatOthersSetOnTheKeySurviveEveryWrite(t *testing.T) {
 	spec(t, func(w *world) {
 		_, err := w.Direct().Data.Put(w.t.Context(), services.Write{
-			Key: services.Key{Store: players, Name: ana}, Value: []byte(record(`{}`, 0)), UserIDs: []int64{7}, Attributes: []byte(`{"a":1}`),
+			Key: services.Key{Store: players, Name: ana}, Value: []byte(record(`{}`, 0)),
+			UserIDs: []int64{7}, Attributes: []byte(`{"a":1}`),
 		})
 		w.ok(err)
 		var wiped []string
@@ -471,7 +483,9 @@ func TestTagsPastTheBackEndsLimitsAreRefused(t *testing.T) {
 			w.ok(p.do(func() error { return p.AddUserID(id) }))
 		}
 		metadata := func(size int) error {
-			return p.do(func() error { return p.SetMetadata(keepblox.Fields{"k": strings.Repeat("v", size-len(`{"k":""}`))}) })
+			return p.do(func() error {
+				return p.SetMetadata(keepblox.Fields{"k": strings.Repeat("v", size-len(`{"k":""}`))})
+			})
 		}
 		w.ok(metadata(w.Traits.AttributeBytes))
 		before := p.tags()
@@ -480,7 +494,7 @@ func TestTagsPastTheBackEndsLimitsAreRefused(t *testing.T) {
 		w.is(p.do(func() error { return p.AddUserID(-1) }), keepblox.ErrInvalid)
 		w.is(p.do(func() error { return p.SetMetadata(keepblox.Fields{"k": math.NaN()}) }), keepblox.ErrSchema)
 		equal(w, "the tags", p.release().s.load(ana).tags(), before)
-	})
+	}, everyModel...)
 }
 
 func TestSnapshotNeverTakesCompressedDataOverTheLimit(t *testing.T) {
@@ -510,5 +524,5 @@ func TestDataThatWouldLoadAsCompressedIsRefused(t *testing.T) {
 		w.is(a.Do(p.Release), keepblox.ErrSchema)
 		_, err = sim.Load(a, store, ana)
 		w.ok(err)
-	}, database)
+	}, databases...)
 }

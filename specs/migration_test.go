@@ -51,7 +51,7 @@ func TestMigrationsRunInOrderFromTheStoredVersion(t *testing.T) {
 			equal(w, "the stored version", w.own().Version, 3)
 			equal(w, "the name at the next load", a.load(ana).release().data().Name, want)
 		}
-	}, database)
+	}, databases...)
 }
 
 func TestNewPlayerStartsAtTheCurrentVersion(t *testing.T) {
@@ -93,7 +93,7 @@ func TestMigrationThatChangesNothingStillStoresItsVersion(t *testing.T) {
 		w.plant(ana, asStored(0, "null"))
 		w.start("A", migrating(options{}, cents)).load(ana).save()
 		equal(w, "the stored version", w.own().Version, 1)
-	}, database)
+	}, databases...)
 }
 
 func TestNewerDataIsRefusedUntouched(t *testing.T) {
@@ -108,7 +108,7 @@ func TestNewerDataIsRefusedUntouched(t *testing.T) {
 		w.is(older.try(ana, keepblox.Steal()), keepblox.ErrNewerSchema)
 		equal(w, "the older server's writes", older.Usage().Writes, 0)
 		newer.load(ana).has(500)
-	})
+	}, everyModel...)
 }
 
 func TestNewerSnapshotIsLeftForAReleaseThatCanReadIt(t *testing.T) {
@@ -126,9 +126,10 @@ func TestNewerSnapshotIsLeftForAReleaseThatCanReadIt(t *testing.T) {
 
 func TestFailingMigrationRefusesTheLoadAndLeavesTheData(t *testing.T) {
 	for name, up := range map[string]func(keepblox.Fields) error{
-		"error":      func(f keepblox.Fields) error { clear(f); return errGame },
-		"panic":      func(f keepblox.Fields) error { clear(f); panic(errGame) },
-		"unstorable": func(f keepblox.Fields) error { f["coins"] = func() {}; return nil }, //nolint:unparam // the type of Up
+		"error": func(f keepblox.Fields) error { clear(f); return errGame },
+		"panic": func(f keepblox.Fields) error { clear(f); panic(errGame) },
+		//nolint:unparam // the type of Up
+		"unstorable": func(f keepblox.Fields) error { f["coins"] = func() {}; return nil },
 	} {
 		t.Run(name, func(t *testing.T) {
 			specOver(t, 1, func(w *world) {
@@ -140,7 +141,7 @@ func TestFailingMigrationRefusesTheLoadAndLeavesTheData(t *testing.T) {
 				w.check(name == "unstorable" || errors.Is(err, errGame), "the cause is lost: %v", err)
 				w.ok(a.shutdown())
 				equal(w, "the record", w.record(ana), before)
-			})
+			}, everyModel...)
 		})
 	}
 }
@@ -162,7 +163,7 @@ func TestReleaseWithWriteVersionCanBeRolledBackAndForward(t *testing.T) {
 		// Data of the final release comes down again when this one writes it.
 		w.ok(newer.load(ana).has(900).tryRelease())
 		older.load(ana).has(9)
-	})
+	}, everyModel...)
 }
 
 func TestSnapshotOfANewerReleaseIsTakenOverByTheOneBefore(t *testing.T) {
@@ -173,10 +174,11 @@ func TestSnapshotOfANewerReleaseIsTakenOverByTheOneBefore(t *testing.T) {
 
 func TestDownThatFailsRefusesTheWrite(t *testing.T) {
 	spec(t, func(w *world) {
-		p := w.start("A", options{Template: Player{Name: "a"}, Migrations: []keepblox.Migration{logged("a")}, WriteVersion: new(0)}).load(ana)
+		o := options{Template: Player{Name: "a"}, Migrations: []keepblox.Migration{logged("a")}, WriteVersion: new(0)}
+		p := w.start("A", o).load(ana)
 		w.is(p.change(func(d *Player) { d.Coins, d.Name = 1, "b" }).tryRelease(), keepblox.ErrMigration, errGame)
 		w.freeWith(ana, 0)
-	})
+	}, everyModel...)
 }
 
 func TestWriteVersionAndMigrationsAreCheckedWhenTheStoreOpens(t *testing.T) {
@@ -192,7 +194,10 @@ func TestWriteVersionAndMigrationsAreCheckedWhenTheStoreOpens(t *testing.T) {
 			{[]keepblox.Migration{cents}, new(-1), keepblox.ErrInvalid, "WriteVersion is -1"},
 			{[]keepblox.Migration{cents, {}}, nil, keepblox.ErrInvalid, "migration 2 has no Up"},
 			{[]keepblox.Migration{{Up: cents.Up}, cents}, new(0), keepblox.ErrInvalid, "migration 1 needs a Down"},
-			{[]keepblox.Migration{lossy, cents}, new(0), keepblox.ErrMigration, "migration 1: a migration failed: Data.coins: a Down does not undo its Up"},
+			{
+				[]keepblox.Migration{lossy, cents}, new(0),
+				keepblox.ErrMigration, "migration 1: a migration failed: Data.coins: a Down does not undo its Up",
+			},
 		} {
 			o := options{Template: Player{Coins: 10_000}, Migrations: c.steps, WriteVersion: c.write}
 			_, err := keepblox.NewStore(w.Start("A").KeepBlox(), players, o)
@@ -200,7 +205,7 @@ func TestWriteVersionAndMigrationsAreCheckedWhenTheStoreOpens(t *testing.T) {
 			w.mentions(err, c.mention)
 		}
 		w.start("B", options{Migrations: []keepblox.Migration{{Up: cents.Up}, cents}, WriteVersion: new(1)})
-	}, database)
+	}, databases...)
 }
 
 func TestMigrationsRunOnAFixture(t *testing.T) {
@@ -238,7 +243,10 @@ func TestMigrationReadsFieldsAsTheyWereStored(t *testing.T) {
 	fixture := `{"coins":1,"gold":9007199254740993,"big":1e+17,"half":0.5,"nick":"Ana","stats":[]}`
 	d, err := keepblox.Migrate(migrating(options{}, keepblox.Migration{Up: up}), []byte(fixture), 0)
 	w.ok(err)
-	same(w, d, Player{Coins: 1, Name: "Ana", Stats: map[string]int64{"gold": 1<<53 + 1}, Extra: map[string]any{"sum": "100000000000000000 0.5"}})
+	same(w, d, Player{
+		Coins: 1, Name: "Ana",
+		Stats: map[string]int64{"gold": 1<<53 + 1}, Extra: map[string]any{"sum": "100000000000000000 0.5"},
+	})
 }
 
 // forgetful has a Down that works on the template, and wipes any item.
@@ -257,14 +265,16 @@ func TestDownThatWouldDestroyStoredDataFailsTheLoadAndTheEdit(t *testing.T) {
 	spec(t, func(w *world) {
 		w.plant(ana, `{"items":["private sword"]}`)
 		a := w.start("A", forgetful)
-		edit := a.Do(func(ctx context.Context) error { return a.store.Edit(ctx, ana, func(*Player) error { return nil }) })
+		edit := a.Do(func(ctx context.Context) error {
+			return a.store.Edit(ctx, ana, func(*Player) error { return nil })
+		})
 		for _, err := range []error{a.try(ana), edit} {
 			w.is(err, keepblox.ErrMigration)
 			w.mentions(err, "Data.items[0]")
 			w.check(!strings.Contains(err.Error(), "private"), "the error shows the player's data: %v", err)
 		}
 		equal(w, "the writes", a.Usage().Writes, 0)
-	}, database)
+	}, databases...)
 }
 
 func TestWhatDownLosesIsNeverSoldAndCostsNoOtherPlay(t *testing.T) {
@@ -277,7 +287,7 @@ func TestWhatDownLosesIsNeverSoldAndCostsNoOtherPlay(t *testing.T) {
 		p.change(func(d *Player) { d.Items = []string{"stick"} }).set(7).save().release()
 		w.freeWith(ana, 7)
 		a.reported("repair", "Data.items[0]", "Down")
-	}, database)
+	}, databases...)
 }
 
 func TestFieldsEachChangesEveryObjectOfAListOrMap(t *testing.T) {
@@ -329,7 +339,10 @@ func TestSnapshotNeverHoldsWhatDownMakesUnloadable(t *testing.T) {
 	for _, end := range []string{"release", "crash"} {
 		t.Run(end, func(t *testing.T) {
 			specOver(t, 1, func(w *world) {
-				o := options{Template: Player{Items: items(2000)}, WriteVersion: new(0), Migrations: []keepblox.Migration{joined}}
+				o := options{
+					Template: Player{Items: items(2000)}, WriteVersion: new(0),
+					Migrations: []keepblox.Migration{joined},
+				}
 				a := w.start("A", o)
 				p := a.load(ana).set(7).save()
 				p.change(func(d *Player) { d.Name = "Mary Ann/Lee" })
@@ -340,7 +353,7 @@ func TestSnapshotNeverHoldsWhatDownMakesUnloadable(t *testing.T) {
 					w.is(p.tryRelease(), keepblox.ErrMigration)
 				}
 				w.ok(w.start("B", o).try(ana))
-			}, database)
+			}, databases...)
 		})
 	}
 }
@@ -352,7 +365,7 @@ func TestWhatDownLosesStillPassesValidate(t *testing.T) {
 		p := w.start("A", o).load(ana).change(func(d *Player) { d.Items = []string{"stick"} })
 		w.is(p.tryRelease(), keepblox.ErrMigration)
 		w.ok(w.start("B", o).try(ana))
-	}, database)
+	}, databases...)
 }
 
 func TestWayBackIsCheckedOnWhatIsStored(t *testing.T) {
@@ -372,5 +385,5 @@ func TestWayBackIsCheckedOnWhatIsStored(t *testing.T) {
 		}}}
 		w.Plant(players, ana, record(`{"coins":600}`, 1))
 		w.is(w.start("B", o).try(ana), keepblox.ErrMigration)
-	}, database)
+	}, databases...)
 }

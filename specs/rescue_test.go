@@ -44,7 +44,7 @@ func TestCertainDeathIsRescuedWithinFiveSeconds(t *testing.T) {
 		crashedWithSnapshot(w)
 		w.Run(5 * time.Second)
 		w.freeWith(ana, unsaved)
-	}, sqlite)
+	}, onSQLite...)
 }
 
 func TestNewServerRescuesWithinFiveSeconds(t *testing.T) {
@@ -54,7 +54,7 @@ func TestNewServerRescuesWithinFiveSeconds(t *testing.T) {
 		w.start("C")
 		w.Run(5 * time.Second)
 		w.freeWith(ana, unsaved)
-	}, database, sqlite, postgres)
+	}, databases...)
 }
 
 func TestRescueWaitsForAMinuteOfSilence(t *testing.T) {
@@ -71,7 +71,7 @@ func TestRescueWaitsForAMinuteOfSilence(t *testing.T) {
 		w.Run(20 * time.Second)
 		equal(w, "the rescues", w.writes("rescue"), 0)
 		p.set(2).save()
-	}, database, postgres, roblox)
+	})
 }
 
 func TestFrozenProcessThatHoldsItsLockIsNotRescued(t *testing.T) {
@@ -84,7 +84,7 @@ func TestFrozenProcessThatHoldsItsLockIsNotRescued(t *testing.T) {
 		w.Run(2 * time.Minute)
 		a.Resume()
 		p.set(2).save()
-	}, sqlite, postgres)
+	}, withLocks...)
 }
 
 func TestSharedOutageLeadsToNoRescue(t *testing.T) {
@@ -100,7 +100,7 @@ func TestSharedOutageLeadsToNoRescue(t *testing.T) {
 		own.Clear()
 		w.beats(3)
 		p.set(2).save()
-	}, database, postgres, roblox)
+	})
 }
 
 func TestOwnerThatOnlyLostItsBeatsIsNotRescued(t *testing.T) {
@@ -122,13 +122,14 @@ func TestStepOfTheServicesClockKicksNoLivePlayer(t *testing.T) {
 		p := a.load(ana)
 		w.beats(3)
 		// The clock steps just as B searches for dead servers.
-		w.fires(w.Inject(sim.Fault{Server: "B", Op: sim.ListServers, Times: 1, Effect: sim.Hold, Delay: w.beat / 2, Then: func() {
-			w.After(w.beat/2, func() { w.StepClock(24 * time.Hour) })
-		}}))
+		w.fires(w.Inject(sim.Fault{
+			Server: "B", Op: sim.ListServers, Times: 1, Effect: sim.Hold, Delay: w.beat / 2,
+			Then: func() { w.After(w.beat/2, func() { w.StepClock(24 * time.Hour) }) },
+		}))
 		w.beats(4)
 		equal(w, "the rescues", w.writes("rescue"), 0)
 		w.ok(p.Err())
-	}, database)
+	}, databases...)
 }
 
 func TestRescuedOwnerThatWakesIsToldAndCanGoOn(t *testing.T) {
@@ -146,13 +147,15 @@ func TestRescuedOwnerThatWakesIsToldAndCanGoOn(t *testing.T) {
 		w.beats(2)
 		a.Crash()
 		b.load(ana).has(2)
-	})
+	}, withoutLocks...)
 }
 
 func TestRescueWorksOnRawDataOfAnyStore(t *testing.T) {
 	spec(t, func(w *world) {
 		unchanged := keepblox.Migration{Up: func(keepblox.Fields) error { return nil }}
-		newer := options{Template: Player{Items: items(8000)}, CompressAbove: 1000, Migrations: []keepblox.Migration{unchanged}}
+		newer := options{
+			Template: Player{Items: items(8000)}, CompressAbove: 1000, Migrations: []keepblox.Migration{unchanged},
+		}
 		a := w.start("A", newer)
 		b := w.start("B", options{Validate: func(d *Player) error { return refuseIf(d.Coins > 0) }})
 		p := a.load(ana).set(1<<53 + 1)
@@ -165,7 +168,7 @@ func TestRescueWorksOnRawDataOfAnyStore(t *testing.T) {
 		w.check(w.compressed(), "the rescue expanded the data")
 		w.check(strings.Contains(w.record(ana).Raw, `"UserIds":[7]`), "the user id is lost")
 		b.quiet()
-	}, sqlite, roblox)
+	}, sqlite, sqliteRedis, roblox)
 }
 
 func TestRescueLeavesAKeyThatHasMovedOn(t *testing.T) {
@@ -208,7 +211,7 @@ func TestSnapshotsAreKeptUntilTheRescueHasStoredThem(t *testing.T) {
 		outage.Clear()
 		w.Run(10 * time.Second)
 		w.freeWith(ana, unsaved)
-	}, sqlite)
+	}, onSQLite...)
 }
 
 func TestRescueNeverDropsASnapshotThatItCannotRead(t *testing.T) {
@@ -221,7 +224,7 @@ func TestRescueNeverDropsASnapshotThatItCannotRead(t *testing.T) {
 		outage.Clear()
 		w.Run(rescued(w))
 		w.freeWith(ana, unsaved)
-	}, sqlite, roblox)
+	}, sqlite, sqliteRedis, roblox)
 }
 
 func TestOneServerRescuesAWholeDeadFleet(t *testing.T) {
@@ -244,5 +247,5 @@ func TestOneServerRescuesAWholeDeadFleet(t *testing.T) {
 			w.check(!s.hasBeat(), "%s was not retired", s.Name())
 		}
 		equal(w, "the foreign value", w.record(ana).Raw, `"no longer a profile"`)
-	}, sqlite)
+	}, onSQLite...)
 }

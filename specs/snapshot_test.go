@@ -68,7 +68,7 @@ func TestMegabyteProfileLosesAboutOneBeat(t *testing.T) {
 		between(w, "the snapshot's size", len(a.carried()[0].Body), 10, 300)
 		a.Crash()
 		w.aboutABeat(w.start("B").load(ana).data().Coins, *played)
-	}, database)
+	}, databases...)
 }
 
 func TestThingsAddedAndRemovedComeBackAfterACrash(t *testing.T) {
@@ -151,7 +151,8 @@ func TestWholeSnapshotIsUsedWhenTheStoredDataIsDamaged(t *testing.T) {
 	spec(t, func(w *world) {
 		b := crashedWithSnapshot(w)
 		r := w.record(ana)
-		w.Plant(players, ana, strings.Replace(r.Raw, r.Data, `{"__KeepBlox":"zstd1","z":{"m":null,"t":"buffer","base64":"AAAA"}}`, 1))
+		damaged := `{"__KeepBlox":"zstd1","z":{"m":null,"t":"buffer","base64":"AAAA"}}`
+		w.Plant(players, ana, strings.Replace(r.Raw, r.Data, damaged, 1))
 		b.load(ana).has(unsaved)
 	})
 }
@@ -179,7 +180,7 @@ func TestSnapshotFitsEitherOutcomeOfAWriteInDoubt(t *testing.T) {
 					p.s.Go(p.Save)
 					w.fires(w.Inject(sim.Fault{Cause: "save", Effect: effect}))
 					p.set(then).crash(o).has(then).s.quiet()
-				}, database)
+				}, databases...)
 			})
 		}
 	}
@@ -277,8 +278,13 @@ func TestSnapshotThatTheOriginalOwesIsRecoveredOnce(t *testing.T) {
 			spec(t, func(w *world) {
 				w.Plant(players, ana, fmt.Sprintf(`{"Data":{"coins":5},"MetaData":{"SessionLoadCount":%d,`+
 					`"KeepBlox":{"lease":1,"owed":{"j":"dead","c":2,"q":0,"at":3}}},"GlobalUpdates":[0,[]]}`, count))
-				_, err := w.Direct().Beats.Beat(context.Background(), services.Beat{Server: "dead", Seq: 1, Interval: w.beat, TTL: time.Hour,
-					Put: []services.Snapshot{{Key: services.Key{Store: players, Name: ana}, Body: []byte(`{"c":2,"q":1,"d":{"coins":9}}`)}}})
+				snapshot := services.Snapshot{
+					Key:  services.Key{Store: players, Name: ana},
+					Body: []byte(`{"c":2,"q":1,"d":{"coins":9}}`),
+				}
+				_, err := w.Direct().Beats.Beat(context.Background(), services.Beat{
+					Server: "dead", Seq: 1, Interval: w.beat, TTL: time.Hour, Put: []services.Snapshot{snapshot},
+				})
 				w.ok(err)
 				w.Inject(sim.Fault{Op: sim.Look, Times: 1})
 				a := w.start("A")
@@ -349,7 +355,7 @@ func TestEditsThatGrowLargeAreStoredInstead(t *testing.T) {
 		w.beats(3)
 		equal(w, "the saves", w.writes("save"), 1)
 		between(w, "the snapshot's size", len(p.s.carried()[0].Body), 0, 300)
-	}, database)
+	}, databases...)
 }
 
 // coinsAge is how long ago the stored coins were the profile's, at the pace of play.
@@ -359,7 +365,8 @@ func (w *world) coinsAge(key string, played int64) time.Duration {
 
 func TestProfileWhoseEditsDoNotFitIsWrittenEveryRenewFallback(t *testing.T) {
 	spec(t, func(w *world) {
-		p := w.start("A", options{Template: Player{Items: items(8000)}, Config: keepblox.Config{SnapshotBytes: 1000}}).load(ana)
+		o := options{Template: Player{Items: items(8000)}, Config: keepblox.Config{SnapshotBytes: 1000}}
+		p := w.start("A", o).load(ana)
 		step := int64(0)
 		for range 4 * w.fallback / w.beat * stepsPerBeat {
 			step++
@@ -429,7 +436,7 @@ func TestSnapshotsLastForSnapshotTTL(t *testing.T) {
 				a.Crash()
 				w.Run(30 * time.Minute)
 				w.start("B").load(ana).has(want)
-			}, roblox.unrescued())
+			}, unrescued(roblox)...)
 		})
 	}
 }
@@ -498,5 +505,5 @@ func TestSlowBeatStoreIsGivenMoreTime(t *testing.T) {
 		w.Inject(sim.Fault{Op: sim.Beat, Effect: sim.HoldAfter, Delay: 3 * w.beat})
 		w.start("A").load(ana)
 		w.within(10*w.beat, "a record that vouches for the beats", func() bool { return w.own().Vouches })
-	}, database)
+	}, databases...)
 }

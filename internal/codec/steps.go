@@ -17,21 +17,23 @@ type Steps []Step
 
 func (s Steps) check(writeVersion int) error {
 	if writeVersion < 0 || writeVersion > len(s) {
-		return fmt.Errorf("%w: WriteVersion is %d; it must be from 0 to %d, the number of migrations", errs.ErrInvalid, writeVersion, len(s))
+		return fmt.Errorf("%w: WriteVersion is %d; it must be from 0 to %d, the number of migrations",
+			errs.ErrInvalid, writeVersion, len(s))
 	}
 	for i, step := range s {
 		if step.Up == nil {
 			return fmt.Errorf("%w: migration %d has no Up", errs.ErrInvalid, i+1)
 		}
 		if step.Down == nil && i >= writeVersion {
-			return fmt.Errorf("%w: WriteVersion is %d, so migration %d needs a Down", errs.ErrInvalid, writeVersion, i+1)
+			return fmt.Errorf("%w: WriteVersion is %d, so migration %d needs a Down",
+				errs.ErrInvalid, writeVersion, i+1)
 		}
 	}
 	return nil
 }
 
-// upgraded migrates data of the given version to the newest. mustFit, which may
-// be nil, names the members that a Rename made.
+// upgraded migrates data of the given version to the newest. mustFit, which may be nil, reports whether a Rename
+// made the member at a path. The type must have a field for such a member, or the new name was misspelt.
 func (s Steps) upgraded(plain []byte, from int) (newest []byte, mustFit func(path []string) bool, err error) {
 	if from >= len(s) {
 		return plain, nil, nil

@@ -51,8 +51,9 @@ func link(old, now *tracked) {
 }
 
 func (f *follower) doubt(old *tracked, what string) {
-	f.doubts = append(f.doubts, Problem{old.path, "it has stored fields that " + old.node.typ.String() + " lacks, and " +
-		what + "; add them to the type, give it a catch-all field, or remove them in a migration"})
+	f.doubts = append(f.doubts, Problem{old.path,
+		"it has stored fields that " + old.node.typ.String() + " lacks, and " + what +
+			"; add them to the type, give it a catch-all field, or remove them in a migration"})
 }
 
 func (f *follower) linkByAddress(before []*Sites) {
@@ -115,10 +116,10 @@ func (f *follower) linkCopies() {
 	}
 }
 
-// linkAssigned looks for structs whose contents have moved to another's memory.
-// After a.Pet, b.Pet = b.Pet, a.Pet on struct values, the name "dragon" has left a's
-// struct and come to b's. The game may as well have swapped only the names, so
-// this is a guess, and a call that can be refused is.
+// linkAssigned looks for structs whose contents have moved to another's memory. After a.Pet, b.Pet = b.Pet,
+// a.Pet on struct values, the name "dragon" has left a's struct and come to b's. But the game may have swapped
+// only the names. The link is therefore a guess, and is reported as a doubt, so that the caller can refuse the
+// change.
 func (f *follower) linkAssigned() {
 	type move struct{ old, now *tracked }
 	var moves []move
@@ -127,7 +128,8 @@ func (f *follower) linkAssigned() {
 			continue
 		}
 		for _, now := range f.newer {
-			if now.node == old.node && now != old.link && !bytes.Equal(now.members, old.members) && f.assigned(old, now) {
+			if now.node == old.node && now != old.link &&
+				!bytes.Equal(now.members, old.members) && f.assigned(old, now) {
 				moves = append(moves, move{old, now})
 			}
 		}
@@ -140,7 +142,8 @@ func (f *follower) linkAssigned() {
 	for _, m := range moves {
 		m.now.members = m.old.members
 		if m.old.members != nil {
-			f.doubt(m.old, "seems to have been assigned to "+m.now.path+", which gives no sure sign of where they belong")
+			f.doubt(m.old, "seems to have been assigned to "+m.now.path+
+				", which gives no sure sign of where they belong")
 		} else if m.now.link != nil {
 			f.doubt(m.now.link, "seems to have been overwritten by "+m.old.path)
 		}
@@ -182,11 +185,12 @@ func (f *follower) mayBeMailed(old *tracked) bool {
 	})
 }
 
-// checkDepartures looks for the structs that have left all sites. In a list, a
-// map or a message, there is no way to keep their unknown fields.
+// checkDepartures looks for the structs that have left all sites. Unknown fields are kept only for sites, so a
+// struct that went into a list, a map or a message would lose them.
 func (f *follower) checkDepartures(after []*Sites) {
 	for _, old := range f.older {
-		replaced := old.link != nil && slices.ContainsFunc(old.scalars, isName) && !resembles(old.scalars, old.link.scalars)
+		replaced := old.link != nil && slices.ContainsFunc(old.scalars, isName) &&
+			!resembles(old.scalars, old.link.scalars)
 		emptied := old.link != nil && isBlank(old.link.scalars) && !isBlank(old.scalars)
 		if old.members == nil || old.link != nil && !replaced && !emptied {
 			continue
