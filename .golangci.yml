@@ -4,7 +4,7 @@ run:
   allow-parallel-runners: true
 linters:
   default: standard
-  enable: [depguard, errorlint, forbidigo, gocritic, misspell, nolintlint, unconvert, unparam]
+  enable: [depguard, errorlint, forbidigo, gocritic, lll, misspell, nolintlint, unconvert, unparam]
   settings:
     forbidigo:
       analyze-types: true
@@ -15,6 +15,13 @@ linters:
           msg: take deadlines from the runtime
         - pattern: ^(rand\.[A-Z].*|uuid\.(New|NewString|NewRandom|NewV7))$
           msg: take randomness from the runtime
+        - pattern: ^services\.DataStore\.(Put|Delete)$
+          msg: write keys through commit.Commit
+        - pattern: ^commit\.Commit$
+          msg: protocol belongs in the packages under internal
+    lll:
+      line-length: 120
+      tab-width: 4
     gocritic:
       disable-all: true
       enabled-checks: [badCall, badCond, dupArg, dupBranchBody, dupCase, dupSubExpr, offBy1, sloppyLen]
@@ -50,16 +57,21 @@ linters:
             - github.com/keepblox-go/keepblox/internal/names
           deny: [{pkg: github.com/keepblox-go/keepblox, desc: "services import only wire, errors and names"}]
         internal:
-          files: ["**/internal/{codec,ops,task}/**", "!$test"]
+          files:
+            - "**/internal/{errs,names,jsonpatch,codec,typed,scores}/**"
+            - &raw "**/internal/{task,mailbox,liveness,registry,ops,notice,commit,once,mail,trade,lease,offline,operator}/**"
+            - "!$test"
           list-mode: lax
           allow: &below-actors
             - github.com/keepblox-go/keepblox/wire
             - github.com/keepblox-go/keepblox/services$
             - github.com/keepblox-go/keepblox/internal
           deny: [{pkg: github.com/keepblox-go/keepblox, desc: internal packages import only services and wire}]
-        ops:
-          files: ["**/internal/ops/**"]
-          deny: [{pkg: github.com/keepblox-go/keepblox/internal/codec, desc: operations work on raw records}]
+        raw:
+          files: [*raw]
+          deny:
+            - {pkg: github.com/keepblox-go/keepblox/internal/codec, desc: these work on raw records}
+            - {pkg: github.com/keepblox-go/keepblox/internal/typed, desc: these work on raw records}
         actors:
           files: ["**/actors/**", "!$test"]
           list-mode: lax
@@ -72,8 +84,7 @@ linters:
             - github.com/keepblox-go/keepblox/wire
             - github.com/keepblox-go/keepblox/services$
             - github.com/keepblox-go/keepblox/internal
-            - github.com/keepblox-go/keepblox/actors
-          deny: [{pkg: github.com/keepblox-go/keepblox, desc: the supervisor imports nothing above actors}]
+          deny: [{pkg: github.com/keepblox-go/keepblox, desc: the supervisor knows profiles only as registry.Session}]
         root:
           files: ["${base-path}/*.go", "!$test"]
           list-mode: lax
@@ -88,12 +99,16 @@ linters:
           files: ["**/sim/**", "**/specs/**", "**/bench/**", "**/examples/**", "**/cmd/**", "**/compat/**"]
           deny:
             - {pkg: github.com/keepblox-go/keepblox/actors, desc: use the public API}
+            - {pkg: github.com/keepblox-go/keepblox/internal/commit, desc: use the public API}
             - {pkg: github.com/keepblox-go/keepblox/internal/ops, desc: use the public API}
             - {pkg: github.com/keepblox-go/keepblox/internal/task, desc: use the public API}
             - {pkg: github.com/keepblox-go/keepblox/supervisor, desc: use the public API}
         admin:
           files: ["**/admin/**", "!$test"]
-          deny: [{pkg: github.com/keepblox-go/keepblox/sim, desc: admin does not depend on the simulator}]
+          deny:
+            - {pkg: github.com/keepblox-go/keepblox/sim, desc: admin does not depend on the simulator}
+            - {pkg: github.com/keepblox-go/keepblox/internal/lease, desc: protocol belongs in internal/operator}
+            - {pkg: github.com/keepblox-go/keepblox/internal/once, desc: protocol belongs in internal/operator}
   exclusions:
     presets: [std-error-handling]
     rules:
@@ -101,7 +116,16 @@ linters:
       - text: unknown `embed` tag option
         linters: [staticcheck]
       # Only the code that the simulator drives must take everything from the runtime.
-      - path-except: ^([^/]+|(actors|supervisor|internal/ops|internal/task)/.+)\.go$
+      - path-except: >-
+          ^([^/]+|(actors|supervisor|internal/(task|mailbox|liveness|registry|ops|notice|commit|once|mail|trade|lease|offline|operator|typed|scores))/.+)\.go$
+        text: from the runtime
+        linters: [forbidigo]
+      # Apart from the one commit path, only back ends and their stand-ins touch the data store.
+      - path: ^(internal/commit/write\.go|services/|sim/|internal/fleettest/)
+        text: write keys through
+        linters: [forbidigo]
+      - path: ^(internal/|actors/write\.go)
+        text: protocol belongs in the packages
         linters: [forbidigo]
       - path: _test\.go$
         linters: [forbidigo]

@@ -66,7 +66,9 @@ func (p *profile[T]) startSnapshot() *draft[T] {
 	p.runOnSaving(false)
 	p.live.markClean()
 	d := &draft[T]{
-		Snapshot:     wire.Snapshot{Session: p.self.ID, Count: p.self.Count, Version: int64(p.store.Codec.WriteVersion)},
+		Snapshot: wire.Snapshot{
+			Session: p.self.ID, Count: p.self.Count, Version: int64(p.store.Codec.WriteVersion),
+		},
 		value:        p.copyData(true),
 		changes:      p.live.changes,
 		state:        p.live.state,

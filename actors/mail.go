@@ -56,7 +56,8 @@ func (p *profile[T]) takeLetter() {
 		return
 	}
 	if err := p.applyDurably(mutation); err != nil {
-		p.store.Report("message", p.key, fmt.Errorf("message %d stays queued for a later session: %w", letter.Index, err))
+		p.store.Report("message", p.key,
+			fmt.Errorf("message %d stays queued for a later session: %w", letter.Index, err))
 		return
 	}
 	p.writer.wantSave()

@@ -16,8 +16,8 @@ import (
 
 // suites are the packages whose tests should catch a slip, quickest first.
 var suites = []string{
-	"wire", "internal/delta", "internal/repair", "specs/data", "specs", "specs/economy",
-	"internal/shape", "admin", "importers", "sim/scenario",
+	"wire", "internal/liveness", "actors", "internal/commit", "internal/delta", "internal/repair",
+	"specs/data", "specs", "specs/economy", "internal/shape", "admin", "importers", "sim/scenario",
 }
 
 func main() {

@@ -14,27 +14,31 @@ import (
 	"github.com/keepblox-go/keepblox/services"
 )
 
+// beats sends the server's beats, one at a time.
+//
+// Each beat begins with a sweep, in which the sessions that have changed are asked for snapshots.
+// Their answers go into the listings, and the beat carries whatever in those has yet to land.
 type beats struct {
 	interval, ttl time.Duration
-	timeout       time.Duration
+	timeout       time.Duration // of the next beat's call
 	ticker        services.Timer
 
 	listings listings
-	seq      uint64
-	sending  *task.Future // the beat in flight
-	again    bool
-	failing  bool
-	over     bool
+	seq      uint64       // of the last beat that was sent
+	sending  *task.Future // the beat in flight, if any
+	again    bool         // another beat is due as soon as that one ends
+	failing  bool         // the last beat failed
+	over     bool         // the server has stopped beating, for good
 
-	sweepers atomic.Int64  // tasks
-	sweptAt  time.Duration // when the last sweep that every session answered began
-	safeAt   atomic.Int64  // the same, of the last beat that landed
+	sweepers atomic.Int64  // tasks that are asking sessions for snapshots
+	sweptAt  time.Duration // the start of the last sweep that every session has answered
+	safeAt   atomic.Int64  // sweptAt of the last beat that landed; all play before it is safe
 	first    task.Future
 }
 
 const (
 	sweepChunk = 4096 // sessions for one task
-	// A beat waits this share of its interval for snapshots. The rest follow in another.
+	// A beat waits for snapshots for its interval divided by this. Any later ones get a beat of their own.
 	graceShare = 5
 )
 
@@ -62,7 +66,7 @@ func (s *supervisor) BeatNow() { s.mailbox.Post(step(s.restartTicks)) }
 func (s *supervisor) FirstBeat() *task.Future { return &s.beats.first }
 
 func (s *supervisor) restartTicks() {
-	// If the timer has fired, its tick is on the way.
+	// If the timer has already fired, its tick is on the way and another is not needed.
 	if b := &s.beats; b.ticker != nil && b.ticker.Stop() {
 		s.tick()
 	}
@@ -74,7 +78,7 @@ func (s *supervisor) tick() {
 	if b.over {
 		return
 	}
-	// A little early by chance, so that the beats of servers that started together drift apart.
+	// Servers that started together would beat together for ever, so each tick is a random bit early.
 	b.ticker = s.after(b.interval-time.Duration(task.Fraction(s.rt)*float64(b.interval/20)), s.tick)
 
 	sessions := s.client.Sessions.All()
@@ -89,7 +93,7 @@ func (s *supervisor) tick() {
 		return
 	}
 	if b.sweepers.Load() > int64(len(chunks)) {
-		s.beat()
+		s.beat() // earlier sweeps are still running, and another would only add to the load
 		return
 	}
 	grace := s.after(b.interval/graceShare, s.beat)
@@ -116,6 +120,7 @@ func (s *supervisor) tick() {
 	}
 }
 
+// beat sends a beat now, or after the one in flight.
 func (s *supervisor) beat() {
 	b := &s.beats
 	b.again = b.sending != nil
@@ -125,12 +130,13 @@ func (s *supervisor) beat() {
 	b.seq++
 	beat := services.Beat{Server: s.client.Server, Seq: b.seq, Interval: b.interval, TTL: b.ttl}
 	beat.Base, beat.Put, beat.Drop = b.listings.changes(b.seq)
-	// One hung call must not silence the server for long, yet a slow service must be given time.
+	// One call that hangs must not silence the server for long, but a slow service must be given time.
+	// So the timeout follows how long recent beats took.
 	b.timeout = min(max(b.timeout, 2*b.interval), s.client.Config.CallTimeout)
 	sent, sweptAt := s.rt.Elapsed(), b.sweptAt
 	var echo services.Echo
 	b.sending = new(task.Future)
-	s.launch(&ops.Call{
+	s.startCall(&ops.Call{
 		Timeout: b.timeout,
 		Do: func(ctx context.Context) (err error) {
 			echo, err = s.client.Backend.Beats.Beat(ctx, beat)
@@ -156,7 +162,8 @@ func (s *supervisor) beat() {
 func (s *supervisor) beatLanded(beat services.Beat, sent time.Duration, echo services.Echo) {
 	b := &s.beats
 	b.listings.landed(beat.Seq)
-	// Others may have taken a gap for death, and a beat that failed may have taken notices with it.
+	// After a gap, others may have judged this server dead and taken its keys. After a failure, the
+	// lost answer may have held notices. In both cases the sessions must check their records.
 	if broken := s.noteBeatLanded(sent, beat.Interval, echo.Interrupted); broken || b.failing {
 		s.audit()
 	}
@@ -178,10 +185,11 @@ func (s *supervisor) beatFailed(err error) {
 		b.timeout *= 2
 	}
 	if !s.BeatsLanding() {
-		b.listings.startOver() // or the list of changes would grow for as long as the outage
+		b.listings.startOver() // otherwise the list of changes would grow for as long as the outage lasts
 	}
 	if !b.failing && !b.over {
 		b.failing = true
-		s.client.Report("snapshot", services.Key{}, fmt.Errorf("a beat failed, so changed profiles are saved every RenewFallback until one lands: %w", err))
+		s.client.Report("snapshot", services.Key{},
+			fmt.Errorf("a beat failed, so changed profiles are saved every RenewFallback until one lands: %w", err))
 	}
 }

@@ -6,72 +6,74 @@ import (
 	"github.com/keepblox-go/keepblox/services"
 )
 
-// circuitBreaker keeps a server from hammering a service that is down. After two failures
-// in a row, retries wait while one probe at a time goes ahead; any success lets
-// them all go. First tries are never held, so one bad key slows no other.
+// circuitBreaker keeps a server from hammering a service that is down. After two failures in a row
+// it holds all retries back, and lets one at a time go ahead as a probe. Any success lets them all
+// go. First tries are never held, so one key whose calls always fail slows no other.
 type circuitBreaker struct {
-	failures int
-	held     [ops.Priorities]task.Queue[*ops.Call]
-	probe    *ops.Call
-	turn     ops.Priority
-	timer    services.Timer // the rest after a failed probe
+	failures     int // in a row
+	held         [ops.Priorities]task.Queue[*ops.Call]
+	probe        *ops.Call
+	nextPriority ops.Priority   // of the next probe
+	timer        services.Timer // set during the pause after a probe
 }
 
-func (g *circuitBreaker) tripped() bool { return g.failures >= 2 }
+func (b *circuitBreaker) tripped() bool { return b.failures >= 2 }
 
-func (s *supervisor) learn(call *ops.Call, healthy bool) {
-	g := &s.calls.breaker
+func (s *supervisor) noteResult(call *ops.Call, healthy bool) {
+	b := &s.calls.breaker
 	if !healthy {
-		g.failures++
-	} else if g.failures > 0 {
+		b.failures++
+	} else if b.failures > 0 {
 		s.resetBreaker()
 	}
-	s.probed(call, !healthy)
+	s.probeEnded(call, !healthy)
 }
 
 func (s *supervisor) resetBreaker() {
-	g := &s.calls.breaker
-	g.failures = 0
-	for priority := range g.held {
-		for g.held[priority].Len() > 0 {
-			s.enqueue(g.held[priority].Pop())
+	b := &s.calls.breaker
+	b.failures = 0
+	for priority := range b.held {
+		for b.held[priority].Len() > 0 {
+			s.enqueue(b.held[priority].Pop())
 		}
 	}
 }
 
-// probed lets the next probe go, if this call was one.
-func (s *supervisor) probed(call *ops.Call, failed bool) {
-	g := &s.calls.breaker
-	if g.probe != call {
+// probeEnded lets the next probe go, if this call was one.
+func (s *supervisor) probeEnded(call *ops.Call, failed bool) {
+	b := &s.calls.breaker
+	if b.probe != call {
 		return
 	}
-	rest := s.client.Config.BackoffMin
-	g.probe = nil
+	pause := s.client.Config.BackoffMin
+	b.probe = nil
 	if !failed {
-		rest = 0
+		pause = 0
 	}
-	g.timer = s.after(rest, func() {
-		g.timer = nil
+	b.timer = s.after(pause, func() {
+		b.timer = nil
 		s.probe()
 	})
 }
 
+// probe starts the next probe, if it is time for one.
 func (s *supervisor) probe() {
-	g := &s.calls.breaker
-	for range g.held {
-		if g.probe != nil || g.timer != nil {
+	b := &s.calls.breaker
+	for range b.held {
+		if b.probe != nil || b.timer != nil {
 			return
 		}
-		// The priorities take turns, or keys whose saves always fail would take every probe.
-		held := &g.held[g.turn]
-		for g.turn = (g.turn + 1) % ops.Priorities; held.Len() > 0 && g.probe == nil; {
+		// Keys whose saves always fail would take every probe, so the priorities take turns.
+		held := &b.held[b.nextPriority]
+		for b.nextPriority = (b.nextPriority + 1) % ops.Priorities; held.Len() > 0 && b.probe == nil; {
 			if call := held.Pop(); !call.Claimed() {
-				// A retry's reserve would keep a server that is short of budget from ever probing.
+				// A background call leaves some budget to others, so on a server that is short of
+				// budget it might never start. A probe must.
 				call.Priority = min(call.Priority, ops.PriorityRequest)
-				g.probe = call
+				b.probe = call
 				s.enqueue(call)
 			}
 		}
-		s.pump()
+		s.startQueued()
 	}
 }

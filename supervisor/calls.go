@@ -12,14 +12,14 @@ import (
 	"github.com/keepblox-go/keepblox/services"
 )
 
-// Lower priorities stop being started earlier, which leaves room for saves
-// however many loads are waiting.
+// maxInFlight is how many calls may be in flight for one of each priority to start. The lower
+// priorities stop earlier, which leaves room for saves however many loads are waiting.
 var maxInFlight = [ops.Priorities]int{ops.PrioritySave: 4096, ops.PriorityRequest: 1024, ops.PriorityBackground: 512}
 
 const (
-	maxQueued    = 1 << 18 // of one priority and cost; saves are bounded by the open profiles
-	maxFree      = 1 << 14 // beats and messages in flight
-	budgetPeriod = 100 * time.Millisecond
+	maxQueued    = 1 << 18                // of one priority and cost; the open profiles bound the saves
+	maxFree      = 1 << 14                // calls in flight that cost no budget, such as beats and notices
+	budgetPeriod = 100 * time.Millisecond // how often to look at a budget that is spent
 )
 
 type queued struct {
@@ -27,59 +27,63 @@ type queued struct {
 	at time.Duration
 }
 
+// calls holds the service calls that wait for room or budget, and counts those in flight.
 type calls struct {
-	queues         [ops.Priorities][services.Costs]task.Queue[queued]
-	waiting        int
-	inFlight, free int
-	// starting counts calls that the budget does not show yet. Their tasks lower it.
-	starting [services.Costs]atomic.Int64
-	rationed services.Timer
+	queues   [ops.Priorities][services.Costs]task.Queue[queued]
+	waiting  int // in all queues
+	inFlight int // calls that cost budget
+	free     int // calls in flight that cost none
+	// The back end charges its budget only when a call reaches it. starting counts the calls that are
+	// on their way there, so that the same budget is not spent twice. Their own tasks lower it.
+	starting    [services.Costs]atomic.Int64
+	budgetTimer services.Timer
 
 	breaker circuitBreaker
 }
 
-// flight is a call that has started.
-type flight struct {
+// running is a call that has started.
+type running struct {
 	*ops.Call
 	cancel   context.CancelFunc
 	deadline services.Timer
 	over     bool
 }
 
-// landing ends a flight: its result, or its deadline, whichever is first.
-type landing struct {
-	*flight
+// callEnded is the message that a call has returned or has passed its deadline. Only the first counts.
+type callEnded struct {
+	*running
 	err error
 }
 
 // Dropped answers a call that outlived the supervisor.
-func (l *landing) Dropped() {
-	if l.finish() {
-		l.Done(l.err)
+func (m *callEnded) Dropped() {
+	if m.finish() {
+		m.Done(m.err)
 	}
 }
 
-func (f *flight) finish() (first bool) {
-	if f.over {
+func (r *running) finish() (first bool) {
+	if r.over {
 		return false
 	}
-	f.over = true
-	f.deadline.Stop()
-	f.cancel()
+	r.over = true
+	r.deadline.Stop()
+	r.cancel()
 	return true
 }
 
 // Submit queues a service call.
 func (s *supervisor) Submit(call *ops.Call) { s.mailbox.Deliver(call) }
 
+// submit starts, queues or refuses a call. A save is never refused, and a free call is never queued.
 func (s *supervisor) submit(call *ops.Call) {
 	c := &s.calls
 	switch {
 	case s.stopping:
 		call.Dropped()
 	case call.Cost == services.Free && (c.free < maxFree || call.Priority == ops.PrioritySave):
-		s.launch(call)
-	case call.Cost == services.Free || call.Priority != ops.PrioritySave && s.crowded(call):
+		s.startCall(call)
+	case call.Cost == services.Free || call.Priority != ops.PrioritySave && s.queueFull(call):
 		if call.Claim() {
 			call.Done(ops.ErrQueueFull)
 		}
@@ -88,11 +92,11 @@ func (s *supervisor) submit(call *ops.Call) {
 		s.probe()
 	default:
 		s.enqueue(call)
-		s.pump()
+		s.startQueued()
 	}
 }
 
-func (s *supervisor) crowded(call *ops.Call) bool {
+func (s *supervisor) queueFull(call *ops.Call) bool {
 	return s.calls.queues[call.Priority][call.Cost].Len()+s.calls.breaker.held[call.Priority].Len() >= maxQueued
 }
 
@@ -105,21 +109,27 @@ func (s *supervisor) enqueue(call *ops.Call) {
 	s.calls.waiting++
 }
 
-// pump starts queued calls, highest priority first, while there is room and budget.
-func (s *supervisor) pump() {
+// startQueued starts queued calls, highest priority first, while there is room and budget.
+func (s *supervisor) startQueued() {
 	c := &s.calls
 	for priority := ops.PrioritySave; priority < ops.Priorities && c.waiting > 0; priority++ {
 		for cost := range c.queues[priority] {
 			queue := &c.queues[priority][cost]
-			for queue.Len() > 0 && (queue.Peek().Claimed() || c.inFlight < maxInFlight[priority] && s.affordable(queue.Peek())) {
+			for queue.Len() > 0 && s.mayLeaveQueue(queue.Peek(), priority) {
 				c.waiting--
-				s.launch(queue.Pop().Call)
+				s.startCall(queue.Pop().Call)
 			}
 		}
 	}
 }
 
-func (s *supervisor) affordable(call queued) bool {
+// mayLeaveQueue reports whether a call can start, or has been withdrawn by its caller.
+func (s *supervisor) mayLeaveQueue(call queued, priority ops.Priority) bool {
+	return call.Claimed() || s.calls.inFlight < maxInFlight[priority] && s.withinBudget(call)
+}
+
+// withinBudget reports whether the budget allows a call now. If not, it plans to look again.
+func (s *supervisor) withinBudget(call queued) bool {
 	c, budget := &s.calls, s.client.Backend.Budget
 	if budget == nil {
 		return true
@@ -130,19 +140,20 @@ func (s *supervisor) affordable(call queued) bool {
 		}
 		return true
 	}
-	if c.rationed == nil {
-		c.rationed = s.after(budgetPeriod, func() {
-			c.rationed = nil
-			s.pump()
+	if c.budgetTimer == nil {
+		c.budgetTimer = s.after(budgetPeriod, func() {
+			c.budgetTimer = nil
+			s.startQueued()
 		})
 	}
 	return false
 }
 
-func (s *supervisor) launch(call *ops.Call) {
+// startCall runs a call on a task of its own, unless its caller has withdrawn it.
+func (s *supervisor) startCall(call *ops.Call) {
 	c := &s.calls
 	if !call.Claim() {
-		s.probed(call, false)
+		s.probeEnded(call, false)
 		return
 	}
 	if call.Cost == services.Free {
@@ -151,14 +162,15 @@ func (s *supervisor) launch(call *ops.Call) {
 		c.inFlight++
 	}
 	ctx, cancel := context.WithCancel(s.client.Life)
-	f := &flight{Call: call, cancel: cancel}
-	f.deadline = s.rt.After(call.Timeout, func() {
-		s.mailbox.Post(&landing{f, fmt.Errorf("%w: the back end did not answer within %v", errs.ErrTimeout, call.Timeout)})
+	r := &running{Call: call, cancel: cancel}
+	r.deadline = s.rt.After(call.Timeout, func() {
+		err := fmt.Errorf("%w: the back end did not answer within %v", errs.ErrTimeout, call.Timeout)
+		s.mailbox.Post(&callEnded{r, err})
 	})
 	c.starting[call.Cost].Add(1)
 	s.client.Go(func() {
 		c.starting[call.Cost].Add(-1)
-		result := &landing{flight: f}
+		result := &callEnded{running: r}
 		if panicked := task.Catch(func() { result.err = call.Do(ctx) }); panicked != nil {
 			result.err = panicked
 		}
@@ -166,24 +178,24 @@ func (s *supervisor) launch(call *ops.Call) {
 	})
 }
 
-func (s *supervisor) land(l *landing) {
-	if !l.finish() {
+func (s *supervisor) callEnded(m *callEnded) {
+	if !m.finish() {
 		return
 	}
-	l.Done(l.err)
-	if l.Cost == services.Free {
+	m.Done(m.err)
+	if m.Cost == services.Free {
 		s.calls.free--
 		return
 	}
 	s.calls.inFlight--
-	s.learn(l.Call, ops.Healthy(l.err))
-	s.pump()
+	s.noteResult(m.Call, ops.Healthy(m.err))
+	s.startQueued()
 }
 
 // refuseQueued answers every call that has not started.
 func (s *supervisor) refuseQueued() {
 	c := &s.calls
-	stop(c.rationed)
+	stop(c.budgetTimer)
 	stop(c.breaker.timer)
 	s.resetBreaker()
 	for priority := range c.queues {

@@ -10,36 +10,39 @@ import (
 	"github.com/keepblox-go/keepblox/services"
 )
 
-// beatHealth is the server's view of its own beats. Any task may read it.
+// beatHealth is the server's view of its own beats. It answers two questions: whether snapshots are
+// keeping this server's play safe, and whether this server can trust what it sees of others. Any task
+// may read it.
 type beatHealth struct {
-	landing, everLanded atomic.Bool
-	timer               services.Timer
+	landing    atomic.Bool // a beat has landed lately
+	everLanded atomic.Bool
+	timer      services.Timer // fires when landing would stop being true
 
 	mu          sync.Mutex
-	lastSent    time.Duration // of the last beat that landed; at first, the start
+	lastSent    time.Duration // when the last beat that landed was sent; at first, the server's start
 	promised    time.Duration // that beat's interval
-	soundSince  time.Duration
-	lastBreak   time.Duration
-	interrupted bool
+	soundSince  time.Duration // since when beats have landed without a break
+	lastBreak   time.Duration // the length of the break before that
+	interrupted bool          // the service has lost this server's beats since the last one landed
 }
 
-func (t *beatHealth) init(s *supervisor) {
-	t.lastSent, t.promised = s.rt.Elapsed(), s.beats.interval
-	t.landing.Store(!s.client.Passive)
+func (h *beatHealth) init(s *supervisor) {
+	h.lastSent, h.promised = s.rt.Elapsed(), s.beats.interval
+	h.landing.Store(!s.client.Passive)
 }
 
-func (t *beatHealth) interrupt() {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	t.interrupted = true
+func (h *beatHealth) interrupt() {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.interrupted = true
 }
 
 // BeatsLanding reports whether the server's beats are landing.
 func (s *supervisor) BeatsLanding() bool { return s.beatHealth.landing.Load() }
 
 // BeatsReliable reports whether others may take the server's silence for its death.
-// When beats are kept with the records, a server that cannot beat could not
-// say so in its records either.
+// A server whose beats fail takes that back by a write to each record. But where beats are kept with
+// the records, those writes would fail too, so there it stays true.
 func (s *supervisor) BeatsReliable() bool {
 	if s.client.Backend.Traits.BeatsApart {
 		return s.BeatsLanding()
@@ -49,17 +52,17 @@ func (s *supervisor) BeatsReliable() bool {
 
 // ObserverHealth is how far the server can trust what it sees of others.
 func (s *supervisor) ObserverHealth() liveness.ObserverHealth {
-	t := &s.beatHealth
-	t.mu.Lock()
-	defer t.mu.Unlock()
+	h := &s.beatHealth
+	h.mu.Lock()
+	defer h.mu.Unlock()
 	now := s.rt.Elapsed()
-	switch gap := now - t.lastSent; {
-	case gap >= 2*t.promised || t.interrupted:
+	switch gap := now - h.lastSent; {
+	case gap >= 2*h.promised || h.interrupted:
 		return liveness.ObserverHealth{Break: min(gap, s.client.Config.CallTimeout)}
-	case !t.everLanded.Load():
+	case !h.everLanded.Load():
 		return liveness.ObserverHealth{}
 	}
-	return liveness.ObserverHealth{Sound: now - t.soundSince, Break: t.lastBreak}
+	return liveness.ObserverHealth{Sound: now - h.soundSince, Break: h.lastBreak}
 }
 
 // LastBeat is when the last beat that landed was sent.
@@ -79,20 +82,22 @@ func (s *supervisor) Exposure() (oldest time.Duration) {
 	return oldest
 }
 
+// noteBeatLanded reports whether there was a break before this beat, in which others may have
+// judged the server dead.
 func (s *supervisor) noteBeatLanded(sent, interval time.Duration, interrupted bool) (broken bool) {
-	t, now := &s.beatHealth, s.rt.Elapsed()
-	t.mu.Lock()
-	gap := now - t.lastSent
-	broken = gap >= 2*t.promised || interrupted || t.interrupted
+	h, now := &s.beatHealth, s.rt.Elapsed()
+	h.mu.Lock()
+	gap := now - h.lastSent
+	broken = gap >= 2*h.promised || interrupted || h.interrupted
 	if broken {
-		t.lastBreak = min(gap, s.client.Config.CallTimeout)
+		h.lastBreak = min(gap, s.client.Config.CallTimeout)
 	}
-	first := !t.everLanded.Swap(true)
+	first := !h.everLanded.Swap(true)
 	if broken || first {
-		t.soundSince = now
+		h.soundSince = now
 	}
-	t.lastSent, t.promised, t.interrupted = sent, interval, false
-	t.mu.Unlock()
+	h.lastSent, h.promised, h.interrupted = sent, interval, false
+	h.mu.Unlock()
 
 	if first {
 		s.broadcast(registry.Session.BeatHealthChanged)
@@ -101,19 +106,22 @@ func (s *supervisor) noteBeatLanded(sent, interval time.Duration, interrupted bo
 	return broken
 }
 
-// watchBeatHealth gives up on the beats before a newcomer would, at two intervals.
+// watchBeatHealth tells the sessions when the beats stop or start landing. Another server may judge
+// this one dead after two intervals of silence, so the sessions must say before then that their
+// beats prove nothing.
 func (s *supervisor) watchBeatHealth() {
-	t := &s.beatHealth
-	window := t.promised * 3 / 2
+	h := &s.beatHealth
+	window := h.promised * 3 / 2
 	if !s.client.Backend.Traits.BeatsApart {
-		window = 4 * t.promised // nothing has to be said in time, so a busy moment need not stir every session
+		// Here the sessions have nothing to say in time, so a busy moment need not wake them all.
+		window = 4 * h.promised
 	}
-	stop(t.timer)
-	left := t.lastSent + window - s.rt.Elapsed()
+	stop(h.timer)
+	left := h.lastSent + window - s.rt.Elapsed()
 	if left > 0 && !s.beats.over {
-		t.timer = s.after(left, s.watchBeatHealth)
+		h.timer = s.after(left, s.watchBeatHealth)
 	}
-	if t.landing.Swap(left > 0) != (left > 0) {
+	if h.landing.Swap(left > 0) != (left > 0) {
 		s.broadcast(registry.Session.BeatHealthChanged)
 	}
 }

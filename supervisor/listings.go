@@ -12,24 +12,27 @@ import (
 	"github.com/keepblox-go/keepblox/wire"
 )
 
-// listings is what the server's beats say about its keys, and what of that the
-// service has yet to confirm.
+// listings is what the server's beats say about its keys. A beat carries only what has changed since
+// the last one that is known to have landed.
 type listings struct {
 	byKey       map[services.Key]*listing
-	unconfirmed []*listing
-	base, sent  uint64 // the last beat that landed, and the last that was sent
-	bytes       int
+	unconfirmed []*listing // those with a change that no landed beat has carried
+	base        uint64     // the last beat that landed
+	sent        uint64     // the last beat that was sent
+	bytes       int        // of all keys and bodies
 }
 
+// listing is one key in the beats.
 type listing struct {
 	key     services.Key
-	holds   int
-	body    []byte // nil when the beats do not carry the key
-	changed uint64 // the first beat with this body; zero once one has landed
-	since   uint64 // the first beat with the key
-	waiting []*task.Future
+	holds   int            // calls of List that no Unlist has undone
+	body    []byte         // nil when the beats do not carry the key
+	changed uint64         // the first beat with this body; zero once one has landed
+	since   uint64         // the first beat with the key
+	waiting []*task.Future // resolved once a beat with the key has landed
 }
 
+// offer is the message of Offer.
 type offer struct {
 	key  services.Key
 	body []byte
@@ -47,6 +50,7 @@ func (s *supervisor) List(key services.Key, landed *task.Future) {
 	s.mailbox.Deliver(listRequest{key, landed})
 }
 
+// listRequest is the message of List.
 type listRequest struct {
 	key    services.Key
 	landed *task.Future
@@ -154,6 +158,7 @@ func (all *listings) changes(seq uint64) (base uint64, put []services.Snapshot, 
 	return all.base, put, drop
 }
 
+// landed forgets the changes that beat number seq carried.
 func (all *listings) landed(seq uint64) {
 	all.base = seq
 	all.unconfirmed = slices.DeleteFunc(all.unconfirmed, func(l *listing) bool {
@@ -186,8 +191,8 @@ func (all *listings) startOver() {
 	}
 }
 
-// holding reports whether a rescuer would find anything to do.
-func (all *listings) holding() bool { return all.bytes > 0 }
+// needsRescue reports whether the beats list any key, and so must outlive the server.
+func (all *listings) needsRescue() bool { return all.bytes > 0 }
 
 // dropWaiting answers those who wait for a beat that will not come.
 func (all *listings) dropWaiting() {

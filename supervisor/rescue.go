@@ -58,7 +58,8 @@ func (r *rescuer) search(ctx context.Context) (sleep time.Duration) {
 	defer r.mu.Unlock()
 	now := r.Runtime.Elapsed()
 	maps.DeleteFunc(r.retryAt, func(_ string, at time.Duration) bool { return at <= now })
-	for _, pulse := range slices.DeleteFunc(pulses, func(pulse services.Pulse) bool { return pulse.Server == r.Server }) {
+	others := slices.DeleteFunc(pulses, func(pulse services.Pulse) bool { return pulse.Server == r.Server })
+	for _, pulse := range others {
 		watch := earlier[pulse.Server]
 		beat := watch.See(pulse, now, now, false)
 		r.watches[pulse.Server] = watch

@@ -15,9 +15,11 @@ import (
 	"github.com/keepblox-go/keepblox/services"
 )
 
-// tidying bounds each step after the releases. None of them saves anything.
-const tidying = 250 * time.Millisecond
+// cleanupWait is the unit of the waits that follow the releases. Those steps save nothing, so a
+// shutdown gives up on each of them soon.
+const cleanupWait = 250 * time.Millisecond
 
+// shutdown is the state of the server's one shutdown, and what that must stop.
 type shutdown struct {
 	begun    atomic.Bool
 	unsaved  []ops.Unsaved
@@ -48,29 +50,31 @@ func (s *supervisor) shutDownOnce(ctx context.Context) ([]ops.Unsaved, error) {
 	return s.shutdown.unsaved, nil
 }
 
+// shutDown runs on a task of its own. It releases the profiles, ends the beats, and stops the actors.
 func (s *supervisor) shutDown() {
-	d, state := s.client, &s.shutdown
+	c, state := s.client, &s.shutdown
 	defer state.finished.Resolve(nil)
 	s.inTurn(func() { state.endRescue() })
 
-	sessions := d.Sessions.All()
+	sessions := c.Sessions.All()
 	deadline := time.Duration(0)
 	for _, session := range sessions {
 		deadline = max(deadline, session.ShutdownDeadline())
 	}
 	if deadline == 0 {
-		deadline = d.Config.ShutdownDeadline
+		deadline = c.Config.ShutdownDeadline
 	}
 	s.within(deadline, func(ctx context.Context) {
-		// The beats go on meanwhile, so a slow release is neither robbed nor lost.
-		state.unsaved = d.ReleaseAll(sessions, deadline)
-		d.Ops.Wait(ctx, s.rt)
+		// The beats go on meanwhile. So no other server takes the key of a slow release, and if that
+		// release never lands, its play is in a snapshot.
+		state.unsaved = c.ReleaseAll(sessions, deadline)
+		c.Ops.Wait(ctx, s.rt)
 	})
 	s.broadcast(func(session registry.Session) { session.Abandon(errs.ErrShutdown) })
 	s.deregister()
-	s.within(4*tidying, func(ctx context.Context) { d.Notices.Wait(ctx, s.rt) })
+	s.within(4*cleanupWait, func(ctx context.Context) { c.Notices.Wait(ctx, s.rt) })
 
-	d.Cleanups.Run()
+	c.Cleanups.Run()
 	state.endLife()
 	s.inTurn(func() {
 		state.notices.End()
@@ -78,21 +82,22 @@ func (s *supervisor) shutDown() {
 		s.refuseQueued()
 		s.stopIfAlone()
 	})
-	s.within(4*tidying, func(ctx context.Context) {
+	s.within(4*cleanupWait, func(ctx context.Context) {
 		_, _ = state.stopped.Wait(ctx, s.rt) // only a callback that never returns holds it up
-		d.Hooks.Wait(ctx, s.rt)
+		c.Hooks.Wait(ctx, s.rt)
 	})
-	d.Workers.Close()
+	c.Workers.Close()
 	state.detach()
 }
 
-// deregister ends the beats. They are kept if they hold anything, and leaving
-// tells others that they need not wait before they recover it.
+// deregister ends the beats, and removes them unless they still list a key. In that case it marks the
+// server as gone, so that others rescue those keys without waiting.
 func (s *supervisor) deregister() {
 	var last *task.Future
-	var holding bool
+	var needsRescue bool
 	s.inTurn(func() {
-		s.beats.over, last, holding = true, s.beats.sending, s.beats.listings.holding()
+		s.beats.over = true
+		last, needsRescue = s.beats.sending, s.beats.listings.needsRescue()
 		s.beats.listings.dropWaiting()
 		stop(s.beats.ticker)
 		stop(s.beatHealth.timer)
@@ -101,21 +106,24 @@ func (s *supervisor) deregister() {
 		return
 	}
 	if last != nil {
-		s.within(tidying, func(ctx context.Context) { _, _ = last.Wait(ctx, s.rt) }) // landing later only leaves litter
+		// If the beat in flight lands after the removal, a rescuer removes it again.
+		s.within(cleanupWait, func(ctx context.Context) { _, _ = last.Wait(ctx, s.rt) })
 	}
-	ctx, cancel := task.Within(context.Background(), s.rt, tidying)
+	ctx, cancel := task.Within(context.Background(), s.rt, cleanupWait)
 	defer cancel()
-	beats, e := s.client.Backend.Beats, s.client.NewOp(ctx, ops.PrioritySave)
-	_, _ = ops.Try(e, services.Free, func(ctx context.Context) (struct{}, error) { // others' rescue does the same, later
+	beats := s.client.Backend.Beats
+	// If this fails, another server's rescue does the same later.
+	_, _ = ops.Try(s.client.NewOp(ctx, ops.PrioritySave), services.Free, func(ctx context.Context) (struct{}, error) {
 		err := beats.Leave(ctx, s.client.Server)
-		if err == nil && !holding {
+		if err == nil && !needsRescue {
 			err = beats.Retire(ctx, s.client.Server, math.MaxInt64)
 		}
 		return struct{}{}, err
 	})
 }
 
-// stopIfAlone waits for the children, as protoactor would drop their queued messages.
+// stopIfAlone stops the supervisor once it has no children. protoactor would stop them along with it,
+// and drop the messages that they had yet to handle.
 func (s *supervisor) stopIfAlone() {
 	if s.stopping && s.children == 0 {
 		s.context.Stop(s.context.Self())

@@ -98,7 +98,7 @@ func Start(o Options) (Supervisor, error) {
 	}
 	env.Life, s.shutdown.endLife = context.WithCancel(context.Background())
 	env.Report = func(op string, key services.Key, err error) {
-		// A full queue means a flood of like problems, so dropping some hides nothing.
+		// The queue drops reports when it is full. That takes a flood of like problems, so it hides nothing.
 		s.reports.Do(o.Runtime, &env.Hooks, "", func() { _ = task.Catch(func() { o.Report(op, key, err) }) })
 	}
 	s.client = ops.Client{Env: env, Config: o.Config}
@@ -143,8 +143,8 @@ func (s *supervisor) Receive(c actor.Context) {
 	switch m := c.Message().(type) {
 	case *ops.Call:
 		s.submit(m)
-	case *landing:
-		s.land(m)
+	case *callEnded:
+		s.callEnded(m)
 	case listRequest:
 		s.list(m)
 	case offer:

@@ -1,8 +1,10 @@
-// Package wire is the pure half of the protocol: the stored record, the lock's
-// decisions, snapshots and journals. It has no I/O, clock or goroutine.
+// Package wire defines what the library stores and sends: the record with its lock and mail,
+// snapshots, journals and notices. It is pure, with no I/O, clock or goroutine. docs/formats.md
+// describes the same formats as JSON.
 //
-// A Record is a value. Methods return changed copies and never write to a
-// slice that they were given, so a record can be shared between tasks.
+// It guarantees that fields which it does not know survive a read and a write, and that a Record
+// is a value: methods return changed copies and never write to a slice that they were given, so tasks
+// can share a record. It relies on its callers to treat those slices the same way.
 //
 // This package is not promised API.
 package wire

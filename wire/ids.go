@@ -14,7 +14,7 @@ type IDs struct {
 
 const (
 	recentIDs = 100
-	spareIDs  = 28 // archived together, so that most writes archive nothing
+	spareIDs  = 28 // ids are archived this many at a time, so that most writes archive nothing
 )
 
 // Has reports whether the id is among the recent ones.
@@ -38,7 +38,7 @@ func (s IDs) Overflow() []string {
 	return s.Recent[:len(s.Recent)-recentIDs]
 }
 
-// Backlog is Overflow, once that has been put off for long.
+// Backlog is Overflow, but only once so many ids are due that archiving them must not be put off.
 func (s IDs) Backlog() []string {
 	if len(s.Recent) < recentIDs+2*spareIDs {
 		return nil

@@ -72,7 +72,8 @@ func (r Record) Holder() (Session, bool) {
 	return Session{r.Meta.Holder.Server, r.Meta.Holder.Session, r.Meta.Count}, true
 }
 
-// HeldBy is the fence: a session may write only while this is true.
+// HeldBy reports whether the record names this very session as its holder. A session may write only
+// on a record of which that is true.
 func (r Record) HeldBy(s Session) bool {
 	holder, held := r.Holder()
 	return held && holder == s
@@ -94,7 +95,8 @@ func (r Record) Unsaved() (Origin, bool) {
 	return Origin{}, false
 }
 
-// Taken gives the key to a new session, whoever held it.
+// Taken gives the key to a new session, whoever held it. It raises the load count, so no write or
+// snapshot of an earlier session matches the record any more.
 func (r Record) Taken(server, session string, beatsReliable bool, now int64) Record {
 	own := &r.Meta.Own
 	if holder, held := r.Holder(); held {
@@ -102,14 +104,14 @@ func (r Record) Taken(server, session string, beatsReliable bool, now int64) Rec
 	}
 	r.Meta.Holder, r.Meta.Asker = &LockOwner{Server: server, Session: session}, nil
 	r.Meta.Count++
-	own.Session, own.Snap, own.Fence, own.Owed = session, 0, [2]int64{}, nil
+	own.Session, own.Snap, own.Stamp, own.Owed = session, 0, [2]int64{}, nil
 	return r.renewed(beatsReliable, now)
 }
 
 // Stamped renews the holder's lease and marks the write, so that the holder
 // recognises it when the answer is lost.
 func (r Record) Stamped(stamp int64, beatsReliable bool, now int64) Record {
-	r.Meta.Own.Fence = [2]int64{r.Meta.Count, stamp}
+	r.Meta.Own.Stamp = [2]int64{r.Meta.Count, stamp}
 	return r.renewed(beatsReliable, now)
 }
 
@@ -130,10 +132,10 @@ func (r Record) Freed() Record {
 // Document reports whether the record has data and has never been locked.
 func (r Record) Document() bool { return r.Exists() && r.Meta.Count == 0 && r.Meta.Holder == nil }
 
-// Stamp is the mark of the session's last write, or 0 if the record shows none.
+// Stamp is the stamp of the session's last write, or 0 if the record shows none.
 func (r Record) Stamp(s Session) int64 {
-	if own := r.Meta.Own; own.Session == s.ID && own.Fence[0] == s.Count {
-		return own.Fence[1]
+	if own := r.Meta.Own; own.Session == s.ID && own.Stamp[0] == s.Count {
+		return own.Stamp[1]
 	}
 	return 0
 }
@@ -148,12 +150,12 @@ func (r Record) Replayed(older Record) Record {
 	return r
 }
 
-// LetGo reports whether a later KeepBlox session found the key free after s,
-// which proves that s's release landed.
-func (r Record) LetGo(s Session) bool {
+// FollowsRelease reports whether the record's session came straight after s and found the key free,
+// which proves that the release of s has landed.
+func (r Record) FollowsRelease(s Session) bool {
 	own := r.Meta.Own
-	seized := own.From != nil && own.From.Count >= s.Count
-	return r.Meta.Count == s.Count+1 && own.Session != s.ID && own.Session != "" && !seized
+	tookOver := own.From != nil && own.From.Count >= s.Count
+	return r.Meta.Count == s.Count+1 && own.Session != s.ID && own.Session != "" && !tookOver
 }
 
 // Asked files a request for the key; the empty server withdraws it.
@@ -184,8 +186,8 @@ func (r Record) LeaseAge(sinceWrite time.Duration) time.Duration {
 	return sinceWrite
 }
 
-// Aged notes the lease's age in a write that is not the holder's. Such a write
-// would otherwise make a dead holder look fresh to the next load.
+// Aged is for a write that is not the holder's. The back end's age of the key starts again at that
+// write, which would make a dead holder look alive to the next load. So the record notes the lease's age.
 func (r Record) Aged(leaseAge time.Duration) Record {
 	if r.Native() {
 		r.Meta.Own.Quiet = [2]int64{r.Meta.Own.Lease, leaseAge.Milliseconds()}

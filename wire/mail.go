@@ -20,7 +20,7 @@ const (
 
 // Queue is the mail waiting in a record: [last index, letters, ...].
 type Queue struct {
-	Last    int64
+	Last    int64 // the index of the last letter that was ever queued
 	Letters []Letter
 	Seen    Seen
 
@@ -81,7 +81,8 @@ func newLetter(index int64, label Label, body jsontext.Value) Letter {
 func parseLetter(entry jsontext.Value) Letter {
 	letter := Letter{stored: entry}
 	var items []jsontext.Value
-	if unmarshal(entry, &items) != nil || len(items) < 2 || items[0].Kind() != '0' || unmarshal(items[0], &letter.Index) != nil {
+	if unmarshal(entry, &items) != nil || len(items) < 2 ||
+		items[0].Kind() != '0' || unmarshal(items[0], &letter.Index) != nil {
 		return letter
 	}
 	body := items[len(items)-1]
@@ -102,7 +103,8 @@ func parseLetter(entry jsontext.Value) Letter {
 // CheckLetter refuses a body that is over the limit.
 func CheckLetter(body []byte) error {
 	if len(body) > maxLetterBytes {
-		return fmt.Errorf("%w: the message is %d bytes, over the limit of %d", errs.ErrTooLarge, len(body), maxLetterBytes)
+		return fmt.Errorf("%w: the message is %d bytes, over the limit of %d",
+			errs.ErrTooLarge, len(body), maxLetterBytes)
 	}
 	return nil
 }
@@ -116,8 +118,8 @@ func (q Queue) Posted(label Label, body []byte) (Queue, error) {
 		size += len(queued.stored)
 	}
 	if !label.Returned && (len(q.Letters) >= MaxLetters || size > MaxQueueBytes) {
-		return q, fmt.Errorf("%w (it holds %d messages; the limits are %d messages and %d bytes); send again once the player has been online",
-			errs.ErrFull, len(q.Letters), MaxLetters, MaxQueueBytes)
+		return q, fmt.Errorf("%w (it holds %d messages; the limits are %d messages and %d bytes); "+
+			"send again once the player has been online", errs.ErrFull, len(q.Letters), MaxLetters, MaxQueueBytes)
 	}
 	q.Last, q.Letters = letter.Index, with(q.Letters, letter)
 	return q, nil
@@ -140,9 +142,13 @@ func (q Queue) indices() map[int64]bool {
 	return queued
 }
 
-// MarshalJSONTo never writes null, which ProfileStore cannot take.
+// MarshalJSONTo writes the queue as a list. ProfileStore cannot read a null there, so a gap before a
+// later item is filled with an empty list.
 func (q Queue) MarshalJSONTo(enc *jsontext.Encoder) error {
-	err := errors.Join(enc.WriteToken(jsontext.BeginArray), enc.WriteToken(jsontext.Int(q.Last)), enc.WriteToken(jsontext.BeginArray))
+	err := errors.Join(
+		enc.WriteToken(jsontext.BeginArray),
+		enc.WriteToken(jsontext.Int(q.Last)),
+		enc.WriteToken(jsontext.BeginArray))
 	for _, letter := range q.Letters {
 		err = errors.Join(err, enc.WriteValue(letter.stored))
 	}
@@ -173,7 +179,8 @@ func (q *Queue) UnmarshalJSONFrom(dec *jsontext.Decoder) error {
 		}
 		return jsontext.Value(`null`)
 	}
-	if err := errors.Join(unmarshal(item(0), &q.Last), unmarshal(item(1), &entries), unmarshal(item(4), &q.Seen)); err != nil {
+	err := errors.Join(unmarshal(item(0), &q.Last), unmarshal(item(1), &entries), unmarshal(item(4), &q.Seen))
+	if err != nil {
 		return err
 	}
 	q.others = [2]jsontext.Value{item(2), item(3)}

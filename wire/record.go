@@ -28,32 +28,44 @@ type Record struct {
 // Meta is ProfileStore's part of the record.
 type Meta struct {
 	Created int64          `json:"ProfileCreateTime,omitzero"`
-	Count   int64          `json:"SessionLoadCount"`
+	Count   int64          `json:"SessionLoadCount"` // the load count, which each claim raises
 	Updated int64          `json:"LastUpdate,omitzero"`
-	Holder  *LockOwner     `json:"ActiveSession,omitzero"`
-	Asker   *LockOwner     `json:"ForceLoadSession,omitzero"`
+	Holder  *LockOwner     `json:"ActiveSession,omitzero"`    // nil if the key is free
+	Asker   *LockOwner     `json:"ForceLoadSession,omitzero"` // the server that last asked for the key
 	Own     Own            `json:"KeepBlox,omitzero"`
 	Unknown jsontext.Value `json:",embed"`
 }
 
-// Own is KeepBlox's part of the record. docs/formats.md describes each field.
+// Own is KeepBlox's part of the record.
 type Own struct {
-	Lease         int64    `json:"lease"`
-	Session       string   `json:"owner,omitzero"`
-	BeatsReliable bool     `json:"memory,omitzero"`
-	Snap          int64    `json:"snap,omitzero"`
-	Fence         [2]int64 `json:"fence,omitzero"`
-	Quiet         [2]int64 `json:"quiet,omitzero"`
-	From          *Origin  `json:"from,omitzero"`
-	Owed          *Origin  `json:"owed,omitzero"`
-	Version       int64    `json:"schemaVersion,omitzero"`
-	Receipts      []string `json:"receipts,omitempty"`
-	Archived      int64    `json:"archived,omitzero"`
-	Outbox        []Parcel `json:"outbox,omitempty"`
-	Replies       []Reply  `json:"replies,omitempty"`
-	Journal       *Journal `json:"trade,omitzero"`
-	Imported      string   `json:"importedFrom,omitzero"`
-	Restored      *Restore `json:"restored,omitzero"`
+	// Lease is raised by each of the holder's writes. One that stands still for long shows a dead holder.
+	Lease int64 `json:"lease"`
+	// Session is the id of the last KeepBlox session to claim the key. It stays after the release.
+	Session string `json:"owner,omitzero"`
+	// BeatsReliable is the holder's word that others may take the silence of its beats for its death.
+	BeatsReliable bool `json:"memory,omitzero"`
+	// Snap is the number of the session's last snapshot that is no newer than the record.
+	Snap int64 `json:"snap,omitzero"`
+	// Stamp is the load count and the stamp of the session's last write.
+	Stamp [2]int64 `json:"fence,omitzero"`
+	// Quiet is a lease, and for how many milliseconds it had stood still at the last write by another.
+	Quiet [2]int64 `json:"quiet,omitzero"`
+	// From is the last session that lost the key to a takeover.
+	From *Origin `json:"from,omitzero"`
+	// Owed, which only the original KeepBlox writes, is a session whose snapshot has yet to be stored.
+	Owed *Origin `json:"owed,omitzero"`
+	// Version is the schema version of the data.
+	Version int64 `json:"schemaVersion,omitzero"`
+
+	// These four are part of the SessionState.
+	Receipts []string `json:"receipts,omitempty"`
+	Archived int64    `json:"archived,omitzero"`
+	Outbox   []Parcel `json:"outbox,omitempty"`
+	Replies  []Reply  `json:"replies,omitempty"`
+
+	Journal  *Journal `json:"trade,omitzero"`
+	Imported string   `json:"importedFrom,omitzero"` // the older system that the data came from
+	Restored *Restore `json:"restored,omitzero"`
 
 	Unknown jsontext.Value `json:",embed"`
 }
@@ -102,7 +114,7 @@ func (r Record) Encode() []byte {
 			Unknown jsontext.Value `json:",embed"`
 		}{r.Mail, r.Unknown})
 	}
-	// The data is spliced in, as the encoder would scan all of it again.
+	// The encoder would scan all of the data again, so the data is spliced in instead.
 	data := r.Data
 	r.Data = nil
 	return spliced(`{"Data":`, data, &r)

@@ -17,7 +17,8 @@ import (
 )
 
 // A record with something unknown at every level, spelled as Luau would.
-const luauRecord = `{"Extra":{"a":[1,null]},"Data":[],"GlobalUpdates":[4e0,[[2,7,true,{"x":1}],"junk",[4,{"y":2}]],[["id",5]]],
+const luauRecord = `{"Extra":{"a":[1,null]},"Data":[],
+	"GlobalUpdates":[4e0,[[2,7,true,{"x":1}],"junk",[4,{"y":2}]],[["id",5]]],
 	"MetaData":{"SessionLoadCount":3.0,"LastUpdate":1.75e9,"MetaTags":{"v":2},"ActiveSession":[9007199254740993,"job"],
 	"KeepBlox":{"lease":2,"applied":[["x",1]]}},"UserIds":[7.654321098e9],"RobloxMetaData":[]}`
 
@@ -54,9 +55,11 @@ func TestUnknownFieldsAndOthersSpellingsSurviveARewrite(t *testing.T) {
 
 func TestValuesThatAreNotProfilesAreForeign(t *testing.T) {
 	for _, value := range []string{
-		``, `null`, `7`, `"text"`, `[]`, `{}`, `{"coins":9}`, `{"Data":{},"MetaData":{}}`, `{"Data":{},"GlobalUpdates":[0,[]]}`,
+		``, `null`, `7`, `"text"`, `[]`, `{}`, `{"coins":9}`, `{"Data":{},"MetaData":{}}`,
+		`{"Data":{},"GlobalUpdates":[0,[]]}`,
 		`{"Data":null,"MetaData":{},"GlobalUpdates":[0,[]]}`, `{"Data":5,"MetaData":{},"GlobalUpdates":[0,[]]}`,
-		`{"Data":{},"Metadata":{},"GlobalUpdates":{"Id":0}}`, `{"Data":{},"MetaData":{"SessionLoadCount":1.5},"GlobalUpdates":[]}`,
+		`{"Data":{},"Metadata":{},"GlobalUpdates":{"Id":0}}`,
+		`{"Data":{},"MetaData":{"SessionLoadCount":1.5},"GlobalUpdates":[]}`,
 		luauRecord[:80],
 	} {
 		if _, err := wire.Parse([]byte(value)); !errors.Is(err, errs.ErrForeign) {
@@ -89,10 +92,16 @@ func TestOnlyTheSameSessionHoldsTheKey(t *testing.T) {
 func TestReleaseIsProvedOnlyByAClaimOfTheFreeKey(t *testing.T) {
 	held := parse(t, luauRecord).Taken("a", "mine", true, 0)
 	me, _ := held.Holder()
-	if !held.Freed().Taken("b", "next", true, 0).LetGo(me) {
+	if !held.Freed().Taken("b", "next", true, 0).FollowsRelease(me) {
 		t.Error("a claim after the release does not prove it")
 	}
-	if seized := held.Taken("b", "next", true, 0); seized.LetGo(me) || seized.Freed().Taken("c", "third", true, 0).LetGo(me) || held.LetGo(me) {
+	if seized := held.Taken(
+		"b",
+		"next",
+		true,
+		0,
+	); seized.FollowsRelease(me) || seized.Freed().Taken("c", "third", true, 0).FollowsRelease(me) ||
+		held.FollowsRelease(me) {
 		t.Error("a takeover passes for a release")
 	}
 }
@@ -108,7 +117,13 @@ func TestLeaseAgeOutlastsOthersWritesButNotTheHolders(t *testing.T) {
 }
 
 func TestTagsOnTheKeyAloneJoinTheRecord(t *testing.T) {
-	record := wire.Record{UserIDs: []int64{1}, Attributes: []byte(`{"a":1}`)}.Tagged([]int64{2, 1}, []byte(`{"a":0,"b":2}`))
+	record := wire.Record{
+		UserIDs:    []int64{1},
+		Attributes: []byte(`{"a":1}`),
+	}.Tagged(
+		[]int64{2, 1},
+		[]byte(`{"a":0,"b":2}`),
+	)
 	if !slices.Equal(record.UserIDs, []int64{1, 2}) || string(record.Attributes) != `{"a":1,"b":2}` {
 		t.Fatalf("got %v and %s", record.UserIDs, record.Attributes)
 	}
@@ -137,7 +152,13 @@ func TestForgottenMarkIsUnknownAndNeverAnothers(t *testing.T) {
 		n             int64
 		token         string
 		landed, known bool
-	}{{150, "t150", true, true}, {51, "t51", true, true}, {51, "other", false, true}, {50, "t50", false, false}, {151, "t151", false, true}} {
+	}{
+		{150, "t150", true, true},
+		{51, "t51", true, true},
+		{51, "other", false, true},
+		{50, "t50", false, false},
+		{151, "t151", false, true},
+	} {
 		if landed, known := seen.Landed(c.n, c.token); landed != c.landed || known != c.known {
 			t.Errorf("write %d by %s: landed %v, known %v", c.n, c.token, landed, known)
 		}
@@ -146,7 +167,10 @@ func TestForgottenMarkIsUnknownAndNeverAnothers(t *testing.T) {
 
 func TestReceiptsAndCallersIDsNeverCollide(t *testing.T) {
 	listed := names.CallID("x")
-	if receipt, ok := names.Receipt(names.ReceiptID(listed)); names.ReceiptID(listed) == listed || !ok || receipt != listed {
+	if receipt, ok := names.Receipt(
+		names.ReceiptID(listed),
+	); names.ReceiptID(listed) == listed || !ok ||
+		receipt != listed {
 		t.Errorf("the receipt %q came back as %q, %v", listed, receipt, ok)
 	}
 	if _, ok := names.Receipt(listed); ok {
@@ -156,7 +180,15 @@ func TestReceiptsAndCallersIDsNeverCollide(t *testing.T) {
 
 func TestLongestNoticeFitsAMessage(t *testing.T) {
 	name := bytes.Repeat([]byte{1}, 255)
-	notice := wire.Notice{Count: 1 << 62, End: true, Again: true, KeyHash: names.KeyHash("", ""), Store: name, Key: name, From: strings.Repeat("s", 57)}
+	notice := wire.Notice{
+		Count:   1 << 62,
+		End:     true,
+		Again:   true,
+		KeyHash: names.KeyHash("", ""),
+		Store:   name,
+		Key:     name,
+		From:    strings.Repeat("s", 57),
+	}
 	if size := len(notice.Encode()); size > 900 {
 		t.Fatalf("it takes %d bytes", size)
 	}
@@ -165,7 +197,9 @@ func TestLongestNoticeFitsAMessage(t *testing.T) {
 func FuzzRecord(f *testing.F) {
 	f.Add([]byte(luauRecord))
 	f.Add([]byte(`{"GlobalUpdates":[1,[[1,{"wrapped":true},[5]]],null,[],{"writes":1,"marks":[{"t":"a","at":1}]}]}`))
-	f.Add([]byte(`{"Data":{"a":1},"MetaData":{"KeepBlox":{"trade":{"id":"t","undo":[{"k":["a"]}]}}},"GlobalUpdates":[]}`))
+	f.Add(
+		[]byte(`{"Data":{"a":1},"MetaData":{"KeepBlox":{"trade":{"id":"t","undo":[{"k":["a"]}]}}},"GlobalUpdates":[]}`),
+	)
 	f.Fuzz(func(t *testing.T, value []byte) {
 		record, err := wire.Parse(value)
 		if err != nil {
@@ -184,7 +218,12 @@ func FuzzRecord(f *testing.F) {
 }
 
 func FuzzSnapshot(f *testing.F) {
-	f.Add([]byte(`{"c":4,"q":1,"d":{"coins":1},"rc":["r"],"m":[2],"o":{"outbox":[{"id":"p","to":{"store":"S","key":"k"},"body":1}]}}`))
+	f.Add(
+		[]byte(
+			`{"c":4,"q":1,"d":{"coins":1},"rc":["r"],"m":[2],` +
+				`"o":{"outbox":[{"id":"p","to":{"store":"S","key":"k"},"body":1}]}}`,
+		),
+	)
 	f.Add([]byte(`{"c":4,"q":2,"b":"00007db9defe42c6","p":[{"k":["coins"],"v":9}],"rc":[],"m":[],"w":{"s":2,"b":"x"}}`))
 	record := parse(f, luauRecord).Taken("a", "guid", true, 0)
 	f.Fuzz(func(t *testing.T, body []byte) {
@@ -192,7 +231,12 @@ func FuzzSnapshot(f *testing.F) {
 		if err != nil {
 			return
 		}
-		if recovered, err := record.Recovered(snapshot, wire.MaxData, nil); err == nil && !parse(t, string(recovered.Encode())).Exists() {
+		if recovered, err := record.Recovered(
+			snapshot,
+			wire.MaxData,
+			nil,
+		); err == nil &&
+			!parse(t, string(recovered.Encode())).Exists() {
 			t.Fatal("the recovered record is not a profile")
 		}
 	})

@@ -16,10 +16,10 @@ var Listed = []byte(`{}`)
 
 // Snapshot is a session's state at one instant, as a beat carries it.
 type Snapshot struct {
-	Session string `json:"g,omitzero"`
-	Count   int64  `json:"c"`
-	Number  int64  `json:"q"`
-	Version int64  `json:"v,omitzero"`
+	Session string `json:"g,omitzero"` // its id
+	Count   int64  `json:"c"`          // the record's load count in that session
+	Number  int64  `json:"q"`          // rises with each of the session's snapshots
+	Version int64  `json:"v,omitzero"` // the schema version of the data
 
 	// Either Whole, or edits against the stored data. While a write's outcome is
 	// unknown, Pending holds edits against what that write would store.
@@ -28,7 +28,7 @@ type Snapshot struct {
 	Pending *PendingPatch `json:"w,omitzero"`
 
 	Receipts   []string    `json:"rc,omitempty"` // those that the record lacks
-	Handled    []int64     `json:"m,omitempty"`
+	Handled    []int64     `json:"m,omitempty"`  // the letters whose effect is in the data
 	OtherState *OtherState `json:"o,omitzero"`
 }
 
@@ -53,9 +53,9 @@ type OtherState struct {
 }
 
 // WithState adds what of the session state differs from the stored one.
-func (s Snapshot) WithState(b, stored SessionState) Snapshot {
-	s.Receipts, s.Handled = b.Receipts.Since(stored.Receipts), b.Handled
-	s.OtherState = &OtherState{b.Outbox, b.Replies, b.UserIDs, b.Attributes}
+func (s Snapshot) WithState(state, stored SessionState) Snapshot {
+	s.Receipts, s.Handled = state.Receipts.Since(stored.Receipts), state.Handled
+	s.OtherState = &OtherState{state.Outbox, state.Replies, state.UserIDs, state.Attributes}
 	return s
 }
 
@@ -86,8 +86,8 @@ func (s Snapshot) Newer(r Record) bool {
 	return unsaved && sameSession && s.Number > origin.Snap
 }
 
-// Recovered returns the record with the snapshot's state in it. A session
-// takes no snapshot while a trade is undecided, so this settles any journal too.
+// Recovered returns the record with the snapshot's state in it. A session takes no snapshot while a
+// trade is undecided, so a newer snapshot already shows the trade's outcome, and the journal is dropped.
 func (r Record) Recovered(s Snapshot, limit int, pause func()) (Record, error) {
 	data, err := s.data(r, pause)
 	if err != nil {
@@ -107,6 +107,7 @@ func (r Record) Recovered(s Snapshot, limit int, pause func()) (Record, error) {
 	return r, nil
 }
 
+// data returns the snapshot's data as plain JSON, given the record that it was made against.
 func (s Snapshot) data(r Record, pause func()) ([]byte, error) {
 	if s.Whole != nil {
 		return s.Whole, nil
@@ -120,7 +121,7 @@ func (s Snapshot) data(r Record, pause func()) ([]byte, error) {
 		return nil, err
 	}
 	patch := s.Patch
-	if p := s.Pending; p != nil && r.Meta.Own.Fence[1] >= p.Stamp && p.Base == base {
+	if p := s.Pending; p != nil && r.Meta.Own.Stamp[1] >= p.Stamp && p.Base == base {
 		patch = p.Patch
 	}
 	if patch.Base != base {
@@ -143,7 +144,8 @@ func (r Record) Repacked(plain []byte, limit int, pause func()) ([]byte, error) 
 		data = pack.Compress(plain, pause)
 	}
 	if len(data) > limit || len(plain) > pack.MaxExpanded {
-		return nil, fmt.Errorf("%w: Data is %d bytes, over the %d byte limit even when compressed", errs.ErrTooLarge, len(plain), limit)
+		return nil, fmt.Errorf("%w: Data is %d bytes, over the %d byte limit even when compressed",
+			errs.ErrTooLarge, len(plain), limit)
 	}
 	return data, nil
 }

@@ -34,12 +34,12 @@ func (r Record) SessionState() SessionState {
 
 // WithData replaces the data and the session state. The journal goes with the data that
 // it described.
-func (r Record) WithData(data []byte, version int, b SessionState) Record {
-	r.Data, r.UserIDs, r.Attributes = data, b.UserIDs, b.Attributes
-	r.Mail = r.Mail.Without(b.Handled)
+func (r Record) WithData(data []byte, version int, s SessionState) Record {
+	r.Data, r.UserIDs, r.Attributes = data, s.UserIDs, s.Attributes
+	r.Mail = r.Mail.Without(s.Handled)
 	own := &r.Meta.Own
 	own.Version, own.Journal = int64(version), nil
-	own.Receipts, own.Archived, own.Outbox, own.Replies = b.Receipts.Recent, b.Receipts.Archived, b.Outbox, b.Replies
+	own.Receipts, own.Archived, own.Outbox, own.Replies = s.Receipts.Recent, s.Receipts.Archived, s.Outbox, s.Replies
 	return r
 }
 
@@ -51,37 +51,37 @@ func (r Record) WithReceipts(ids IDs) Record {
 
 // WithHandled marks a letter as handled, so that the next write removes it from the queue. If the
 // letter is an operator's patch, it also adds the answer, which is the refusal unless that is empty.
-func (b SessionState) WithHandled(letter Letter, refusal string) SessionState {
-	b.Handled = with(b.Handled, letter.Index)
+func (s SessionState) WithHandled(letter Letter, refusal string) SessionState {
+	s.Handled = with(s.Handled, letter.Index)
 	if letter.Label.Patch {
-		newest := b.Replies[max(0, len(b.Replies)+1-maxReplies):]
-		b.Replies = with(newest, Reply{ID: letter.Label.ID, Refusal: fmt.Sprintf("%.300s", refusal)})
+		newest := s.Replies[max(0, len(s.Replies)+1-maxReplies):]
+		s.Replies = with(newest, Reply{ID: letter.Label.ID, Refusal: fmt.Sprintf("%.300s", refusal)})
 	}
-	return b
+	return s
 }
 
 // WithReceipt lists an id as having taken effect.
-func (b SessionState) WithReceipt(id string) SessionState {
-	b.Receipts = b.Receipts.With(id)
-	return b
+func (s SessionState) WithReceipt(id string) SessionState {
+	s.Receipts = s.Receipts.With(id)
+	return s
 }
 
 // WithParcels adds outgoing mail.
-func (b SessionState) WithParcels(parcels []Parcel) SessionState {
-	b.Outbox = with(b.Outbox, parcels...)
-	return b
+func (s SessionState) WithParcels(parcels []Parcel) SessionState {
+	s.Outbox = with(s.Outbox, parcels...)
+	return s
 }
 
 // WithoutParcels removes outgoing mail.
-func (b SessionState) WithoutParcels(parcels []Parcel) SessionState {
+func (s SessionState) WithoutParcels(parcels []Parcel) SessionState {
 	done := parcelIDs(parcels)
-	b.Outbox = without(b.Outbox, func(p Parcel) bool { return done[p.ID] })
-	return b
+	s.Outbox = without(s.Outbox, func(p Parcel) bool { return done[p.ID] })
+	return s
 }
 
 // Undelivered returns those of the parcels that are still in the outbox.
-func (b SessionState) Undelivered(parcels []Parcel) []Parcel {
-	waiting := parcelIDs(b.Outbox)
+func (s SessionState) Undelivered(parcels []Parcel) []Parcel {
+	waiting := parcelIDs(s.Outbox)
 	return without(parcels, func(p Parcel) bool { return !waiting[p.ID] })
 }
 
@@ -93,21 +93,21 @@ func parcelIDs(parcels []Parcel) map[string]bool {
 	return ids
 }
 
-// After forgets the handled letters that the queue no longer holds.
-func (b SessionState) After(q Queue) SessionState {
-	if len(b.Handled) > 0 {
+// WithoutRemoved forgets the handled letters that a stored queue no longer holds.
+func (s SessionState) WithoutRemoved(q Queue) SessionState {
+	if len(s.Handled) > 0 {
 		queued := q.indices()
-		b.Handled = without(b.Handled, func(index int64) bool { return !queued[index] })
+		s.Handled = without(s.Handled, func(index int64) bool { return !queued[index] })
 	}
-	return b
+	return s
 }
 
 // WithUserID adds or removes a user id.
-func (b SessionState) WithUserID(id int64, present bool) SessionState {
+func (s SessionState) WithUserID(id int64, present bool) SessionState {
 	if !present {
-		b.UserIDs = without(b.UserIDs, func(other int64) bool { return other == id })
-	} else if !slices.Contains(b.UserIDs, id) {
-		b.UserIDs = with(b.UserIDs, id)
+		s.UserIDs = without(s.UserIDs, func(other int64) bool { return other == id })
+	} else if !slices.Contains(s.UserIDs, id) {
+		s.UserIDs = with(s.UserIDs, id)
 	}
-	return b
+	return s
 }

@@ -51,12 +51,12 @@ func ParseTrade(value []byte) (Trade, error) {
 	return parse[Trade](value)
 }
 
-// PlayedPast reports whether a session that knows nothing of journals has had
-// the key since. Undoing the trade would then undo that play too.
+// PlayedPast reports whether another session has had the key since the journal was written, and left
+// the journal there. Only ProfileStore would. Undoing the trade would then undo that session's play too.
 func (r Record) PlayedPast() bool {
 	written := r.Meta.Own.Journal.Count
 	if written == 0 {
-		written = r.Meta.Own.Fence[0]
+		written = r.Meta.Own.Stamp[0]
 	}
 	return written != 0 && written != r.Meta.Count
 }

@@ -46,7 +46,7 @@ func judge(base services.Version, mark Mark, now Stored) outcome {
 	case now.Meta.Own.Session == mark.Session.ID:
 		// A session has one write in flight at most, so no later stamp can have replaced this one.
 		return outcomeOf(now.Stamp(mark.Session) == mark.Stamp, true)
-	case mark.Releases && now.LetGo(mark.Session):
+	case mark.Releases && now.FollowsRelease(mark.Session):
 		return landed
 	}
 	return unknown

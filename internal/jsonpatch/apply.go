@@ -27,7 +27,8 @@ func Apply(data, patch []byte) ([]byte, error) {
 		for _, path := range pathsOf(operation) {
 			// The library takes an empty name for the object that holds it.
 			if strings.Contains(path+"/", "//") {
-				return nil, fmt.Errorf("%w: the patch's path %.200q has an empty name; replace the object that holds it", errs.ErrInvalid, path)
+				return nil, fmt.Errorf("%w: the patch's path %.200q has an empty name; "+
+					"replace the object that holds it", errs.ErrInvalid, path)
 			}
 		}
 	}

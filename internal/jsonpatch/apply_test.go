@@ -21,9 +21,19 @@ func TestAPatchOfOnePartGivesWhatAPatchOfTheWholeDoes(t *testing.T) {
 	operation := func() string {
 		op := []string{"add", "remove", "replace", "test", "move", "copy"}[r.IntN(6)]
 		if op == "move" || op == "copy" {
-			return fmt.Sprintf(`{"op":%q,"path":%q,"from":%q}`, op, paths[r.IntN(len(paths))], paths[r.IntN(len(paths))])
+			return fmt.Sprintf(
+				`{"op":%q,"path":%q,"from":%q}`,
+				op,
+				paths[r.IntN(len(paths))],
+				paths[r.IntN(len(paths))],
+			)
 		}
-		return fmt.Sprintf(`{"op":%q,"path":%q,"value":%s}`, op, paths[r.IntN(len(paths))], []string{"1", `{"c":7}`}[r.IntN(2)])
+		return fmt.Sprintf(
+			`{"op":%q,"path":%q,"value":%s}`,
+			op,
+			paths[r.IntN(len(paths))],
+			[]string{"1", `{"c":7}`}[r.IntN(2)],
+		)
 	}
 	for i := range 4000 {
 		patch := "[" + operation() + []string{"", "," + operation()}[i%2] + "]"

@@ -111,7 +111,8 @@ func (r Recovery) Finish(c ops.Client) {
 	}
 	c.GoOp(func(op *ops.Op) {
 		if r.unusable != nil {
-			why := fmt.Errorf("the last holder's snapshot cannot be used (%w); going on from its last save", r.whyUnusable)
+			why := fmt.Errorf("the last holder's snapshot cannot be used (%w); going on from its last save",
+				r.whyUnusable)
 			Quarantine(op, r.key, r.unusable, why)
 		}
 		if journal != nil {

@@ -38,7 +38,9 @@ func (r *runner) Receive(c actor.Context) {
 func startRunner(t *testing.T) *runner {
 	r := new(runner)
 	r.Open(services.RealRuntime(), func(error) { r.panics.Add(1) })
-	system := actor.NewActorSystem(actor.WithLoggerFactory(func(*actor.ActorSystem) *slog.Logger { return slog.New(slog.DiscardHandler) }))
+	system := actor.NewActorSystem(
+		actor.WithLoggerFactory(func(*actor.ActorSystem) *slog.Logger { return slog.New(slog.DiscardHandler) }),
+	)
 	pid := system.Root.Spawn(r.Props(r))
 	r.stop = sync.OnceFunc(func() { system.Root.Stop(pid) })
 	t.Cleanup(r.stop)

@@ -70,7 +70,9 @@ func RescueSession(op *ops.Op, key services.Key, id string, snapshot []byte) err
 
 // rescueKey frees a key if its holder is the dead one, and delivers its outgoing mail in any case.
 func rescueKey(
-	op *ops.Op, key services.Key, isDead func(wire.Session) bool, recoverFrom func(commit.Found) (lease.Recovery, error),
+	op *ops.Op, key services.Key,
+	isDead func(wire.Session) bool,
+	recoverFrom func(commit.Found) (lease.Recovery, error),
 ) error {
 	var recovery lease.Recovery
 	decide := func(found commit.Found) (write commit.Write, err error) {
@@ -84,7 +86,8 @@ func rescueKey(
 		recovery, err = recoverFrom(found)
 		return claimAndRelease(op, found, recovery.Record, "rescue"), err
 	}
-	result, err := once.Commit(op, wire.ReceiptIDs, "", commit.Change{Key: key, Repeat: commit.Harmless, Decide: decide})
+	result, err := once.Commit(op, wire.ReceiptIDs, "",
+		commit.Change{Key: key, Repeat: commit.Harmless, Decide: decide})
 	switch {
 	case errors.Is(err, errs.ErrForeign):
 		return nil

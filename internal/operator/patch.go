@@ -154,8 +154,12 @@ func (p Patch) send(op *ops.Op) error {
 		}
 		return cmp.Or(MustExist(r), p.failIfUsed(op, r, wire.ReceiptIDs, errWritten))
 	}
-	label := wire.Label{Patch: true, ID: p.ID}
-	return mail.Send(op, p.Key, mail.Letter{ID: PatchID(p.ID), Label: label, Body: bytes.TrimSpace(patch), Check: check})
+	return mail.Send(op, p.Key, mail.Letter{
+		ID:    PatchID(p.ID),
+		Label: wire.Label{Patch: true, ID: p.ID},
+		Body:  bytes.TrimSpace(patch),
+		Check: check,
+	})
 }
 
 // letter finds the patch in a record's mail.

@@ -148,7 +148,9 @@ func (w *Writer[T]) start() {
 		})
 	default:
 		w.writing = true
-		quickest := slices.MinFunc(w.boards.List, func(a, b Board[T]) int { return cmp.Compare(a.Interval, b.Interval) })
+		quickest := slices.MinFunc(w.boards.List, func(a, b Board[T]) int {
+			return cmp.Compare(a.Interval, b.Interval)
+		})
 		w.notBefore = w.store.Runtime.Elapsed() + quickest.Interval
 		w.store.Background(w.write)
 	}

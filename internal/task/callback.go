@@ -9,8 +9,8 @@ import (
 	"github.com/keepblox-go/keepblox/internal/errs"
 )
 
-// Callback runs the game's code. Its frame on a stack marks that goroutine as
-// inside a callback, which costs nothing until someone looks.
+// Callback runs the game's code. Outside looks for this function's frame on the stack, so marking a
+// goroutine as inside a callback costs nothing but the call.
 //
 //go:noinline
 func Callback(fn func()) { fn() }

@@ -17,7 +17,10 @@ func TestCallbackIsFoundAtAnyDepthAndOnlyOnItsOwnGoroutine(t *testing.T) {
 		return descend(depth - 1)
 	}
 	for depth := range 150 {
-		if err := task.Guard(func() error { return descend(depth) }); !errors.Is(err, errs.ErrReentrant) || descend(depth) != nil {
+		if err := task.Guard(
+			func() error { return descend(depth) },
+		); !errors.Is(err, errs.ErrReentrant) ||
+			descend(depth) != nil {
 			t.Fatalf("at depth %d: inside %v, outside %v", depth, err, descend(depth))
 		}
 	}

@@ -9,9 +9,9 @@ import (
 	"github.com/keepblox-go/keepblox/services"
 )
 
-// Cause says why a context ended. A caller's own deadline is a timeout too. A
-// caller's own cause is only quoted: it may be another call's error, which the
-// library would act on as if it were this one's.
+// Cause says why a context ended. A caller's own deadline matches ErrTimeout too. A cause that the
+// caller gave may be another call's error, which the library must not mistake for this call's. So
+// such a cause is quoted and not wrapped.
 //
 //nolint:errorlint // only the bare errors are the library's and the context's own
 func Cause(ctx context.Context) error {

@@ -17,40 +17,40 @@ type Future struct {
 }
 
 // Resolve sets the result, unless it is already set.
-func (o *Future) Resolve(err error) {
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	if o.resolved {
+func (f *Future) Resolve(err error) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if f.resolved {
 		return
 	}
-	o.resolved, o.err = true, err
-	for _, w := range o.waiters {
+	f.resolved, f.err = true, err
+	for _, w := range f.waiters {
 		w.Wake()
 	}
-	o.waiters = nil
+	f.waiters = nil
 }
 
 // Resolved reports whether the result is set.
-func (o *Future) Resolved() bool {
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	return o.resolved
+func (f *Future) Resolved() bool {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	return f.resolved
 }
 
 // Wait returns the result, or false and the reason why ctx ended first.
-func (o *Future) Wait(ctx context.Context, rt services.Runtime) (resolved bool, err error) {
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	if !o.resolved {
+func (f *Future) Wait(ctx context.Context, rt services.Runtime) (resolved bool, err error) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if !f.resolved {
 		w := rt.NewWaiter()
-		o.waiters = append(o.waiters, w)
-		unlocked(&o.mu, func() { _ = w.Wait(ctx) })
-		o.waiters = slices.DeleteFunc(o.waiters, func(other services.Waiter) bool { return other == w })
+		f.waiters = append(f.waiters, w)
+		unlocked(&f.mu, func() { _ = w.Wait(ctx) })
+		f.waiters = slices.DeleteFunc(f.waiters, func(other services.Waiter) bool { return other == w })
 	}
-	if !o.resolved {
+	if !f.resolved {
 		return false, Cause(ctx)
 	}
-	return true, o.err
+	return true, f.err
 }
 
 func unlocked(mu *sync.Mutex, fn func()) {
@@ -67,35 +67,35 @@ type WaitGroup struct {
 }
 
 // Add counts one more.
-func (t *WaitGroup) Add() {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	t.n++
+func (g *WaitGroup) Add() {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	g.n++
 }
 
 // Done counts one less.
-func (t *WaitGroup) Done() {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	t.n--
-	if t.n == 0 && t.none != nil {
-		t.none.Resolve(nil)
-		t.none = nil
+func (g *WaitGroup) Done() {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	g.n--
+	if g.n == 0 && g.none != nil {
+		g.none.Resolve(nil)
+		g.none = nil
 	}
 }
 
 // Wait reports whether the count reached zero before ctx ended.
-func (t *WaitGroup) Wait(ctx context.Context, rt services.Runtime) bool {
-	t.mu.Lock()
-	if t.n == 0 {
-		t.mu.Unlock()
+func (g *WaitGroup) Wait(ctx context.Context, rt services.Runtime) bool {
+	g.mu.Lock()
+	if g.n == 0 {
+		g.mu.Unlock()
 		return true
 	}
-	if t.none == nil {
-		t.none = new(Future)
+	if g.none == nil {
+		g.none = new(Future)
 	}
-	none := t.none
-	t.mu.Unlock()
+	none := g.none
+	g.mu.Unlock()
 	resolved, _ := none.Wait(ctx, rt)
 	return resolved
 }

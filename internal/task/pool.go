@@ -25,51 +25,51 @@ type worker struct {
 const idleTime = 500 * time.Millisecond
 
 // Go starts a task.
-func (c *WorkerPool) Go(rt services.Runtime, task func()) {
-	c.mu.Lock()
-	if last := len(c.idle) - 1; last >= 0 {
-		w := c.idle[last]
-		c.idle[last], c.idle, w.task = nil, c.idle[:last], task
-		c.mu.Unlock()
+func (p *WorkerPool) Go(rt services.Runtime, task func()) {
+	p.mu.Lock()
+	if last := len(p.idle) - 1; last >= 0 {
+		w := p.idle[last]
+		p.idle[last], p.idle, w.task = nil, p.idle[:last], task
+		p.mu.Unlock()
 		w.wake.Wake()
 		return
 	}
-	c.mu.Unlock()
+	p.mu.Unlock()
 	w := &worker{task, rt.NewWaiter()}
 	rt.Go(func() {
 		for w.task != nil {
 			w.task()
-			c.awaitTask(rt, w)
+			p.awaitTask(rt, w)
 		}
 	})
 }
 
-func (c *WorkerPool) awaitTask(rt services.Runtime, w *worker) {
-	c.mu.Lock()
+func (p *WorkerPool) awaitTask(rt services.Runtime, w *worker) {
+	p.mu.Lock()
 	w.task = nil
-	if c.over {
-		c.mu.Unlock()
+	if p.over {
+		p.mu.Unlock()
 		return
 	}
-	c.idle = append(c.idle, w)
-	if c.timer == nil {
-		c.timer = rt.After(idleTime, func() { c.stopIdle(false) })
+	p.idle = append(p.idle, w)
+	if p.timer == nil {
+		p.timer = rt.After(idleTime, func() { p.stopIdle(false) })
 	}
-	c.mu.Unlock()
+	p.mu.Unlock()
 	_ = w.wake.Wait(context.Background()) // cannot be cancelled
 }
 
 // Close ends the idle goroutines, and the others as their tasks end.
-func (c *WorkerPool) Close() { c.stopIdle(true) }
+func (p *WorkerPool) Close() { p.stopIdle(true) }
 
-func (c *WorkerPool) stopIdle(forGood bool) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	for _, w := range c.idle {
+func (p *WorkerPool) stopIdle(forGood bool) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for _, w := range p.idle {
 		w.wake.Wake()
 	}
-	if c.timer != nil {
-		c.timer.Stop()
+	if p.timer != nil {
+		p.timer.Stop()
 	}
-	c.idle, c.timer, c.over = nil, nil, c.over || forGood
+	p.idle, p.timer, p.over = nil, nil, p.over || forGood
 }

@@ -24,35 +24,35 @@ const maxJobs = 4096
 
 // Do queues a hook. One with a topic replaces a waiting one of the same topic.
 // A full queue drops it. unfinished counts the queue for as long as it runs.
-func (l *SerialQueue) Do(rt services.Runtime, unfinished *WaitGroup, topic string, run func()) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
+func (q *SerialQueue) Do(rt services.Runtime, unfinished *WaitGroup, topic string, run func()) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
 	if topic != "" {
-		l.jobs = slices.DeleteFunc(l.jobs, func(j job) bool { return j.topic == topic })
+		q.jobs = slices.DeleteFunc(q.jobs, func(j job) bool { return j.topic == topic })
 	}
-	if len(l.jobs) >= maxJobs {
+	if len(q.jobs) >= maxJobs {
 		return
 	}
-	l.jobs = append(l.jobs, job{topic, run})
-	if !l.running {
-		l.running = true
+	q.jobs = append(q.jobs, job{topic, run})
+	if !q.running {
+		q.running = true
 		unfinished.Add()
-		rt.Go(func() { l.runNext(rt, unfinished) })
+		rt.Go(func() { q.runNext(rt, unfinished) })
 	}
 }
 
 // runNext gives each hook its own task, which survives the last one's Goexit.
-func (l *SerialQueue) runNext(rt services.Runtime, unfinished *WaitGroup) {
-	l.mu.Lock()
-	next := l.jobs[0]
-	l.jobs[0], l.jobs = job{}, l.jobs[1:]
-	l.mu.Unlock()
+func (q *SerialQueue) runNext(rt services.Runtime, unfinished *WaitGroup) {
+	q.mu.Lock()
+	next := q.jobs[0]
+	q.jobs[0], q.jobs = job{}, q.jobs[1:]
+	q.mu.Unlock()
 	defer func() {
-		l.mu.Lock()
-		defer l.mu.Unlock()
-		l.running = len(l.jobs) > 0
-		if l.running {
-			rt.Go(func() { l.runNext(rt, unfinished) })
+		q.mu.Lock()
+		defer q.mu.Unlock()
+		q.running = len(q.jobs) > 0
+		if q.running {
+			rt.Go(func() { q.runNext(rt, unfinished) })
 		} else {
 			unfinished.Done()
 		}

@@ -50,7 +50,9 @@ func (d *Documents[T]) Read(ctx context.Context, name string) (*T, error) {
 }
 
 // open decodes a document and applies its mail. refusals says why each letter that is left was not taken.
-func (d *Documents[T]) open(op *ops.Op, key services.Key, r wire.Record) (doc *decoded[T], refusals []error, err error) {
+func (d *Documents[T]) open(
+	op *ops.Op, key services.Key, r wire.Record,
+) (doc *decoded[T], refusals []error, err error) {
 	if !r.Exists() {
 		r = r.Created(d.Codec.Blank(), d.Codec.WriteVersion, d.Unix())
 	} else if !r.Document() {
