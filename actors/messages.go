@@ -57,8 +57,8 @@ type (
 	endRequested struct{ reason error }
 	// abandoned ends the session without another write.
 	abandoned struct{ reason error }
-	// rescued says that the supervisor has freed the key of an actor that panicked, unless err says why not.
-	rescued struct{ err error }
+	// rescued says that the supervisor has freed the key of an actor that panicked.
+	rescued struct{}
 )
 
 // From the actor's own tasks and timer.

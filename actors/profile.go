@@ -1,7 +1,6 @@
 package actors
 
 import (
-	"errors"
 	"sync/atomic"
 	"time"
 
@@ -66,7 +65,7 @@ func (p *profile[T]) Receive(c actor.Context) {
 		p.abandon(m.reason)
 	case rescued:
 		p.unlist()
-		p.finish(errs.ErrFailed, errors.Join(errs.ErrFailed, m.err))
+		p.finish(errs.ErrFailed, errs.ErrFailed)
 	default:
 		if p.lifecycle.panicked || p.Phase() == registry.Ended {
 			mailbox.Drop(message)

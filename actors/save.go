@@ -76,6 +76,7 @@ func (p *profile[T]) writeDone(w *write[T]) {
 		return
 	}
 	refusal := cmp.Or(w.err, w.refusal)
+	defer w.answer(refusal) // the write is over, so this is true even if what follows panics
 	p.writer.end(w)
 	if w.storedData() {
 		p.dataStored(w)
@@ -95,7 +96,6 @@ func (p *profile[T]) writeDone(w *write[T]) {
 		p.queueOnSaved(w.result.Record)
 		p.store.Observe(ops.Event{Kind: ops.Saved, Store: p.key.Store, Took: now - w.started, Err: refusal})
 	}
-	w.answer(refusal)
 	if w.action == release {
 		p.released(refusal)
 	}

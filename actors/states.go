@@ -140,7 +140,7 @@ func (p *profile[T]) abandon(reason error) {
 // been left in any state, so it starts nothing more. It gives its supervisor what a crash would have
 // left behind, and the supervisor rescues the key as it would a dead server's.
 func (p *profile[T]) panicked(err error) {
-	failure := &registry.Failure{Err: err, Key: p.key, Rescued: func(err error) { p.mailbox.Post(rescued{err}) }}
+	failure := &registry.Failure{Err: err, Key: p.key, Rescued: func() { p.mailbox.Post(rescued{}) }}
 	if p.Phase() == registry.Loading {
 		p.load.cancel(errs.ErrFailed)
 	} else if !p.lifecycle.panicked {

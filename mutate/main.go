@@ -17,7 +17,7 @@ import (
 // suites are the packages whose tests should catch a slip, quickest first.
 var suites = []string{
 	"wire", "internal/liveness", "actors", "internal/commit", "internal/delta", "internal/repair",
-	"specs/data", "specs", "specs/economy", "internal/shape", "admin", "importers", "sim/scenario",
+	"specs/commits", "specs/data", "specs", "specs/economy", "internal/shape", "admin", "importers", "sim/scenario",
 }
 
 func main() {

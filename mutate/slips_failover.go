@@ -11,8 +11,8 @@ var failoverSlips = []slip{
 	},
 	{
 		name: "a recognised write's record is not confirmed", file: "internal/commit/commit.go",
-		at:         "«err = CheckDurable(c.op, c.Key, c.Version)»",
-		statements: "if !c.recognised { err = CheckDurable(c.op, c.Key, c.Version) }",
+		at:         "«return c.confirm(c.token != \"\")»",
+		statements: "c.Landed = true; return nil",
 	},
 	{
 		name: "a lost answer is judged without a fence", file: "internal/commit/commit.go",
@@ -20,7 +20,7 @@ var failoverSlips = []slip{
 	},
 	{
 		name: "a repeat is believed at once", file: "internal/once/once.go",
-		at:         "«return commit.Write{Action: commit.Confirm}, err»",
+		at:         "«return commit.Write{Action: commit.Confirm, MayRewrite: true}, err»",
 		statements: "return commit.Write{Action: commit.Skip}, err",
 	},
 	{

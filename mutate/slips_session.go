@@ -133,7 +133,7 @@ var writeSlips = []slip{
 	},
 	{
 		name: "a refused save is reported as stored", file: "actors/save.go",
-		at: "«w.answer(refusal)»", statements: "w.answer(nil)",
+		at: "«defer w.answer(refusal)»", statements: "defer w.answer(nil)",
 	},
 	{
 		name: "the last good state is not stored", file: "actors/write.go",

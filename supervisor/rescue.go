@@ -108,6 +108,16 @@ func (s *supervisor) HandleFailure(
 	}
 	s.client.Background(func() {
 		op := s.client.NewOp(s.client.Life, ops.PrioritySave).Reporting("rescue", failure.Key)
-		failure.Rescued(offline.RescueSession(op, failure.Key, failure.SessionID, failure.Snapshot))
+		// Until this succeeds, the snapshot is the only copy of that play. So it goes on for as long as
+		// the server does. If the server stops first, its last beat has the snapshot for others to rescue.
+		for {
+			err := offline.RescueSession(op, failure.Key, failure.SessionID, failure.Snapshot)
+			if err == nil {
+				failure.Rescued()
+			}
+			if err == nil || op.Backoff(err) != nil {
+				return
+			}
+		}
 	})
 }

@@ -24,7 +24,9 @@ type Change struct {
 	Base *Found
 	// AnyValue lets Decide see a value that is not a record. Without it, that gives ErrForeign.
 	AnyValue bool
-	Repeat   Repeat
+	// StopOnConflict makes a conflict end the commit with ErrConflict, which spares the read.
+	StopOnConflict bool
+	Repeat         Repeat
 }
 
 // Repeat says what would happen if a change that has landed were decided again.
@@ -33,10 +35,11 @@ type Repeat uint8
 const (
 	// Doubles means that the change would take effect twice.
 	Doubles Repeat = iota
-	// Noticed means that Decide would find the change in the record, by its id.
+	// Noticed means that Decide looks for the change in the record, by its id. Unless it is sure that
+	// the change is not there, its action is Confirm, also when it returns an error.
 	Noticed
 	// Harmless means that no harm would be done, and that the writer's caller need not be told
-	// whether the change has landed. Its errors never match ErrUnknownOutcome.
+	// whether the change has landed. Commit then adds ErrUnknownOutcome to no error.
 	Harmless
 )
 
@@ -59,7 +62,7 @@ type Result struct {
 type doubt struct {
 	base Found
 	mark Mark
-	// fenced is set once the back end has answered that the key is no longer at the base.
+	// fenced is set once it is certain that the key will never be at the base again.
 	fenced bool
 }
 
@@ -71,7 +74,7 @@ func (r Result) Fence(op *ops.Op, key services.Key) error {
 	if r.doubt == nil {
 		return nil
 	}
-	if _, err := fence(op, key, r.doubt.base); !ops.Healthy(err) {
+	if _, err := fence(op, key, r.doubt.base); !errors.Is(err, services.ErrConflict) {
 		return err
 	}
 	return nil
@@ -92,7 +95,7 @@ func Commit(op *ops.Op, change Change) (Result, error) {
 		case errors.Is(err, ErrAgain):
 		case err != nil && c.InDoubt() && c.Repeat != Harmless:
 			return c.Result, fmt.Errorf("%w; %w", err, errs.ErrUnknownOutcome)
-		case err != nil && op.Context().Err() != nil && op.Obstacle != nil:
+		case err != nil && op.Context().Err() != nil && op.Obstacle != nil && !errors.Is(err, op.Obstacle):
 			return c.Result, fmt.Errorf("%w: %w", err, op.Obstacle)
 		default:
 			return c.Result, err
@@ -130,9 +133,12 @@ func (c *committer) step() error {
 		return err
 	}
 	if c.recognised {
-		return c.confirm()
+		return c.confirm(c.token != "")
 	}
 	write, err := c.Decide(c.Found)
+	if c.Repeat == Noticed && write.Action != Confirm {
+		c.Unknown = false // no earlier try has landed, or Decide would have found its id
+	}
 	switch {
 	case errors.Is(err, ErrAgain):
 		return err
@@ -142,7 +148,7 @@ func (c *committer) step() error {
 		if err := c.withdraw(nil); err != nil {
 			return err
 		}
-		return c.confirm()
+		return c.confirm(write.MayRewrite)
 	}
 	return c.try(write)
 }
@@ -190,14 +196,7 @@ func (c *committer) judgeDoubt() error {
 	case verdict == pending:
 		return nil
 	case c.op.Backend.Traits.EarlyReads && !c.doubt.fenced:
-		// A failover may bring the base back. That would undo the write if it has landed, and let it
-		// land if it has not. An answer to a write on the base rules out both.
-		_, err := fence(c.op, c.Key, c.doubt.base)
-		if err != nil && !errors.Is(err, services.ErrConflict) {
-			return err
-		}
-		c.doubt.fenced = true
-		return ErrAgain
+		return c.retireBase()
 	case verdict == landed:
 		c.recognised = true
 		c.Unknown = true // until the record is confirmed, an error must not say "not stored"
@@ -209,6 +208,24 @@ func (c *committer) judgeDoubt() error {
 	}
 	c.doubt = nil
 	return nil
+}
+
+// retireBase makes sure that no failover can bring back the version that a doubted write was made
+// on. That would undo the write if it has landed, and let it land if it has not. It returns ErrAgain
+// when the key should be read again.
+func (c *committer) retireBase() (err error) {
+	if c.doubt.base.Version == "" && c.doubt.mark == (Mark{}) {
+		// To fence a missing key is to create an empty record. That would be in the way of an import,
+		// and out of place among plain values. A later version that is durable does the job as well.
+		err = CheckDurable(c.op, c.Key, c.Version)
+	} else {
+		_, err = fence(c.op, c.Key, c.doubt.base)
+	}
+	if err != nil && !errors.Is(err, services.ErrConflict) {
+		return err
+	}
+	c.doubt.fenced = true
+	return ErrAgain
 }
 
 // withdraw ends the commit with the given result, without a write. A marked try that is still on
@@ -229,9 +246,9 @@ func (c *committer) withdraw(result error) error {
 }
 
 // confirm returns nil once the latest read is durable.
-func (c *committer) confirm() error {
+func (c *committer) confirm(mayRewrite bool) error {
 	var err error
-	if c.overtaken && c.Version != "" {
+	if c.overtaken && mayRewrite && c.Version != "" {
 		err = c.rewrite()
 	} else {
 		err = CheckDurable(c.op, c.Key, c.Version)
@@ -260,6 +277,9 @@ func (c *committer) rewrite() error {
 func (c *committer) conflicted() error {
 	if c.doubt != nil {
 		c.doubt.fenced = true
+	}
+	if c.StopOnConflict {
+		return services.ErrConflict
 	}
 	c.conflicts++
 	// Servers that keep colliding on one key spread themselves out. A writer with a base is usually

@@ -1,6 +1,8 @@
 package commit
 
 import (
+	"errors"
+
 	"github.com/keepblox-go/keepblox/internal/ops"
 	"github.com/keepblox-go/keepblox/services"
 )
@@ -9,14 +11,22 @@ import (
 
 // Create stores a value that is the same whoever writes it, unless the key exists.
 func Create(op *ops.Op, key services.Key, value []byte, cause string) error {
-	decide := func(found Found) (Write, error) {
-		if found.Version != "" {
-			return Write{Action: Confirm}, nil
-		}
-		return Write{Value: value, Cause: cause}, nil
+	if _, err := PutValue(op, key, "", value, cause); !errors.Is(err, services.ErrConflict) {
+		return err
 	}
-	_, err := Commit(op, Change{Key: key, Base: &Found{}, AnyValue: true, Repeat: Harmless, Decide: decide})
-	return err
+	return nil
+}
+
+// PutValue stores a value on one version of a key. ErrConflict may be the doing of an earlier try,
+// if the result is in doubt.
+func PutValue(op *ops.Op, key services.Key, base services.Version, value []byte, cause string) (Result, error) {
+	return Commit(op, Change{
+		Key:            key,
+		Base:           &Found{Stored: Stored{Version: base}},
+		StopOnConflict: true,
+		Repeat:         Harmless,
+		Decide:         func(Found) (Write, error) { return Write{Value: value, Cause: cause}, nil },
+	})
 }
 
 // Replace changes the value of a key that exists. It deletes the key if next returns nil. next may

@@ -16,10 +16,10 @@ const (
 	Put Action = iota
 	// Delete removes the key.
 	Delete
-	// Confirm writes nothing, because the key is as the writer wants it. The writer will act on
+	// Confirm changes nothing, because the key is as the writer wants it. The writer will act on
 	// that, so Commit returns only once what the decision saw is durable.
 	Confirm
-	// Skip writes nothing, and the writer concludes nothing from what it saw.
+	// Skip changes nothing, and the writer concludes nothing from what it saw.
 	Skip
 )
 
@@ -41,6 +41,9 @@ type Write struct {
 	Mark Mark
 	// Interim says that the write is only a step. Once it has landed, the writer decides again.
 	Interim bool
+	// MayRewrite lets Confirm store the record again as it is, if the key is too busy to be confirmed
+	// by reading. A session that has lost its key must write nothing, so it never sets this.
+	MayRewrite bool
 }
 
 func (w Write) cost() services.Cost {

@@ -44,6 +44,7 @@ type Claim struct {
 
 	detector Detector
 	waiting  waiting
+	opened   []byte        // the data that the Opener holds
 	recovery Recovery      // what the latest try to take the key would store
 	last     commit.Result // of the latest commit
 	touched  bool          // the record may hold this claim's lock or its request
@@ -68,10 +69,10 @@ func (c *Claim) Run() (commit.Stored, error) {
 		c.Op.Observe(ops.Event{Kind: ops.TookOver, Store: c.Key.Store})
 	}
 	c.recovery.Finish(c.Op.Client)
-	if bytes.Equal(c.last.Data, c.recovery.Data) {
+	if bytes.Equal(c.last.Data, c.opened) {
 		return c.last.Stored, nil
 	}
-	// The try that landed was an earlier one, which may have recovered another snapshot.
+	// The try that landed was an earlier one than the last that was opened.
 	return c.last.Stored, c.Opener.Open(c.last.Record)
 }
 
@@ -96,9 +97,11 @@ func (c *Claim) decide(found commit.Found) (commit.Write, error) {
 	if err != nil {
 		return commit.Write{}, err
 	}
+	c.opened = nil
 	if err := c.Opener.Open(recovery.Record); err != nil {
 		return commit.Write{}, err
 	}
+	c.opened = recovery.Data
 	// A session archives its old receipts in the background, but a very short one never finishes.
 	// If the list has grown long all the same, the claim does it.
 	backlog := found.SessionState().Receipts.Backlog()

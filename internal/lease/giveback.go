@@ -28,7 +28,7 @@ func (c *Claim) GiveUp(unfinished *task.WaitGroup) *task.Future {
 }
 
 func (c *Claim) undo(op *ops.Op) error {
-	if err := c.last.Fence(op, c.Key); err != nil {
+	if err := c.last.Fence(op, c.Key); !ops.Healthy(err) {
 		return err
 	}
 	decide := func(found commit.Found) (commit.Write, error) {

@@ -1,6 +1,7 @@
 package lease
 
 import (
+	"context"
 	"errors"
 	"fmt"
 
@@ -125,13 +126,15 @@ func (r Recovery) Finish(c ops.Client) {
 func Quarantine(op *ops.Op, key services.Key, value []byte, why error) {
 	place := op.Beside(key.Store, names.QuarantineSuffix, key.Name)
 	copied := wire.Quarantined(value, why.Error(), op.Server, op.Unix())
-	// A load may be waiting for the copy, so a write that has failed is not tried again.
-	var failure error
+	// A load may be waiting for the copy, so the first write that fails ends the operation.
+	ctx, cancel := context.WithCancel(op.Context())
+	defer cancel()
+	oneTry := op.NewOp(ctx, ops.PriorityRequest)
 	decide := func(commit.Found) (commit.Write, error) {
-		op.OnFailure = func(err error) { failure = err }
-		return commit.Write{Value: copied, Cause: "quarantine", KeepPrevious: true}, failure
+		oneTry.OnFailure = func(error) { cancel() }
+		return commit.Write{Value: copied, Cause: "quarantine", KeepPrevious: true}, nil
 	}
-	_, err := commit.Commit(op, commit.Change{Key: place, AnyValue: true, Repeat: commit.Harmless, Decide: decide})
+	_, err := commit.Commit(oneTry, commit.Change{Key: place, AnyValue: true, Repeat: commit.Harmless, Decide: decide})
 	if err != nil {
 		op.Report("quarantine", key, fmt.Errorf("%w; copying it to the store %q failed: %w", why, place.Store, err))
 		return

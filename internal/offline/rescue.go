@@ -38,9 +38,13 @@ func Rescue(op *ops.Op, server string, watched liveness.Watch) error {
 		key := listed[(start+i)%len(listed)].Key
 		var detector lease.Detector
 		heldByServer := func(holder wire.Session) bool { return holder.Server == server }
-		return rescueKey(op, key, heldByServer, func(found commit.Found) (lease.Recovery, error) {
+		result, err := rescueKey(op, key, heldByServer, func(found commit.Found) (lease.Recovery, error) {
 			return recoverUnused(op, key, found, &detector, &watched)
 		})
+		if err != nil {
+			return err
+		}
+		return mail.Flush(op, key, result.Meta.Own.Outbox)
 	})
 	if err != nil {
 		return err
@@ -60,20 +64,25 @@ func Rescue(op *ops.Op, server string, watched liveness.Watch) error {
 }
 
 // RescueSession does the same for one session of this server whose actor has failed. snapshot is
-// that session's last one, or nil.
+// that session's last one, or nil. It returns once the key is free, and delivers in the background.
 func RescueSession(op *ops.Op, key services.Key, id string, snapshot []byte) error {
 	heldBySession := func(holder wire.Session) bool { return holder.ID == id }
-	return rescueKey(op, key, heldBySession, func(found commit.Found) (lease.Recovery, error) {
+	result, err := rescueKey(op, key, heldBySession, func(found commit.Found) (lease.Recovery, error) {
 		return lease.Recover(op, key, found.Record, snapshot, trade.Decide)
 	})
+	if err == nil {
+		mail.FlushAfter(op.Client, key, result, nil)
+	}
+	return err
 }
 
-// rescueKey frees a key if its holder is the dead one, and delivers its outgoing mail in any case.
+// rescueKey frees a key if its holder is the dead one. The caller must deliver the result's
+// outgoing mail in any case.
 func rescueKey(
 	op *ops.Op, key services.Key,
 	isDead func(wire.Session) bool,
 	recoverFrom func(commit.Found) (lease.Recovery, error),
-) error {
+) (commit.Result, error) {
 	var recovery lease.Recovery
 	decide := func(found commit.Found) (write commit.Write, err error) {
 		if holder, _ := found.Holder(); found.Exists() && !found.Document() && !isDead(holder) {
@@ -90,14 +99,14 @@ func rescueKey(
 		commit.Change{Key: key, Repeat: commit.Harmless, Decide: decide})
 	switch {
 	case errors.Is(err, errs.ErrForeign):
-		return nil
+		return result, nil
 	case err != nil:
-		return err
+		return result, err
 	case result.Landed:
 		recovery.Finish(op.Client)
 		op.Observe(ops.Event{Kind: ops.Rescued, Store: key.Store})
 	}
 	// Even without a known write, the key may have been freed by a try whose answer was lost.
 	op.OnRescue.Call(op.Context(), key)
-	return mail.Flush(op, key, result.Meta.Own.Outbox)
+	return result, nil
 }

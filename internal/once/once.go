@@ -28,7 +28,7 @@ func Commit(op *ops.Op, kind wire.IDKind, id string, change commit.Change) (comm
 	change.Decide = func(found commit.Found) (commit.Write, error) {
 		ids := found.IDs(kind)
 		if repeated, err := Has(op, change.Key, kind, ids, id); repeated || err != nil {
-			return commit.Write{Action: commit.Confirm}, err
+			return commit.Write{Action: commit.Confirm, MayRewrite: true}, err
 		}
 		write, err := decide(found)
 		if err == nil && write.Action == commit.Put {

@@ -11,8 +11,8 @@ type Failure struct {
 	SessionID string
 	// Snapshot is the session's last one, or nil if the record has all of its play.
 	Snapshot []byte
-	// Rescued tells the actor that its key is free, or why it is not.
-	Rescued func(error)
+	// Rescued tells the actor that its key is free.
+	Rescued func()
 }
 
 func (f *Failure) Error() string { return f.Err.Error() }

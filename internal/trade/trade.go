@@ -92,9 +92,9 @@ type coordinator struct {
 	key     services.Key   // of the trade record
 
 	unlocks []func()
-	begun   int          // how many of the parties are frozen
-	created bool         // the trade record may exist
-	open    commit.Found // the trade record, once it is known to exist
+	begun   int              // how many of the parties are frozen
+	created bool             // the trade record may exist
+	version services.Version // of the trade record, once it is known to exist
 }
 
 func newCoordinator(parties []Participant) (*coordinator, error) {
@@ -183,28 +183,20 @@ func (t *coordinator) record(state wire.TradeState) wire.Trade {
 	return record
 }
 
-// move stores the trade record in a new state, if the key is still as it was at base. Only this
-// coordinator ever gives the record a state, so the caller can tell from the result what happened.
-func (t *coordinator) move(op *ops.Op, base commit.Found, state wire.TradeState) (commit.Result, error) {
-	unlessMoved := func(found commit.Found) (commit.Write, error) {
-		if found.Version != base.Version {
-			return commit.Write{Action: commit.Confirm}, nil
-		}
-		return commit.Write{Value: t.record(state).Encode(), Cause: "trade"}, nil
-	}
-	change := commit.Change{Key: t.key, Base: &base, AnyValue: true, Repeat: commit.Harmless, Decide: unlessMoved}
-	return commit.Commit(op, change)
-}
-
 // prepare creates the trade record, and then has each party store its journal. In that order, a
 // journal whose record is missing can only mean that the trade was aborted.
 func (t *coordinator) prepare(op *ops.Op) error {
 	t.created = true
-	result, err := t.move(op, commit.Found{}, wire.TradeOpen)
-	if err != nil {
-		return err
+	for t.version == "" {
+		result, err := commit.PutValue(op, t.key, "", t.record(wire.TradeOpen).Encode(), "trade")
+		if errors.Is(err, services.ErrConflict) { // an earlier try has landed
+			result.Found, err = commit.ReadAny(op, t.key)
+		}
+		if err != nil {
+			return err
+		}
+		t.version = result.Version
 	}
-	t.open = result.Found
 	written := make([]*task.Future, len(t.parties))
 	for i, party := range t.parties {
 		written[i] = party.Write()
@@ -222,14 +214,13 @@ var errAborted = fmt.Errorf("aborted: %w", errs.ErrLost)
 // commit moves the trade record to "done". It returns errAborted if another server has taken one of
 // the keys and deleted the record first.
 func (t *coordinator) commit(op *ops.Op) error {
-	result, err := t.move(op, t.open, wire.TradeDone)
-	record, _ := wire.ParseTrade(result.Entry.Value) // it holds what this coordinator wrote
+	result, err := commit.PutValue(op, t.key, t.version, t.record(wire.TradeDone).Encode(), "trade")
 	switch {
-	case err == nil && record.State == wire.TradeDone:
+	case err == nil:
 		return nil
-	case ops.Healthy(err) && !result.InDoubt():
+	case ops.Answered(err) && !result.InDoubt():
 		return errAborted
-	case ops.Healthy(err):
+	case ops.Answered(err):
 		err = t.findOutcome(op)
 	}
 	if err == nil || errors.Is(err, errAborted) {

@@ -87,21 +87,25 @@ func (d *Documents[T]) open(
 // letter would otherwise fail every later update of the document.
 func (d *Documents[T]) applyStorable(doc *decoded[T], mutation Mutation[T]) error {
 	state, err := mutation.Apply(&doc.live, doc.state)
-	if err != nil {
-		return err
-	}
-	next := doc.live.Value
-	edits, err := d.Codec.Edits(doc.stored, next, d.DataLimit(doc.record, doc.state), d.Runtime.Yield)
-	if err == nil && edits.Lossy {
-		err = d.Codec.RefuseNewLoss(doc.stored.Value, next)
-	}
-	if err == nil {
-		err = d.Codec.Reversible(next, d.Runtime.Yield)
+	if err == nil && mutation.Change != nil {
+		err = d.checkStorable(doc)
 	}
 	if err == nil {
 		doc.state = state
 	}
 	return err
+}
+
+func (d *Documents[T]) checkStorable(doc *decoded[T]) error {
+	next := doc.live.Value
+	edits, err := d.Codec.Edits(doc.stored, next, d.DataLimit(doc.record, doc.state), d.Runtime.Yield)
+	if err == nil && edits.Lossy {
+		err = d.Codec.RefuseNewLoss(doc.stored.Value, next)
+	}
+	if err != nil {
+		return err
+	}
+	return d.Codec.Reversible(next, d.Runtime.Yield)
 }
 
 // Update applies a mutation once, and returns when it is stored.
