@@ -94,21 +94,21 @@ func fail(op, store, key string, err error) error {
 	if err == nil {
 		return nil
 	}
-	if own, ok := errors.AsType[ownError](err); ok && !errors.Is(err, ErrUnknownOutcome) {
-		return own.error
+	if marked, ok := errors.AsType[callbackError](err); ok && !errors.Is(err, ErrUnknownOutcome) {
+		return marked.error
 	}
 	return &Error{Op: op, Store: store, Key: key, Err: err}
 }
 
-// ownError marks a callback's error. It hides what that matches, so that the
+// callbackError marks a callback's error. It hides what that matches, so that the
 // library never takes it for one of its own.
-type ownError struct{ error }
+type callbackError struct{ error }
 
-func own(err error) error {
+func fromCallback(err error) error {
 	if err == nil {
 		return nil
 	}
-	return ownError{err}
+	return callbackError{err}
 }
 
 func unsavedError(op, store string, unsaved []ops.Unsaved, err error) error {

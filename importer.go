@@ -46,7 +46,7 @@ type Imported struct {
 	Locked bool
 }
 
-func (importer Importer) supervised() typed.Importer {
+func (importer Importer) withRetries() typed.Importer {
 	if importer == nil {
 		return nil
 	}

@@ -133,7 +133,7 @@ func (p *Profile[T]) Transfer(ctx context.Context, change func(d *T, out Outbox)
 
 func transfer[T any](o options, client ops.Client, change func(*T, Outbox) error) typed.Mutation[T] {
 	out := Outbox{mail.NewOutbox(client)}
-	d := mutation(o, func(d *T) error { return change(d, out) })
-	d.Outbox = out.inner
-	return d
+	m := mutation(o, func(d *T) error { return change(d, out) })
+	m.Outbox = out.inner
+	return m
 }

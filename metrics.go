@@ -26,8 +26,8 @@ type label struct {
 	failed bool
 }
 
-// labelled is built once for each label, so that recording allocates nothing.
-type labelled struct {
+// labelOptions is built once for each label, so that recording allocates nothing.
+type labelOptions struct {
 	record []metric.RecordOption
 	add    []metric.AddOption
 }
@@ -88,11 +88,11 @@ func (m *metrics) observe(event ops.Event) {
 	cached, ok := m.labels.Load(key)
 	if !ok {
 		set := metric.WithAttributeSet(attribute.NewSet(attribute.String("store", key.store), attribute.Bool("failed", key.failed)))
-		cached, _ = m.labels.LoadOrStore(key, &labelled{[]metric.RecordOption{set}, []metric.AddOption{set}})
+		cached, _ = m.labels.LoadOrStore(key, &labelOptions{[]metric.RecordOption{set}, []metric.AddOption{set}})
 	}
 	if histogram, timed := m.times[event.Kind]; timed {
-		histogram.Record(context.Background(), event.Took.Seconds(), cached.(*labelled).record...)
+		histogram.Record(context.Background(), event.Took.Seconds(), cached.(*labelOptions).record...)
 	} else {
-		m.counts[event.Kind].Add(context.Background(), 1, cached.(*labelled).add...)
+		m.counts[event.Kind].Add(context.Background(), 1, cached.(*labelOptions).add...)
 	}
 }

@@ -52,9 +52,9 @@ func collect(list []Option, hasCallback bool) (o options, err error) {
 	return o, o.err
 }
 
-// listed is the id under which a profile remembers the call.
-func (o options) listed() string { return cmp.Or(names.ReceiptID(o.receipt), names.CallID(o.id)) }
+// storedID is the id under which a profile remembers the call.
+func (o options) storedID() string { return cmp.Or(names.ReceiptID(o.receipt), names.CallID(o.id)) }
 
 func mutation[T any](o options, change func(*T) error) typed.Mutation[T] {
-	return typed.Mutation[T]{ID: o.listed(), Change: func(d *T) error { return own(change(d)) }}
+	return typed.Mutation[T]{ID: o.storedID(), Change: func(d *T) error { return fromCallback(change(d)) }}
 }

@@ -55,7 +55,7 @@ func (p *Profile[T]) Update(change func(d *T) error) error {
 	if change == nil {
 		return p.fail("update", errNilCallback)
 	}
-	return p.fail("update", p.handle.Update(func(d *T) error { return own(change(d)) }))
+	return p.fail("update", p.handle.Update(func(d *T) error { return fromCallback(change(d)) }))
 }
 
 // View reads the data in place. read must not change it.
@@ -126,7 +126,7 @@ func (p *Profile[T]) Info() Info {
 // UserIDs returns the users that the key is tagged with, for privacy requests.
 // It panics inside a callback.
 func (p *Profile[T]) UserIDs() (ids []int64) {
-	p.inspect("UserIDs", func(b wire.SessionState) { ids = slices.Clone(b.UserIDs) })
+	p.inspect("UserIDs", func(s wire.SessionState) { ids = slices.Clone(s.UserIDs) })
 	return ids
 }
 
@@ -135,19 +135,19 @@ func (p *Profile[T]) AddUserID(id int64) error {
 	if id < 0 {
 		return p.fail("add user id", invalid("the user id %d is negative", id))
 	}
-	return p.fail("add user id", p.handle.Tag(func(b wire.SessionState) wire.SessionState { return b.WithUserID(id, true) }))
+	return p.fail("add user id", p.handle.Tag(func(s wire.SessionState) wire.SessionState { return s.WithUserID(id, true) }))
 }
 
 // RemoveUserID undoes [Profile.AddUserID].
 func (p *Profile[T]) RemoveUserID(id int64) error {
-	return p.fail("remove user id", p.handle.Tag(func(b wire.SessionState) wire.SessionState { return b.WithUserID(id, false) }))
+	return p.fail("remove user id", p.handle.Tag(func(s wire.SessionState) wire.SessionState { return s.WithUserID(id, false) }))
 }
 
 // Metadata returns a copy of the key's metadata. It panics inside a callback.
 func (p *Profile[T]) Metadata() Fields {
 	fields := Fields{}
-	p.inspect("Metadata", func(b wire.SessionState) {
-		tree, _ := shape.Parse(b.Attributes, nil) // none at all is no object
+	p.inspect("Metadata", func(s wire.SessionState) {
+		tree, _ := shape.Parse(s.Attributes, nil) // none at all is no object
 		if object, ok := tree.(map[string]any); ok {
 			fields = object
 		}
@@ -162,9 +162,9 @@ func (p *Profile[T]) SetMetadata(fields Fields) error {
 	}
 	text, err := encodeExactly("the metadata", map[string]any(fields))
 	if err == nil {
-		err = p.handle.Tag(func(b wire.SessionState) wire.SessionState {
-			b.Attributes = text
-			return b
+		err = p.handle.Tag(func(s wire.SessionState) wire.SessionState {
+			s.Attributes = text
+			return s
 		})
 	}
 	return p.fail("set metadata", err)

@@ -33,7 +33,7 @@ func (p *Profile[T]) Purchase(ctx context.Context, receiptID string, grant func(
 func (p *Profile[T]) Applied(ctx context.Context, id string) (applied bool, err error) {
 	o, err := collect([]Option{WithID(id)}, true)
 	if err == nil {
-		applied, err = p.handle.Applied(ctx, o.listed())
+		applied, err = p.handle.Applied(ctx, o.storedID())
 	}
 	return applied, p.fail("applied", err)
 }

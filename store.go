@@ -84,7 +84,7 @@ func NewStore[T any](srv *Server, name string, o StoreOptions[T]) (*Store[T], er
 }
 
 // configure checks the options, and sets up what stores of profiles and of documents have in common.
-func (o StoreOptions[T]) configure(s *typed.Store[T], srv *Server, name, holds string) (err error) {
+func (o StoreOptions[T]) configure(s *typed.Store[T], srv *Server, name, kind string) (err error) {
 	if srv == nil {
 		return invalid("the server is nil")
 	}
@@ -107,10 +107,10 @@ func (o StoreOptions[T]) configure(s *typed.Store[T], srv *Server, name, holds s
 	if err := checkBoards(o.Leaderboards); err != nil {
 		return err
 	}
-	if first, _ := srv.stores.LoadOrStore(name, holds); first != holds {
-		return invalid("this server has opened the name for %s; %s need another", first, holds)
+	if first, _ := srv.stores.LoadOrStore(name, kind); first != kind {
+		return invalid("this server has opened the name for %s; %s need another", first, kind)
 	}
-	s.Import = o.Import.supervised()
+	s.Import = o.Import.withRetries()
 	if o.OnMessage != nil {
 		s.OnMessage = func(key string, d *T, letter wire.Letter) error { return o.OnMessage(d, message(key, letter)) }
 	}

@@ -17,9 +17,9 @@ func Trade[A, B any](ctx context.Context, a *Profile[A], b *Profile[B], change f
 	if a == nil || b == nil || change == nil {
 		return fail("trade", "", "", invalid("a profile or the callback is nil"))
 	}
-	sideA, sideB := a.handle.Participant(), b.handle.Participant()
-	return a.fail("trade", trade(ctx, []actors.AnyParticipant{sideA, sideB}, options, func() error {
-		return change(sideA.Staged(), sideB.Staged())
+	inA, inB := a.handle.Participant(), b.handle.Participant()
+	return a.fail("trade", trade(ctx, []actors.AnyParticipant{inA, inB}, options, func() error {
+		return change(inA.Staged(), inB.Staged())
 	}))
 }
 
@@ -28,24 +28,24 @@ func TradeAll[T any](ctx context.Context, profiles []*Profile[T], change func(al
 	if len(profiles) == 0 || slices.Contains(profiles, nil) || change == nil {
 		return fail("trade", "", "", invalid("there are no profiles, or one of them or the callback is nil"))
 	}
-	sides, parties := make([]*actors.Participant[T], len(profiles)), make([]actors.AnyParticipant, len(profiles))
+	typed, participants := make([]*actors.Participant[T], len(profiles)), make([]actors.AnyParticipant, len(profiles))
 	for i, p := range profiles {
-		sides[i] = p.handle.Participant()
-		parties[i] = sides[i]
+		typed[i] = p.handle.Participant()
+		participants[i] = typed[i]
 	}
-	return profiles[0].fail("trade", trade(ctx, parties, options, func() error {
-		all := make([]*T, len(sides))
-		for i, side := range sides {
-			all[i] = side.Staged()
+	return profiles[0].fail("trade", trade(ctx, participants, options, func() error {
+		all := make([]*T, len(typed))
+		for i, participant := range typed {
+			all[i] = participant.Staged()
 		}
 		return change(all)
 	}))
 }
 
-func trade(ctx context.Context, parties []actors.AnyParticipant, options []Option, change func() error) error {
+func trade(ctx context.Context, participants []actors.AnyParticipant, options []Option, change func() error) error {
 	o, err := collect(options, true)
 	if err != nil {
 		return err
 	}
-	return actors.Trade(ctx, parties, o.listed(), func() error { return own(change()) })
+	return actors.Trade(ctx, participants, o.storedID(), func() error { return fromCallback(change()) })
 }

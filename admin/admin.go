@@ -67,8 +67,8 @@ const maxOperator = 40
 
 // How many calls an operation makes at a time. Wide is enough to fill a group commit.
 const (
-	narrow = 32
-	wide   = 256
+	fewAtOnce  = 32
+	manyAtOnce = 256
 )
 
 // New starts a client. It makes no call to the back end.
@@ -112,11 +112,11 @@ func invalid(format string, args ...any) error {
 	return fmt.Errorf("%w: %s", errs.ErrInvalid, fmt.Sprintf(format, args...))
 }
 
-func fail(op string, key services.Key, err error) error {
+func fail(action string, key services.Key, err error) error {
 	if err == nil {
 		return nil
 	}
-	return &keepblox.Error{Op: op, Store: key.Store, Key: key.Name, Err: err}
+	return &keepblox.Error{Op: action, Store: key.Store, Key: key.Name, Err: err}
 }
 
 func (c *Client) traits() services.Traits { return c.client.Backend.Traits }
@@ -143,7 +143,7 @@ func (c *Client) runOp(ctx context.Context, fn func(*ops.Op) error) error {
 }
 
 // onKey runs an operation on one key.
-func onKey[R any](ctx context.Context, c *Client, op, store, name string, fn func(*ops.Op, services.Key) (R, error)) (result R, err error) {
+func onKey[R any](ctx context.Context, c *Client, action, store, name string, fn func(*ops.Op, services.Key) (R, error)) (result R, err error) {
 	key := services.Key{Store: store, Name: name}
 	err = c.checkKey(key)
 	if err == nil {
@@ -152,7 +152,7 @@ func onKey[R any](ctx context.Context, c *Client, op, store, name string, fn fun
 			return err
 		})
 	}
-	return result, fail(op, key, err)
+	return result, fail(action, key, err)
 }
 
 // call makes one service call under its own deadline.

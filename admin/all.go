@@ -46,7 +46,7 @@ const jobTries = 5
 
 // EditAll runs a job on online and offline profiles alike, as [Client.Edit] does on one.
 func (c *Client) EditAll(ctx context.Context, store string, job Job) (Tally, error) {
-	where, tally := services.Key{Store: store}, ledger{Watcher: job.Watcher}
+	where, tally := services.Key{Store: store}, counter{Watcher: job.Watcher}
 	err := cmp.Or(c.checkStore(store), names.Check("job's id", job.ID, 100))
 	job.PerSecond = cmp.Or(job.PerSecond, 100)
 	if job.Patch == nil || job.PerSecond < 0.01 || math.IsNaN(job.PerSecond) {
@@ -85,7 +85,7 @@ func (c *Client) editPage(ctx context.Context, store string, job Job, items []se
 		}
 	}
 	pacer := pacer{next: c.client.Runtime.Elapsed(), gap: gap}
-	return lines, c.client.NewOp(ctx, ops.PriorityBackground).Parallel(len(due), narrow, func(op *ops.Op, i int) error {
+	return lines, c.client.NewOp(ctx, ops.PriorityBackground).Parallel(len(due), fewAtOnce, func(op *ops.Op, i int) error {
 		if err := op.Pause(pacer.wait(op.Runtime.Elapsed())); err != nil {
 			return err
 		}
@@ -131,7 +131,7 @@ func (j Job) run(op *ops.Op, store string, l *line) error {
 			l.skipped = err
 			return nil
 		default:
-			return l.settle(err)
+			return l.skipOrFail(err)
 		}
 	}
 }

@@ -20,7 +20,7 @@ type archive struct {
 	Mail     []string `json:"mail,omitempty"`
 }
 
-func archiveOf(op *ops.Op, key services.Key, values bool) services.Listing {
+func archiveListing(op *ops.Op, key services.Key, values bool) services.Listing {
 	return services.Listing{Store: op.Beside(key.Store, names.ArchiveSuffix, "").Store, Prefix: names.ArchivePrefix(key.Name), Values: values}
 }
 
@@ -31,7 +31,7 @@ func readArchive(op *ops.Op, key services.Key) (a archive, err error) {
 		at time.Duration
 	}
 	var all []dated
-	err = op.Each(archiveOf(op, key, true), func(items []services.Item) error {
+	err = op.Each(archiveListing(op, key, true), func(items []services.Item) error {
 		now := op.Runtime.Elapsed()
 		for _, item := range items {
 			entry, err := wire.ParseArchived(item.Entry.Value)
@@ -54,9 +54,9 @@ func readArchive(op *ops.Op, key services.Key) (a archive, err error) {
 	return a, err
 }
 
-// refusers names the keys that have turned a transfer away. Their records do
+// keysWithRefusals names the keys that have turned a transfer away. Their records do
 // not show that their archives hold anything.
-func (c *Client) refusers(ctx context.Context, store string) (map[string]bool, error) {
+func (c *Client) keysWithRefusals(ctx context.Context, store string) (map[string]bool, error) {
 	keys := map[string]bool{}
 	listing := services.Listing{Store: c.client.Beside(store, names.ArchiveSuffix, "").Store, Values: true}
 	return keys, c.scan(ctx, listing, func(page services.Page) error {

@@ -61,7 +61,7 @@ func (c *Client) audited(ctx context.Context, action string, key services.Key, d
 	}
 	// Names fall as time passes, so a listing starts with the newest.
 	stamp := fmt.Sprintf("%016x-%s", math.MaxInt64-now.UnixMicro(), shortID(c.client.Runtime))
-	place := services.Key{Store: auditStore, Name: eventPrefix + stamp}
+	eventKey := services.Key{Store: auditStore, Name: eventPrefix + stamp}
 	err := c.runOp(ctx, func(op *ops.Op) (err error) {
 		if key.Name != "" {
 			event.Player, err = pseudonymFor(op, action, key)
@@ -72,7 +72,7 @@ func (c *Client) audited(ctx context.Context, action string, key services.Key, d
 		if err != nil {
 			return err
 		}
-		return commit.Create(op, place, encode(event), "audit")
+		return commit.Create(op, eventKey, encode(event), "audit")
 	})
 	if err != nil {
 		return fail(action, key, fmt.Errorf("nothing was changed, as the audit log could not be written: %w", err))
@@ -85,21 +85,21 @@ func (c *Client) audited(ctx context.Context, action string, key services.Key, d
 	default:
 		event.Outcome = Failed
 	}
-	c.conclude(ctx, place, event)
+	c.logOutcome(ctx, eventKey, event)
 	return err
 }
 
-func (c *Client) conclude(ctx context.Context, place services.Key, event Event) {
+func (c *Client) logOutcome(ctx context.Context, eventKey services.Key, event Event) {
 	ctx, cancel := task.Within(context.WithoutCancel(ctx), c.client.Runtime, c.client.Config.CallTimeout)
 	defer cancel()
 	op := c.client.NewOp(ctx, ops.PriorityRequest)
-	if err := commit.Replace(op, place, "audit", func([]byte) []byte { return encode(event) }); err != nil {
-		c.client.Report("audit", place, fmt.Errorf("the outcome %q was not logged: %w", event.Outcome, err))
+	if err := commit.Replace(op, eventKey, "audit", func([]byte) []byte { return encode(event) }); err != nil {
+		c.client.Report("audit", eventKey, fmt.Errorf("the outcome %q was not logged: %w", event.Outcome, err))
 	}
 }
 
-// change runs an audited operation on one key.
-func change[R any](ctx context.Context, c *Client, action, store, name, detail string, fn func(*ops.Op, services.Key) (R, error)) (result R, err error) {
+// changeKey runs an audited operation on one key.
+func changeKey[R any](ctx context.Context, c *Client, action, store, name, detail string, fn func(*ops.Op, services.Key) (R, error)) (result R, err error) {
 	key := services.Key{Store: store, Name: name}
 	err = c.checkKey(key)
 	if err != nil {
@@ -141,9 +141,9 @@ func (c *Client) Audit(ctx context.Context, q AuditQuery) (events Page[Event], e
 		}
 		events.Next = page.Next
 		slices.SortStableFunc(events.Items, func(a, b Event) int { return b.At.Compare(a.At) })
-		return op.Parallel(len(events.Items), narrow, func(op *ops.Op, i int) (err error) {
+		return op.Parallel(len(events.Items), fewAtOnce, func(op *ops.Op, i int) (err error) {
 			if event := &events.Items[i]; event.Player != "" && event.Key == "" {
-				event.Key, err = follow(op, nameKey(event.Player))
+				event.Key, err = readLink(op, nameKey(event.Player))
 			}
 			return err
 		})
@@ -159,7 +159,7 @@ func (q AuditQuery) read(op *ops.Op) (services.Page, error) {
 	if q.Store == "" {
 		return services.Page{}, invalid("a key needs its store")
 	}
-	pseudonym, err := follow(op, pseudonymKey(services.Key{Store: q.Store, Name: q.Key}))
+	pseudonym, err := readLink(op, pseudonymKey(services.Key{Store: q.Store, Name: q.Key}))
 	if err != nil || pseudonym == "" {
 		return services.Page{}, err
 	}
@@ -169,7 +169,7 @@ func (q AuditQuery) read(op *ops.Op) (services.Page, error) {
 		return page, err
 	}
 	page.Items = slices.Clone(page.Items)
-	return page, op.Parallel(len(page.Items), narrow, func(op *ops.Op, i int) (err error) {
+	return page, op.Parallel(len(page.Items), fewAtOnce, func(op *ops.Op, i int) (err error) {
 		item := &page.Items[i]
 		item.Entry, err = op.Get(services.Key{Store: auditStore, Name: eventPrefix + strings.TrimPrefix(item.Name, listing.Prefix)})
 		return err

@@ -21,7 +21,7 @@ func boardsOf(op *ops.Op, store string) (boards []board, err error) {
 		return nil, err
 	}
 	// A board of the store "A__B" is not one of the store "A".
-	anothers := func(name string) bool {
+	ofOtherStore := func(name string) bool {
 		return slices.ContainsFunc(stores, func(other string) bool { return len(other) > len(store) && strings.HasPrefix(name, other+boardMark) })
 	}
 	// A name that would be too long starts with a digest of the store's.
@@ -31,7 +31,7 @@ func boardsOf(op *ops.Op, store string) (boards []board, err error) {
 			return nil, err
 		}
 		for _, name := range names {
-			if !anothers(name) {
+			if !ofOtherStore(name) {
 				boards = append(boards, board{name, name[len(prefix)-len(boardMark):]})
 			}
 		}
@@ -50,7 +50,7 @@ func scoresOf(op *ops.Op, key services.Key) ([]score, error) {
 		return nil, err
 	}
 	scores := make([]score, len(boards))
-	err = op.Parallel(len(boards), narrow, func(op *ops.Op, i int) (err error) {
+	err = op.Parallel(len(boards), fewAtOnce, func(op *ops.Op, i int) (err error) {
 		scores[i], err = ops.Retry(op, services.OrderedRead, func(ctx context.Context) (score, error) {
 			value, found, err := op.Backend.Ordered.Score(ctx, services.Key{Store: boards[i].name, Name: key.Name})
 			if !found {

@@ -30,7 +30,7 @@ func (c *Client) Copy(ctx context.Context, to *Client, stores []string, o Import
 			return Tally{}, fail("copy", services.Key{Store: store}, err)
 		}
 	}
-	tally := &ledger{Watcher: o.Watcher}
+	tally := &counter{Watcher: o.Watcher}
 	for _, store := range stores {
 		where, job := services.Key{Store: store}, copier{c, to, store, o, tally}
 		run := func() error { return fail("copy", where, job.run(ctx)) }
@@ -50,15 +50,15 @@ type copier struct {
 	from, to *Client
 	store    string
 	ImportOptions
-	tally *ledger
+	tally *counter
 }
 
 func (c copier) run(ctx context.Context) error {
-	err := c.from.gather(ctx, c.store, "", func(lines []line) error {
+	err := c.from.readStore(ctx, c.store, "", func(lines []line) error {
 		for i := range lines {
 			lines[i].skipped = cmp.Or(lines[i].skipped, lines[i].fits(c.to.limits()))
 		}
-		return c.to.place(ctx, c.store, lines, c.ImportOptions, true)
+		return c.to.storeLines(ctx, c.store, lines, c.ImportOptions, true)
 	}, func(lines []line) error {
 		c.tally.count(c.store, lines)
 		return nil
@@ -89,7 +89,7 @@ func (c copier) run(ctx context.Context) error {
 // each works in the destination on those of n names that fit there.
 func (c copier) each(ctx context.Context, n int, name func(int) string, fn func(*ops.Op, int) error) error {
 	return c.to.runOp(ctx, func(op *ops.Op) error {
-		return op.Parallel(n, wide, func(op *ops.Op, i int) error {
+		return op.Parallel(n, manyAtOnce, func(op *ops.Op, i int) error {
 			if len(name(i)) > c.to.traits().KeyBytes {
 				return nil // its record was reported
 			}

@@ -69,10 +69,10 @@ func isEmpty(table outline.Value) bool {
 }
 
 func sameNumber(a, b jsontext.Value) bool {
-	return rough(a) == rough(b) && number(a).Cmp(number(b)) == 0
+	return nearestFloat(a) == nearestFloat(b) && number(a).Cmp(number(b)) == 0
 }
 
-func rough(text jsontext.Value) float64 {
+func nearestFloat(text jsontext.Value) float64 {
 	f, _ := strconv.ParseFloat(string(text), 64) // one out of range is infinite
 	return f
 }

@@ -63,7 +63,7 @@ func (c *Client) Edit(ctx context.Context, store, key string, patch jsontext.Val
 		return Edited{}, fail("edit", services.Key{Store: store, Name: key}, err)
 	}
 	detail := fmt.Sprintf("a patch of %d bytes", len(patch))
-	return change(ctx, c, "edit", store, key, detail, func(op *ops.Op, key services.Key) (Edited, error) {
+	return changeKey(ctx, c, "edit", store, key, detail, func(op *ops.Op, key services.Key) (Edited, error) {
 		result, err := o.patch(key, func([]byte) ([]byte, error) { return patch, nil }).Run(op)
 		return Edited{ID: o.ID, Online: result.Online, Repeat: result.Repeat}, err
 	})

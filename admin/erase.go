@@ -30,7 +30,7 @@ type Erased struct {
 }
 
 // A purge reads a whole SQLite file.
-const purgePatience = 10 * time.Minute
+const purgeTimeout = 10 * time.Minute
 
 // Erase ends a player's session and removes the record with its mail and
 // receipts, the history, snapshots, archived ids, scores, quarantine copies and
@@ -49,12 +49,12 @@ func (c *Client) Erase(ctx context.Context, store, key string) (Erased, error) {
 				return x.unfinished(err)
 			}
 		}
-		patient := c.client
-		patient.Config.CallTimeout, patient.Config.LoadTimeout = purgePatience, 3*purgePatience
-		op, end, err := patient.Begin(ctx)
+		slow := c.client
+		slow.Config.CallTimeout, slow.Config.LoadTimeout = purgeTimeout, 3*purgeTimeout
+		op, end, err := slow.Begin(ctx)
 		if err == nil {
 			defer end()
-			err = x.traces(op.Reporting(eraseAction, x.key))
+			err = x.sideEntries(op.Reporting(eraseAction, x.key))
 		}
 		return x.unfinished(err)
 	})
@@ -90,7 +90,7 @@ func (x *erasure) snapshots(op *ops.Op) error {
 		return err
 	}
 	var forgotten atomic.Int64
-	err = op.Parallel(len(pulses), narrow, func(op *ops.Op, i int) error {
+	err = op.Parallel(len(pulses), fewAtOnce, func(op *ops.Op, i int) error {
 		server := pulses[i].Server
 		found, err := operator.ForgetSnapshot(op, x.key, server, server == x.Holder)
 		if found {
@@ -112,21 +112,21 @@ func (x *erasure) scores(op *ops.Op) error {
 		return err
 	}
 	x.Scores = len(scores)
-	return op.Parallel(len(scores), narrow, func(op *ops.Op, i int) error {
+	return op.Parallel(len(scores), fewAtOnce, func(op *ops.Op, i int) error {
 		return op.RetryErr(services.OrderedWrite, func(ctx context.Context) error {
 			return op.Backend.Ordered.RemoveScore(ctx, services.Key{Store: scores[i].Board, Name: x.key.Name})
 		})
 	})
 }
 
-// traces removes what stands beside the record, and last the history.
-func (x *erasure) traces(op *ops.Op) error {
+// sideEntries removes what stands beside the record, and last the history.
+func (x *erasure) sideEntries(op *ops.Op) error {
 	trades, err := tradesOf(op, x.key)
 	if err != nil {
 		return err
 	}
 	x.Trades = len(trades)
-	pseudonym, err := follow(op, pseudonymKey(x.key))
+	pseudonym, err := readLink(op, pseudonymKey(x.key))
 	if err != nil {
 		return err
 	}
@@ -148,24 +148,24 @@ func (x *erasure) traces(op *ops.Op) error {
 		return err
 	}
 	// These led to what is purged, so they go last. Their names are hashes of the key.
-	leads := archived
+	pointers := archived
 	if pseudonym != "" {
-		leads = append(leads, pseudonymKey(x.key))
+		pointers = append(pointers, pseudonymKey(x.key))
 	}
-	if len(leads) == 0 {
+	if len(pointers) == 0 {
 		return nil
 	}
-	if err := remove(op, leads...); err != nil {
+	if err := remove(op, pointers...); err != nil {
 		return err
 	}
 	if err := remove(op, name); err != nil { // an operator may have tied it again meanwhile
 		return err
 	}
-	return x.purge(op, append(leads, name))
+	return x.purge(op, append(pointers, name))
 }
 
 func remove(op *ops.Op, keys ...services.Key) error {
-	return op.Parallel(len(keys), wide, func(op *ops.Op, i int) error {
+	return op.Parallel(len(keys), manyAtOnce, func(op *ops.Op, i int) error {
 		return commit.Replace(op, keys[i], eraseAction, func([]byte) []byte { return nil })
 	})
 }
@@ -173,7 +173,7 @@ func remove(op *ops.Op, keys ...services.Key) error {
 // blankArchive keeps the keys, which are digests, until their history is purged:
 // a second run could not find the history of a deleted one.
 func (x *erasure) blankArchive(op *ops.Op) (keys []services.Key, err error) {
-	listing := archiveOf(op, x.key, false)
+	listing := archiveListing(op, x.key, false)
 	err = op.Each(listing, func(items []services.Item) error {
 		for _, item := range items {
 			keys = append(keys, services.Key{Store: listing.Store, Name: item.Name})
@@ -184,7 +184,7 @@ func (x *erasure) blankArchive(op *ops.Op) (keys []services.Key, err error) {
 	if err != nil {
 		return nil, err
 	}
-	return keys, op.Parallel(len(keys), wide, func(op *ops.Op, i int) error {
+	return keys, op.Parallel(len(keys), manyAtOnce, func(op *ops.Op, i int) error {
 		return commit.Replace(op, keys[i], eraseAction, func([]byte) []byte { return []byte(`{}`) })
 	})
 }
@@ -204,7 +204,7 @@ func (x *erasure) withoutParty(value []byte) []byte {
 func (x *erasure) purge(op *ops.Op, keys []services.Key) error {
 	err := errNoHistory
 	if history := op.Backend.History; history != nil {
-		err = op.Parallel(len(keys), 2*wide, func(op *ops.Op, i int) error {
+		err = op.Parallel(len(keys), 2*manyAtOnce, func(op *ops.Op, i int) error {
 			return op.RetryErr(services.DataRemove, func(ctx context.Context) error { return history.Purge(ctx, keys[i]) })
 		})
 		if errors.Is(err, errors.ErrUnsupported) {

@@ -12,9 +12,9 @@ import (
 	"github.com/keepblox-go/keepblox/services"
 )
 
-// gather reads a store. Each page goes to work, beside other pages, and then to finish, in order.
-func (c *Client) gather(ctx context.Context, store, prefix string, work, finish func([]line) error) error {
-	refusers, err := c.refusers(ctx, store)
+// readStore reads a store. Each page goes to work, beside other pages, and then to finish, in order.
+func (c *Client) readStore(ctx context.Context, store, prefix string, work, finish func([]line) error) error {
+	refusals, err := c.keysWithRefusals(ctx, store)
 	if err != nil {
 		return err
 	}
@@ -23,9 +23,9 @@ func (c *Client) gather(ctx context.Context, store, prefix string, work, finish 
 		lines := make([]line, len(page.Items))
 		return pipe.push(func() error {
 			err := c.runOp(ctx, func(op *ops.Op) error {
-				return op.Parallel(len(lines), narrow/2, func(op *ops.Op, i int) error {
+				return op.Parallel(len(lines), fewAtOnce/2, func(op *ops.Op, i int) error {
 					item := page.Items[i]
-					return lines[i].read(op, services.Key{Store: store, Name: item.Name}, item.Entry, refusers[item.Name])
+					return lines[i].read(op, services.Key{Store: store, Name: item.Name}, item.Entry, refusals[item.Name])
 				})
 			})
 			if err != nil {
@@ -37,7 +37,7 @@ func (c *Client) gather(ctx context.Context, store, prefix string, work, finish 
 	}))
 }
 
-func (l *line) read(op *ops.Op, key services.Key, entry services.Entry, refuser bool) error {
+func (l *line) read(op *ops.Op, key services.Key, entry services.Entry, hasRefusal bool) error {
 	found, err := currentView(op, key, entry)
 	l.Key, l.Value, l.record = key.Name, found.value, found.Record
 	switch l.Foreign = errors.Is(err, errs.ErrForeign); {
@@ -47,7 +47,7 @@ func (l *line) read(op *ops.Op, key services.Key, entry services.Entry, refuser 
 		l.skipped = err
 	case err != nil && !l.Foreign:
 		return fmt.Errorf("key %q: %w", key.Name, err)
-	case refuser || l.record.Meta.Own.Archived > 0 || l.record.Mail.Seen.IDs.Archived > 0:
+	case hasRefusal || l.record.Meta.Own.Archived > 0 || l.record.Mail.Seen.IDs.Archived > 0:
 		l.Archive, err = readArchive(op, key)
 		slices.Sort(l.Archive.Receipts)
 		slices.Sort(l.Archive.Mail)
@@ -67,7 +67,7 @@ type ExportOptions struct {
 // settled, and its line carries its archived ids. Beside running servers each
 // line is sound, but the lines are not of one instant.
 func (c *Client) Export(ctx context.Context, store string, to io.Writer, o ExportOptions) (Tally, error) {
-	tally := ledger{Watcher: o.Watcher}
+	tally := counter{Watcher: o.Watcher}
 	var text []byte
 	write := func(lines []line) error {
 		for i := range lines {
@@ -84,7 +84,7 @@ func (c *Client) Export(ctx context.Context, store string, to io.Writer, o Expor
 	}
 	err := c.checkStore(store)
 	if err == nil {
-		err = c.gather(ctx, store, o.Prefix, func([]line) error { return nil }, write)
+		err = c.readStore(ctx, store, o.Prefix, func([]line) error { return nil }, write)
 	}
 	return tally.Tally, fail("export", services.Key{Store: store}, err)
 }

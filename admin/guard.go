@@ -37,8 +37,8 @@ func patched(data []byte, patch jsontext.Value, force bool) ([]byte, error) {
 	if force {
 		return after, nil
 	}
-	if doubt := (place{before: parts.Of(data), after: next, record: true}).doubt(); doubt != "" {
-		return nil, fmt.Errorf("%w: %s, so the game may be unable to load the player; if the game's type allows it, force the edit", ErrRefused, doubt)
+	if risk := (editedValue{before: parts.Of(data), after: next, isStruct: true}).risk(); risk != "" {
+		return nil, fmt.Errorf("%w: %s, so the game may be unable to load the player; if the game's type allows it, force the edit", ErrRefused, risk)
 	}
 	return after, nil
 }
@@ -55,58 +55,58 @@ func deeperThan(p outline.Value, levels int) bool {
 	return levels == 0
 }
 
-// place is one value after the edit, and what the old data tells about it.
-type place struct {
+// editedValue is one value after the edit, and what the old data tells about it.
+type editedValue struct {
 	path          jsontext.Pointer
 	before, after outline.Value
 	peers         []outline.Value
-	// record says that an object here is a struct, as the root and a list's items nearly always are.
-	record bool
+	// isStruct says that an object here is a struct, as the root and a list's items nearly always are.
+	isStruct bool
 }
 
 var kinds = map[jsontext.Kind]string{'0': "a number", '"': "a string", 't': "a boolean", 'f': "a boolean", '{': "an object", '[': "a list", 'n': "null"}
 
 func kindOf(p outline.Value) string { return kinds[p.Kind()] }
 
-// doubt says why the value may not load, or returns "".
-func (p place) doubt() string {
-	if p.after.Kind() == 0 || parts.Same(p.before, p.after) {
+// risk says why the value may not load, or returns "".
+func (v editedValue) risk() string {
+	if v.after.Kind() == 0 || parts.Same(v.before, v.after) {
 		return ""
 	}
-	examples := append([]outline.Value{p.before}, p.peers...)
+	examples := append([]outline.Value{v.before}, v.peers...)
 	examples = slices.DeleteFunc(examples, func(e outline.Value) bool { return e.Kind() == 0 })
 	typed := slices.DeleteFunc(slices.Clone(examples), func(e outline.Value) bool { return e.Kind() == 'n' })
-	alike := slices.DeleteFunc(slices.Clone(typed), func(e outline.Value) bool { return kindOf(e) != kindOf(p.after) })
+	alike := slices.DeleteFunc(slices.Clone(typed), func(e outline.Value) bool { return kindOf(e) != kindOf(v.after) })
 	var why string
-	switch kind := p.after.Kind(); {
+	switch kind := v.after.Kind(); {
 	case kind == 'n' && len(typed) == len(examples):
 		why = "would be null, which it is nowhere now"
 	case kind == 'n' || len(examples) == 0:
 	case len(typed) == 0:
 		why = "is null now, which does not show its type"
-	case len(alike) == 0 && isObject(typed[0]) && wire.IsTable(p.after.Text()) && isEmpty(p.after):
+	case len(alike) == 0 && isObject(typed[0]) && wire.IsTable(v.after.Text()) && isEmpty(v.after):
 	case len(alike) == 0:
-		why = fmt.Sprintf("would be %s where the data has %s", kindOf(p.after), kindOf(typed[0]))
+		why = fmt.Sprintf("would be %s where the data has %s", kindOf(v.after), kindOf(typed[0]))
 	case kind == '0':
-		why = numberDoubt(p.after, alike)
-	case kind == '"' && !isTime(p.after) && !slices.ContainsFunc(alike, func(e outline.Value) bool { return !isTime(e) }):
+		why = numberRisk(v.after, alike)
+	case kind == '"' && !isTime(v.after) && !slices.ContainsFunc(alike, func(e outline.Value) bool { return !isTime(e) }):
 		why = "would not be a time such as 2030-01-02T15:04:05Z, which it is now"
 	case kind == '[':
-		return p.itemDoubt(alike)
+		return v.itemRisk(alike)
 	case kind == '{':
-		return p.memberDoubt(alike)
+		return v.memberRisk(alike)
 	}
 	if why == "" {
 		return ""
 	}
-	return fmt.Sprintf("%.200q %s", p.path, why)
+	return fmt.Sprintf("%.200q %s", v.path, why)
 }
 
 func isTime(text outline.Value) bool { return new(time.Time).UnmarshalText(text.Unquoted()) == nil }
 
-// numberDoubt takes a whole number for an integer of 32 or 64 bits, signed or
+// numberRisk takes a whole number for an integer of 32 or 64 bits, signed or
 // not. The new one must fit every such type that the examples fit.
-func numberDoubt(p outline.Value, examples []outline.Value) string {
+func numberRisk(p outline.Value, examples []outline.Value) string {
 	n := number(p.Text())
 	var old []*big.Float
 	for _, example := range examples {
@@ -149,35 +149,35 @@ func childrenOf(tables []outline.Value) (children []outline.Value) {
 	return children
 }
 
-func (p place) old() outline.Value {
-	if p.before.Kind() != p.after.Kind() {
+func (v editedValue) beforeIfSameKind() outline.Value {
+	if v.before.Kind() != v.after.Kind() {
 		return outline.Value{}
 	}
-	return p.before
+	return v.before
 }
 
-func (p place) itemDoubt(lists []outline.Value) string {
+func (v editedValue) itemRisk(lists []outline.Value) string {
 	peers := childrenOf(lists)
-	for _, item := range changedItems(p.old(), p.after) {
-		if doubt := (place{p.path.AppendToken(strconv.Itoa(item.index)), item.before, item.after, peers, true}).doubt(); doubt != "" {
-			return doubt
+	for _, item := range changedItems(v.beforeIfSameKind(), v.after) {
+		if risk := (editedValue{v.path.AppendToken(strconv.Itoa(item.index)), item.before, item.after, peers, true}).risk(); risk != "" {
+			return risk
 		}
 	}
 	return ""
 }
 
-func (p place) memberDoubt(objects []outline.Value) string {
+func (v editedValue) memberRisk(objects []outline.Value) string {
 	members := childrenOf(objects)
-	mapLike := p.mapLike(objects, members)
-	for _, member := range changedMembers(p.old(), p.after) {
-		inner := place{path: p.path.AppendToken(string(member.name())), before: member.before, after: member.after}
+	mapLike := v.mapLike(objects, members)
+	for _, member := range changedMembers(v.beforeIfSameKind(), v.after) {
+		inner := editedValue{path: v.path.AppendToken(string(member.name())), before: member.before, after: member.after}
 		switch {
 		case member.after.Kind() == 0:
 			continue
 		case mapLike && (member.before.Kind() == 0 || wire.IsTable(member.after.Text())):
 			inner.peers = members
 		default:
-			inner.peers = membersNamed(p.peers, member.name())
+			inner.peers = membersNamed(v.peers, member.name())
 		}
 		if member.before.Kind() == 0 && !mapLike && len(inner.peers) == 0 {
 			return fmt.Sprintf("%.200q is a new field, which may be misspelled or of the wrong type", inner.path)
@@ -185,8 +185,8 @@ func (p place) memberDoubt(objects []outline.Value) string {
 		if member.before.Kind() == 0 && len(members) > 0 && !hasIntegerName(member.after) && !slices.ContainsFunc(members, func(m outline.Value) bool { return !hasIntegerName(m) }) {
 			return fmt.Sprintf("%.200q would be the first name there that is not an integer", inner.path)
 		}
-		if doubt := inner.doubt(); doubt != "" {
-			return doubt
+		if risk := inner.risk(); risk != "" {
+			return risk
 		}
 	}
 	return ""
@@ -194,9 +194,9 @@ func (p place) memberDoubt(objects []outline.Value) string {
 
 // mapLike reports whether the objects may be maps, which take any name. A struct
 // shows itself by members of several kinds, or by the same names in several objects.
-func (p place) mapLike(objects, members []outline.Value) bool {
+func (v editedValue) mapLike(objects, members []outline.Value) bool {
 	if len(members) == 0 {
-		return !p.record
+		return !v.isStruct
 	}
 	if slices.ContainsFunc(members, func(m outline.Value) bool { return kindOf(m) != kindOf(members[0]) }) {
 		return false
@@ -206,7 +206,7 @@ func (p place) mapLike(objects, members []outline.Value) bool {
 		distinct[object] = true
 	}
 	name := members[0].Name().Unquoted()
-	return !p.record && (len(distinct) == 1 || len(membersNamed(objects, name)) < len(objects))
+	return !v.isStruct && (len(distinct) == 1 || len(membersNamed(objects, name)) < len(objects))
 }
 
 // membersNamed looks only among each object's first members.

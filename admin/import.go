@@ -33,7 +33,7 @@ type ImportOptions struct {
 // missing key gets the value as given; one that holds another value is skipped.
 // Run it again to finish one that was interrupted.
 func (c *Client) Import(ctx context.Context, store string, file io.ReadSeeker, o ImportOptions) (Tally, error) {
-	where, tally := services.Key{Store: store}, ledger{Watcher: o.Watcher}
+	where, tally := services.Key{Store: store}, counter{Watcher: o.Watcher}
 	checked, err := c.CheckImport(ctx, store, file)
 	if err != nil {
 		return Tally{}, err
@@ -41,7 +41,7 @@ func (c *Client) Import(ctx context.Context, store string, file io.ReadSeeker, o
 	total := checked.Records
 	run := func() error {
 		return fail("import", where, c.readFile(ctx, file,
-			func(lines []line) error { return c.place(ctx, store, lines, o, false) },
+			func(lines []line) error { return c.storeLines(ctx, store, lines, o, false) },
 			func(lines []line, _ []int) error {
 				tally.count(store, lines)
 				return nil

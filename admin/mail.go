@@ -54,7 +54,7 @@ func letterOf(l wire.Letter) Letter {
 	return Letter{l.Index, kind, l.Label.ID, l.Label.Receipt, address(l.Label.From), l.Body}
 }
 
-func waiting(r wire.Record, index int64) (wire.Letter, error) {
+func findLetter(r wire.Record, index int64) (wire.Letter, error) {
 	i := slices.IndexFunc(r.Mail.Letters, func(l wire.Letter) bool { return l.Body != nil && l.Index == index })
 	if i < 0 {
 		return wire.Letter{}, fmt.Errorf("%w: %d is not waiting under that key; it may have been handled or dropped", ErrNoLetter, index)
@@ -70,7 +70,7 @@ func (c *Client) PreviewDrop(ctx context.Context, store, key string, index int64
 		if err != nil {
 			return Letter{}, err
 		}
-		letter, err := waiting(found.Record, index)
+		letter, err := findLetter(found.Record, index)
 		if err != nil {
 			return Letter{}, err
 		}
@@ -83,9 +83,9 @@ func (c *Client) PreviewDrop(ctx context.Context, store, key string, index int64
 // letter's id stays used up. While a session holds the key, the error matches
 // keepblox.ErrInUse: that session may have handled the letter and not saved yet.
 func (c *Client) Drop(ctx context.Context, store, key string, index int64) (Letter, error) {
-	return change(ctx, c, "drop", store, key, fmt.Sprintf("message %d", index), func(op *ops.Op, key services.Key) (dropped Letter, err error) {
+	return changeKey(ctx, c, "drop", store, key, fmt.Sprintf("message %d", index), func(op *ops.Op, key services.Key) (dropped Letter, err error) {
 		record, err := operator.Update(op, key, offline.Update{Cause: "drop", Change: func(r wire.Record) (_ wire.Record, err error) {
-			letter, err := waiting(r, index)
+			letter, err := findLetter(r, index)
 			dropped = letterOf(letter)
 			return operator.WithoutLetter(r, letter, "an operator dropped it from the mail"), err
 		}})

@@ -18,7 +18,7 @@ type pair struct {
 
 func (p pair) name() []byte { return cmp.Or(p.after, p.before).Name().Unquoted() }
 
-func respelled(pairs []pair, p pair) []pair {
+func appendIfDifferent(pairs []pair, p pair) []pair {
 	if parts.Same(p.before, p.after) {
 		return pairs
 	}
@@ -42,10 +42,10 @@ func changedMembers(before, after outline.Value) (pairs []pair) {
 	old, next := before.Children(), after.Children()
 	head, tail := sharedEnds(old, next, func(a, b outline.Value) bool { return parts.Same(a.Name(), b.Name()) })
 	for i := range head {
-		pairs = respelled(pairs, pair{before: old[i], after: next[i]})
+		pairs = appendIfDifferent(pairs, pair{before: old[i], after: next[i]})
 	}
 	for i := 1; i <= tail; i++ {
-		pairs = respelled(pairs, pair{before: old[len(old)-i], after: next[len(next)-i]})
+		pairs = appendIfDifferent(pairs, pair{before: old[len(old)-i], after: next[len(next)-i]})
 	}
 	left := make(map[string]outline.Value, len(old)-head-tail)
 	for _, member := range old[head : len(old)-tail] {
@@ -53,7 +53,7 @@ func changedMembers(before, after outline.Value) (pairs []pair) {
 	}
 	for _, member := range next[head : len(next)-tail] {
 		name := member.Name().Unquoted()
-		pairs = respelled(pairs, pair{before: left[string(name)], after: member})
+		pairs = appendIfDifferent(pairs, pair{before: left[string(name)], after: member})
 		delete(left, string(name))
 	}
 	for _, member := range left {
@@ -71,12 +71,12 @@ func changedItems(before, after outline.Value) []pair {
 	old, next = old[head:len(old)-tail], next[head:len(next)-tail]
 	var inPlace []pair
 	for i := range max(len(old), len(next)) {
-		inPlace = respelled(inPlace, pair{itemAt(old, i), itemAt(next, i), head + i})
+		inPlace = appendIfDifferent(inPlace, pair{itemAt(old, i), itemAt(next, i), head + i})
 	}
 	if len(old) == 0 || len(next) == 0 || len(inPlace) <= 2 && len(old) == len(next) {
 		return inPlace
 	}
-	if shifted := align(old, next, head); len(shifted) < len(inPlace) || len(shifted) == len(inPlace) && len(old) != len(next) {
+	if shifted := pairByContent(old, next, head); len(shifted) < len(inPlace) || len(shifted) == len(inPlace) && len(old) != len(next) {
 		return shifted
 	}
 	return inPlace
@@ -89,9 +89,9 @@ func itemAt(list []outline.Value, i int) outline.Value {
 	return list[i]
 }
 
-// align goes through both lists. Where they differ, it waits for the item that comes up sooner on the other side.
-func align(old, next []outline.Value, first int) (pairs []pair) {
-	a, b := queueOf(old), queueOf(next)
+// pairByContent goes through both lists. Where they differ, it waits for the item that comes up sooner on the other side.
+func pairByContent(old, next []outline.Value, first int) (pairs []pair) {
+	a, b := newLookahead(old), newLookahead(next)
 	for a.at < len(old) || b.at < len(next) {
 		p := pair{itemAt(old, a.at), itemAt(next, b.at), first + b.at}
 		switch untilOld, untilNext := b.until(a), a.until(b); {
@@ -105,69 +105,69 @@ func align(old, next []outline.Value, first int) (pairs []pair) {
 			a.pop()
 			b.pop()
 		}
-		pairs = respelled(pairs, p)
+		pairs = appendIfDifferent(pairs, p)
 	}
 	return pairs
 }
 
-// queue is the rest of a list, and where each meaning next comes up in it.
-type queue struct {
-	at       int
-	meanings []uint64
-	again    []int32 // where the same meaning follows
-	soonest  map[uint64]int32
+// lookahead is the rest of a list, and where each meaning next comes up in it.
+type lookahead struct {
+	at      int
+	hashes  []uint64
+	again   []int32 // where the same meaning follows
+	soonest map[uint64]int32
 }
 
 const never = 1<<31 - 1
 
-func queueOf(list []outline.Value) *queue {
-	q := &queue{meanings: make([]uint64, len(list)), again: make([]int32, len(list)), soonest: map[uint64]int32{}}
+func newLookahead(list []outline.Value) *lookahead {
+	q := &lookahead{hashes: make([]uint64, len(list)), again: make([]int32, len(list)), soonest: map[uint64]int32{}}
 	for i, item := range slices.Backward(list) {
-		q.meanings[i] = meaning(item)
-		q.again[i] = q.find(q.meanings[i])
-		q.soonest[q.meanings[i]] = int32(i)
+		q.hashes[i] = contentHash(item)
+		q.again[i] = q.find(q.hashes[i])
+		q.soonest[q.hashes[i]] = int32(i)
 	}
 	return q
 }
 
-func (q *queue) find(meaning uint64) int32 {
-	if i, found := q.soonest[meaning]; found {
+func (q *lookahead) find(hash uint64) int32 {
+	if i, found := q.soonest[hash]; found {
 		return i
 	}
 	return never
 }
 
 // until counts the items before one that is like the first of the other queue.
-func (q *queue) until(other *queue) int {
-	if other.at == len(other.meanings) {
+func (q *lookahead) until(other *lookahead) int {
+	if other.at == len(other.hashes) {
 		return never
 	}
-	if i := q.find(other.meanings[other.at]); i != never {
+	if i := q.find(other.hashes[other.at]); i != never {
 		return int(i) - q.at
 	}
 	return never
 }
 
-func (q *queue) pop() {
-	q.soonest[q.meanings[q.at]] = q.again[q.at]
+func (q *lookahead) pop() {
+	q.soonest[q.hashes[q.at]] = q.again[q.at]
 	q.at++
 }
 
-var meaningSeed = maphash.MakeSeed()
+var hashSeed = maphash.MakeSeed()
 
-// meaning is a hash that ignores the order of members. It only guides the pairing.
-func meaning(p outline.Value) (sum uint64) {
+// contentHash is a hash that ignores the order of members. It only guides the pairing.
+func contentHash(p outline.Value) (sum uint64) {
 	switch p.Kind() {
 	case '{':
 		for member := range p.All() {
-			sum += maphash.Comparable(meaningSeed, [2]uint64{meaning(member.Name()), meaning(member)})
+			sum += maphash.Comparable(hashSeed, [2]uint64{contentHash(member.Name()), contentHash(member)})
 		}
 	case '[':
 		for item := range p.All() {
-			sum = maphash.Comparable(meaningSeed, [2]uint64{sum, meaning(item)})
+			sum = maphash.Comparable(hashSeed, [2]uint64{sum, contentHash(item)})
 		}
 	default:
-		sum = maphash.Bytes(meaningSeed, p.Text())
+		sum = maphash.Bytes(hashSeed, p.Text())
 	}
 	return sum
 }

@@ -31,16 +31,16 @@ func (c *Client) ExportPlayer(ctx context.Context, store, key string, to io.Writ
 		}
 	}
 	_, err := onKey(ctx, c, "export", store, key, func(op *ops.Op, key services.Key) (struct{}, error) {
-		d := dossier{Store: key.Store, Key: key.Name, Audit: events}
-		if err := d.gather(op, key); err != nil {
+		e := playerExport{Store: key.Store, Key: key.Name, Audit: events}
+		if err := e.read(op, key); err != nil {
 			return struct{}{}, err
 		}
-		return struct{}{}, d.write(op, key, to)
+		return struct{}{}, e.write(op, key, to)
 	})
 	return err
 }
 
-type dossier struct {
+type playerExport struct {
 	Store     string         `json:"store"`
 	Key       string         `json:"key"`
 	Record    jsontext.Value `json:"record,omitzero"`
@@ -58,47 +58,47 @@ type snapshot struct {
 	Body   jsontext.Value `json:"body"`
 }
 
-func (d *dossier) gather(op *ops.Op, key services.Key) error {
+func (e *playerExport) read(op *ops.Op, key services.Key) error {
 	found, err := readVersion(op, key, Current)
 	if profile, err := describe(key, found, err); err == nil {
-		d.Record, d.Data = operator.AsJSON(profile.Record), profile.Data
+		e.Record, e.Data = operator.AsJSON(profile.Record), profile.Data
 	} else if !errors.Is(err, errs.ErrNotFound) {
 		return err
 	}
-	d.Archive, err = readArchive(op, key)
+	e.Archive, err = readArchive(op, key)
 	if err != nil {
 		return err
 	}
-	d.Scores, err = scoresOf(op, key)
+	e.Scores, err = scoresOf(op, key)
 	if err != nil && !errors.Is(err, errors.ErrUnsupported) {
 		return err
 	}
 	trades, err := tradesOf(op, key)
 	for _, trade := range trades {
-		d.Trades = append(d.Trades, trade.key.Name) // the other parties are other people's data
+		e.Trades = append(e.Trades, trade.key.Name) // the other parties are other people's data
 	}
 	if err != nil {
 		return err
 	}
-	if err := d.gatherSnapshots(op, key); err != nil {
+	if err := e.readSnapshots(op, key); err != nil {
 		return err
 	}
-	d.versions = map[services.Key][]Revision{}
-	held := len(d.Record) + len(d.Snapshots) + len(d.Archive.Receipts) + len(d.Archive.Mail) + len(d.Scores) + len(d.Trades)
-	for _, place := range []services.Key{key, quarantineKey(op, key)} {
-		d.versions[place], err = allRevisions(op, place)
+	e.versions = map[services.Key][]Revision{}
+	items := len(e.Record) + len(e.Snapshots) + len(e.Archive.Receipts) + len(e.Archive.Mail) + len(e.Scores) + len(e.Trades)
+	for _, source := range []services.Key{key, quarantineKey(op, key)} {
+		e.versions[source], err = allRevisions(op, source)
 		if err != nil {
 			return err
 		}
-		held += len(d.versions[place])
+		items += len(e.versions[source])
 	}
-	if held == 0 {
+	if items == 0 {
 		return errs.ErrNotFound
 	}
 	return nil
 }
 
-func (d *dossier) gatherSnapshots(op *ops.Op, key services.Key) error {
+func (e *playerExport) readSnapshots(op *ops.Op, key services.Key) error {
 	pulses, err := ops.Retry(op, services.Free, op.Backend.Beats.Servers)
 	if errors.Is(err, errors.ErrUnsupported) {
 		return nil // the record has its holder's play in it
@@ -109,7 +109,7 @@ func (d *dossier) gatherSnapshots(op *ops.Op, key services.Key) error {
 			return err
 		}
 		if seen.Snapshot != nil {
-			d.Snapshots = append(d.Snapshots, snapshot{pulse.Server, operator.AsJSON(seen.Snapshot)})
+			e.Snapshots = append(e.Snapshots, snapshot{pulse.Server, operator.AsJSON(seen.Snapshot)})
 		}
 	}
 	return err
@@ -134,22 +134,22 @@ func allRevisions(op *ops.Op, key services.Key) (all []Revision, err error) {
 }
 
 // write holds one version at a time, as a month of them may not fit in memory.
-func (d *dossier) write(op *ops.Op, key services.Key, to io.Writer) (err error) {
+func (e *playerExport) write(op *ops.Op, key services.Key, to io.Writer) (err error) {
 	put := func(pieces ...[]byte) {
 		if err == nil {
 			_, err = to.Write(slices.Concat(pieces...))
 		}
 	}
-	put(unclosed(d))
-	for i, place := range []services.Key{key, quarantineKey(op, key)} {
+	put(unclosed(e))
+	for i, source := range []services.Key{key, quarantineKey(op, key)} {
 		put([]byte(`,"` + [...]string{"history", "quarantine"}[i] + `":[`))
 		separator := "\n"
-		for _, revision := range d.versions[place] {
+		for _, revision := range e.versions[source] {
 			version := revision.Version
 			if op.Backend.History == nil {
 				version = Current
 			}
-			entry, readErr := readEntry(op, place, version)
+			entry, readErr := readEntry(op, source, version)
 			if errors.Is(readErr, ErrNoVersion) {
 				continue // replaced within its hour since it was listed
 			} else if readErr != nil {

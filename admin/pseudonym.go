@@ -29,27 +29,27 @@ func newPseudonym(rt services.Runtime) string {
 	return base32.StdEncoding.WithPadding(base32.NoPadding).EncodeToString(random[:])
 }
 
-// follow returns what one of the two entries holds, or "".
-func follow(op *ops.Op, tie services.Key) (string, error) {
-	entry, err := op.Get(tie)
+// readLink returns what one of the two entries holds, or "".
+func readLink(op *ops.Op, link services.Key) (string, error) {
+	entry, err := op.Get(link)
 	var text [1]string
 	_ = decode(entry.Value, &text) // a missing entry holds nothing
 	return text[0], err
 }
 
-// tie returns a player's pseudonym, and makes one if there is none.
-func tie(op *ops.Op, player services.Key) (string, error) {
+// createLinks returns a player's pseudonym, and makes one if there is none.
+func createLinks(op *ops.Op, player services.Key) (string, error) {
 	if err := commit.Create(op, pseudonymKey(player), encode([]string{newPseudonym(op.Runtime)}), "audit"); err != nil {
 		return "", err
 	}
-	pseudonym, err := follow(op, pseudonymKey(player))
+	pseudonym, err := readLink(op, pseudonymKey(player))
 	if err == nil && pseudonym != "" {
 		err = commit.Create(op, nameKey(pseudonym), encode([]string{player.Name}), "audit")
 	}
 	if err != nil {
 		return "", err
 	}
-	if now, err := follow(op, pseudonymKey(player)); err != nil || now == pseudonym {
+	if now, err := readLink(op, pseudonymKey(player)); err != nil || now == pseudonym {
 		return pseudonym, err
 	}
 	// An erase came between, and no later one could find this name.
@@ -59,10 +59,10 @@ func tie(op *ops.Op, player services.Key) (string, error) {
 // pseudonymFor ties no key that is not there, or a failed try would bring back an
 // erased player's name. Such a key gets a pseudonym that nothing leads to.
 func pseudonymFor(op *ops.Op, action string, player services.Key) (string, error) {
-	pseudonym, err := follow(op, pseudonymKey(player))
+	pseudonym, err := readLink(op, pseudonymKey(player))
 	name, wanted := "", action == sendAction
 	if err == nil && pseudonym != "" {
-		name, err = follow(op, nameKey(pseudonym))
+		name, err = readLink(op, nameKey(pseudonym))
 	}
 	if err == nil && name == "" && action != sendAction && action != eraseAction {
 		var entry services.Entry
@@ -70,7 +70,7 @@ func pseudonymFor(op *ops.Op, action string, player services.Key) (string, error
 		wanted = entry.Version != ""
 	}
 	if err == nil && name == "" && wanted {
-		pseudonym, err = tie(op, player)
+		pseudonym, err = createLinks(op, player)
 	}
 	return cmp.Or(pseudonym, newPseudonym(op.Runtime)), err
 }

@@ -65,7 +65,7 @@ func (c *Client) Version(ctx context.Context, store, key, version string) (Profi
 		found, err := readVersion(op, key, version)
 		p, err := describe(key, found, err)
 		if p.Lock != nil && version == Current {
-			p.Lock.judge(op)
+			p.Lock.readState(op)
 		}
 		return p, err
 	})

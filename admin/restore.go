@@ -48,7 +48,7 @@ func (c *Client) PreviewRestore(ctx context.Context, store, key, version string)
 // Trades and transfers since are not undone on the other side, so what left the
 // profile by one then exists twice.
 func (c *Client) Restore(ctx context.Context, store, key, version string) (Restored, error) {
-	return change(ctx, c, "restore", store, key, fmt.Sprintf("version %.80s", version), func(op *ops.Op, key services.Key) (result Restored, err error) {
+	return changeKey(ctx, c, "restore", store, key, fmt.Sprintf("version %.80s", version), func(op *ops.Op, key services.Key) (result Restored, err error) {
 		old, err := restorable(op, key, version)
 		if err != nil {
 			return result, err

@@ -80,8 +80,8 @@ func lockOf(key services.Key, r wire.Record) *Lock {
 	return lock
 }
 
-// judge leaves the state unknown if the beats cannot be read.
-func (l *Lock) judge(op *ops.Op) {
+// readState leaves the state unknown if the beats cannot be read.
+func (l *Lock) readState(op *ops.Op) {
 	if !l.ProfileStore {
 		seen, _ := op.TryReadBeat(l.Server, services.Key{Store: l.Store, Name: l.Key})
 		l.State = stateOf(seen.Pulse)
@@ -108,10 +108,10 @@ func (c *Client) Held(ctx context.Context, server Server) (locks []Lock, err err
 	if err != nil {
 		return nil, err
 	}
-	for page := range slices.Chunk(named, wide) {
+	for page := range slices.Chunk(named, manyAtOnce) {
 		found := make([]*Lock, len(page))
 		err := c.runOp(ctx, func(op *ops.Op) error {
-			return op.Parallel(len(page), narrow, func(op *ops.Op, i int) error {
+			return op.Parallel(len(page), fewAtOnce, func(op *ops.Op, i int) error {
 				key := services.Key{Store: page[i].Store, Name: page[i].Key}
 				stored, err := commit.ReadAny(op, key)
 				found[i] = lockOf(key, stored.Record)
@@ -142,7 +142,7 @@ func (c *Client) Locks(ctx context.Context, store string, visit func(Lock) error
 				continue
 			}
 			if states[lock.Server] == "" {
-				lock.judge(op)
+				lock.readState(op)
 				states[lock.Server] = lock.State
 			}
 			lock.State = states[lock.Server]
@@ -160,7 +160,7 @@ type listedRecord struct {
 }
 
 // scanRecords passes over values that are not records.
-func (c *Client) scanRecords(ctx context.Context, op, store string, visit func(*ops.Op, []listedRecord) error) error {
+func (c *Client) scanRecords(ctx context.Context, action, store string, visit func(*ops.Op, []listedRecord) error) error {
 	err := c.checkStore(store)
 	if err == nil {
 		err = c.scan(ctx, services.Listing{Store: store, Values: true}, func(page services.Page) error {
@@ -173,5 +173,5 @@ func (c *Client) scanRecords(ctx context.Context, op, store string, visit func(*
 			return c.runOp(ctx, func(op *ops.Op) error { return visit(op, records) })
 		})
 	}
-	return fail(op, services.Key{Store: store}, err)
+	return fail(action, services.Key{Store: store}, err)
 }

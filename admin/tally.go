@@ -22,13 +22,13 @@ type Watcher struct {
 	Skipped func(store, key string, why error)
 }
 
-// ledger keeps a long operation's tally.
-type ledger struct {
+// counter keeps a long operation's tally.
+type counter struct {
 	Tally
 	Watcher
 }
 
-func (l *ledger) count(store string, lines []line) {
+func (l *counter) count(store string, lines []line) {
 	for _, line := range lines {
 		switch {
 		case line.skipped != nil:

@@ -87,10 +87,10 @@ func (s shape) patch(value int) string {
 
 // put stores a value, and keeps what it replaces in the history.
 func (s *site) put(store, key, value string) string {
-	place := services.Key{Store: store, Name: key}
-	old := must(s.backend.Data.Get(s.ctx, place))
+	where := services.Key{Store: store, Name: key}
+	old := must(s.backend.Data.Get(s.ctx, where))
 	return string(must(s.backend.Data.Put(s.ctx, services.Write{
-		Key:          place,
+		Key:          where,
 		If:           old.Version,
 		Value:        []byte(value),
 		KeepPrevious: true,

@@ -54,12 +54,12 @@ func sizesOf(object outline.Value) sizes {
 		return s
 	}
 	for member := range object.All() {
-		place, bytes := len(s.Fields), len(member.Text())
-		for place > 0 && s.Fields[place-1].Bytes < bytes {
-			place--
+		rank, bytes := len(s.Fields), len(member.Text())
+		for rank > 0 && s.Fields[rank-1].Bytes < bytes {
+			rank--
 		}
-		if place < mostFields {
-			s.Fields = slices.Insert(s.Fields, place, field{
+		if rank < mostFields {
+			s.Fields = slices.Insert(s.Fields, rank, field{
 				admin.Field{Name: string(member.Name().Unquoted()), Bytes: bytes},
 				member.Kind() == '{',
 			})

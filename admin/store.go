@@ -12,8 +12,8 @@ import (
 	"github.com/keepblox-go/keepblox/services"
 )
 
-// place stores lines, and marks those that it leaves. With verify it reads each back.
-func (c *Client) place(ctx context.Context, store string, lines []line, o ImportOptions, verify bool) error {
+// storeLines stores lines, and marks those that it leaves. With verify it reads each back.
+func (c *Client) storeLines(ctx context.Context, store string, lines []line, o ImportOptions, verify bool) error {
 	// Where calls are rationed, a whole batch would outlast one deadline.
 	size := batchLines
 	if c.client.Backend.Budget != nil {
@@ -21,7 +21,7 @@ func (c *Client) place(ctx context.Context, store string, lines []line, o Import
 	}
 	for lines := range slices.Chunk(lines, size) {
 		err := c.runOp(ctx, func(op *ops.Op) error {
-			return op.Parallel(len(lines), wide, func(op *ops.Op, i int) error {
+			return op.Parallel(len(lines), manyAtOnce, func(op *ops.Op, i int) error {
 				l := &lines[i]
 				if l.skipped != nil {
 					return nil
@@ -39,7 +39,7 @@ func (c *Client) place(ctx context.Context, store string, lines []line, o Import
 					Verify:           verify,
 					Same:             sameMeaning,
 				}.Run(op)
-				return l.settle(err)
+				return l.skipOrFail(err)
 			})
 		})
 		if err != nil {
@@ -49,8 +49,8 @@ func (c *Client) place(ctx context.Context, store string, lines []line, o Import
 	return nil
 }
 
-// settle keeps an error that is about this key alone, and returns any other.
-func (l *line) settle(err error) error {
+// skipOrFail keeps an error that is about this key alone, and returns any other.
+func (l *line) skipOrFail(err error) error {
 	for _, own := range []error{ErrExists, ErrRefused, errs.ErrInUse, errs.ErrFull, errs.ErrSchema, errs.ErrNotFound, errs.ErrForeign, services.ErrRefused} {
 		if errors.Is(err, own) && !errors.Is(err, errs.ErrUnknownOutcome) {
 			l.skipped = err
