@@ -44,12 +44,18 @@ func collect(list []Option, hasCallback bool) (o options, err error) {
 	if !hasCallback {
 		return o, errNilCallback
 	}
+	o = applyOptions(list)
+	return o, o.err
+}
+
+// applyOptions returns the settings that a list of options makes. It skips nil options.
+func applyOptions[O any, F ~func(*O)](list []F) (o O) {
 	for _, option := range list {
 		if option != nil {
 			option(&o)
 		}
 	}
-	return o, o.err
+	return o
 }
 
 // storedID is the id under which a profile remembers the call.

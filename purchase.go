@@ -9,22 +9,23 @@ import (
 // as spending coins. It takes [WithID], waits out a trade, and returns nil once
 // the change is stored.
 func (p *Profile[T]) Edit(ctx context.Context, change func(d *T) error, options ...Option) error {
-	o, err := collect(options, change != nil)
-	if err == nil {
-		err = p.handle.Commit(ctx, mutation(o, change))
-	}
-	return p.fail("edit", err)
+	return p.fail("edit", p.commit(ctx, change, options))
 }
 
 // Purchase grants a receipt once, however often and however late it is repeated.
 // One write stores the grant and the receipt's id. nil means that it is granted
 // and stored, now or before; only then tell the shop that it is processed.
 func (p *Profile[T]) Purchase(ctx context.Context, receiptID string, grant func(d *T) error, options ...Option) error {
-	o, err := collect(append(slices.Clip(options), AsReceipt(receiptID)), grant != nil)
-	if err == nil {
-		err = p.handle.Commit(ctx, mutation(o, grant))
+	return p.fail("purchase", p.commit(ctx, grant, append(slices.Clip(options), AsReceipt(receiptID))))
+}
+
+// commit applies a change once, and returns when it is stored.
+func (p *Profile[T]) commit(ctx context.Context, change func(d *T) error, options []Option) error {
+	o, err := collect(options, change != nil)
+	if err != nil {
+		return err
 	}
-	return p.fail("purchase", err)
+	return p.handle.Commit(ctx, mutation(o, change))
 }
 
 // Applied reports whether the profile's own edit, transfer or trade with this

@@ -164,12 +164,7 @@ func Reuse() LoadOption { return func(o *loadOptions) { o.reuse = true } }
 // Waiting mail is handled before it returns. ctx bounds the load, not the
 // session. A load that fails leaves the data as it was, and holds no lock.
 func (s *Store[T]) Load(ctx context.Context, key string, options ...LoadOption) (*Profile[T], error) {
-	var o loadOptions
-	for _, option := range options {
-		if option != nil {
-			option(&o)
-		}
-	}
+	o := applyOptions(options)
 	elsewhere, here := lease.Ask, actors.Refuse
 	switch {
 	case o.steal && o.ifFree:

@@ -142,34 +142,39 @@ func (c *Client) runOp(ctx context.Context, fn func(*ops.Op) error) error {
 	return fn(op.Reporting("call", services.Key{}))
 }
 
-// onKey runs an operation on one key.
-func onKey[R any](ctx context.Context, c *Client, action, store, name string, fn func(*ops.Op, services.Key) (R, error)) (result R, err error) {
-	key := services.Key{Store: store, Name: name}
-	err = c.checkKey(key)
-	if err == nil {
-		err = c.runOp(ctx, func(op *ops.Op) (err error) {
-			result, err = fn(op, key)
-			return err
-		})
-	}
-	return result, fail(action, key, err)
-}
-
-// call makes one service call under its own deadline.
-func call[R any](ctx context.Context, c *Client, cost services.Cost, do func(context.Context) (R, error)) (result R, err error) {
+// runOpFor is runOp for an operation that has a result.
+func runOpFor[R any](ctx context.Context, c *Client, fn func(*ops.Op) (R, error)) (result R, err error) {
 	err = c.runOp(ctx, func(op *ops.Op) (err error) {
-		result, err = ops.Retry(op, cost, do)
+		result, err = fn(op)
 		return err
 	})
 	return result, err
 }
 
-func (c *Client) page(ctx context.Context, l services.Listing) (page services.Page, err error) {
-	err = c.runOp(ctx, func(op *ops.Op) (err error) {
-		page, err = op.List(l)
-		return err
-	})
-	return page, err
+// parallel calls fn with each index below n, atOnce at a time, under one deadline.
+func (c *Client) parallel(ctx context.Context, n, atOnce int, fn func(*ops.Op, int) error) error {
+	return c.runOp(ctx, func(op *ops.Op) error { return op.Parallel(n, atOnce, fn) })
+}
+
+// onKey checks a key's names and runs an operation on it. An error names the action and the key.
+func onKey[R any](
+	ctx context.Context, c *Client, action, store, name string, fn func(*ops.Op, services.Key) (R, error),
+) (result R, err error) {
+	key := services.Key{Store: store, Name: name}
+	err = c.checkKey(key)
+	if err == nil {
+		result, err = runOpFor(ctx, c, func(op *ops.Op) (R, error) { return fn(op, key) })
+	}
+	return result, fail(action, key, err)
+}
+
+// call makes one service call, with retries, under its own deadline.
+func call[R any](ctx context.Context, c *Client, cost services.Cost, do func(context.Context) (R, error)) (R, error) {
+	return runOpFor(ctx, c, func(op *ops.Op) (R, error) { return ops.Retry(op, cost, do) })
+}
+
+func (c *Client) page(ctx context.Context, l services.Listing) (services.Page, error) {
+	return runOpFor(ctx, c, func(op *ops.Op) (services.Page, error) { return op.List(l) })
 }
 
 // scan visits a listing of any length: each page has its own deadline.

@@ -69,11 +69,7 @@ func (c copier) run(ctx context.Context) error {
 	if err := c.quarantine(ctx); err != nil {
 		return err
 	}
-	var boards []board
-	err = c.from.runOp(ctx, func(op *ops.Op) (err error) {
-		boards, err = boardsOf(op, c.store)
-		return err
-	})
+	boards, err := runOpFor(ctx, c.from, func(op *ops.Op) ([]board, error) { return boardsOf(op, c.store) })
 	if errors.Is(err, errors.ErrUnsupported) {
 		c.from.client.Report("copy", services.Key{Store: c.store}, errors.New("the source cannot list its leaderboards; each score returns with its player"))
 		return nil
@@ -88,13 +84,11 @@ func (c copier) run(ctx context.Context) error {
 
 // each works in the destination on those of n names that fit there.
 func (c copier) each(ctx context.Context, n int, name func(int) string, fn func(*ops.Op, int) error) error {
-	return c.to.runOp(ctx, func(op *ops.Op) error {
-		return op.Parallel(n, manyAtOnce, func(op *ops.Op, i int) error {
-			if len(name(i)) > c.to.traits().KeyBytes {
-				return nil // its record was reported
-			}
-			return fn(op, i)
-		})
+	return c.to.parallel(ctx, n, manyAtOnce, func(op *ops.Op, i int) error {
+		if len(name(i)) > c.to.traits().KeyBytes {
+			return nil // the record of this name did not fit either, and has been reported as skipped
+		}
+		return fn(op, i)
 	})
 }
 

@@ -59,14 +59,7 @@ func (d *differ) values(path jsontext.Pointer, before, after outline.Value) {
 }
 
 // isObject includes the empty list, which is how Roblox spells an empty map.
-func isObject(p outline.Value) bool { return p.Kind() == '{' || p.Kind() == '[' && isEmpty(p) }
-
-func isEmpty(table outline.Value) bool {
-	for range table.All() {
-		return false
-	}
-	return true
-}
+func isObject(p outline.Value) bool { return p.Kind() == '{' || p.Kind() == '[' && p.IsEmpty() }
 
 func sameNumber(a, b jsontext.Value) bool {
 	return nearestFloat(a) == nearestFloat(b) && number(a).Cmp(number(b)) == 0

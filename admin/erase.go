@@ -130,21 +130,22 @@ func (x *erasure) sideEntries(op *ops.Op) error {
 	if err != nil {
 		return err
 	}
-	purged, name := []services.Key{x.key, pseudonymKey(x.key)}, nameKey(pseudonym)
+	name := nameKey(pseudonym)
 	if err := remove(op, quarantineKey(op, x.key), name); err != nil {
 		return err
 	}
 	for _, trade := range trades {
-		if err := commit.Replace(op, trade.key, eraseAction, x.withoutParty); err != nil {
+		if err := commit.Replace(op, trade, eraseAction, x.withoutParty); err != nil {
 			return err
 		}
-		purged = append(purged, trade.key)
 	}
 	archived, err := x.blankArchive(op)
 	if err != nil {
 		return err
 	}
-	if err := x.purge(op, slices.Concat(purged, archived, []services.Key{quarantineKey(op, x.key), name})); err != nil {
+	purged := slices.Concat(
+		[]services.Key{x.key, pseudonymKey(x.key)}, trades, archived, []services.Key{quarantineKey(op, x.key), name})
+	if err := x.purge(op, purged); err != nil {
 		return err
 	}
 	// These led to what is purged, so they go last. Their names are hashes of the key.
@@ -164,9 +165,12 @@ func (x *erasure) sideEntries(op *ops.Op) error {
 	return x.purge(op, append(pointers, name))
 }
 
-func remove(op *ops.Op, keys ...services.Key) error {
+func remove(op *ops.Op, keys ...services.Key) error { return replaceAll(op, keys, nil) }
+
+// replaceAll replaces each key's value, or deletes the key if value is nil.
+func replaceAll(op *ops.Op, keys []services.Key, value []byte) error {
 	return op.Parallel(len(keys), manyAtOnce, func(op *ops.Op, i int) error {
-		return commit.Replace(op, keys[i], eraseAction, func([]byte) []byte { return nil })
+		return commit.Replace(op, keys[i], eraseAction, func([]byte) []byte { return value })
 	})
 }
 
@@ -184,9 +188,7 @@ func (x *erasure) blankArchive(op *ops.Op) (keys []services.Key, err error) {
 	if err != nil {
 		return nil, err
 	}
-	return keys, op.Parallel(len(keys), manyAtOnce, func(op *ops.Op, i int) error {
-		return commit.Replace(op, keys[i], eraseAction, func([]byte) []byte { return []byte(`{}`) })
-	})
+	return keys, replaceAll(op, keys, []byte(`{}`))
 }
 
 // withoutParty aborts an open trade. One that is done stays for the other
@@ -202,16 +204,16 @@ func (x *erasure) withoutParty(value []byte) []byte {
 
 // purge asks for many at once, which then share a pass over the file.
 func (x *erasure) purge(op *ops.Op, keys []services.Key) error {
-	err := errNoHistory
-	if history := op.Backend.History; history != nil {
-		err = op.Parallel(len(keys), 2*manyAtOnce, func(op *ops.Op, i int) error {
-			return op.RetryErr(services.DataRemove, func(ctx context.Context) error { return history.Purge(ctx, keys[i]) })
-		})
-		if errors.Is(err, errors.ErrUnsupported) {
-			x.Remains = slices.Compact(append(x.Remains, "earlier versions: this back end cannot purge them, and drops them after 30 days"))
-		}
+	history := op.Backend.History
+	if history == nil {
+		return nil
 	}
+	err := op.Parallel(len(keys), 2*manyAtOnce, func(op *ops.Op, i int) error {
+		return op.RetryErr(services.DataRemove, func(ctx context.Context) error { return history.Purge(ctx, keys[i]) })
+	})
 	if errors.Is(err, errors.ErrUnsupported) {
+		const remains = "earlier versions: this back end cannot purge them, and drops them after 30 days"
+		x.Remains = slices.Compact(append(x.Remains, remains))
 		return nil
 	}
 	return err

@@ -22,11 +22,9 @@ func (c *Client) readStore(ctx context.Context, store, prefix string, work, fini
 	return pipe.drain(c.scan(ctx, services.Listing{Store: store, Prefix: prefix, Values: true}, func(page services.Page) error {
 		lines := make([]line, len(page.Items))
 		return pipe.push(func() error {
-			err := c.runOp(ctx, func(op *ops.Op) error {
-				return op.Parallel(len(lines), fewAtOnce/2, func(op *ops.Op, i int) error {
-					item := page.Items[i]
-					return lines[i].read(op, services.Key{Store: store, Name: item.Name}, item.Entry, refusals[item.Name])
-				})
+			err := c.parallel(ctx, len(lines), fewAtOnce/2, func(op *ops.Op, i int) error {
+				item := page.Items[i]
+				return lines[i].read(op, services.Key{Store: store, Name: item.Name}, item.Entry, refusals[item.Name])
 			})
 			if err != nil {
 				return err

@@ -31,7 +31,7 @@ func patched(data []byte, patch jsontext.Value, force bool) ([]byte, error) {
 		return nil, fmt.Errorf("%w: %w", ErrRefused, err)
 	}
 	next := parts.Of(after)
-	if !wire.IsTable(after) || next.Kind() == 0 || deeperThan(next, shape.MaxDepth) {
+	if !wire.IsTable(after) || next.Kind() == 0 || next.Depth() > shape.MaxDepth {
 		return nil, fmt.Errorf("%w: the data must be an object or a list, at most %d levels deep", ErrRefused, shape.MaxDepth)
 	}
 	if force {
@@ -41,18 +41,6 @@ func patched(data []byte, patch jsontext.Value, force bool) ([]byte, error) {
 		return nil, fmt.Errorf("%w: %s, so the game may be unable to load the player; if the game's type allows it, force the edit", ErrRefused, risk)
 	}
 	return after, nil
-}
-
-func deeperThan(p outline.Value, levels int) bool {
-	if len(p.Text()) <= 2*levels || !wire.IsTable(p.Text()) {
-		return false
-	}
-	for child := range p.All() {
-		if deeperThan(child, levels-1) {
-			return true
-		}
-	}
-	return levels == 0
 }
 
 // editedValue is one value after the edit, and what the old data tells about it.
@@ -84,7 +72,7 @@ func (v editedValue) risk() string {
 	case kind == 'n' || len(examples) == 0:
 	case len(typed) == 0:
 		why = "is null now, which does not show its type"
-	case len(alike) == 0 && isObject(typed[0]) && wire.IsTable(v.after.Text()) && isEmpty(v.after):
+	case len(alike) == 0 && isObject(typed[0]) && wire.IsTable(v.after.Text()) && v.after.IsEmpty():
 	case len(alike) == 0:
 		why = fmt.Sprintf("would be %s where the data has %s", kindOf(v.after), kindOf(typed[0]))
 	case kind == '0':

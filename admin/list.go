@@ -33,6 +33,17 @@ type Page[T any] struct {
 	Next  string `json:"next,omitzero"`
 }
 
+// allPages reads a list to its end. With an error it returns the items that it had read by then.
+func allPages[T any](read func(cursor string) (Page[T], error)) (all []T, err error) {
+	for cursor := ""; ; {
+		page, err := read(cursor)
+		all, cursor = append(all, page.Items...), page.Next
+		if err != nil || cursor == "" {
+			return all, err
+		}
+	}
+}
+
 // List returns a page of a store's keys.
 func (c *Client) List(ctx context.Context, store string, q Query) (Page[string], error) {
 	if err := c.checkStore(store); err != nil {

@@ -1,6 +1,7 @@
 package admin
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -33,10 +34,7 @@ func (p *pipeline) pop(failed error) error {
 	first := p.pending[0]
 	p.pending = slices.Delete(p.pending, 0, 1)
 	_, err := first.worked.Wait(context.Background(), p.client.Runtime) // the work honours its own context
-	switch {
-	case failed != nil:
-		return failed
-	case err != nil:
+	if err := cmp.Or(failed, err); err != nil {
 		return err
 	}
 	return first.finish()

@@ -19,18 +19,16 @@ import (
 // remove: record, data, history, quarantine, snapshots, archive, scores, trades
 // and audit. It returns ErrNotFound, and writes nothing, if nothing is held.
 func (c *Client) ExportPlayer(ctx context.Context, store, key string, to io.Writer) error {
-	var events []Event
-	for q := (AuditQuery{Store: store, Key: key}); key != ""; {
-		page, err := c.Audit(ctx, q)
-		if err != nil {
-			return err
+	events, err := allPages(func(cursor string) (Page[Event], error) {
+		if key == "" { // this would ask for every player's events; onKey refuses it below
+			return Page[Event]{}, nil
 		}
-		events, q.Cursor = append(events, page.Items...), page.Next
-		if page.Next == "" {
-			break
-		}
+		return c.Audit(ctx, AuditQuery{Store: store, Key: key, Cursor: cursor})
+	})
+	if err != nil {
+		return err
 	}
-	_, err := onKey(ctx, c, "export", store, key, func(op *ops.Op, key services.Key) (struct{}, error) {
+	_, err = onKey(ctx, c, "export", store, key, func(op *ops.Op, key services.Key) (struct{}, error) {
 		e := playerExport{Store: key.Store, Key: key.Name, Audit: events}
 		if err := e.read(op, key); err != nil {
 			return struct{}{}, err
@@ -75,7 +73,7 @@ func (e *playerExport) read(op *ops.Op, key services.Key) error {
 	}
 	trades, err := tradesOf(op, key)
 	for _, trade := range trades {
-		e.Trades = append(e.Trades, trade.key.Name) // the other parties are other people's data
+		e.Trades = append(e.Trades, trade.Name) // the other parties are other people's data
 	}
 	if err != nil {
 		return err
@@ -124,13 +122,7 @@ func allRevisions(op *ops.Op, key services.Key) (all []Revision, err error) {
 		}
 		return all, err
 	}
-	for q := (Query{}); ; {
-		page, err := revisions(op, key, q)
-		all, q.Cursor = append(all, page.Items...), page.Next
-		if err != nil || page.Next == "" {
-			return all, err
-		}
-	}
+	return allPages(func(cursor string) (Page[Revision], error) { return revisions(op, key, Query{Cursor: cursor}) })
 }
 
 // write holds one version at a time, as a month of them may not fit in memory.

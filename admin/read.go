@@ -125,7 +125,6 @@ func purchases(listed []string) (receipts []string) {
 	return receipts
 }
 
-// plain is a profile's data, uncompressed.
 // Field is one member of an object.
 type Field struct {
 	Name  string `json:"name"`

@@ -110,13 +110,11 @@ func (c *Client) Held(ctx context.Context, server Server) (locks []Lock, err err
 	}
 	for page := range slices.Chunk(named, manyAtOnce) {
 		found := make([]*Lock, len(page))
-		err := c.runOp(ctx, func(op *ops.Op) error {
-			return op.Parallel(len(page), fewAtOnce, func(op *ops.Op, i int) error {
-				key := services.Key{Store: page[i].Store, Name: page[i].Key}
-				stored, err := commit.ReadAny(op, key)
-				found[i] = lockOf(key, stored.Record)
-				return err
-			})
+		err := c.parallel(ctx, len(page), fewAtOnce, func(op *ops.Op, i int) error {
+			key := services.Key{Store: page[i].Store, Name: page[i].Key}
+			stored, err := commit.ReadAny(op, key)
+			found[i] = lockOf(key, stored.Record)
+			return err
 		})
 		if err != nil {
 			return nil, fail("locks", services.Key{}, err)

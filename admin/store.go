@@ -20,27 +20,25 @@ func (c *Client) storeLines(ctx context.Context, store string, lines []line, o I
 		size = 16
 	}
 	for lines := range slices.Chunk(lines, size) {
-		err := c.runOp(ctx, func(op *ops.Op) error {
-			return op.Parallel(len(lines), manyAtOnce, func(op *ops.Op, i int) error {
-				l := &lines[i]
-				if l.skipped != nil {
-					return nil
-				}
-				var err error
-				l.unchanged, err = operator.Import{
-					Key:              services.Key{Store: store, Name: l.Key},
-					Value:            l.Value,
-					Record:           l.record,
-					Foreign:          l.Foreign,
-					ArchivedReceipts: l.Archive.Receipts,
-					ArchivedMail:     l.Archive.Mail,
-					Overwrite:        o.Overwrite,
-					DryRun:           o.DryRun,
-					Verify:           verify,
-					Same:             sameMeaning,
-				}.Run(op)
-				return l.skipOrFail(err)
-			})
+		err := c.parallel(ctx, len(lines), manyAtOnce, func(op *ops.Op, i int) error {
+			l := &lines[i]
+			if l.skipped != nil {
+				return nil
+			}
+			var err error
+			l.unchanged, err = operator.Import{
+				Key:              services.Key{Store: store, Name: l.Key},
+				Value:            l.Value,
+				Record:           l.record,
+				Foreign:          l.Foreign,
+				ArchivedReceipts: l.Archive.Receipts,
+				ArchivedMail:     l.Archive.Mail,
+				Overwrite:        o.Overwrite,
+				DryRun:           o.DryRun,
+				Verify:           verify,
+				Same:             sameMeaning,
+			}.Run(op)
+			return l.skipOrFail(err)
 		})
 		if err != nil {
 			return fmt.Errorf("%w; some keys are stored, so run it again to finish: %w", err, errs.ErrUnknownOutcome)

@@ -12,13 +12,8 @@ import (
 
 func addressOf(key services.Key) wire.Address { return wire.Address{Store: key.Store, Key: key.Name} }
 
-type tradeRecord struct {
-	key services.Key
-	wire.Trade
-}
-
 // tradesOf looks beside every store, as a trade is kept with one of its parties only.
-func tradesOf(op *ops.Op, key services.Key) (trades []tradeRecord, err error) {
+func tradesOf(op *ops.Op, key services.Key) (trades []services.Key, err error) {
 	stores, err := ops.Retry(op, services.DataList, op.Backend.Data.Stores)
 	for _, store := range stores {
 		if err != nil || !strings.HasSuffix(store, names.TradesSuffix) {
@@ -27,7 +22,7 @@ func tradesOf(op *ops.Op, key services.Key) (trades []tradeRecord, err error) {
 		err = op.Each(services.Listing{Store: store, Values: true}, func(items []services.Item) error {
 			for _, item := range items {
 				if trade, err := wire.ParseTrade(item.Entry.Value); err == nil && slices.Contains(trade.Parties, addressOf(key)) {
-					trades = append(trades, tradeRecord{services.Key{Store: store, Name: item.Name}, trade})
+					trades = append(trades, services.Key{Store: store, Name: item.Name})
 				}
 			}
 			return nil

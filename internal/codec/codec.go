@@ -184,12 +184,6 @@ func (c *Codec[T]) Valid(data *T) error {
 //
 // EncodeOpened is EncodeChange for a caller that has kept no copy of the data from before the change. Admit
 // makes the checks of EncodeChange and returns no encoding.
-//
-//	EncodeLossy   what has been played     refuses invalid or oversize data
-//	Encode        a fixture or a template  also refuses what a Down would damage
-//	EncodeChange  a durable call's result  also refuses a bad value that the call brought in
-//
-// EncodeOpened is EncodeChange without a session. Admit is EncodeChange without the encoding.
 
 // Encode checks and encodes data, which the image then owns. It refuses data
 // that takes more than limit bytes as stored, or that a Down would damage.

@@ -68,15 +68,8 @@ func Apply(data, edits []byte) ([]byte, error) {
 	return doc.root.appendTo(make([]byte, 0, len(data)+len(edits)), 0)
 }
 
-func isList(v outline.Value) bool {
-	if v.Kind() == '{' {
-		for range v.Members() {
-			return false
-		}
-		return true
-	}
-	return v.Kind() == '['
-}
+// isList includes the empty object, which stands for an empty list.
+func isList(v outline.Value) bool { return v.Kind() == '[' || v.Kind() == '{' && v.IsEmpty() }
 
 type document struct {
 	root  value

@@ -3,7 +3,6 @@ package delta
 import (
 	"bytes"
 	"encoding/binary"
-	"encoding/hex"
 	"errors"
 	"fmt"
 	"math"
@@ -65,9 +64,7 @@ func Fingerprint(data []byte, pause func()) (string, error) {
 			a, b = a*31+word, (b^word)*1000003
 		}
 	}
-	var sum [8]byte
-	binary.BigEndian.PutUint64(sum[:], uint64(a)<<32|uint64(b))
-	return hex.EncodeToString(sum[:]), nil
+	return fmt.Sprintf("%08x%08x", a, b), nil
 }
 
 func (c *canon) value(v outline.Value) {

@@ -155,6 +155,9 @@ func (v Value) All() iter.Seq[Value] {
 	}
 }
 
+// IsEmpty reports whether All visits nothing.
+func (v Value) IsEmpty() bool { return v.o == nil || v.o.spans[v.at].next == v.at+1 }
+
 // Name is the name of the member whose value this is.
 func (v Value) Name() Value { return Value{v.o, v.at - 1} }
 

@@ -1,6 +1,7 @@
 package pack
 
 import (
+	"cmp"
 	"encoding/base64"
 	"errors"
 	"fmt"
@@ -44,11 +45,7 @@ func (b buffer) bytes(limit int) ([]byte, error) {
 	if (b.Base64 == nil) == (b.ZBase64 == nil) {
 		return nil, errors.New("a buffer needs one of base64 and zbase64")
 	}
-	text := b.Base64
-	if text == nil {
-		text = b.ZBase64
-	}
-	content, err := base64.StdEncoding.DecodeString(*text)
+	content, err := base64.StdEncoding.DecodeString(*cmp.Or(b.Base64, b.ZBase64))
 	if err != nil {
 		return nil, fmt.Errorf("damaged buffer: %w", err)
 	}

@@ -72,9 +72,7 @@ func (c *Checkpoint) restoreMaps() {
 	// All entries are set aside first, because one field's map may be another's source.
 	for _, m := range c.messageMaps {
 		if m.replaced() {
-			entries := reflect.MakeMapWithSize(m.field.Type(), m.field.Len())
-			copyEntries(entries, m.field)
-			m.field.Set(entries)
+			unshareMap(m.field)
 		}
 	}
 	for _, m := range c.messageMaps {
@@ -87,6 +85,13 @@ func (c *Checkpoint) restoreMaps() {
 }
 
 func (m messageMap) replaced() bool { return m.field.Pointer() != m.was.Pointer() }
+
+// unshareMap replaces the map in v with a shallow copy of it.
+func unshareMap(v reflect.Value) {
+	own := reflect.MakeMapWithSize(v.Type(), v.Len())
+	copyEntries(own, v)
+	v.Set(own)
+}
 
 func copyEntries(to, from reflect.Value) {
 	for key, value := range from.Seq2() {

@@ -82,11 +82,7 @@ func (m *merger) own(n *node, live reflect.Value) {
 		move(n.elem, own, live.Elem())
 		live.Set(own.Addr())
 	default:
-		own := reflect.MakeMapWithSize(n.typ, live.Len())
-		for key, value := range live.Seq2() {
-			own.SetMapIndex(key, value)
-		}
-		live.Set(own)
+		unshareMap(live)
 	}
 }
 
