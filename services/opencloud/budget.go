@@ -13,6 +13,7 @@ import (
 	"golang.org/x/time/rate"
 
 	"github.com/keepblox-go/keepblox/services"
+	"github.com/keepblox-go/keepblox/services/internal/clock"
 )
 
 const (
@@ -73,9 +74,9 @@ func (r *rateLimit) take(ctx context.Context) error {
 		defer func() { <-r.first }()
 	case <-ctx.Done():
 	}
-	for sleep(ctx, r.paused()) == nil {
+	for clock.Sleep(ctx, r.paused()) == nil {
 		turn := r.limiter.Reserve()
-		if sleep(ctx, turn.Delay()) != nil {
+		if clock.Sleep(ctx, turn.Delay()) != nil {
 			turn.Cancel()
 		} else if r.paused() <= 0 {
 			return nil
@@ -117,14 +118,4 @@ func askedPause(header http.Header) (pause time.Duration) {
 		}
 	}
 	return min(pause, longestPause)
-}
-
-func sleep(ctx context.Context, d time.Duration) error {
-	if d > 0 {
-		select {
-		case <-time.After(d):
-		case <-ctx.Done():
-		}
-	}
-	return ctx.Err()
 }

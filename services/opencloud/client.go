@@ -16,6 +16,7 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"github.com/keepblox-go/keepblox/services"
+	"github.com/keepblox-go/keepblox/services/internal/clock"
 )
 
 const (
@@ -73,7 +74,7 @@ func read[T any](ctx context.Context, c *client, r request) (result T, date time
 	got, err := c.send(ctx, r)
 	for try := 1; try < readTries && err != nil && transient(err); try++ {
 		backoff := 125 * time.Millisecond << try
-		if ended := sleep(ctx, backoff+rand.N(backoff)); ended != nil {
+		if ended := clock.Sleep(ctx, backoff+rand.N(backoff)); ended != nil {
 			return result, date, errors.Join(ended, err)
 		}
 		got, err = c.send(ctx, r)

@@ -6,6 +6,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	"github.com/keepblox-go/keepblox/services/internal/clock"
 	"github.com/keepblox-go/keepblox/services/internal/rules"
 )
 
@@ -28,7 +29,7 @@ var expiryRules = []struct {
 
 // runJanitor deletes expired rows every minute until ctx ends.
 func runJanitor(ctx context.Context, db *database) {
-	for pause(ctx, tidyEvery) {
+	for clock.Sleep(ctx, tidyEvery) == nil {
 		_ = tidy(ctx, db) // saves report the same trouble, and the next round tries again
 	}
 }
@@ -51,13 +52,4 @@ func tidy(ctx context.Context, db *database) error {
 		}
 	}
 	return err
-}
-
-// pause reports whether d passed before ctx ended.
-func pause(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-time.After(d):
-	case <-ctx.Done():
-	}
-	return ctx.Err() == nil
 }

@@ -1,7 +1,6 @@
 package postgres
 
 import (
-	"bytes"
 	"context"
 	"time"
 
@@ -9,6 +8,7 @@ import (
 
 	"github.com/keepblox-go/keepblox/services"
 	"github.com/keepblox-go/keepblox/services/internal/batch"
+	"github.com/keepblox-go/keepblox/services/internal/clock"
 	"github.com/keepblox-go/keepblox/services/internal/pages"
 )
 
@@ -75,14 +75,14 @@ func (b *beats) lookAtAll(ctx context.Context, calls []*batch.Call[look, lookRes
 func (b *beats) Look(ctx context.Context, server string, key services.Key) (services.Pulse, []byte, error) {
 	seen, err := b.looks.Do(ctx, look{server, key})
 	for err == nil && !seen.again.IsZero() {
-		pause(ctx, time.Until(seen.again))
+		_ = clock.Sleep(ctx, time.Until(seen.again)) // if ctx has ended, the next line says so
 		seen, err = b.looks.Do(ctx, look{server, key})
 	}
 	if err != nil {
 		return services.Pulse{}, nil, err
 	}
 	body, err := pages.Find(seen.pages, key)
-	return seen.pulse, bytes.Clone(body), err // body points into its page, and would keep all of it in memory
+	return seen.pulse, body, err
 }
 
 const allServers = "SELECT * FROM keepblox.look(ARRAY(SELECT name FROM keepblox.servers ORDER BY name), NULL, $1) " +

@@ -10,6 +10,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/keepblox-go/keepblox/services/internal/batch"
+	"github.com/keepblox-go/keepblox/services/internal/clock"
 	"github.com/keepblox-go/keepblox/services/internal/roster"
 	"github.com/keepblox-go/keepblox/services/internal/rules"
 )
@@ -131,7 +132,7 @@ func (p *poller) receive(ctx, stale context.Context, channels []string, to *rost
 	}
 	// stale ends whenever a subscription changes. If that cut the pause short, a stream of new
 	// subscriptions could put off every read, so stale is checked only after a read.
-	for more := true; more && pause(ctx, pollEvery); more = stale.Err() == nil {
+	for more := true; more && clock.Sleep(ctx, pollEvery) == nil; more = stale.Err() == nil {
 		var names, payloads []string
 		bounded, cancel := context.WithTimeout(ctx, connectTimeout)
 		err := p.conn.QueryRow(bounded, `

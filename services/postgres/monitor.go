@@ -10,6 +10,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"github.com/keepblox-go/keepblox/services"
+	"github.com/keepblox-go/keepblox/services/internal/clock"
 )
 
 const (
@@ -113,7 +114,7 @@ func (m *lockMonitor) run(life context.Context, db *database) {
 	for {
 		select {
 		case t := <-m.begun:
-			for t.baseline.Load() == nil && t.over.Err() == nil && pause(life, settleTime) {
+			for t.baseline.Load() == nil && t.over.Err() == nil && clock.Sleep(life, settleTime) == nil {
 				ctx, cancel := context.WithTimeout(life, connectTimeout)
 				b, _ := first(query(ctx, db, scanBaseline, selectBaseline))
 				cancel()

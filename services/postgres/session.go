@@ -10,6 +10,7 @@ import (
 	"github.com/jackc/pgx/v5/pgconn/ctxwatch"
 	"github.com/jackc/pgx/v5/pgxpool"
 
+	"github.com/keepblox-go/keepblox/services/internal/clock"
 	"github.com/keepblox-go/keepblox/services/internal/roster"
 )
 
@@ -113,7 +114,7 @@ func (s *session) run(life context.Context, l link) {
 			wait = 0
 		}
 		for connected := false; !connected; wait = min(max(2*wait, firstWait), longestWait) {
-			if !pause(life, wait/2+rand.N(wait/2+1)) {
+			if clock.Sleep(life, wait/2+rand.N(wait/2+1)) != nil {
 				return
 			}
 			var err error

@@ -1,7 +1,6 @@
 package redis
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -129,7 +128,7 @@ func (b *beats) Look(ctx context.Context, server string, key services.Key) (serv
 		return services.Pulse{}, nil, err
 	}
 	body, err := pages.Find(seen.pages, key)
-	return seen.with(keepalive), bytes.Clone(body), err // body points into its page, and would keep all of it in memory
+	return seen.with(keepalive), body, err
 }
 
 // Servers takes its list from the database. So it includes a server whose beat Redis has lost,

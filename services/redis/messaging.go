@@ -8,6 +8,7 @@ import (
 
 	goredis "github.com/redis/go-redis/v9"
 
+	"github.com/keepblox-go/keepblox/services/internal/clock"
 	"github.com/keepblox-go/keepblox/services/internal/roster"
 	"github.com/keepblox-go/keepblox/services/internal/rules"
 )
@@ -45,10 +46,7 @@ func (m *messaging) Subscribe(ctx context.Context, topic string, deliver func([]
 func (m *messaging) listen(life context.Context) {
 	for missed := false; life.Err() == nil; missed = true {
 		m.serve(life, missed)
-		select {
-		case <-time.After(reconnectAfter):
-		case <-life.Done():
-		}
+		_ = clock.Sleep(life, reconnectAfter) // the loop checks life
 	}
 }
 

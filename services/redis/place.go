@@ -9,6 +9,7 @@ import (
 
 	"github.com/keepblox-go/keepblox/services"
 	"github.com/keepblox-go/keepblox/services/internal/beatstore"
+	"github.com/keepblox-go/keepblox/services/internal/clock"
 )
 
 // markTimeout is how long a live server may take to put a lost mark back.
@@ -85,10 +86,8 @@ func (p place) join(ctx context.Context) error {
 		if time.Since(start) > markTimeout+time.Second {
 			return refusal
 		}
-		select {
-		case <-time.After(250 * time.Millisecond):
-		case <-ctx.Done():
-			return errors.Join(refusal, ctx.Err())
+		if err := clock.Sleep(ctx, 250*time.Millisecond); err != nil {
+			return errors.Join(refusal, err)
 		}
 	}
 }

@@ -1,7 +1,6 @@
 package sqlite
 
 import (
-	"bytes"
 	"context"
 	"time"
 
@@ -83,7 +82,7 @@ func (b *beats) Look(ctx context.Context, name string, key services.Key) (servic
 		return services.Pulse{}, nil, err
 	}
 	body, err := pages.Find(found, key)
-	return pulses[0], bytes.Clone(body), err // body points into its page, and would keep all of it in memory
+	return pulses[0], body, err
 }
 
 func (b *beats) Servers(ctx context.Context) ([]services.Pulse, error) {

@@ -14,6 +14,7 @@
 package pages
 
 import (
+	"bytes"
 	"encoding/binary"
 	"errors"
 	"math/rand/v2"
@@ -102,7 +103,7 @@ func appendSnapshot(data []byte, s services.Snapshot) []byte {
 	return appendField(appendField(appendField(data, s.Key.Store), s.Key.Name), s.Body)
 }
 
-// Find returns a key's snapshot, or nil. It shares the page's memory.
+// Find returns a key's snapshot, or nil. A slice of the page would keep the whole page in memory, so it is a copy.
 func Find(pages []Page, key services.Key) (body []byte, err error) {
 	for _, page := range pages {
 		err := scan(page.Data, func(e entry) {
@@ -114,7 +115,7 @@ func Find(pages []Page, key services.Key) (body []byte, err error) {
 			return nil, err
 		}
 	}
-	return body, nil
+	return bytes.Clone(body), nil
 }
 
 // Unpack returns all snapshots in the pages. Their bodies share the pages' memory.

@@ -3,6 +3,8 @@ package engine
 import (
 	"context"
 	"time"
+
+	"github.com/keepblox-go/keepblox/services/internal/clock"
 )
 
 const (
@@ -48,7 +50,7 @@ func (db *DB) checkpoints(ctx context.Context) {
 			return
 		}
 		if db.emptyLog(ctx, "RESTART") != nil {
-			pause(ctx, checkpointBackoff) // the next commit asks again
+			_ = clock.Sleep(ctx, checkpointBackoff) // the next commit asks again
 			continue
 		}
 		select {
@@ -71,11 +73,4 @@ func (db *DB) emptyLog(ctx context.Context, mode string) error {
 			return db.retryInOrder(ctx, checkpointWait, func() error { return c.checkpoint(ctx, mode) })
 		})
 	})
-}
-
-func pause(ctx context.Context, d time.Duration) {
-	select {
-	case <-time.After(d):
-	case <-ctx.Done():
-	}
 }

@@ -6,6 +6,8 @@ import (
 	"encoding/binary"
 	"fmt"
 	"slices"
+
+	"github.com/keepblox-go/keepblox/services/internal/clock"
 )
 
 // This file zeroes the unused middle of b-tree pages itself, because no SQLite command does so without stopping play.
@@ -60,7 +62,7 @@ func (db *DB) truncateLog(ctx context.Context) error {
 	err := db.retry(ctx, lockTimeout, func() error {
 		err := db.emptyLog(ctx, "TRUNCATE")
 		if busy(err) {
-			pause(ctx, checkpointBackoff)
+			_ = clock.Sleep(ctx, checkpointBackoff)
 		}
 		return err
 	})
