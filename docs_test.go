@@ -41,7 +41,8 @@ func TestGoCodeInDocsIsQuotedFromCompiledFiles(t *testing.T) {
 	blocks := 0
 	for path, text := range readAll(t, ".md") {
 		for _, block := range regexp.MustCompile("(?s)```go\n(.*?)```").FindAllStringSubmatch(text, -1) {
-			if blocks++; !strings.Contains(source.String(), words(block[1])) {
+			blocks++
+			if !strings.Contains(source.String(), words(block[1])) {
 				t.Errorf("%s: no Go file has this block:\n%s", path, block[1])
 			}
 		}

@@ -100,8 +100,8 @@ func fail(op, store, key string, err error) error {
 	return &Error{Op: op, Store: store, Key: key, Err: err}
 }
 
-// callbackError marks a callback's error. It hides what that matches, so that the
-// library never takes it for one of its own.
+// callbackError wraps an error that the game's callback returned. That error may match one of the library's, such
+// as ErrBusy, and the library would then act on it. So callbackError has no Unwrap, and fail takes the error out.
 type callbackError struct{ error }
 
 func fromCallback(err error) error {

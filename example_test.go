@@ -193,7 +193,8 @@ func ExampleProfile_Update() {
 
 	err := p.Update(func(d *Player) error {
 		d.Items = append(d.Items, "sword")
-		if d.Coins -= 150; d.Coins < 0 {
+		d.Coins -= 150
+		if d.Coins < 0 {
 			return errors.New("not enough coins")
 		}
 		return nil

@@ -46,6 +46,8 @@ type Imported struct {
 	Locked bool
 }
 
+// withRetries returns the importer as a load calls it. Retry repeats a call that returns an error, and asking
+// again cannot cure ErrForeign, so that error is passed out inside the answer.
 func (importer Importer) withRetries() typed.Importer {
 	if importer == nil {
 		return nil
@@ -56,7 +58,8 @@ func (importer Importer) withRetries() typed.Importer {
 	}
 	return func(op *ops.Op, key services.Key, here services.Entry) (typed.Imported, error) {
 		old, err := ops.Retry(op, services.DataRead, func(ctx context.Context) (answer, error) {
-			old, err := importer(ctx, ImportRequest{Key: key.Name, Here: here, Backend: op.Backend, Now: op.Runtime.Now()})
+			request := ImportRequest{Key: key.Name, Here: here, Backend: op.Backend, Now: op.Runtime.Now()}
+			old, err := importer(ctx, request)
 			if errors.Is(err, ErrForeign) {
 				return answer{foreign: err}, nil
 			}

@@ -7,13 +7,22 @@ import (
 )
 
 func TestAProgramLinksOnlyTheBackEndThatItImports(t *testing.T) {
-	const sqlite, postgres, redis, console = "modernc.org/sqlite", "github.com/jackc/pgx", "github.com/redis/go-redis", "keepblox/admin/console"
+	const (
+		sqlite   = "modernc.org/sqlite"
+		postgres = "github.com/jackc/pgx"
+		redis    = "github.com/redis/go-redis"
+		console  = "keepblox/admin/console"
+	)
 	for _, program := range []struct {
 		path         string
 		links, lacks []string
 	}{
 		{".", nil, []string{sqlite, postgres, redis, console}},
-		{"./examples/quickstart", []string{sqlite}, []string{postgres, redis, console, "cobra", "keepblox/admin", "keepblox/sim", "opencloud"}},
+		{
+			"./examples/quickstart",
+			[]string{sqlite},
+			[]string{postgres, redis, console, "cobra", "keepblox/admin", "keepblox/sim", "opencloud"},
+		},
 		{"./cmd/keepblox", []string{sqlite, postgres, redis, console}, nil},
 	} {
 		linked, err := exec.CommandContext(t.Context(), "go", "list", "-deps", program.path).Output()

@@ -118,7 +118,7 @@ func (s *Store[T]) Top(ctx context.Context, board string, n int) (top []Score, e
 		return nil, s.fail("rank", "", invalid("n is %d; it must be from 1 to %d", n, maxTop))
 	}
 	var q RankQuery
-	if b, _ := s.board(board); b.Period != 0 { // all pages are of one period
+	if b, _ := s.board(board); b.Period != 0 { // a new period may start between two pages, so name this one
 		q.Period = new(b.PeriodAt(s.inner.Runtime.Now()))
 	}
 	for more := true; more && len(top) < n; more = q.After != "" {

@@ -38,7 +38,8 @@ func newMetrics(provider metric.MeterProvider) (*metrics, error) {
 	}
 	m := &metrics{meter: provider.Meter("github.com/keepblox-go/keepblox")}
 	var errs [9]error
-	seconds := metric.WithExplicitBucketBoundaries(.001, .0025, .005, .01, .025, .05, .1, .25, .5, 1, 2.5, 5, 10, 30, 120)
+	seconds := metric.WithExplicitBucketBoundaries(
+		.001, .0025, .005, .01, .025, .05, .1, .25, .5, 1, 2.5, 5, 10, 30, 120)
 	histogram := func(err *error, name, about string) (h metric.Float64Histogram) {
 		h, *err = m.meter.Float64Histogram(name, metric.WithDescription(about), metric.WithUnit("s"), seconds)
 		return h
@@ -87,7 +88,10 @@ func (m *metrics) observe(event ops.Event) {
 	key := label{event.Store, event.Err != nil}
 	cached, ok := m.labels.Load(key)
 	if !ok {
-		set := metric.WithAttributeSet(attribute.NewSet(attribute.String("store", key.store), attribute.Bool("failed", key.failed)))
+		set := metric.WithAttributeSet(attribute.NewSet(
+			attribute.String("store", key.store),
+			attribute.Bool("failed", key.failed),
+		))
 		cached, _ = m.labels.LoadOrStore(key, &labelOptions{[]metric.RecordOption{set}, []metric.AddOption{set}})
 	}
 	if histogram, timed := m.times[event.Kind]; timed {

@@ -83,9 +83,13 @@ func TestMetricsCountWhatHappened(t *testing.T) {
 	w.Run(2 * time.Minute)
 	after := totals(t, b.reader)
 	for name, got := range map[string][2]float64{
-		"load.duration": {3, before["keepblox.load.duration"]}, "save.duration": {1, before["keepblox.save.duration"]},
-		"handovers": {1, before["keepblox.handovers"]}, "repairs": {1, before["keepblox.repairs"]},
-		"profiles": {2, after["keepblox.profiles"]}, "takeovers": {1, after["keepblox.takeovers"]}, "rescues": {1, after["keepblox.rescues"]},
+		"load.duration": {3, before["keepblox.load.duration"]},
+		"save.duration": {1, before["keepblox.save.duration"]},
+		"handovers":     {1, before["keepblox.handovers"]},
+		"repairs":       {1, before["keepblox.repairs"]},
+		"profiles":      {2, after["keepblox.profiles"]},
+		"takeovers":     {1, after["keepblox.takeovers"]},
+		"rescues":       {1, after["keepblox.rescues"]},
 	} {
 		if got[0] != got[1] {
 			t.Errorf("%s is %v, want %v", name, got[1], got[0])
@@ -107,7 +111,8 @@ func TestExposureAndReadinessShowAnOutage(t *testing.T) {
 	outage := w.Outage(sim.Put | sim.Beat)
 	a.play("ada", 2)
 	w.Run(30 * time.Second)
-	if exposure := totals(t, a.reader)["keepblox.exposure"]; exposure < 30 || exposure > 31 || a.Do(a.srv.Ready) == nil {
+	exposure := totals(t, a.reader)["keepblox.exposure"]
+	if exposure < 30 || exposure > 31 || a.Do(a.srv.Ready) == nil {
 		t.Fatalf("30 s into the outage the exposure is %v s, or the server is ready", exposure)
 	}
 	outage.Clear()

@@ -135,19 +135,21 @@ func (p *Profile[T]) AddUserID(id int64) error {
 	if id < 0 {
 		return p.fail("add user id", invalid("the user id %d is negative", id))
 	}
-	return p.fail("add user id", p.handle.Tag(func(s wire.SessionState) wire.SessionState { return s.WithUserID(id, true) }))
+	add := func(s wire.SessionState) wire.SessionState { return s.WithUserID(id, true) }
+	return p.fail("add user id", p.handle.Tag(add))
 }
 
 // RemoveUserID undoes [Profile.AddUserID].
 func (p *Profile[T]) RemoveUserID(id int64) error {
-	return p.fail("remove user id", p.handle.Tag(func(s wire.SessionState) wire.SessionState { return s.WithUserID(id, false) }))
+	remove := func(s wire.SessionState) wire.SessionState { return s.WithUserID(id, false) }
+	return p.fail("remove user id", p.handle.Tag(remove))
 }
 
 // Metadata returns a copy of the key's metadata. It panics inside a callback.
 func (p *Profile[T]) Metadata() Fields {
 	fields := Fields{}
 	p.inspect("Metadata", func(s wire.SessionState) {
-		tree, _ := shape.Parse(s.Attributes, nil) // none at all is no object
+		tree, _ := shape.Parse(s.Attributes, nil) // a key without metadata has no text to parse
 		if object, ok := tree.(map[string]any); ok {
 			fields = object
 		}
@@ -170,7 +172,8 @@ func (p *Profile[T]) SetMetadata(fields Fields) error {
 	return p.fail("set metadata", err)
 }
 
-// encodeExactly refuses what a save would repair: its caller can still be told.
+// encodeExactly encodes a value that the game passed to a call. A save repairs bad values such as NaN, because it
+// has no caller to tell. Here there is one, so a bad value is an error.
 func encodeExactly(what string, v any) ([]byte, error) {
 	text, err := shape.Format(v, nil)
 	if err != nil {

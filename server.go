@@ -43,7 +43,7 @@ type ServerOptions struct {
 type Server struct {
 	supervisor supervisor.Supervisor
 	metrics    *metrics
-	stores     sync.Map // each name, and what it holds
+	stores     sync.Map // from each open store's name to its kind: "profiles" or "shared documents"
 }
 
 const maxServerName = 40
@@ -152,7 +152,7 @@ func (s *Server) Ready(ctx context.Context) error {
 	}
 	defer end()
 	_, err = op.TryGet(services.Key{Store: "keepblox", Name: "ready"})
-	// Where beats are kept with the records, they show whether writes work.
+	// A read does not show that writes work. Where beats are written to the same database as records, they do.
 	if err == nil && !op.Passive && !op.Backend.Traits.BeatsApart && !op.Supervisor.BeatsLanding() {
 		err = fmt.Errorf("%w: the back end answers reads, but the server's beats are not landing", ErrTimeout)
 	}

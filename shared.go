@@ -63,7 +63,9 @@ func (s *Shared[T]) Update(ctx context.Context, key string, change func(d *T) er
 }
 
 // Transfer is [Profile.Transfer] from a document: a withdrawal.
-func (s *Shared[T]) Transfer(ctx context.Context, key string, change func(d *T, out Outbox) error, options ...Option) error {
+func (s *Shared[T]) Transfer(
+	ctx context.Context, key string, change func(d *T, out Outbox) error, options ...Option,
+) error {
 	o, err := collect(options, change != nil)
 	if err == nil {
 		err = s.inner.Update(ctx, key, transfer(o, s.inner.Client, change))

@@ -122,8 +122,13 @@ func (o StoreOptions[T]) codec(sharedWithLuau bool) (*codec.Codec[T], error) {
 	if o.CompressAbove < 0 {
 		return nil, invalid("CompressAbove is %d; it must be a number of bytes, or 0 for off", o.CompressAbove)
 	}
-	rules := codec.Options[T]{Template: &o.Template, Steps: steps(o.Migrations), WriteVersion: len(o.Migrations), CompressAbove: o.CompressAbove}
-	rules.DropsNulls = sharedWithLuau
+	rules := codec.Options[T]{
+		Template:      &o.Template,
+		Steps:         steps(o.Migrations),
+		WriteVersion:  len(o.Migrations),
+		CompressAbove: o.CompressAbove,
+		DropsNulls:    sharedWithLuau,
+	}
 	if o.WriteVersion != nil {
 		rules.WriteVersion = *o.WriteVersion
 	}

@@ -13,7 +13,9 @@ import (
 // return [ErrBusy]; saves, purchases, mail and other trades wait.
 //
 // Its [WithID] belongs to a's key; see [Profile.Applied].
-func Trade[A, B any](ctx context.Context, a *Profile[A], b *Profile[B], change func(a *A, b *B) error, options ...Option) error {
+func Trade[A, B any](
+	ctx context.Context, a *Profile[A], b *Profile[B], change func(a *A, b *B) error, options ...Option,
+) error {
 	if a == nil || b == nil || change == nil {
 		return fail("trade", "", "", invalid("a profile or the callback is nil"))
 	}
@@ -24,11 +26,14 @@ func Trade[A, B any](ctx context.Context, a *Profile[A], b *Profile[B], change f
 }
 
 // TradeAll is [Trade] among 2 to 256 profiles. change gets their data in the same order.
-func TradeAll[T any](ctx context.Context, profiles []*Profile[T], change func(all []*T) error, options ...Option) error {
+func TradeAll[T any](
+	ctx context.Context, profiles []*Profile[T], change func(all []*T) error, options ...Option,
+) error {
 	if len(profiles) == 0 || slices.Contains(profiles, nil) || change == nil {
 		return fail("trade", "", "", invalid("there are no profiles, or one of them or the callback is nil"))
 	}
-	typed, participants := make([]*actors.Participant[T], len(profiles)), make([]actors.AnyParticipant, len(profiles))
+	typed := make([]*actors.Participant[T], len(profiles))
+	participants := make([]actors.AnyParticipant, len(profiles))
 	for i, p := range profiles {
 		typed[i] = p.handle.Participant()
 		participants[i] = typed[i]

@@ -65,7 +65,8 @@ type Client struct {
 
 const maxOperator = 40
 
-// How many calls an operation makes at a time. Wide is enough to fill a group commit.
+// These limit how many calls an operation makes at a time. Back ends commit concurrent writes together, so bulk
+// writes use manyAtOnce, which is enough to fill such a commit.
 const (
 	fewAtOnce  = 32
 	manyAtOnce = 256
@@ -87,8 +88,13 @@ func New(backend *services.Backend, o Options) (*Client, error) {
 		o.Runtime = services.RealRuntime()
 	}
 	s, err := supervisor.Start(supervisor.Options{
-		ID: name + "-" + shortID(o.Runtime), Backend: backend, Runtime: o.Runtime, System: o.ActorSystem, Config: config,
-		Passive: true, Observe: func(ops.Event) {},
+		ID:      name + "-" + shortID(o.Runtime),
+		Backend: backend,
+		Runtime: o.Runtime,
+		System:  o.ActorSystem,
+		Config:  config,
+		Passive: true,
+		Observe: func(ops.Event) {},
 		Report: func(op string, key services.Key, err error) {
 			logger.Warn("keepblox: "+op, "store", key.Store, "key", key.Name, "error", err)
 		},
@@ -177,7 +183,7 @@ func (c *Client) page(ctx context.Context, l services.Listing) (services.Page, e
 	return runOpFor(ctx, c, func(op *ops.Op) (services.Page, error) { return op.List(l) })
 }
 
-// scan visits a listing of any length: each page has its own deadline.
+// scan visits each page of a listing. A listing can outlast any one deadline, so each page has its own.
 func (c *Client) scan(ctx context.Context, l services.Listing, visit func(services.Page) error) error {
 	for {
 		page, err := c.page(ctx, l)

@@ -93,12 +93,15 @@ func TestAnOfflineEditChecksWhatItCan(t *testing.T) {
 	sameJSON(t, "data", profile.Data, strings.Replace(data, "[]", `["bow"]`, 1))
 	equal(t, "load count", profile.LoadCount, 2)
 	equal(t, "receipts", profile.Receipts, nil)
-	must(s.Edit(t.Context(), store, "ann", []byte(`[{"op":"replace","path":"/Coins","value":"5"}]`), admin.EditOptions{Force: true}))
+	must(s.Edit(t.Context(), store, "ann", []byte(`[{"op":"replace","path":"/Coins","value":"5"}]`),
+		admin.EditOptions{Force: true}))
 }
 
 func TestAnEditIsNeverMailedToProfileStore(t *testing.T) {
 	s := newSite(t)
-	s.plant(line("ann", fmt.Sprintf(`{"Data":{"Items":[]},"MetaData":{"SessionLoadCount":1,"LastUpdate":%d,"ActiveSession":[1,"job","id"]},"GlobalUpdates":[0,[]]}`, time.Now().Unix())))
+	s.plant(line("ann", fmt.Sprintf(`{"Data":{"Items":[]},`+
+		`"MetaData":{"SessionLoadCount":1,"LastUpdate":%d,"ActiveSession":[1,"job","id"]},`+
+		`"GlobalUpdates":[0,[]]}`, time.Now().Unix())))
 	_, err := s.edit(string(addItem("bow")))
 	wantError(t, err, keepblox.ErrInUse, "ProfileStore")
 	equal(t, "mail", len(must(s.Get(t.Context(), store, "ann")).Mail), 0)
@@ -111,7 +114,8 @@ func TestCompressedProfilesAreShownAndEditedAsPlainOnes(t *testing.T) {
 	check(t, players.Edit(t.Context(), "ann", func(*player) error { return nil }, keepblox.Create()))
 	must(s.edit(`[{"op":"replace","path":"/Coins","value":5}]`))
 	profile := must(s.Get(t.Context(), store, "ann"))
-	if largest := admin.Fields(profile.Data)[0]; largest.Name != "Note" || largest.Bytes != 1002 || profile.Bytes > 500 {
+	largest := admin.Fields(profile.Data)[0]
+	if largest.Name != "Note" || largest.Bytes != 1002 || profile.Bytes > 500 {
 		t.Errorf("%d bytes are stored, and the largest field is %s", profile.Bytes, largest.Name)
 	}
 	equal(t, "coins", must(players.Peek(t.Context(), "ann")).Coins, 5)
@@ -154,7 +158,8 @@ func TestAMessageReachesAnOnlinePlayerThoughTheSenderClosesAtOnce(t *testing.T) 
 		hints := slowHints{backend.Messaging, backend.Beats, new(atomic.Int32)}
 		backend.Messaging, backend.Beats = hints, hints
 		s := &site{Client: must(admin.New(backend, admin.Options{Logger: quiet})), t: t, backend: backend}
-		s.plant(line("ann", `{"Data":{},"MetaData":{"SessionLoadCount":1,"ActiveSession":[0,"A","s"],"KeepBlox":{"owner":"s"}},"GlobalUpdates":[0,[]]}`))
+		s.plant(line("ann", `{"Data":{},"MetaData":{"SessionLoadCount":1,"ActiveSession":[0,"A","s"],`+
+			`"KeepBlox":{"owner":"s"}},"GlobalUpdates":[0,[]]}`))
 		check(t, s.Send(t.Context(), store, "ann", []byte(`{}`), admin.SendOptions{}))
 		check(t, backend.Close())
 		equal(t, "hints that went out", hints.delivered.Load(), 2)
@@ -235,7 +240,8 @@ func TestHistoryIsPagedAndOrderedByWriteWhateverTheClock(t *testing.T) {
 			for _, r := range page.Items {
 				counts = append(counts, must(c.Version(ctx, store, "ann", r.Version)).LoadCount)
 			}
-			if q.Cursor = page.Next; q.Cursor == "" {
+			q.Cursor = page.Next
+			if q.Cursor == "" {
 				return counts, nil
 			}
 		}
@@ -319,7 +325,8 @@ func TestTheHistoryKeepsWhatAnOperatorStored(t *testing.T) {
 	var stored []string
 	for _, r := range s.versions() {
 		var d player
-		if check(t, json.Unmarshal(must(s.Version(ctx, store, "ann", r.Version)).Data, &d)); r.Cause == "patch" {
+		check(t, json.Unmarshal(must(s.Version(ctx, store, "ann", r.Version)).Data, &d))
+		if r.Cause == "patch" {
 			stored = append(stored, fmt.Sprint(d.Items))
 		}
 	}
@@ -334,7 +341,8 @@ func TestAPatchThatTheMigrationsWouldUndoIsRefused(t *testing.T) {
 		Down: func(d keepblox.Fields) error { d.Rename("Coins", "Gold"); return nil },
 	}}
 	p := must(game(s, o).Load(t.Context(), "ann"))
-	_, err := s.Edit(t.Context(), store, "ann", []byte(`[{"op":"add","path":"/Coins","value":9}]`), admin.EditOptions{Force: true})
+	_, err := s.Edit(t.Context(), store, "ann", []byte(`[{"op":"add","path":"/Coins","value":9}]`),
+		admin.EditOptions{Force: true})
 	if err == nil || !strings.Contains(err.Error(), "the migrations undo the patch at Data.Coins") {
 		t.Errorf("got %v", err)
 	}

@@ -41,7 +41,8 @@ type Job struct {
 	Watcher
 }
 
-// jobTries stays well under the number of answers that a record remembers.
+// jobTries is how often a job offers a patch to one profile. A record remembers only its latest answers to
+// patches, and a later run needs the answer to each try, so this stays well under that number.
 const jobTries = 5
 
 // EditAll runs a job on online and offline profiles alike, as [Client.Edit] does on one.
@@ -63,7 +64,8 @@ func (c *Client) EditAll(ctx context.Context, store string, job Job) (Tally, err
 			if err != nil {
 				return fmt.Errorf("%w; run the job again to finish: %w", err, errs.ErrUnknownOutcome)
 			}
-			if tally.count(store, lines); job.Checkpoint != nil && page.Next != "" {
+			tally.count(store, lines)
+			if job.Checkpoint != nil && page.Next != "" {
 				job.Checkpoint(page.Next)
 			}
 			return nil
@@ -72,20 +74,23 @@ func (c *Client) EditAll(ctx context.Context, store string, job Job) (Tally, err
 	return tally.Tally, err
 }
 
-// editPage gives each key that needs work a start time of its own, one gap after the last.
-func (c *Client) editPage(ctx context.Context, store string, job Job, items []services.Item, gap time.Duration) ([]line, error) {
+// editPage runs the job on those of a page's keys that still need it. Each starts one gap after the one before.
+func (c *Client) editPage(
+	ctx context.Context, store string, job Job, items []services.Item, gap time.Duration,
+) ([]line, error) {
 	lines := make([]line, len(items))
 	var due []*line
 	for i, item := range items {
 		record, err := wire.Parse(item.Entry.Value)
 		done := record.SessionState().Receipts.Has(operator.PatchID(job.try(0).ID))
-		lines[i] = (line{Key: item.Name, skipped: err, unchanged: done || !record.Exists()})
+		lines[i] = line{Key: item.Name, skipped: err, unchanged: done || !record.Exists()}
 		if err == nil && !lines[i].unchanged {
 			due = append(due, &lines[i])
 		}
 	}
 	pacer := pacer{next: c.client.Runtime.Elapsed(), gap: gap}
-	return lines, c.client.NewOp(ctx, ops.PriorityBackground).Parallel(len(due), fewAtOnce, func(op *ops.Op, i int) error {
+	background := c.client.NewOp(ctx, ops.PriorityBackground)
+	return lines, background.Parallel(len(due), fewAtOnce, func(op *ops.Op, i int) error {
 		if err := op.Pause(pacer.wait(op.Runtime.Elapsed())); err != nil {
 			return err
 		}
@@ -97,8 +102,9 @@ func (j Job) try(n int) EditOptions {
 	return EditOptions{ID: fmt.Sprintf("job/%s/%d", j.ID, n), Force: j.Force}
 }
 
-// run makes a new try only after a stored refusal of the one before, so a later
-// run follows the same chain of ids and stops where this one did.
+// run applies the job to one key. Each try has an id of its own, and a patch must not be applied under two of them.
+// So the next try is made only once the refusal of this one is stored. A later run of the job then goes through the
+// same ids, and stops where this one did.
 func (j Job) run(op *ops.Op, store string, l *line) error {
 	patchFor := func(data []byte) (patch []byte, err error) {
 		err = task.Guard(func() (err error) {
@@ -112,7 +118,8 @@ func (j Job) run(op *ops.Op, store string, l *line) error {
 			err = checkPatch(patch)
 		}
 		if err != nil {
-			return nil, fmt.Errorf("%w: %v", ErrRefused, err) //nolint:errorlint // the job's error must not pass for the library's
+			// The job's error may match one of the library's, and be acted on as that. So only its text is kept.
+			return nil, fmt.Errorf("%w: %v", ErrRefused, err) //nolint:errorlint // see above
 		}
 		return patch, nil
 	}
@@ -120,7 +127,7 @@ func (j Job) run(op *ops.Op, store string, l *line) error {
 		result, err := j.try(n).patch(services.Key{Store: store, Name: l.Key}, patchFor).Run(op)
 		switch {
 		case result.RefusalStored && n+1 < jobTries:
-			// The next beat shows the data that the owner has now.
+			// The patch was made for data that has changed since. The owner's next beat will carry the new data.
 			if err := op.Pause(op.Config.Heartbeat); err != nil {
 				return err
 			}
@@ -136,7 +143,7 @@ func (j Job) run(op *ops.Op, store string, l *line) error {
 	}
 }
 
-// pacer hands out start times. Time that was not used is not saved up.
+// pacer hands out start times at least one gap apart. It allows no burst after an idle spell.
 type pacer struct {
 	mu        sync.Mutex
 	next, gap time.Duration

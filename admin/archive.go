@@ -13,18 +13,22 @@ import (
 	"github.com/keepblox-go/keepblox/wire"
 )
 
-// archive is the ids that have left a record's lists. Without them a receipt
-// would be granted, or a transfer delivered, a second time.
+// archive holds a key's older ids. A record lists only its latest receipts and mail ids, and the rest move to a
+// store beside it. Without them a receipt would be granted, or a transfer delivered, a second time.
 type archive struct {
 	Receipts []string `json:"receipts,omitempty"`
 	Mail     []string `json:"mail,omitempty"`
 }
 
 func archiveListing(op *ops.Op, key services.Key, values bool) services.Listing {
-	return services.Listing{Store: op.Beside(key.Store, names.ArchiveSuffix, "").Store, Prefix: names.ArchivePrefix(key.Name), Values: values}
+	return services.Listing{
+		Store:  op.Beside(key.Store, names.ArchiveSuffix, "").Store,
+		Prefix: names.ArchivePrefix(key.Name),
+		Values: values,
+	}
 }
 
-// readArchive lists the oldest first.
+// readArchive returns a key's archived ids, the oldest first.
 func readArchive(op *ops.Op, key services.Key) (a archive, err error) {
 	type dated struct {
 		wire.Archived
@@ -54,14 +58,15 @@ func readArchive(op *ops.Op, key services.Key) (a archive, err error) {
 	return a, err
 }
 
-// keysWithRefusals names the keys that have turned a transfer away. Their records do
-// not show that their archives hold anything.
+// keysWithRefusals names the keys that have refused a transfer. A record counts the ids that it has archived, but
+// a refusal is archived without being counted. So the only way to find these keys is to read the whole archive.
 func (c *Client) keysWithRefusals(ctx context.Context, store string) (map[string]bool, error) {
 	keys := map[string]bool{}
 	listing := services.Listing{Store: c.client.Beside(store, names.ArchiveSuffix, "").Store, Values: true}
 	return keys, c.scan(ctx, listing, func(page services.Page) error {
 		for _, item := range page.Items {
-			if entry, err := wire.ParseArchived(item.Entry.Value); err == nil && strings.HasPrefix(entry.ID, names.RefusalID("")) {
+			entry, err := wire.ParseArchived(item.Entry.Value)
+			if err == nil && strings.HasPrefix(entry.ID, names.RefusalID("")) {
 				keys[entry.Key] = true
 			}
 		}

@@ -23,7 +23,7 @@ const (
 	sendAction  = "send"
 )
 
-// indexPrefix starts the empty entries that list one player's events.
+// indexPrefix starts the names of one player's index entries. Each is empty, and its name ends as its event's does.
 func indexPrefix(pseudonym string) string { return "of/" + pseudonym + "/" }
 
 // Outcome is how a change ended.
@@ -52,21 +52,25 @@ type Event struct {
 	Outcome Outcome `json:"outcome"`
 }
 
-// audited logs a change before it makes it, so that none goes unlogged.
-func (c *Client) audited(ctx context.Context, action string, key services.Key, detail string, change func() error) error {
+// audited runs a change and logs it. The client may die at any point, and no change may go unlogged, so the event
+// is stored first and its outcome is added afterwards.
+func (c *Client) audited(
+	ctx context.Context, action string, key services.Key, detail string, change func() error,
+) error {
 	now := c.client.Runtime.Now()
 	event := Event{
 		At: now.UTC().Truncate(time.Millisecond), Operator: c.operator, Writer: c.client.Server,
 		Action: action, Store: key.Store, Detail: detail, Outcome: Started,
 	}
-	// Names fall as time passes, so a listing starts with the newest.
+	// Keys are listed in order of name, and the newest event should come first. So the name counts time downwards.
 	stamp := fmt.Sprintf("%016x-%s", math.MaxInt64-now.UnixMicro(), shortID(c.client.Runtime))
 	eventKey := services.Key{Store: auditStore, Name: eventPrefix + stamp}
 	err := c.runOp(ctx, func(op *ops.Op) (err error) {
 		if key.Name != "" {
 			event.Player, err = pseudonymFor(op, action, key)
 			if err == nil {
-				err = commit.Create(op, services.Key{Store: auditStore, Name: indexPrefix(event.Player) + stamp}, []byte(`{}`), "audit")
+				indexKey := services.Key{Store: auditStore, Name: indexPrefix(event.Player) + stamp}
+				err = commit.Create(op, indexKey, []byte(`{}`), "audit")
 			}
 		}
 		if err != nil {
@@ -77,7 +81,8 @@ func (c *Client) audited(ctx context.Context, action string, key services.Key, d
 	if err != nil {
 		return fail(action, key, fmt.Errorf("nothing was changed, as the audit log could not be written: %w", err))
 	}
-	switch err = change(); {
+	err = change()
+	switch {
 	case err == nil:
 		event.Outcome = Done
 	case errors.Is(err, errs.ErrUnknownOutcome):
@@ -99,7 +104,9 @@ func (c *Client) logOutcome(ctx context.Context, eventKey services.Key, event Ev
 }
 
 // changeKey runs an audited operation on one key.
-func changeKey[R any](ctx context.Context, c *Client, action, store, name, detail string, fn func(*ops.Op, services.Key) (R, error)) (result R, err error) {
+func changeKey[R any](
+	ctx context.Context, c *Client, action, store, name, detail string, fn func(*ops.Op, services.Key) (R, error),
+) (result R, err error) {
 	key := services.Key{Store: store, Name: name}
 	err = c.checkKey(key)
 	if err != nil {
@@ -130,7 +137,7 @@ func (c *Client) Audit(ctx context.Context, q AuditQuery) (events Page[Event], e
 		for _, item := range page.Items {
 			var event Event
 			if item.Entry.Version == "" {
-				continue // its writer died between the index and the log
+				continue // the index entry is written first, and its writer died before it wrote the event
 			} else if decode(item.Entry.Value, &event) != nil {
 				event = Event{Action: "unreadable", Detail: item.Name}
 			}
@@ -171,7 +178,8 @@ func (q AuditQuery) read(op *ops.Op) (services.Page, error) {
 	page.Items = slices.Clone(page.Items)
 	return page, op.Parallel(len(page.Items), fewAtOnce, func(op *ops.Op, i int) (err error) {
 		item := &page.Items[i]
-		item.Entry, err = op.Get(services.Key{Store: auditStore, Name: eventPrefix + strings.TrimPrefix(item.Name, listing.Prefix)})
+		stamp := strings.TrimPrefix(item.Name, listing.Prefix)
+		item.Entry, err = op.Get(services.Key{Store: auditStore, Name: eventPrefix + stamp})
 		return err
 	})
 }

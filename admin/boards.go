@@ -20,13 +20,17 @@ func boardsOf(op *ops.Op, store string) (boards []board, err error) {
 	if err != nil {
 		return nil, err
 	}
-	// A board of the store "A__B" is not one of the store "A".
+	// The boards of a store "A__B" also start with "A__", but do not belong to the store "A".
 	ofOtherStore := func(name string) bool {
-		return slices.ContainsFunc(stores, func(other string) bool { return len(other) > len(store) && strings.HasPrefix(name, other+boardMark) })
+		return slices.ContainsFunc(stores, func(other string) bool {
+			return len(other) > len(store) && strings.HasPrefix(name, other+boardMark)
+		})
 	}
-	// A name that would be too long starts with a digest of the store's.
+	// If a board's name would be too long, a digest stands for the store's name in it. So there are two prefixes.
 	for _, prefix := range []string{store + boardMark, names.Beside(store, boardMark, 0)} {
-		names, err := ops.Retry(op, services.OrderedList, func(ctx context.Context) ([]string, error) { return op.Backend.Ordered.Boards(ctx, prefix) })
+		names, err := ops.Retry(op, services.OrderedList, func(ctx context.Context) ([]string, error) {
+			return op.Backend.Ordered.Boards(ctx, prefix)
+		})
 		if err != nil {
 			return nil, err
 		}

@@ -71,7 +71,8 @@ func (c copier) run(ctx context.Context) error {
 	}
 	boards, err := runOpFor(ctx, c.from, func(op *ops.Op) ([]board, error) { return boardsOf(op, c.store) })
 	if errors.Is(err, errors.ErrUnsupported) {
-		c.from.client.Report("copy", services.Key{Store: c.store}, errors.New("the source cannot list its leaderboards; each score returns with its player"))
+		c.from.client.Report("copy", services.Key{Store: c.store},
+			errors.New("the source cannot list its leaderboards; each score returns with its player"))
 		return nil
 	}
 	for _, b := range boards {
@@ -82,7 +83,7 @@ func (c copier) run(ctx context.Context) error {
 	return err
 }
 
-// each works in the destination on those of n names that fit there.
+// each calls fn, in an operation on the destination, for each of n names that is short enough to be a key there.
 func (c copier) each(ctx context.Context, n int, name func(int) string, fn func(*ops.Op, int) error) error {
 	return c.to.parallel(ctx, n, manyAtOnce, func(op *ops.Op, i int) error {
 		if len(name(i)) > c.to.traits().KeyBytes {
@@ -95,9 +96,10 @@ func (c copier) each(ctx context.Context, n int, name func(int) string, fn func(
 func (c copier) quarantine(ctx context.Context) error {
 	listing := services.Listing{Store: c.from.client.Beside(c.store, names.QuarantineSuffix, "").Store, Values: true}
 	return c.from.scan(ctx, listing, func(page services.Page) error {
-		return c.each(ctx, len(page.Items), func(i int) string { return page.Items[i].Name }, func(op *ops.Op, i int) error {
-			item := page.Items[i]
-			return commit.Create(op, quarantineKey(op, services.Key{Store: c.store, Name: item.Name}), item.Entry.Value, "import")
+		name := func(i int) string { return page.Items[i].Name }
+		return c.each(ctx, len(page.Items), name, func(op *ops.Op, i int) error {
+			key := quarantineKey(op, services.Key{Store: c.store, Name: name(i)})
+			return commit.Create(op, key, page.Items[i].Entry.Value, "import")
 		})
 	})
 }
@@ -112,8 +114,9 @@ func (c copier) scores(ctx context.Context, b board) error {
 		if err != nil {
 			return err
 		}
-		err = c.each(ctx, len(page.Scores), func(i int) string { return page.Scores[i].Name }, func(op *ops.Op, i int) error {
-			key := services.Key{Store: target, Name: page.Scores[i].Name}
+		name := func(i int) string { return page.Scores[i].Name }
+		err = c.each(ctx, len(page.Scores), name, func(op *ops.Op, i int) error {
+			key := services.Key{Store: target, Name: name(i)}
 			return op.RetryErr(services.OrderedWrite, func(ctx context.Context) error {
 				if _, found, err := op.Backend.Ordered.Score(ctx, key); err != nil || found && !c.Overwrite {
 					return err

@@ -66,7 +66,7 @@ func sameNumber(a, b jsontext.Value) bool {
 }
 
 func nearestFloat(text jsontext.Value) float64 {
-	f, _ := strconv.ParseFloat(string(text), 64) // one out of range is infinite
+	f, _ := strconv.ParseFloat(string(text), 64) // a number that is out of range gives an infinity
 	return f
 }
 

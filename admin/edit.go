@@ -45,7 +45,8 @@ func checkPatch(patch jsontext.Value) error {
 		return err
 	}
 	if patch.Kind() != '[' {
-		return invalid(`the patch must be a list of RFC 6902 operations, such as [{"op":"replace","path":"/Coins","value":5}]`)
+		return invalid(`the patch must be a list of RFC 6902 operations, ` +
+			`such as [{"op":"replace","path":"/Coins","value":5}]`)
 	}
 	if _, err := jsonpatch.Apply([]byte(`{}`), patch); errors.Is(err, errs.ErrInvalid) {
 		return err
@@ -72,7 +73,9 @@ func (c *Client) Edit(ctx context.Context, store, key string, patch jsontext.Val
 // PreviewEdit tells what [Client.Edit] would change in the newest crash-safe
 // data, and changes nothing. An id that is used up gives no changes. A game server
 // may yet refuse the edit.
-func (c *Client) PreviewEdit(ctx context.Context, store, key string, patch jsontext.Value, o EditOptions) ([]Change, error) {
+func (c *Client) PreviewEdit(
+	ctx context.Context, store, key string, patch jsontext.Value, o EditOptions,
+) ([]Change, error) {
 	return onKey(ctx, c, "edit", store, key, func(op *ops.Op, key services.Key) ([]Change, error) {
 		if err := checkPatch(patch); err != nil {
 			return nil, err
@@ -101,7 +104,7 @@ func (c *Client) PreviewEdit(ctx context.Context, store, key string, patch jsont
 	})
 }
 
-// patch returns the edit as it is taken to one key.
+// patch describes an edit of one key. patchFor gives the patch for the data that the key is found to hold.
 func (o EditOptions) patch(key services.Key, patchFor func(data []byte) ([]byte, error)) operator.Patch {
 	apply := func(data, patch []byte) ([]byte, error) { return patched(data, patch, o.Force) }
 	return operator.Patch{Key: key, ID: o.ID, For: patchFor, Apply: apply}

@@ -29,7 +29,7 @@ type Erased struct {
 	Remains []string `json:"remains,omitempty"`
 }
 
-// A purge reads a whole SQLite file.
+// On SQLite a purge reads the whole file, so it gets far longer than other calls.
 const purgeTimeout = 10 * time.Minute
 
 // Erase ends a player's session and removes the record with its mail and
@@ -70,7 +70,8 @@ func (x *erasure) unfinished(err error) error {
 	if err == nil {
 		return nil
 	}
-	return fail(eraseAction, x.key, fmt.Errorf("%w; the erase is not finished, so run it again: %w", err, errs.ErrUnknownOutcome))
+	return fail(eraseAction, x.key,
+		fmt.Errorf("%w; the erase is not finished, so run it again: %w", err, errs.ErrUnknownOutcome))
 }
 
 func (x *erasure) record(op *ops.Op) error {
@@ -79,11 +80,13 @@ func (x *erasure) record(op *ops.Op) error {
 	return err
 }
 
-// snapshots looks in every server's beats: a dead server's may be from any earlier session.
+// snapshots removes the key's snapshots. A dead server's beat may still hold one from any earlier session, so it
+// looks in every server's beat and not only in the last holder's.
 func (x *erasure) snapshots(op *ops.Op) error {
 	pulses, err := ops.Retry(op, services.Free, op.Backend.Beats.Servers)
 	if errors.Is(err, errors.ErrUnsupported) {
-		x.Remains = append(x.Remains, "snapshots: this back end cannot list servers' beats, which expire by themselves")
+		x.Remains = append(x.Remains,
+			"snapshots: this back end cannot list servers' beats, which expire by themselves")
 		return nil
 	}
 	if err != nil {
@@ -119,7 +122,8 @@ func (x *erasure) scores(op *ops.Op) error {
 	})
 }
 
-// sideEntries removes what stands beside the record, and last the history.
+// sideEntries removes the key from quarantine, trades, the archive and the audit log's links, and then purges the
+// history of all of those and of the record.
 func (x *erasure) sideEntries(op *ops.Op) error {
 	trades, err := tradesOf(op, x.key)
 	if err != nil {
@@ -148,7 +152,8 @@ func (x *erasure) sideEntries(op *ops.Op) error {
 	if err := x.purge(op, purged); err != nil {
 		return err
 	}
-	// These led to what is purged, so they go last. Their names are hashes of the key.
+	// A second run needs the archive's entries and the pseudonym's entry to find what to purge, so they are deleted
+	// only now. They must go too, because their names are hashes of the key.
 	pointers := archived
 	if pseudonym != "" {
 		pointers = append(pointers, pseudonymKey(x.key))
@@ -159,7 +164,7 @@ func (x *erasure) sideEntries(op *ops.Op) error {
 	if err := remove(op, pointers...); err != nil {
 		return err
 	}
-	if err := remove(op, name); err != nil { // an operator may have tied it again meanwhile
+	if err := remove(op, name); err != nil { // another operator's change may have created it again meanwhile
 		return err
 	}
 	return x.purge(op, append(pointers, name))
@@ -174,8 +179,8 @@ func replaceAll(op *ops.Op, keys []services.Key, value []byte) error {
 	})
 }
 
-// blankArchive keeps the keys, which are digests, until their history is purged:
-// a second run could not find the history of a deleted one.
+// blankArchive empties the key's archive entries and returns their keys. Those can be found only by listing them, so
+// if an erase deleted them and then failed, a second run could not find their history to purge it.
 func (x *erasure) blankArchive(op *ops.Op) (keys []services.Key, err error) {
 	listing := archiveListing(op, x.key, false)
 	err = op.Each(listing, func(items []services.Item) error {
@@ -191,18 +196,21 @@ func (x *erasure) blankArchive(op *ops.Op) (keys []services.Key, err error) {
 	return keys, replaceAll(op, keys, []byte(`{}`))
 }
 
-// withoutParty aborts an open trade. One that is done stays for the other
-// parties, whose journals would be undone without it.
+// withoutParty returns a trade's record without the erased key, or nil to delete it. A party undoes its side of a
+// trade that has no record. So deleting aborts an open trade, and a finished one must stay for the other parties.
 func (x *erasure) withoutParty(value []byte) []byte {
 	trade, _ := wire.ParseTrade(value) // it was parsed when it was found
-	trade.Parties = slices.DeleteFunc(trade.Parties, func(party wire.Address) bool { return party == addressOf(x.key) })
+	trade.Parties = slices.DeleteFunc(trade.Parties, func(party wire.Address) bool {
+		return party == addressOf(x.key)
+	})
 	if trade.State != wire.TradeDone || len(trade.Parties) == 0 {
 		return nil
 	}
 	return trade.Encode()
 }
 
-// purge asks for many at once, which then share a pass over the file.
+// purge removes the keys' history. On SQLite concurrent purges share one pass over the file, so it asks for many
+// at once.
 func (x *erasure) purge(op *ops.Op, keys []services.Key) error {
 	history := op.Backend.History
 	if history == nil {

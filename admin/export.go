@@ -12,14 +12,15 @@ import (
 	"github.com/keepblox-go/keepblox/services"
 )
 
-// readStore reads a store. Each page goes to work, beside other pages, and then to finish, in order.
+// readStore reads a store a page at a time. It calls work for several pages at once, and then finish for each in order.
 func (c *Client) readStore(ctx context.Context, store, prefix string, work, finish func([]line) error) error {
 	refusals, err := c.keysWithRefusals(ctx, store)
 	if err != nil {
 		return err
 	}
 	pipe := pipeline{client: c.client}
-	return pipe.drain(c.scan(ctx, services.Listing{Store: store, Prefix: prefix, Values: true}, func(page services.Page) error {
+	listing := services.Listing{Store: store, Prefix: prefix, Values: true}
+	return pipe.drain(c.scan(ctx, listing, func(page services.Page) error {
 		lines := make([]line, len(page.Items))
 		return pipe.push(func() error {
 			err := c.parallel(ctx, len(lines), fewAtOnce/2, func(op *ops.Op, i int) error {
@@ -29,7 +30,8 @@ func (c *Client) readStore(ctx context.Context, store, prefix string, work, fini
 			if err != nil {
 				return err
 			}
-			lines = slices.DeleteFunc(lines, func(l line) bool { return l.Value == nil }) // erased since it was listed
+			// A key that was erased after it was listed has no value.
+			lines = slices.DeleteFunc(lines, func(l line) bool { return l.Value == nil })
 			return work(lines)
 		}, func() error { return finish(lines) })
 	}))
@@ -38,7 +40,8 @@ func (c *Client) readStore(ctx context.Context, store, prefix string, work, fini
 func (l *line) read(op *ops.Op, key services.Key, entry services.Entry, hasRefusal bool) error {
 	found, err := currentView(op, key, entry)
 	l.Key, l.Value, l.record = key.Name, found.value, found.Record
-	switch l.Foreign = errors.Is(err, errs.ErrForeign); {
+	l.Foreign = errors.Is(err, errs.ErrForeign)
+	switch {
 	case l.Foreign && !l.Value.IsValid():
 		l.skipped = fmt.Errorf("%w, and not valid JSON", errs.ErrForeign)
 	case errors.Is(err, errs.ErrSchema):
@@ -69,10 +72,14 @@ func (c *Client) Export(ctx context.Context, store string, to io.Writer, o Expor
 	var text []byte
 	write := func(lines []line) error {
 		for i := range lines {
-			if l := &lines[i]; l.skipped != nil {
+			l := &lines[i]
+			if l.skipped != nil {
 				continue
-			} else if text = l.appendTo(text[:0]); len(text) > maxLine {
-				l.skipped = fmt.Errorf("%w: its line would have %d bytes, over the limit of %d; move it with copy", errs.ErrTooLarge, len(text), maxLine)
+			}
+			text = l.appendTo(text[:0])
+			if len(text) > maxLine {
+				l.skipped = fmt.Errorf("%w: its line would have %d bytes, over the limit of %d; move it with copy",
+					errs.ErrTooLarge, len(text), maxLine)
 			} else if _, err := to.Write(text); err != nil {
 				return err
 			}

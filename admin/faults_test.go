@@ -36,7 +36,9 @@ func start(w *sim.World, fn func(context.Context, *admin.Client) error) *sim.Tas
 	ops := w.Start("ops")
 	o := ops.Options()
 	return ops.Go(func(ctx context.Context) error {
-		c := must(admin.New(ops.Backend(), admin.Options{Runtime: o.Runtime, ActorSystem: o.ActorSystem, Logger: o.Logger}))
+		c := must(admin.New(ops.Backend(), admin.Options{
+			Runtime: o.Runtime, ActorSystem: o.ActorSystem, Logger: o.Logger,
+		}))
 		return errors.Join(fn(ctx, c), c.Close(ctx))
 	})
 }
@@ -121,7 +123,8 @@ func sweep(t *testing.T, story func(t *testing.T, w *sim.World, p *keepblox.Prof
 func twice[R any](t *testing.T, w *sim.World, rule *sim.Rule, fn func(context.Context, *admin.Client) (R, error)) R {
 	t.Helper()
 	result, err := operate(w, fn)
-	if rule.Clear(); errors.Is(err, sim.ErrCrashed) {
+	rule.Clear()
+	if errors.Is(err, sim.ErrCrashed) {
 		result, err = operate(w, fn)
 	}
 	check(t, err)
@@ -142,7 +145,8 @@ func versionsOf(w *sim.World) (all []player) {
 
 func wantReplacedKept(t *testing.T, w *sim.World) {
 	t.Helper()
-	if all := versionsOf(w); !slices.ContainsFunc(all, func(d player) bool { return d.Coins == 5 && d.Steps == 9 && len(d.Items) == 0 }) {
+	all := versionsOf(w)
+	if !slices.ContainsFunc(all, func(d player) bool { return d.Coins == 5 && d.Steps == 9 && len(d.Items) == 0 }) {
 		t.Errorf("the history lacks the value that was replaced: %+v", all)
 	}
 }
@@ -192,7 +196,8 @@ func held(w *sim.World) string {
 
 func wantNoTrace(t *testing.T, w *sim.World) {
 	t.Helper()
-	if all := held(w); strings.Contains(all, "marker") || strings.Contains(all, "ann") || strings.Contains(all, "rich") {
+	all := held(w)
+	if strings.Contains(all, "marker") || strings.Contains(all, "ann") || strings.Contains(all, "rich") {
 		t.Errorf("something of the player is left: %s", all)
 	}
 }
@@ -256,7 +261,8 @@ func TestAnEditForAFrozenOwnerStaysQueuedAndLandsOnce(t *testing.T) {
 	_, err := operate(w, editing("e1", addItem("sword")))
 	wantError(t, err, keepblox.ErrUnknownOutcome, `"e1"`, "stays in the player's mail")
 	a.Resume()
-	equal(t, "the repeat", must(operate(w, editing("e1", addItem("sword")))), admin.Edited{ID: "e1", Online: true, Repeat: true})
+	equal(t, "the repeat", must(operate(w, editing("e1", addItem("sword")))),
+		admin.Edited{ID: "e1", Online: true, Repeat: true})
 	check(t, p.Err())
 	equal(t, "items", finalData(w).Items, []string{"sword"})
 }
@@ -269,7 +275,10 @@ func TestAMessageOfUnknownOutcomeNamesTheIDThatMakesARepeatHarmless(t *testing.T
 			return c.Send(ctx, store, "ann", []byte(`{"Coins":100}`), admin.SendOptions{ID: id})
 		}).Wait()
 	}
-	w.Inject(sim.Fault{Op: sim.Put, Cause: "mail", Effect: sim.LoseAnswer, Times: 1, Then: func() { w.Inject(sim.Fault{Op: sim.Get, Key: "ann"}) }})
+	w.Inject(sim.Fault{
+		Op: sim.Put, Cause: "mail", Effect: sim.LoseAnswer, Times: 1,
+		Then: func() { w.Inject(sim.Fault{Op: sim.Get, Key: "ann"}) },
+	})
 	err := send("")
 	wantError(t, err, keepblox.ErrUnknownOutcome, `the id "`)
 	w.Heal()
@@ -314,7 +323,8 @@ func TestEditsAmidRandomFaults(t *testing.T) {
 		items := strings.Join(finalData(w).Items, "")
 		for i, task := range tasks {
 			n, err := strings.Count(items, fmt.Sprint(i)), task.Wait()
-			if landed += n; n > 1 || (n == 1) != (err == nil) && !errors.Is(err, keepblox.ErrUnknownOutcome) {
+			landed += n
+			if n > 1 || (n == 1) != (err == nil) && !errors.Is(err, keepblox.ErrUnknownOutcome) {
 				t.Errorf("seed %d: edit %d returned %v, and is there %d times", seed, i, err, n)
 			}
 		}
@@ -345,7 +355,9 @@ func TestAJobChangesEachProfileOnceAtItsRate(t *testing.T) {
 			moved = true
 			a.Go(func(context.Context) error { return p.Mutate(func(d *player) { d.Coins++ }) })
 		}
-		return fmt.Appendf(nil, `[{"op":"test","path":"/Coins","value":%d},{"op":"replace","path":"/Coins","value":%d}]`, d.Coins, d.Coins+100), nil
+		return fmt.Appendf(nil,
+			`[{"op":"test","path":"/Coins","value":%d},{"op":"replace","path":"/Coins","value":%d}]`,
+			d.Coins, d.Coins+100), nil
 	}}
 	var cursor string
 	job.Checkpoint = func(c string) { cursor = c }

@@ -22,9 +22,10 @@ import (
 // a new value must be like its examples, which are the value that it replaces and
 // those at the same place in the other items of a list or map.
 
-// mostExamples keeps the check linear in the size of the data.
+// mostExamples limits the examples for one value, which keeps the check linear in the size of the data.
 const mostExamples = 100
 
+// patched returns data with the patch applied. Unless force is set, it refuses a result that the game may not load.
 func patched(data []byte, patch jsontext.Value, force bool) ([]byte, error) {
 	after, err := jsonpatch.Apply(data, patch)
 	if err != nil {
@@ -32,13 +33,16 @@ func patched(data []byte, patch jsontext.Value, force bool) ([]byte, error) {
 	}
 	next := parts.Of(after)
 	if !wire.IsTable(after) || next.Kind() == 0 || next.Depth() > shape.MaxDepth {
-		return nil, fmt.Errorf("%w: the data must be an object or a list, at most %d levels deep", ErrRefused, shape.MaxDepth)
+		return nil, fmt.Errorf("%w: the data must be an object or a list, at most %d levels deep",
+			ErrRefused, shape.MaxDepth)
 	}
 	if force {
 		return after, nil
 	}
-	if risk := (editedValue{before: parts.Of(data), after: next, isStruct: true}).risk(); risk != "" {
-		return nil, fmt.Errorf("%w: %s, so the game may be unable to load the player; if the game's type allows it, force the edit", ErrRefused, risk)
+	root := editedValue{before: parts.Of(data), after: next, isStruct: true}
+	if risk := root.risk(); risk != "" {
+		return nil, fmt.Errorf("%w: %s, so the game may be unable to load the player; "+
+			"if the game's type allows it, force the edit", ErrRefused, risk)
 	}
 	return after, nil
 }
@@ -47,12 +51,15 @@ func patched(data []byte, patch jsontext.Value, force bool) ([]byte, error) {
 type editedValue struct {
 	path          jsontext.Pointer
 	before, after outline.Value
-	peers         []outline.Value
+	// peers are the old values at the same place in the other items of a list or map.
+	peers []outline.Value
 	// isStruct says that an object here is a struct, as the root and a list's items nearly always are.
 	isStruct bool
 }
 
-var kinds = map[jsontext.Kind]string{'0': "a number", '"': "a string", 't': "a boolean", 'f': "a boolean", '{': "an object", '[': "a list", 'n': "null"}
+var kinds = map[jsontext.Kind]string{
+	'0': "a number", '"': "a string", 't': "a boolean", 'f': "a boolean", '{': "an object", '[': "a list", 'n': "null",
+}
 
 func kindOf(p outline.Value) string { return kinds[p.Kind()] }
 
@@ -77,7 +84,7 @@ func (v editedValue) risk() string {
 		why = fmt.Sprintf("would be %s where the data has %s", kindOf(v.after), kindOf(typed[0]))
 	case kind == '0':
 		why = numberRisk(v.after, alike)
-	case kind == '"' && !isTime(v.after) && !slices.ContainsFunc(alike, func(e outline.Value) bool { return !isTime(e) }):
+	case kind == '"' && !isTime(v.after) && all(alike, isTime):
 		why = "would not be a time such as 2030-01-02T15:04:05Z, which it is now"
 	case kind == '[':
 		return v.itemRisk(alike)
@@ -90,10 +97,15 @@ func (v editedValue) risk() string {
 	return fmt.Sprintf("%.200q %s", v.path, why)
 }
 
+// all reports whether every value passes a test.
+func all(values []outline.Value, passes func(outline.Value) bool) bool {
+	return !slices.ContainsFunc(values, func(v outline.Value) bool { return !passes(v) })
+}
+
 func isTime(text outline.Value) bool { return new(time.Time).UnmarshalText(text.Unquoted()) == nil }
 
-// numberRisk takes a whole number for an integer of 32 or 64 bits, signed or
-// not. The new one must fit every such type that the examples fit.
+// numberRisk is risk for a number. JSON does not show a number's Go type, which could be any that all of the
+// examples fit: a float, or an integer of 32 or 64 bits, signed or not. So the new number must fit all of those too.
 func numberRisk(p outline.Value, examples []outline.Value) string {
 	n := number(p.Text())
 	var old []*big.Float
@@ -147,7 +159,14 @@ func (v editedValue) beforeIfSameKind() outline.Value {
 func (v editedValue) itemRisk(lists []outline.Value) string {
 	peers := childrenOf(lists)
 	for _, item := range changedItems(v.beforeIfSameKind(), v.after) {
-		if risk := (editedValue{v.path.AppendToken(strconv.Itoa(item.index)), item.before, item.after, peers, true}).risk(); risk != "" {
+		inner := editedValue{
+			path:     v.path.AppendToken(strconv.Itoa(item.index)),
+			before:   item.before,
+			after:    item.after,
+			peers:    peers,
+			isStruct: true,
+		}
+		if risk := inner.risk(); risk != "" {
 			return risk
 		}
 	}
@@ -158,19 +177,24 @@ func (v editedValue) memberRisk(objects []outline.Value) string {
 	members := childrenOf(objects)
 	mapLike := v.mapLike(objects, members)
 	for _, member := range changedMembers(v.beforeIfSameKind(), v.after) {
-		inner := editedValue{path: v.path.AppendToken(string(member.name())), before: member.before, after: member.after}
+		inner := editedValue{
+			path:   v.path.AppendToken(string(member.name())),
+			before: member.before,
+			after:  member.after,
+		}
+		added := member.before.Kind() == 0
 		switch {
 		case member.after.Kind() == 0:
 			continue
-		case mapLike && (member.before.Kind() == 0 || wire.IsTable(member.after.Text())):
+		case mapLike && (added || wire.IsTable(member.after.Text())):
 			inner.peers = members
 		default:
 			inner.peers = membersNamed(v.peers, member.name())
 		}
-		if member.before.Kind() == 0 && !mapLike && len(inner.peers) == 0 {
+		if added && !mapLike && len(inner.peers) == 0 {
 			return fmt.Sprintf("%.200q is a new field, which may be misspelled or of the wrong type", inner.path)
 		}
-		if member.before.Kind() == 0 && len(members) > 0 && !hasIntegerName(member.after) && !slices.ContainsFunc(members, func(m outline.Value) bool { return !hasIntegerName(m) }) {
+		if added && len(members) > 0 && !hasIntegerName(member.after) && all(members, hasIntegerName) {
 			return fmt.Sprintf("%.200q would be the first name there that is not an integer", inner.path)
 		}
 		if risk := inner.risk(); risk != "" {
@@ -197,14 +221,15 @@ func (v editedValue) mapLike(objects, members []outline.Value) bool {
 	return !v.isStruct && (len(distinct) == 1 || len(membersNamed(objects, name)) < len(objects))
 }
 
-// membersNamed looks only among each object's first members.
+// membersNamed returns each object's member of that name. It searches only the first mostExamples members.
 func membersNamed(objects []outline.Value, name []byte) (found []outline.Value) {
 	for _, object := range objects {
 		if object.Kind() != '{' {
 			continue
 		}
 		members := childrenOf([]outline.Value{object})
-		if i := slices.IndexFunc(members, func(m outline.Value) bool { return bytes.Equal(m.Name().Unquoted(), name) }); i >= 0 {
+		i := slices.IndexFunc(members, func(m outline.Value) bool { return bytes.Equal(m.Name().Unquoted(), name) })
+		if i >= 0 {
 			found = append(found, members[i])
 		}
 	}

@@ -33,7 +33,8 @@ type hero struct {
 	Empty       map[string]int
 }
 
-const heroData = `{"Coins":5000000000,"Debt":-1,"Gems":5,"Level":7,"Speed":1.5,"Seen":"2030-01-02T03:04:05Z","Guild":null,
+const heroData = `{"Coins":5000000000,"Debt":-1,"Gems":5,"Level":7,"Speed":1.5,
+	"Seen":"2030-01-02T03:04:05Z","Guild":null,
 	"Pets":[{"Name":"a","Weight":2},{"Name":"b","Weight":2.5,"Age":1}],"Spots":[{"X":1,"Y":2}],
 	"Stable":{"a":{"Name":"a","Weight":1}},"Counts":{"a":1,"b":2},"Slots":{"1":"a"},"Empty":{}}`
 
@@ -96,8 +97,12 @@ func TestAnOfflineEditIsRefusedIfItMayLockThePlayerOut(t *testing.T) {
 func TestNoForceStoresWhatNoGameCanLoad(t *testing.T) {
 	s := newSite(t)
 	s.plant(line("ann", record(`{"Any":1}`, 1)))
-	for _, operation := range []string{`"path":"","value":null`, `"path":"/Any","value":` + strings.Repeat("[", 256) + strings.Repeat("]", 256)} {
-		_, err := s.Edit(t.Context(), store, "ann", []byte(`[{"op":"replace",`+operation+`}]`), admin.EditOptions{Force: true})
+	for _, operation := range []string{
+		`"path":"","value":null`,
+		`"path":"/Any","value":` + strings.Repeat("[", 256) + strings.Repeat("]", 256),
+	} {
+		_, err := s.Edit(t.Context(), store, "ann", []byte(`[{"op":"replace",`+operation+`}]`),
+			admin.EditOptions{Force: true})
 		wantError(t, err, admin.ErrRefused)
 	}
 }

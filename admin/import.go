@@ -78,7 +78,8 @@ func (c *Client) CheckImport(ctx context.Context, store string, file io.ReadSeek
 	return CheckedFile{file, total, limits}, nil
 }
 
-// checkFile keeps eight bytes for each key, and reads again only if two of those match.
+// checkFile parses every line and refuses a repeated key. A file's keys may not fit in memory, so it keeps only
+// their hashes, and reads the file again to compare the keys if two hashes match.
 func (c *Client) checkFile(ctx context.Context, file io.ReadSeeker) (total int, err error) {
 	seed, idle := maphash.MakeSeed(), func([]line) error { return nil }
 	var hashes []uint64
@@ -102,7 +103,8 @@ func (c *Client) checkFile(ctx context.Context, file io.ReadSeeker) (total int, 
 	return len(hashes), c.readFile(ctx, file, idle, func(lines []line, numbers []int) error {
 		for i, l := range lines {
 			if first[l.Key] != 0 {
-				return fmt.Errorf("line %d: %w", numbers[i], invalid("duplicate key %q, first on line %d", l.Key, first[l.Key]))
+				return fmt.Errorf("line %d: %w", numbers[i],
+					invalid("duplicate key %q, first on line %d", l.Key, first[l.Key]))
 			}
 			if repeated[maphash.String(seed, l.Key)] {
 				first[l.Key] = numbers[i]
@@ -117,13 +119,16 @@ const (
 	batchBytes = 8 << 20
 )
 
-// readFile parses a file from its start. Each batch goes to work, beside other
-// batches, and then to finish, in order and with its lines' numbers.
-func (c *Client) readFile(ctx context.Context, file io.ReadSeeker, work func([]line) error, finish func([]line, []int) error) error {
+// readFile parses a file from its start, in batches of lines. It calls work for several batches at once, and then
+// finish for each in order, with the numbers of its lines.
+func (c *Client) readFile(
+	ctx context.Context, file io.ReadSeeker, work func([]line) error, finish func([]line, []int) error,
+) error {
 	if _, err := file.Seek(0, io.SeekStart); err != nil {
 		return err
 	}
-	scanner := bufio.NewScanner(transform.NewReader(bufio.NewReaderSize(file, 1<<18), unicode.BOMOverride(transform.Nop)))
+	decoded := transform.NewReader(bufio.NewReaderSize(file, 1<<18), unicode.BOMOverride(transform.Nop))
+	scanner := bufio.NewScanner(decoded)
 	scanner.Buffer(make([]byte, 1<<16), maxLine+len("\r\n"))
 	scanner.Split(scanLines())
 	pipe, number := pipeline{client: c.client}, 0
@@ -135,7 +140,8 @@ func (c *Client) readFile(ctx context.Context, file io.ReadSeeker, work func([]l
 			if !more {
 				break
 			}
-			if number++; len(bytes.TrimSpace(scanner.Bytes())) > 0 {
+			number++
+			if len(bytes.TrimSpace(scanner.Bytes())) > 0 {
 				texts, numbers = append(texts, bytes.Clone(scanner.Bytes())), append(numbers, number)
 			}
 		}
@@ -159,7 +165,8 @@ func (c *Client) readFile(ctx context.Context, file io.ReadSeeker, work func([]l
 	return err
 }
 
-// scanLines is bufio.ScanLines without its search from the start of a long line after every read.
+// scanLines splits as bufio.ScanLines does. That searches a line from its start after every read, which takes
+// quadratic time on a long one, so scanLines remembers how far it has searched.
 func scanLines() bufio.SplitFunc {
 	searched := 0
 	return func(data []byte, atEOF bool) (int, []byte, error) {

@@ -14,7 +14,7 @@ import (
 
 func decode[T any](text []byte, into *T) error { return json.Unmarshal(text, into, parts.Tolerant) }
 
-// encode is for this package's own types, which always encode.
+// encode returns v as JSON. It is given only this package's own types, which always encode, so a failure panics.
 func encode[T any](v T) []byte {
 	text, err := json.Marshal(v, parts.Tolerant)
 	if err != nil {

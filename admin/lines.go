@@ -16,7 +16,7 @@ import (
 // maxLine is the most bytes in one line of an export or an import.
 const maxLine = 32 << 20
 
-// line is one key as it moves.
+// line is one key in an export, an import, a copy or a job: its line of JSON, and what became of it.
 type line struct {
 	Key   string         `json:"key"`
 	Value jsontext.Value `json:"value"`
@@ -29,7 +29,8 @@ type line struct {
 	skipped   error
 }
 
-// appendTo splices the value in, as an encoder would scan all of it again.
+// appendTo appends the line as JSON. The value has been checked already and an encoder would scan it again, so the
+// line is put together by hand.
 func (l *line) appendTo(text []byte) []byte {
 	text, _ = jsontext.AppendQuote(append(text, `{"key":`...), l.Key) // names are valid UTF-8
 	text = append(append(text, `,"value":`...), parts.OneLine(l.Value)...)
@@ -79,7 +80,8 @@ func (l *line) fits(limits sizeLimits) error {
 		{"bytes of RobloxMetaData", len(r.KeyAttributes()), limits.attributes},
 	} {
 		if size.limit > 0 && size.size > size.limit {
-			return fmt.Errorf("%w: the record has %d %s, over the limit of %d", errs.ErrTooLarge, size.size, size.what, size.limit)
+			return fmt.Errorf("%w: the record has %d %s, over the limit of %d",
+				errs.ErrTooLarge, size.size, size.what, size.limit)
 		}
 	}
 	if r.Meta.Count < 0 || r.Meta.Count > math.MaxInt64/2 {

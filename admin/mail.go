@@ -57,7 +57,8 @@ func letterOf(l wire.Letter) Letter {
 func findLetter(r wire.Record, index int64) (wire.Letter, error) {
 	i := slices.IndexFunc(r.Mail.Letters, func(l wire.Letter) bool { return l.Body != nil && l.Index == index })
 	if i < 0 {
-		return wire.Letter{}, fmt.Errorf("%w: %d is not waiting under that key; it may have been handled or dropped", ErrNoLetter, index)
+		return wire.Letter{}, fmt.Errorf("%w: %d is not waiting under that key; it may have been handled or dropped",
+			ErrNoLetter, index)
 	}
 	return r.Mail.Letters[i], nil
 }
@@ -83,14 +84,19 @@ func (c *Client) PreviewDrop(ctx context.Context, store, key string, index int64
 // letter's id stays used up. While a session holds the key, the error matches
 // keepblox.ErrInUse: that session may have handled the letter and not saved yet.
 func (c *Client) Drop(ctx context.Context, store, key string, index int64) (Letter, error) {
-	return changeKey(ctx, c, "drop", store, key, fmt.Sprintf("message %d", index), func(op *ops.Op, key services.Key) (dropped Letter, err error) {
-		record, err := operator.Update(op, key, offline.Update{Cause: "drop", Change: func(r wire.Record) (_ wire.Record, err error) {
+	detail := fmt.Sprintf("message %d", index)
+	return changeKey(ctx, c, "drop", store, key, detail, func(op *ops.Op, key services.Key) (Letter, error) {
+		var dropped Letter
+		drop := func(r wire.Record) (wire.Record, error) {
 			letter, err := findLetter(r, index)
 			dropped = letterOf(letter)
 			return operator.WithoutLetter(r, letter, "an operator dropped it from the mail"), err
-		}})
-		if holder, held := record.Holder(); held && errors.Is(err, errs.ErrInUse) && !errors.Is(err, errs.ErrUnknownOutcome) {
-			err = fmt.Errorf("%w on server %q, which may have handled the message already; drop it when the player has left", errs.ErrInUse, holder.Server)
+		}
+		record, err := operator.Update(op, key, offline.Update{Cause: "drop", Change: drop})
+		holder, held := record.Holder()
+		if held && errors.Is(err, errs.ErrInUse) && !errors.Is(err, errs.ErrUnknownOutcome) {
+			err = fmt.Errorf("%w on server %q, which may have handled the message already; "+
+				"drop it when the player has left", errs.ErrInUse, holder.Server)
 		}
 		if err != nil {
 			return Letter{}, err

@@ -22,7 +22,8 @@ func dropping(index int64) func(context.Context, *admin.Client) (admin.Letter, e
 
 // mailed leaves ann online with message 1 stuck, and message 2 handled where only a beat shows it.
 func mailed(t *testing.T, w *sim.World) *sim.Server {
-	w.Plant(store, "ann", `{"Data":{"Coins":1},"MetaData":{"SessionLoadCount":1},"GlobalUpdates":[2,[[1,{"Stuck":1}],[2,{"Coins":100}]]]}`)
+	w.Plant(store, "ann", `{"Data":{"Coins":1},"MetaData":{"SessionLoadCount":1},`+
+		`"GlobalUpdates":[2,[[1,{"Stuck":1}],[2,{"Coins":100}]]]}`)
 	a, o := w.Start("A"), gameOptions()
 	handle := o.OnMessage
 	o.OnMessage = func(d *player, m keepblox.Message) error {
@@ -48,13 +49,16 @@ func TestADropRespectsUnsavedPlayWhateverCallFails(t *testing.T) {
 
 		rule := arm(sim.Fault{Server: "ops"})
 		dropped, err := operate(w, dropping(1))
+		rule.Clear()
 		// A holder whose beats cannot be read is taken for alive.
-		if rule.Clear(); !errors.Is(err, sim.ErrCrashed) && !errors.Is(err, keepblox.ErrInUse) {
+		if !errors.Is(err, sim.ErrCrashed) && !errors.Is(err, keepblox.ErrInUse) {
 			sameJSON(t, "the dropped body", must(dropped, err).Body, `{"Stuck":1}`)
-		} else if _, err = operate(w, dropping(1)); !errors.Is(err, admin.ErrNoLetter) {
+		} else if _, err := operate(w, dropping(1)); !errors.Is(err, admin.ErrNoLetter) {
 			check(t, err)
 		}
-		p := must(operate(w, func(ctx context.Context, c *admin.Client) (admin.Profile, error) { return c.Get(ctx, store, "ann") }))
+		p := must(operate(w, func(ctx context.Context, c *admin.Client) (admin.Profile, error) {
+			return c.Get(ctx, store, "ann")
+		}))
 		equal(t, "messages left", len(p.Mail), 0)
 		equal(t, "coins", finalData(w).Coins, 101)
 	})
@@ -88,7 +92,8 @@ func TestADropLeavesAKeyWhatItWasAndTheBodyInTheHistory(t *testing.T) {
 
 func TestADroppedEditCountsAsRefused(t *testing.T) {
 	s := newSite(t)
-	s.put(store, "ann", `{"Data":{"Items":[]},"MetaData":{"SessionLoadCount":1},"GlobalUpdates":[1,[[1,{"id":"e1","patch":true},`+
+	s.put(store, "ann", `{"Data":{"Items":[]},"MetaData":{"SessionLoadCount":1},`+
+		`"GlobalUpdates":[1,[[1,{"id":"e1","patch":true},`+
 		string(addItem("sword"))+`]],[],[],{"ids":{"recent":["#call:#patch:e1"]}}]}`)
 	equal(t, "kind", must(s.Drop(t.Context(), store, "ann", 1)).Kind, admin.EditLetter)
 	_, err := s.Edit(t.Context(), store, "ann", addItem("sword"), admin.EditOptions{ID: "e1"})

@@ -28,7 +28,10 @@ func (s *site) raw(store, key string) services.Entry {
 }
 
 func (s *site) put(store, key, value string) {
-	must(s.backend.Data.Put(s.t.Context(), services.Write{Key: services.Key{Store: store, Name: key}, Value: []byte(value)}))
+	must(s.backend.Data.Put(s.t.Context(), services.Write{
+		Key:   services.Key{Store: store, Name: key},
+		Value: []byte(value),
+	}))
 }
 
 // load imports a file and returns the reasons for its skips too.
@@ -74,7 +77,8 @@ func TestProfileStoreRecordsSurviveImportPlayAndExport(t *testing.T) {
 		}
 		for _, c := range admin.Compare(originals[l.Key], l.Value) {
 			switch c.Path {
-			case "/Data/Coins", "/MetaData/SessionLoadCount", "/MetaData/LastUpdate", "/MetaData/KeepBlox", "/MetaData/ActiveSession", "/MetaData/ForceLoadSession":
+			case "/Data/Coins", "/MetaData/SessionLoadCount", "/MetaData/LastUpdate", "/MetaData/KeepBlox",
+				"/MetaData/ActiveSession", "/MetaData/ForceLoadSession":
 			default:
 				if before.Exists() || c.Before != nil {
 					t.Errorf("%s: %s went from %s to %s", l.Key, c.Path, c.Before, c.After)
@@ -112,16 +116,22 @@ func TestABadFileNamesItsLineAndChangesNothing(t *testing.T) {
 		err  error
 		part string
 	}{
-		"cut short":     {`{"key":"x","value":{"Data"`, keepblox.ErrInvalid, "EOF"},
-		"no key":        {`{"value":` + record(`{}`, 1) + `}`, keepblox.ErrInvalid, "no key"},
-		"other member":  {`{"key":"x","userIds":[1],"value":` + record(`{}`, 1) + `}`, keepblox.ErrInvalid, "userIds"},
-		"not UTF-8":     {line("x", record("{\"Note\":\"\xe9\"}", 1)), keepblox.ErrInvalid, "UTF-8"},
-		"bare data":     {line("x", `{"Coins":5}`), keepblox.ErrForeign, "whole record"},
-		"long key":      {line(strings.Repeat("k", 256), record(`{}`, 1)), keepblox.ErrInvalid, "too long"},
-		"duplicate":     {line("k7", record(`{}`, 2)), keepblox.ErrInvalid, "first on line 8"},
-		"load count":    {line("x", record(`{}`, -1)), keepblox.ErrInvalid, "SessionLoadCount"},
-		"deep nesting":  {line("x", record(strings.Repeat("[", 20000)+strings.Repeat("]", 20000), 1)), keepblox.ErrInvalid, "each line"},
-		"data too big":  {line("x", record(`["`+strings.Repeat("x", wire.MaxData)+`"]`, 1)), keepblox.ErrTooLarge, "Data"},
+		"cut short":    {`{"key":"x","value":{"Data"`, keepblox.ErrInvalid, "EOF"},
+		"no key":       {`{"value":` + record(`{}`, 1) + `}`, keepblox.ErrInvalid, "no key"},
+		"other member": {`{"key":"x","userIds":[1],"value":` + record(`{}`, 1) + `}`, keepblox.ErrInvalid, "userIds"},
+		"not UTF-8":    {line("x", record("{\"Note\":\"\xe9\"}", 1)), keepblox.ErrInvalid, "UTF-8"},
+		"bare data":    {line("x", `{"Coins":5}`), keepblox.ErrForeign, "whole record"},
+		"long key":     {line(strings.Repeat("k", 256), record(`{}`, 1)), keepblox.ErrInvalid, "too long"},
+		"duplicate":    {line("k7", record(`{}`, 2)), keepblox.ErrInvalid, "first on line 8"},
+		"load count":   {line("x", record(`{}`, -1)), keepblox.ErrInvalid, "SessionLoadCount"},
+		"deep nesting": {
+			line("x", record(strings.Repeat("[", 20000)+strings.Repeat("]", 20000), 1)),
+			keepblox.ErrInvalid, "each line",
+		},
+		"data too big": {
+			line("x", record(`["`+strings.Repeat("x", wire.MaxData)+`"]`, 1)),
+			keepblox.ErrTooLarge, "Data",
+		},
 		"line too long": {strings.Repeat("x", 32<<20+3), keepblox.ErrTooLarge, "limit"},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -134,8 +144,14 @@ func TestABadFileNamesItsLineAndChangesNothing(t *testing.T) {
 
 func TestImportOverwritesOnlyWhatItMay(t *testing.T) {
 	s, ctx := newSite(t), t.Context()
-	const robloxHeld = `{"Data":{},"MetaData":{"SessionLoadCount":1,"LastUpdate":1750000000,"ActiveSession":[1,"job","id"]},"GlobalUpdates":[0,[]]}`
-	s.plant(line("free", record(`{"Coins":1}`, 50)), line("same", record(`{"Coins":1}`, 1)), line("roblox", robloxHeld), line("mail", record(`{}`, 9)))
+	const robloxHeld = `{"Data":{},"MetaData":{"SessionLoadCount":1,"LastUpdate":1750000000,` +
+		`"ActiveSession":[1,"job","id"]},"GlobalUpdates":[0,[]]}`
+	s.plant(
+		line("free", record(`{"Coins":1}`, 50)),
+		line("same", record(`{"Coins":1}`, 1)),
+		line("roblox", robloxHeld),
+		line("mail", record(`{}`, 9)),
+	)
 	s.put(store, "foreign", `"junk"`)
 	players := game(s, gameOptions())
 	p := must(players.Load(ctx, "free"))
@@ -197,7 +213,9 @@ func TestAForeignValueMovesAsItIs(t *testing.T) {
 
 func boarded() keepblox.StoreOptions[player] {
 	o := gameOptions()
-	o.Leaderboards = []keepblox.Leaderboard[player]{{Name: "rich", Score: func(d *player, _ int64) (int64, bool) { return d.Coins, true }}}
+	o.Leaderboards = []keepblox.Leaderboard[player]{
+		{Name: "rich", Score: func(d *player, _ int64) (int64, bool) { return d.Coins, true }},
+	}
 	return o
 }
 
@@ -232,7 +250,8 @@ func TestAMoveLosesNothingAndRepeatsNothing(t *testing.T) {
 	w.Heal()
 	refusal := wire.Archived{Key: "cy", Kind: wire.MailIDs, ID: names.RefusalID("p1") + "/final"}
 	w.Plant(store, "cy", record(`{}`, 1))
-	w.Plant(store+names.ArchiveSuffix, names.ArchiveKey(refusal.Key, string(refusal.Kind), refusal.ID), string(refusal.Encode()))
+	refusalKey := names.ArchiveKey(refusal.Key, string(refusal.Kind), refusal.ID)
+	w.Plant(store+names.ArchiveSuffix, refusalKey, string(refusal.Encode()))
 	w.Plant(store+names.QuarantineSuffix, "cy", string(wire.Quarantined([]byte(`5`), "why", "A", 1)))
 
 	source := must(admin.New(w.Direct(), admin.Options{Logger: quiet}))
@@ -241,14 +260,16 @@ func TestAMoveLosesNothingAndRepeatsNothing(t *testing.T) {
 	must(source.Export(t.Context(), store, &file, admin.ExportOptions{}))
 	imported, copied := newSite(t), newSite(t)
 	imported.plant(file.String())
-	equal(t, "copy", must(source.Copy(t.Context(), copied.Client, nil, admin.ImportOptions{})), admin.Tally{Done: 2, Outgoing: 1})
-	equal(t, "a second copy", must(source.Copy(t.Context(), copied.Client, nil, admin.ImportOptions{})), admin.Tally{Unchanged: 2, Outgoing: 1})
+	equal(t, "copy", must(source.Copy(t.Context(), copied.Client, nil, admin.ImportOptions{})),
+		admin.Tally{Done: 2, Outgoing: 1})
+	equal(t, "a second copy", must(source.Copy(t.Context(), copied.Client, nil, admin.ImportOptions{})),
+		admin.Tally{Unchanged: 2, Outgoing: 1})
 	equal(t, "quarantine", must(copied.Quarantine(t.Context(), store, admin.Query{})).Items[0].Why, "why")
 	equal(t, "boards", must(copied.backend.Ordered.Boards(t.Context(), "")), []string{"Players__rich"})
 
 	for _, s := range []*site{imported, copied} {
 		ctx := t.Context()
-		equal(t, "the refusal", string(s.raw(store+names.ArchiveSuffix, names.ArchiveKey(refusal.Key, string(refusal.Kind), refusal.ID)).Value), string(refusal.Encode()))
+		equal(t, "the refusal", string(s.raw(store+names.ArchiveSuffix, refusalKey).Value), string(refusal.Encode()))
 		equal(t, "rescue", must(s.Rescue(ctx, store)), admin.Rescued{Freed: 1, Delivered: 1})
 		players := game(s, gameOptions())
 		check(t, players.Send(ctx, "ann", gift{1}, keepblox.WithID("m0")))
@@ -263,7 +284,8 @@ func TestAnExportUndoesAnUndecidedTradeAndKeepsADecidedOne(t *testing.T) {
 	s := newSite(t)
 	for _, id := range []string{"done", "open"} {
 		s.put(store+names.TradesSuffix, id, `{"state":"`+id+`"}`)
-		s.put(store, id, `{"Data":{"Coins":2},"MetaData":{"SessionLoadCount":1,"KeepBlox":{"trade":{"id":"`+id+`","c":1,"undo":[{"k":["Coins"],"v":1}]}}},"GlobalUpdates":[0,[]]}`)
+		s.put(store, id, `{"Data":{"Coins":2},"MetaData":{"SessionLoadCount":1,`+
+			`"KeepBlox":{"trade":{"id":"`+id+`","c":1,"undo":[{"k":["Coins"],"v":1}]}}},"GlobalUpdates":[0,[]]}`)
 	}
 	to := newSite(t)
 	to.plant(s.exported())
@@ -272,7 +294,8 @@ func TestAnExportUndoesAnUndecidedTradeAndKeepsADecidedOne(t *testing.T) {
 }
 
 func TestAnImportUnderFaultsCanBeFinished(t *testing.T) {
-	archived := `{"key":"b","value":{"Data":{},"MetaData":{"SessionLoadCount":1,"KeepBlox":{"lease":0,"archived":1}},"GlobalUpdates":[0,[]]},"archive":{"receipts":["r0"]}}` + "\n"
+	archived := `{"key":"b","value":{"Data":{},"MetaData":{"SessionLoadCount":1,` +
+		`"KeepBlox":{"lease":0,"archived":1}},"GlobalUpdates":[0,[]]},"archive":{"receipts":["r0"]}}` + "\n"
 	file := line("a", record(`{"Coins":1}`, 1)) + archived
 	sim.Sweep(t, sim.Options{Seed: 1}, func(w *sim.World, arm func(sim.Fault) *sim.Rule) {
 		load := func(ctx context.Context, c *admin.Client) (admin.Tally, error) {
@@ -281,7 +304,8 @@ func TestAnImportUnderFaultsCanBeFinished(t *testing.T) {
 		rule := arm(sim.Fault{Server: "ops"})
 		_, _ = operate(w, load)
 		rule.Clear()
-		if w.Stored(store, "b").Raw != "" && len(must(w.Direct().Data.List(t.Context(), services.Listing{Store: store + names.ArchiveSuffix})).Items) == 0 {
+		archive := services.Listing{Store: store + names.ArchiveSuffix}
+		if w.Stored(store, "b").Raw != "" && len(must(w.Direct().Data.List(t.Context(), archive)).Items) == 0 {
 			t.Error("a record is stored without its archive")
 		}
 		equal(t, "skipped", must(operate(w, load)).Skipped, 0)

@@ -10,7 +10,7 @@ import (
 	"github.com/keepblox-go/keepblox/internal/outline"
 )
 
-// pair is one member or item on both sides, either of which may lack it.
+// pair is one member or item before and after a change. A side that lacks it has the zero Value.
 type pair struct {
 	before, after outline.Value
 	index         int
@@ -76,7 +76,8 @@ func changedItems(before, after outline.Value) []pair {
 	if len(old) == 0 || len(next) == 0 || len(inPlace) <= 2 && len(old) == len(next) {
 		return inPlace
 	}
-	if shifted := pairByContent(old, next, head); len(shifted) < len(inPlace) || len(shifted) == len(inPlace) && len(old) != len(next) {
+	shifted := pairByContent(old, next, head)
+	if len(shifted) < len(inPlace) || len(shifted) == len(inPlace) && len(old) != len(next) {
 		return shifted
 	}
 	return inPlace
@@ -89,13 +90,18 @@ func itemAt(list []outline.Value, i int) outline.Value {
 	return list[i]
 }
 
-// pairByContent goes through both lists. Where they differ, it waits for the item that comes up sooner on the other side.
+// pairByContent walks both lists together. Where their next items differ, it looks for each further on in the other
+// list, and skips to the nearer match. The items that it skips were added or removed.
+//
+// Package align also compares lists, but it limits its search and reports the rest as one change. That suits a
+// snapshot. An operator would see hundreds of false changes in a list of 1,000 items that has 100 real ones.
 func pairByContent(old, next []outline.Value, first int) (pairs []pair) {
 	a, b := newLookahead(old), newLookahead(next)
 	for a.at < len(old) || b.at < len(next) {
 		p := pair{itemAt(old, a.at), itemAt(next, b.at), first + b.at}
 		switch untilOld, untilNext := b.until(a), a.until(b); {
-		case p.after.Kind() == 0 || p.before.Kind() != 0 && untilNext <= untilOld && untilNext != 0 && untilNext != never:
+		case p.after.Kind() == 0,
+			p.before.Kind() != 0 && untilNext <= untilOld && untilNext != 0 && untilNext != never:
 			p.after, p.index = outline.Value{}, first+a.at
 			a.pop()
 		case p.before.Kind() == 0 || untilOld < untilNext:
@@ -110,11 +116,11 @@ func pairByContent(old, next []outline.Value, first int) (pairs []pair) {
 	return pairs
 }
 
-// lookahead is the rest of a list, and where each meaning next comes up in it.
+// lookahead is a position in a list, and an index of where each content hash next occurs from there on.
 type lookahead struct {
 	at      int
 	hashes  []uint64
-	again   []int32 // where the same meaning follows
+	again   []int32 // for each item, the index of the next with the same hash, or never
 	soonest map[uint64]int32
 }
 
@@ -137,7 +143,7 @@ func (q *lookahead) find(hash uint64) int32 {
 	return never
 }
 
-// until counts the items before one that is like the first of the other queue.
+// until returns how many of q's items come before one that equals other's next item, or never.
 func (q *lookahead) until(other *lookahead) int {
 	if other.at == len(other.hashes) {
 		return never
@@ -155,7 +161,8 @@ func (q *lookahead) pop() {
 
 var hashSeed = maphash.MakeSeed()
 
-// contentHash is a hash that ignores the order of members. It only guides the pairing.
+// contentHash hashes a value, whatever the order of its members. Paired values are compared in full afterwards, so
+// a collision cannot hide a change.
 func contentHash(p outline.Value) (sum uint64) {
 	switch p.Kind() {
 	case '{':

@@ -33,7 +33,7 @@ func (p *pipeline) push(work, finish func() error) error {
 func (p *pipeline) pop(failed error) error {
 	first := p.pending[0]
 	p.pending = slices.Delete(p.pending, 0, 1)
-	_, err := first.worked.Wait(context.Background(), p.client.Runtime) // the work honours its own context
+	_, err := first.worked.Wait(context.Background(), p.client.Runtime) // the work ends when its own context does
 	if err := cmp.Or(failed, err); err != nil {
 		return err
 	}

@@ -38,6 +38,7 @@ func (c *Client) ExportPlayer(ctx context.Context, store, key string, to io.Writ
 	return err
 }
 
+// playerExport is everything that is held on one player. Of the versions it has only the list; write reads them.
 type playerExport struct {
 	Store     string         `json:"store"`
 	Key       string         `json:"key"`
@@ -73,7 +74,7 @@ func (e *playerExport) read(op *ops.Op, key services.Key) error {
 	}
 	trades, err := tradesOf(op, key)
 	for _, trade := range trades {
-		e.Trades = append(e.Trades, trade.Name) // the other parties are other people's data
+		e.Trades = append(e.Trades, trade.Name) // a trade's record names other players, so give only its id
 	}
 	if err != nil {
 		return err
@@ -82,7 +83,8 @@ func (e *playerExport) read(op *ops.Op, key services.Key) error {
 		return err
 	}
 	e.versions = map[services.Key][]Revision{}
-	items := len(e.Record) + len(e.Snapshots) + len(e.Archive.Receipts) + len(e.Archive.Mail) + len(e.Scores) + len(e.Trades)
+	items := len(e.Record) + len(e.Snapshots) + len(e.Scores) + len(e.Trades) +
+		len(e.Archive.Receipts) + len(e.Archive.Mail)
 	for _, source := range []services.Key{key, quarantineKey(op, key)} {
 		e.versions[source], err = allRevisions(op, source)
 		if err != nil {
@@ -99,7 +101,7 @@ func (e *playerExport) read(op *ops.Op, key services.Key) error {
 func (e *playerExport) readSnapshots(op *ops.Op, key services.Key) error {
 	pulses, err := ops.Retry(op, services.Free, op.Backend.Beats.Servers)
 	if errors.Is(err, errors.ErrUnsupported) {
-		return nil // the record has its holder's play in it
+		return nil // the record that was read already includes its holder's snapshot
 	}
 	for _, pulse := range pulses {
 		seen, err := op.ReadBeat(pulse.Server, key)
@@ -113,7 +115,7 @@ func (e *playerExport) readSnapshots(op *ops.Op, key services.Key) error {
 	return err
 }
 
-// allRevisions gives the current version alone where there is no history.
+// allRevisions lists a key's versions. On a back end without history, that is the current one alone.
 func allRevisions(op *ops.Op, key services.Key) (all []Revision, err error) {
 	if op.Backend.History == nil {
 		entry, err := op.Get(key)
@@ -125,7 +127,7 @@ func allRevisions(op *ops.Op, key services.Key) (all []Revision, err error) {
 	return allPages(func(cursor string) (Page[Revision], error) { return revisions(op, key, Query{Cursor: cursor}) })
 }
 
-// write holds one version at a time, as a month of them may not fit in memory.
+// write writes the export. A month of versions may not fit in memory, so it reads and writes one at a time.
 func (e *playerExport) write(op *ops.Op, key services.Key, to io.Writer) (err error) {
 	put := func(pieces ...[]byte) {
 		if err == nil {
@@ -143,11 +145,12 @@ func (e *playerExport) write(op *ops.Op, key services.Key, to io.Writer) (err er
 			}
 			entry, readErr := readEntry(op, source, version)
 			if errors.Is(readErr, ErrNoVersion) {
-				continue // replaced within its hour since it was listed
+				continue // it was current when it was listed, and the history did not keep it
 			} else if readErr != nil {
 				return readErr
 			}
-			put([]byte(separator), unclosed(revision), []byte(`,"value":`), parts.OneLine(operator.AsJSON(entry.Value)), []byte("}"))
+			value := parts.OneLine(operator.AsJSON(entry.Value))
+			put([]byte(separator), unclosed(revision), []byte(`,"value":`), value, []byte("}"))
 			separator = ",\n"
 		}
 		put([]byte("]"))

@@ -11,8 +11,8 @@ import (
 	"github.com/keepblox-go/keepblox/services"
 )
 
-// The audit log names a player only by a random pseudonym. Two entries beside it
-// tie that to the key, one each way. An erase removes both and never touches the log.
+// The audit log must outlive an erase, so it names a player only by a random pseudonym. Two entries in its store,
+// the links, lead from the key to the pseudonym and back. An erase removes both and never touches the events.
 
 func pseudonymKey(player services.Key) services.Key {
 	sum := sha256.Sum256([]byte(player.Store + "\x00" + player.Name))
@@ -29,7 +29,7 @@ func newPseudonym(rt services.Runtime) string {
 	return base32.StdEncoding.WithPadding(base32.NoPadding).EncodeToString(random[:])
 }
 
-// readLink returns what one of the two entries holds, or "".
+// readLink returns the pseudonym or the key's name that a link holds, or "" if there is no such link.
 func readLink(op *ops.Op, link services.Key) (string, error) {
 	entry, err := op.Get(link)
 	var text [1]string
@@ -37,9 +37,10 @@ func readLink(op *ops.Op, link services.Key) (string, error) {
 	return text[0], err
 }
 
-// createLinks returns a player's pseudonym, and makes one if there is none.
+// createLinks stores whichever of a player's two links is missing, and returns the pseudonym.
 func createLinks(op *ops.Op, player services.Key) (string, error) {
-	if err := commit.Create(op, pseudonymKey(player), encode([]string{newPseudonym(op.Runtime)}), "audit"); err != nil {
+	fresh := encode([]string{newPseudonym(op.Runtime)})
+	if err := commit.Create(op, pseudonymKey(player), fresh, "audit"); err != nil {
 		return "", err
 	}
 	pseudonym, err := readLink(op, pseudonymKey(player))
@@ -52,12 +53,14 @@ func createLinks(op *ops.Op, player services.Key) (string, error) {
 	if now, err := readLink(op, pseudonymKey(player)); err != nil || now == pseudonym {
 		return pseudonym, err
 	}
-	// An erase came between, and no later one could find this name.
+	// An erase has removed the link to the pseudonym meanwhile. Without it no later erase could find the link back,
+	// which holds the player's name, so remove that now.
 	return pseudonym, remove(op, nameKey(pseudonym))
 }
 
-// pseudonymFor ties no key that is not there, or a failed try would bring back an
-// erased player's name. Such a key gets a pseudonym that nothing leads to.
+// pseudonymFor returns the pseudonym under which to log an action. A link stores the key's name, so a failed action
+// on an erased player must not make one. Links are therefore made only for a key that exists or that a send will
+// create, and never for an erase. Any other key without a pseudonym gets one that nothing leads to.
 func pseudonymFor(op *ops.Op, action string, player services.Key) (string, error) {
 	pseudonym, err := readLink(op, pseudonymKey(player))
 	name, wanted := "", action == sendAction

@@ -40,7 +40,14 @@ func (c *Client) Quarantine(ctx context.Context, store string, q Query) (Page[Qu
 		if decode(item.Entry.Value, &kept) != nil {
 			kept.Value = item.Entry.Value
 		}
-		copies.Items = append(copies.Items, Quarantined{item.Name, kept.Why, unix(kept.At), kept.Server, kept.Value, kept.Bytes})
+		copies.Items = append(copies.Items, Quarantined{
+			Key:    item.Name,
+			Why:    kept.Why,
+			At:     unix(kept.At),
+			Server: kept.Server,
+			Value:  kept.Value,
+			Bytes:  kept.Bytes,
+		})
 	}
 	return copies, fail("quarantine", services.Key{Store: store}, err)
 }

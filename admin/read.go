@@ -71,9 +71,15 @@ func (c *Client) Version(ctx context.Context, store, key, version string) (Profi
 	})
 }
 
-// describe takes the result of a read.
+// describe makes a Profile of what a read returned. A value that is not a record is a Problem, and not an error.
 func describe(key services.Key, found view, err error) (Profile, error) {
-	p := Profile{Store: key.Store, Key: key.Name, Version: string(found.Version), Record: found.value, Unsaved: found.unsaved}
+	p := Profile{
+		Store:   key.Store,
+		Key:     key.Name,
+		Version: string(found.Version),
+		Record:  found.value,
+		Unsaved: found.unsaved,
+	}
 	if errors.Is(err, errs.ErrForeign) {
 		p.Problem = err.Error()
 		return p, nil
@@ -83,7 +89,8 @@ func describe(key services.Key, found view, err error) (Profile, error) {
 	}
 	meta := found.Meta
 	p.Bytes, p.Lock, p.UserIDs = len(found.Data), lockOf(key, found.Record), found.UserIDs
-	p.SchemaVersion, p.LoadCount, p.Created, p.Updated = meta.Own.Version, meta.Count, unix(meta.Created), unix(meta.Updated)
+	p.SchemaVersion, p.LoadCount = meta.Own.Version, meta.Count
+	p.Created, p.Updated = unix(meta.Created), unix(meta.Updated)
 	p.Data, err = pack.Expand(found.Data)
 	if err != nil {
 		p.Problem = err.Error()
@@ -107,7 +114,7 @@ func address(a *wire.Address) string {
 	return a.Store + "/" + a.Key
 }
 
-// unix gives the zero time for none, and for one that JSON could not hold.
+// unix converts a stored time. It returns the zero time for one that is unset, or too late for JSON to spell.
 func unix(seconds int64) time.Time {
 	const year10000 = 253402300800
 	if seconds <= 0 || seconds >= year10000 {

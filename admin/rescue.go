@@ -54,7 +54,9 @@ func (c *Client) Rescue(ctx context.Context, store string) (Rescued, error) {
 	}
 	err := c.audited(ctx, "rescue", services.Key{Store: store}, "", func() error {
 		return c.scanRecords(ctx, "rescue", store, func(op *ops.Op, records []listedRecord) error {
-			records = slices.DeleteFunc(records, func(r listedRecord) bool { return r.Meta.Holder == nil && len(r.Meta.Own.Outbox) == 0 })
+			records = slices.DeleteFunc(records, func(r listedRecord) bool {
+				return r.Meta.Holder == nil && len(r.Meta.Own.Outbox) == 0
+			})
 			return op.Parallel(len(records), manyAtOnce, func(op *ops.Op, i int) error { return one(op, records[i]) })
 		})
 	})

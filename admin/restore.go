@@ -48,7 +48,9 @@ func (c *Client) PreviewRestore(ctx context.Context, store, key, version string)
 // Trades and transfers since are not undone on the other side, so what left the
 // profile by one then exists twice.
 func (c *Client) Restore(ctx context.Context, store, key, version string) (Restored, error) {
-	return changeKey(ctx, c, "restore", store, key, fmt.Sprintf("version %.80s", version), func(op *ops.Op, key services.Key) (result Restored, err error) {
+	detail := fmt.Sprintf("version %.80s", version)
+	return changeKey(ctx, c, "restore", store, key, detail, func(op *ops.Op, key services.Key) (Restored, error) {
+		var result Restored
 		old, err := restorable(op, key, version)
 		if err != nil {
 			return result, err
@@ -81,7 +83,8 @@ func restorable(op *ops.Op, key services.Key, version string) (wire.Record, erro
 	case !old.Exists():
 		err = fmt.Errorf("%w: that version holds only mail", errs.ErrNotFound)
 	case old.Meta.Own.Journal != nil:
-		err = invalid("that version was written in the middle of a trade that may not have happened; choose the one before or after it")
+		err = invalid("that version was written in the middle of a trade that may not have happened; " +
+			"choose the one before or after it")
 	}
 	return old.Record, err
 }
@@ -91,14 +94,15 @@ func compareRestore(op *ops.Op, key services.Key, now, old wire.Record) (Restore
 	if err != nil {
 		return Restored{}, err
 	}
-	before, _ := operator.Data(now) // data that cannot be read is what a restore is for
+	before, _ := operator.Data(now) // the present data may be unreadable, and a restore must still replace it
 	then, since := old.SessionState().Receipts, now.SessionState().Receipts
 	if since.Archived > then.Archived {
 		archived, err := readArchive(op, key)
 		if err != nil {
 			return Restored{}, err
 		}
-		// The oldest in the archive are those that had left the old version's list.
+		// Some receipts since the old version may have moved to the archive. Its oldest entries were already there
+		// at that version, so those are skipped.
 		later := wire.IDs{Recent: archived.Receipts}.Since(then)
 		later = later[min(int(max(then.Archived, 0)), len(later)):]
 		since.Recent = slices.Concat(wire.IDs{Recent: later}.Since(since), since.Recent)

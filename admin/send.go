@@ -36,8 +36,13 @@ func (c *Client) Send(ctx context.Context, store, key string, body jsontext.Valu
 	if err != nil {
 		return fail("send", services.Key{Store: store, Name: key}, err)
 	}
-	_, err = changeKey(ctx, c, sendAction, store, key, fmt.Sprintf("a message of %d bytes", len(body)), func(op *ops.Op, key services.Key) (struct{}, error) {
-		err := mail.Send(op, key, mail.Letter{ID: names.CallID(o.ID), Label: wire.Label{ID: o.ID}, Body: bytes.TrimSpace(body)})
+	detail := fmt.Sprintf("a message of %d bytes", len(body))
+	_, err = changeKey(ctx, c, sendAction, store, key, detail, func(op *ops.Op, key services.Key) (struct{}, error) {
+		err := mail.Send(op, key, mail.Letter{
+			ID:    names.CallID(o.ID),
+			Label: wire.Label{ID: o.ID},
+			Body:  bytes.TrimSpace(body),
+		})
 		if errors.Is(err, errs.ErrUnknownOutcome) {
 			err = fmt.Errorf("%w; send it again with the id %q, which queues it once at most", err, o.ID)
 		}

@@ -40,7 +40,7 @@ func stateOf(p services.Pulse) State {
 		return Dead
 	case !beat.Found:
 		return Unknown
-	case verdict == liveness.Dead: // enough for a player's own load, but not certain
+	case verdict == liveness.Dead: // a load would take the key now, but the process may only be frozen
 		return Silent
 	}
 	return Alive
@@ -50,7 +50,13 @@ func stateOf(p services.Pulse) State {
 func (c *Client) Servers(ctx context.Context) (servers []Server, err error) {
 	pulses, err := call(ctx, c, services.Free, c.client.Backend.Beats.Servers)
 	for _, p := range pulses {
-		servers = append(servers, Server{p.Server, stateOf(p), p.Seq, p.Age.Round(time.Millisecond).Seconds(), p.Interval.Seconds()})
+		servers = append(servers, Server{
+			ID:       p.Server,
+			State:    stateOf(p),
+			Beats:    p.Seq,
+			LastBeat: p.Age.Round(time.Millisecond).Seconds(),
+			Interval: p.Interval.Seconds(),
+		})
 	}
 	return servers, fail("servers", services.Key{}, err)
 }
@@ -73,14 +79,21 @@ func lockOf(key services.Key, r wire.Record) *Lock {
 	if !held {
 		return nil
 	}
-	lock := &Lock{Store: key.Store, Key: key.Name, Server: holder.Server, State: Unknown, ProfileStore: !r.Native(), Renewed: unix(r.Meta.Updated)}
+	lock := &Lock{
+		Store:        key.Store,
+		Key:          key.Name,
+		Server:       holder.Server,
+		State:        Unknown,
+		ProfileStore: !r.Native(),
+		Renewed:      unix(r.Meta.Updated),
+	}
 	if r.Meta.Asker != nil {
 		lock.Waiter = r.Meta.Asker.Server
 	}
 	return lock
 }
 
-// readState leaves the state unknown if the beats cannot be read.
+// readState sets State from the holder's last beat. It stays Unknown if that cannot be read.
 func (l *Lock) readState(op *ops.Op) {
 	if !l.ProfileStore {
 		seen, _ := op.TryReadBeat(l.Server, services.Key{Store: l.Store, Name: l.Key})
@@ -95,7 +108,12 @@ func (c *Client) Open(ctx context.Context, server Server) (locks []Lock, err err
 		return c.client.Backend.Beats.Snapshots(ctx, server.ID)
 	})
 	for _, snapshot := range listed {
-		locks = append(locks, Lock{Store: snapshot.Key.Store, Key: snapshot.Key.Name, Server: server.ID, State: server.State})
+		locks = append(locks, Lock{
+			Store:  snapshot.Key.Store,
+			Key:    snapshot.Key.Name,
+			Server: server.ID,
+			State:  server.State,
+		})
 	}
 	return locks, fail("locks", services.Key{}, err)
 }
@@ -157,8 +175,10 @@ type listedRecord struct {
 	wire.Record
 }
 
-// scanRecords passes over values that are not records.
-func (c *Client) scanRecords(ctx context.Context, action, store string, visit func(*ops.Op, []listedRecord) error) error {
+// scanRecords visits a store's records a page at a time, and skips values that are not records.
+func (c *Client) scanRecords(
+	ctx context.Context, action, store string, visit func(*ops.Op, []listedRecord) error,
+) error {
 	err := c.checkStore(store)
 	if err == nil {
 		err = c.scan(ctx, services.Listing{Store: store, Values: true}, func(page services.Page) error {

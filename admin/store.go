@@ -12,7 +12,7 @@ import (
 	"github.com/keepblox-go/keepblox/services"
 )
 
-// storeLines stores lines, and marks those that it leaves. With verify it reads each back.
+// storeLines stores each line, or marks it as unchanged or skipped. With verify it reads each one back.
 func (c *Client) storeLines(ctx context.Context, store string, lines []line, o ImportOptions, verify bool) error {
 	// Where calls are rationed, a whole batch would outlast one deadline.
 	size := batchLines
@@ -47,10 +47,16 @@ func (c *Client) storeLines(ctx context.Context, store string, lines []line, o I
 	return nil
 }
 
-// skipOrFail keeps an error that is about this key alone, and returns any other.
+// keyErrors are about one key alone, so a long operation skips that key and goes on.
+var keyErrors = []error{
+	ErrExists, ErrRefused, services.ErrRefused,
+	errs.ErrInUse, errs.ErrFull, errs.ErrSchema, errs.ErrNotFound, errs.ErrForeign,
+}
+
+// skipOrFail marks the line as skipped if err is one of keyErrors, and returns any other error.
 func (l *line) skipOrFail(err error) error {
-	for _, own := range []error{ErrExists, ErrRefused, errs.ErrInUse, errs.ErrFull, errs.ErrSchema, errs.ErrNotFound, errs.ErrForeign, services.ErrRefused} {
-		if errors.Is(err, own) && !errors.Is(err, errs.ErrUnknownOutcome) {
+	for _, keyError := range keyErrors {
+		if errors.Is(err, keyError) && !errors.Is(err, errs.ErrUnknownOutcome) {
 			l.skipped = err
 			return nil
 		}

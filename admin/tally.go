@@ -22,33 +22,34 @@ type Watcher struct {
 	Skipped func(store, key string, why error)
 }
 
-// counter keeps a long operation's tally.
+// counter keeps a long operation's tally, and tells its watcher.
 type counter struct {
 	Tally
 	Watcher
 }
 
-func (l *counter) count(store string, lines []line) {
+func (c *counter) count(store string, lines []line) {
 	for _, line := range lines {
 		switch {
 		case line.skipped != nil:
-			if l.Tally.Skipped++; l.Watcher.Skipped != nil {
-				l.Watcher.Skipped(store, line.Key, line.skipped)
+			c.Tally.Skipped++
+			if c.Watcher.Skipped != nil {
+				c.Watcher.Skipped(store, line.Key, line.skipped)
 			}
 			continue
 		case line.unchanged:
-			l.Unchanged++
+			c.Unchanged++
 		default:
-			l.Done++
+			c.Done++
 		}
 		if line.Foreign {
-			l.Foreign++
+			c.Foreign++
 		}
 		if len(line.record.Meta.Own.Outbox) > 0 {
-			l.Outgoing++
+			c.Outgoing++
 		}
 	}
-	if l.Progress != nil {
-		l.Progress(l.Tally)
+	if c.Progress != nil {
+		c.Progress(c.Tally)
 	}
 }

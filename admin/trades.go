@@ -12,7 +12,8 @@ import (
 
 func addressOf(key services.Key) wire.Address { return wire.Address{Store: key.Store, Key: key.Name} }
 
-// tradesOf looks beside every store, as a trade is kept with one of its parties only.
+// tradesOf returns the keys of the records of a player's trades. A trade's record is kept beside the store of only
+// one of its parties, so every store's trades are searched.
 func tradesOf(op *ops.Op, key services.Key) (trades []services.Key, err error) {
 	stores, err := ops.Retry(op, services.DataList, op.Backend.Data.Stores)
 	for _, store := range stores {
@@ -21,7 +22,8 @@ func tradesOf(op *ops.Op, key services.Key) (trades []services.Key, err error) {
 		}
 		err = op.Each(services.Listing{Store: store, Values: true}, func(items []services.Item) error {
 			for _, item := range items {
-				if trade, err := wire.ParseTrade(item.Entry.Value); err == nil && slices.Contains(trade.Parties, addressOf(key)) {
+				trade, err := wire.ParseTrade(item.Entry.Value)
+				if err == nil && slices.Contains(trade.Parties, addressOf(key)) {
 					trades = append(trades, services.Key{Store: store, Name: item.Name})
 				}
 			}

@@ -15,11 +15,11 @@ import (
 // view is a record as a reader sees it.
 type view struct {
 	commit.Found
-	value   jsontext.Value // as it is stored, unless something was added
+	value   jsontext.Value // the stored bytes, or a new encoding if the record differs from them
 	unsaved bool
 }
 
-// viewOf parses an entry once, as that is most of the cost of reading it.
+// viewOf parses an entry. Parsing is most of the cost of a read, so the view keeps both the record and its text.
 func viewOf(entry services.Entry) (view, error) {
 	if entry.Version == "" {
 		return view{}, nil
@@ -27,13 +27,14 @@ func viewOf(entry services.Entry) (view, error) {
 	stored, err := wire.Parse(entry.Value)
 	v := view{value: entry.Value}
 	v.Record, v.Version, v.Entry = stored.Tagged(entry.UserIDs, entry.Attributes), entry.Version, entry
-	if err == nil && v.Exists() && (len(v.UserIDs) != len(stored.UserIDs) || !bytes.Equal(v.Attributes, stored.Attributes)) {
+	tagsDiffer := len(v.UserIDs) != len(stored.UserIDs) || !bytes.Equal(v.Attributes, stored.Attributes)
+	if err == nil && v.Exists() && tagsDiffer {
 		v.value = v.Encode()
 	}
 	return v, err
 }
 
-// currentView adds the unsaved play and settles the trade.
+// currentView is viewOf with the holder's unsaved play added, and with a trade in progress kept or undone.
 func currentView(op *ops.Op, key services.Key, entry services.Entry) (view, error) {
 	stored, err := viewOf(entry)
 	if err != nil {
