@@ -77,7 +77,8 @@ var shapes = []shape{
 		},
 	},
 	{name: "text", path: "/Coins", more: "新", text: func(size int, more string) string {
-		return `"` + more + repeat(size, " ", func(i int) string { return fmt.Sprint("剣と魔法 Привет 🐉 é", i) }) + `"`
+		words := func(i int) string { return fmt.Sprint("剣と魔法 Привет 🐉 é", i) }
+		return `"` + more + repeat(size, " ", words) + `"`
 	}},
 }
 

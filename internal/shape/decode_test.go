@@ -168,7 +168,7 @@ func TestUnknownFieldsSurvive(t *testing.T) {
 	w, kept, err := load(worlds, []byte(
 		`{"new": [1.50, 9007199254740993], `+
 			`"Tree":{"N":1,"age":2}, "Items":[{"id":"a","glow":3}], "coins":0, "COINS":4}`), nil)
-	if err != nil || kept.IsZero() {
+	if err != nil || kept.root == nil {
 		t.Fatal(err)
 	}
 	w.Items = append([]item{{ID: "b"}}, w.Items...)

@@ -172,7 +172,7 @@ func reloadProperty(t failer, p *player) {
 	w, template := p.world(), p.world()
 	text := storedText(w, UnknownFields{})
 	loaded, kept, err := load(worlds, text, nil)
-	if err != nil || !kept.IsZero() {
+	if err != nil || kept.root != nil {
 		t.Fatalf("%v in %s", err, text)
 	}
 	if again := must(save(worlds, loaded, kept, nil)); again.Repairs != nil {

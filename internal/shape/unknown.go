@@ -10,9 +10,6 @@ import (
 // to its copies. A protobuf message holds its own.
 type UnknownFields struct{ root *kept }
 
-// IsZero reports whether no field is kept.
-func (k UnknownFields) IsZero() bool { return k.root == nil }
-
 // kept belongs to one struct. Nil holds nothing.
 type kept struct {
 	members []byte  // compact JSON, each member followed by a comma
