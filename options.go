@@ -44,17 +44,23 @@ func collect(list []Option, hasCallback bool) (o options, err error) {
 	if !hasCallback {
 		return o, errNilCallback
 	}
+	o = applyOptions(list)
+	return o, o.err
+}
+
+// applyOptions returns the settings that a list of options makes. It skips nil options.
+func applyOptions[O any, F ~func(*O)](list []F) (o O) {
 	for _, option := range list {
 		if option != nil {
 			option(&o)
 		}
 	}
-	return o, o.err
+	return o
 }
 
-// listed is the id under which a profile remembers the call.
-func (o options) listed() string { return cmp.Or(names.ReceiptID(o.receipt), names.CallID(o.id)) }
+// storedID is the id under which a profile remembers the call.
+func (o options) storedID() string { return cmp.Or(names.ReceiptID(o.receipt), names.CallID(o.id)) }
 
 func mutation[T any](o options, change func(*T) error) typed.Mutation[T] {
-	return typed.Mutation[T]{ID: o.listed(), Change: func(d *T) error { return own(change(d)) }}
+	return typed.Mutation[T]{ID: o.storedID(), Change: func(d *T) error { return fromCallback(change(d)) }}
 }

@@ -84,7 +84,7 @@ func NewStore[T any](srv *Server, name string, o StoreOptions[T]) (*Store[T], er
 }
 
 // configure checks the options, and sets up what stores of profiles and of documents have in common.
-func (o StoreOptions[T]) configure(s *typed.Store[T], srv *Server, name, holds string) (err error) {
+func (o StoreOptions[T]) configure(s *typed.Store[T], srv *Server, name, kind string) (err error) {
 	if srv == nil {
 		return invalid("the server is nil")
 	}
@@ -107,10 +107,10 @@ func (o StoreOptions[T]) configure(s *typed.Store[T], srv *Server, name, holds s
 	if err := checkBoards(o.Leaderboards); err != nil {
 		return err
 	}
-	if first, _ := srv.stores.LoadOrStore(name, holds); first != holds {
-		return invalid("this server has opened the name for %s; %s need another", first, holds)
+	if first, _ := srv.stores.LoadOrStore(name, kind); first != kind {
+		return invalid("this server has opened the name for %s; %s need another", first, kind)
 	}
-	s.Import = o.Import.supervised()
+	s.Import = o.Import.withRetries()
 	if o.OnMessage != nil {
 		s.OnMessage = func(key string, d *T, letter wire.Letter) error { return o.OnMessage(d, message(key, letter)) }
 	}
@@ -122,8 +122,13 @@ func (o StoreOptions[T]) codec(sharedWithLuau bool) (*codec.Codec[T], error) {
 	if o.CompressAbove < 0 {
 		return nil, invalid("CompressAbove is %d; it must be a number of bytes, or 0 for off", o.CompressAbove)
 	}
-	rules := codec.Options[T]{Template: &o.Template, Steps: steps(o.Migrations), WriteVersion: len(o.Migrations), CompressAbove: o.CompressAbove}
-	rules.DropsNulls = sharedWithLuau
+	rules := codec.Options[T]{
+		Template:      &o.Template,
+		Steps:         steps(o.Migrations),
+		WriteVersion:  len(o.Migrations),
+		CompressAbove: o.CompressAbove,
+		DropsNulls:    sharedWithLuau,
+	}
 	if o.WriteVersion != nil {
 		rules.WriteVersion = *o.WriteVersion
 	}
@@ -164,12 +169,7 @@ func Reuse() LoadOption { return func(o *loadOptions) { o.reuse = true } }
 // Waiting mail is handled before it returns. ctx bounds the load, not the
 // session. A load that fails leaves the data as it was, and holds no lock.
 func (s *Store[T]) Load(ctx context.Context, key string, options ...LoadOption) (*Profile[T], error) {
-	var o loadOptions
-	for _, option := range options {
-		if option != nil {
-			option(&o)
-		}
-	}
+	o := applyOptions(options)
 	elsewhere, here := lease.Ask, actors.Refuse
 	switch {
 	case o.steal && o.ifFree:

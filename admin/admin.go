@@ -65,10 +65,11 @@ type Client struct {
 
 const maxOperator = 40
 
-// How many calls an operation makes at a time. Wide is enough to fill a group commit.
+// These limit how many calls an operation makes at a time. Back ends commit concurrent writes together, so bulk
+// writes use manyAtOnce, which is enough to fill such a commit.
 const (
-	narrow = 32
-	wide   = 256
+	fewAtOnce  = 32
+	manyAtOnce = 256
 )
 
 // New starts a client. It makes no call to the back end.
@@ -87,8 +88,13 @@ func New(backend *services.Backend, o Options) (*Client, error) {
 		o.Runtime = services.RealRuntime()
 	}
 	s, err := supervisor.Start(supervisor.Options{
-		ID: name + "-" + shortID(o.Runtime), Backend: backend, Runtime: o.Runtime, System: o.ActorSystem, Config: config,
-		Passive: true, Observe: func(ops.Event) {},
+		ID:      name + "-" + shortID(o.Runtime),
+		Backend: backend,
+		Runtime: o.Runtime,
+		System:  o.ActorSystem,
+		Config:  config,
+		Passive: true,
+		Observe: func(ops.Event) {},
 		Report: func(op string, key services.Key, err error) {
 			logger.Warn("keepblox: "+op, "store", key.Store, "key", key.Name, "error", err)
 		},
@@ -112,11 +118,11 @@ func invalid(format string, args ...any) error {
 	return fmt.Errorf("%w: %s", errs.ErrInvalid, fmt.Sprintf(format, args...))
 }
 
-func fail(op string, key services.Key, err error) error {
+func fail(action string, key services.Key, err error) error {
 	if err == nil {
 		return nil
 	}
-	return &keepblox.Error{Op: op, Store: key.Store, Key: key.Name, Err: err}
+	return &keepblox.Error{Op: action, Store: key.Store, Key: key.Name, Err: err}
 }
 
 func (c *Client) traits() services.Traits { return c.client.Backend.Traits }
@@ -142,37 +148,42 @@ func (c *Client) runOp(ctx context.Context, fn func(*ops.Op) error) error {
 	return fn(op.Reporting("call", services.Key{}))
 }
 
-// onKey runs an operation on one key.
-func onKey[R any](ctx context.Context, c *Client, op, store, name string, fn func(*ops.Op, services.Key) (R, error)) (result R, err error) {
-	key := services.Key{Store: store, Name: name}
-	err = c.checkKey(key)
-	if err == nil {
-		err = c.runOp(ctx, func(op *ops.Op) (err error) {
-			result, err = fn(op, key)
-			return err
-		})
-	}
-	return result, fail(op, key, err)
-}
-
-// call makes one service call under its own deadline.
-func call[R any](ctx context.Context, c *Client, cost services.Cost, do func(context.Context) (R, error)) (result R, err error) {
+// runOpFor is runOp for an operation that has a result.
+func runOpFor[R any](ctx context.Context, c *Client, fn func(*ops.Op) (R, error)) (result R, err error) {
 	err = c.runOp(ctx, func(op *ops.Op) (err error) {
-		result, err = ops.Retry(op, cost, do)
+		result, err = fn(op)
 		return err
 	})
 	return result, err
 }
 
-func (c *Client) page(ctx context.Context, l services.Listing) (page services.Page, err error) {
-	err = c.runOp(ctx, func(op *ops.Op) (err error) {
-		page, err = op.List(l)
-		return err
-	})
-	return page, err
+// parallel calls fn with each index below n, atOnce at a time, under one deadline.
+func (c *Client) parallel(ctx context.Context, n, atOnce int, fn func(*ops.Op, int) error) error {
+	return c.runOp(ctx, func(op *ops.Op) error { return op.Parallel(n, atOnce, fn) })
 }
 
-// scan visits a listing of any length: each page has its own deadline.
+// onKey checks a key's names and runs an operation on it. An error names the action and the key.
+func onKey[R any](
+	ctx context.Context, c *Client, action, store, name string, fn func(*ops.Op, services.Key) (R, error),
+) (result R, err error) {
+	key := services.Key{Store: store, Name: name}
+	err = c.checkKey(key)
+	if err == nil {
+		result, err = runOpFor(ctx, c, func(op *ops.Op) (R, error) { return fn(op, key) })
+	}
+	return result, fail(action, key, err)
+}
+
+// call makes one service call, with retries, under its own deadline.
+func call[R any](ctx context.Context, c *Client, cost services.Cost, do func(context.Context) (R, error)) (R, error) {
+	return runOpFor(ctx, c, func(op *ops.Op) (R, error) { return ops.Retry(op, cost, do) })
+}
+
+func (c *Client) page(ctx context.Context, l services.Listing) (services.Page, error) {
+	return runOpFor(ctx, c, func(op *ops.Op) (services.Page, error) { return op.List(l) })
+}
+
+// scan visits each page of a listing. A listing can outlast any one deadline, so each page has its own.
 func (c *Client) scan(ctx context.Context, l services.Listing, visit func(services.Page) error) error {
 	for {
 		page, err := c.page(ctx, l)

@@ -30,7 +30,7 @@ func (c *Client) Copy(ctx context.Context, to *Client, stores []string, o Import
 			return Tally{}, fail("copy", services.Key{Store: store}, err)
 		}
 	}
-	tally := &ledger{Watcher: o.Watcher}
+	tally := &counter{Watcher: o.Watcher}
 	for _, store := range stores {
 		where, job := services.Key{Store: store}, copier{c, to, store, o, tally}
 		run := func() error { return fail("copy", where, job.run(ctx)) }
@@ -50,15 +50,15 @@ type copier struct {
 	from, to *Client
 	store    string
 	ImportOptions
-	tally *ledger
+	tally *counter
 }
 
 func (c copier) run(ctx context.Context) error {
-	err := c.from.gather(ctx, c.store, "", func(lines []line) error {
+	err := c.from.readStore(ctx, c.store, "", func(lines []line) error {
 		for i := range lines {
 			lines[i].skipped = cmp.Or(lines[i].skipped, lines[i].fits(c.to.limits()))
 		}
-		return c.to.place(ctx, c.store, lines, c.ImportOptions, true)
+		return c.to.storeLines(ctx, c.store, lines, c.ImportOptions, true)
 	}, func(lines []line) error {
 		c.tally.count(c.store, lines)
 		return nil
@@ -69,13 +69,10 @@ func (c copier) run(ctx context.Context) error {
 	if err := c.quarantine(ctx); err != nil {
 		return err
 	}
-	var boards []board
-	err = c.from.runOp(ctx, func(op *ops.Op) (err error) {
-		boards, err = boardsOf(op, c.store)
-		return err
-	})
+	boards, err := runOpFor(ctx, c.from, func(op *ops.Op) ([]board, error) { return boardsOf(op, c.store) })
 	if errors.Is(err, errors.ErrUnsupported) {
-		c.from.client.Report("copy", services.Key{Store: c.store}, errors.New("the source cannot list its leaderboards; each score returns with its player"))
+		c.from.client.Report("copy", services.Key{Store: c.store},
+			errors.New("the source cannot list its leaderboards; each score returns with its player"))
 		return nil
 	}
 	for _, b := range boards {
@@ -86,24 +83,23 @@ func (c copier) run(ctx context.Context) error {
 	return err
 }
 
-// each works in the destination on those of n names that fit there.
+// each calls fn, in an operation on the destination, for each of n names that is short enough to be a key there.
 func (c copier) each(ctx context.Context, n int, name func(int) string, fn func(*ops.Op, int) error) error {
-	return c.to.runOp(ctx, func(op *ops.Op) error {
-		return op.Parallel(n, wide, func(op *ops.Op, i int) error {
-			if len(name(i)) > c.to.traits().KeyBytes {
-				return nil // its record was reported
-			}
-			return fn(op, i)
-		})
+	return c.to.parallel(ctx, n, manyAtOnce, func(op *ops.Op, i int) error {
+		if len(name(i)) > c.to.traits().KeyBytes {
+			return nil // the record of this name did not fit either, and has been reported as skipped
+		}
+		return fn(op, i)
 	})
 }
 
 func (c copier) quarantine(ctx context.Context) error {
 	listing := services.Listing{Store: c.from.client.Beside(c.store, names.QuarantineSuffix, "").Store, Values: true}
 	return c.from.scan(ctx, listing, func(page services.Page) error {
-		return c.each(ctx, len(page.Items), func(i int) string { return page.Items[i].Name }, func(op *ops.Op, i int) error {
-			item := page.Items[i]
-			return commit.Create(op, quarantineKey(op, services.Key{Store: c.store, Name: item.Name}), item.Entry.Value, "import")
+		name := func(i int) string { return page.Items[i].Name }
+		return c.each(ctx, len(page.Items), name, func(op *ops.Op, i int) error {
+			key := quarantineKey(op, services.Key{Store: c.store, Name: name(i)})
+			return commit.Create(op, key, page.Items[i].Entry.Value, "import")
 		})
 	})
 }
@@ -118,8 +114,9 @@ func (c copier) scores(ctx context.Context, b board) error {
 		if err != nil {
 			return err
 		}
-		err = c.each(ctx, len(page.Scores), func(i int) string { return page.Scores[i].Name }, func(op *ops.Op, i int) error {
-			key := services.Key{Store: target, Name: page.Scores[i].Name}
+		name := func(i int) string { return page.Scores[i].Name }
+		err = c.each(ctx, len(page.Scores), name, func(op *ops.Op, i int) error {
+			key := services.Key{Store: target, Name: name(i)}
 			return op.RetryErr(services.OrderedWrite, func(ctx context.Context) error {
 				if _, found, err := op.Backend.Ordered.Score(ctx, key); err != nil || found && !c.Overwrite {
 					return err

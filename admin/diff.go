@@ -59,21 +59,14 @@ func (d *differ) values(path jsontext.Pointer, before, after outline.Value) {
 }
 
 // isObject includes the empty list, which is how Roblox spells an empty map.
-func isObject(p outline.Value) bool { return p.Kind() == '{' || p.Kind() == '[' && isEmpty(p) }
-
-func isEmpty(table outline.Value) bool {
-	for range table.All() {
-		return false
-	}
-	return true
-}
+func isObject(p outline.Value) bool { return p.Kind() == '{' || p.Kind() == '[' && p.IsEmpty() }
 
 func sameNumber(a, b jsontext.Value) bool {
-	return rough(a) == rough(b) && number(a).Cmp(number(b)) == 0
+	return nearestFloat(a) == nearestFloat(b) && number(a).Cmp(number(b)) == 0
 }
 
-func rough(text jsontext.Value) float64 {
-	f, _ := strconv.ParseFloat(string(text), 64) // one out of range is infinite
+func nearestFloat(text jsontext.Value) float64 {
+	f, _ := strconv.ParseFloat(string(text), 64) // a number that is out of range gives an infinity
 	return f
 }
 

@@ -29,8 +29,8 @@ type Erased struct {
 	Remains []string `json:"remains,omitempty"`
 }
 
-// A purge reads a whole SQLite file.
-const purgePatience = 10 * time.Minute
+// On SQLite a purge reads the whole file, so it gets far longer than other calls.
+const purgeTimeout = 10 * time.Minute
 
 // Erase ends a player's session and removes the record with its mail and
 // receipts, the history, snapshots, archived ids, scores, quarantine copies and
@@ -49,12 +49,12 @@ func (c *Client) Erase(ctx context.Context, store, key string) (Erased, error) {
 				return x.unfinished(err)
 			}
 		}
-		patient := c.client
-		patient.Config.CallTimeout, patient.Config.LoadTimeout = purgePatience, 3*purgePatience
-		op, end, err := patient.Begin(ctx)
+		slow := c.client
+		slow.Config.CallTimeout, slow.Config.LoadTimeout = purgeTimeout, 3*purgeTimeout
+		op, end, err := slow.Begin(ctx)
 		if err == nil {
 			defer end()
-			err = x.traces(op.Reporting(eraseAction, x.key))
+			err = x.sideEntries(op.Reporting(eraseAction, x.key))
 		}
 		return x.unfinished(err)
 	})
@@ -70,7 +70,8 @@ func (x *erasure) unfinished(err error) error {
 	if err == nil {
 		return nil
 	}
-	return fail(eraseAction, x.key, fmt.Errorf("%w; the erase is not finished, so run it again: %w", err, errs.ErrUnknownOutcome))
+	return fail(eraseAction, x.key,
+		fmt.Errorf("%w; the erase is not finished, so run it again: %w", err, errs.ErrUnknownOutcome))
 }
 
 func (x *erasure) record(op *ops.Op) error {
@@ -79,18 +80,20 @@ func (x *erasure) record(op *ops.Op) error {
 	return err
 }
 
-// snapshots looks in every server's beats: a dead server's may be from any earlier session.
+// snapshots removes the key's snapshots. A dead server's beat may still hold one from any earlier session, so it
+// looks in every server's beat and not only in the last holder's.
 func (x *erasure) snapshots(op *ops.Op) error {
 	pulses, err := ops.Retry(op, services.Free, op.Backend.Beats.Servers)
 	if errors.Is(err, errors.ErrUnsupported) {
-		x.Remains = append(x.Remains, "snapshots: this back end cannot list servers' beats, which expire by themselves")
+		x.Remains = append(x.Remains,
+			"snapshots: this back end cannot list servers' beats, which expire by themselves")
 		return nil
 	}
 	if err != nil {
 		return err
 	}
 	var forgotten atomic.Int64
-	err = op.Parallel(len(pulses), narrow, func(op *ops.Op, i int) error {
+	err = op.Parallel(len(pulses), fewAtOnce, func(op *ops.Op, i int) error {
 		server := pulses[i].Server
 		found, err := operator.ForgetSnapshot(op, x.key, server, server == x.Holder)
 		if found {
@@ -112,68 +115,74 @@ func (x *erasure) scores(op *ops.Op) error {
 		return err
 	}
 	x.Scores = len(scores)
-	return op.Parallel(len(scores), narrow, func(op *ops.Op, i int) error {
+	return op.Parallel(len(scores), fewAtOnce, func(op *ops.Op, i int) error {
 		return op.RetryErr(services.OrderedWrite, func(ctx context.Context) error {
 			return op.Backend.Ordered.RemoveScore(ctx, services.Key{Store: scores[i].Board, Name: x.key.Name})
 		})
 	})
 }
 
-// traces removes what stands beside the record, and last the history.
-func (x *erasure) traces(op *ops.Op) error {
+// sideEntries removes the key from quarantine, trades, the archive and the audit log's links, and then purges the
+// history of all of those and of the record.
+func (x *erasure) sideEntries(op *ops.Op) error {
 	trades, err := tradesOf(op, x.key)
 	if err != nil {
 		return err
 	}
 	x.Trades = len(trades)
-	pseudonym, err := follow(op, pseudonymKey(x.key))
+	pseudonym, err := readLink(op, pseudonymKey(x.key))
 	if err != nil {
 		return err
 	}
-	purged, name := []services.Key{x.key, pseudonymKey(x.key)}, nameKey(pseudonym)
+	name := nameKey(pseudonym)
 	if err := remove(op, quarantineKey(op, x.key), name); err != nil {
 		return err
 	}
 	for _, trade := range trades {
-		if err := commit.Replace(op, trade.key, eraseAction, x.withoutParty); err != nil {
+		if err := commit.Replace(op, trade, eraseAction, x.withoutParty); err != nil {
 			return err
 		}
-		purged = append(purged, trade.key)
 	}
 	archived, err := x.blankArchive(op)
 	if err != nil {
 		return err
 	}
-	if err := x.purge(op, slices.Concat(purged, archived, []services.Key{quarantineKey(op, x.key), name})); err != nil {
+	purged := slices.Concat(
+		[]services.Key{x.key, pseudonymKey(x.key)}, trades, archived, []services.Key{quarantineKey(op, x.key), name})
+	if err := x.purge(op, purged); err != nil {
 		return err
 	}
-	// These led to what is purged, so they go last. Their names are hashes of the key.
-	leads := archived
+	// A second run needs the archive's entries and the pseudonym's entry to find what to purge, so they are deleted
+	// only now. They must go too, because their names are hashes of the key.
+	pointers := archived
 	if pseudonym != "" {
-		leads = append(leads, pseudonymKey(x.key))
+		pointers = append(pointers, pseudonymKey(x.key))
 	}
-	if len(leads) == 0 {
+	if len(pointers) == 0 {
 		return nil
 	}
-	if err := remove(op, leads...); err != nil {
+	if err := remove(op, pointers...); err != nil {
 		return err
 	}
-	if err := remove(op, name); err != nil { // an operator may have tied it again meanwhile
+	if err := remove(op, name); err != nil { // another operator's change may have created it again meanwhile
 		return err
 	}
-	return x.purge(op, append(leads, name))
+	return x.purge(op, append(pointers, name))
 }
 
-func remove(op *ops.Op, keys ...services.Key) error {
-	return op.Parallel(len(keys), wide, func(op *ops.Op, i int) error {
-		return commit.Replace(op, keys[i], eraseAction, func([]byte) []byte { return nil })
+func remove(op *ops.Op, keys ...services.Key) error { return replaceAll(op, keys, nil) }
+
+// replaceAll replaces each key's value, or deletes the key if value is nil.
+func replaceAll(op *ops.Op, keys []services.Key, value []byte) error {
+	return op.Parallel(len(keys), manyAtOnce, func(op *ops.Op, i int) error {
+		return commit.Replace(op, keys[i], eraseAction, func([]byte) []byte { return value })
 	})
 }
 
-// blankArchive keeps the keys, which are digests, until their history is purged:
-// a second run could not find the history of a deleted one.
+// blankArchive empties the key's archive entries and returns their keys. Those can be found only by listing them, so
+// if an erase deleted them and then failed, a second run could not find their history to purge it.
 func (x *erasure) blankArchive(op *ops.Op) (keys []services.Key, err error) {
-	listing := archiveOf(op, x.key, false)
+	listing := archiveListing(op, x.key, false)
 	err = op.Each(listing, func(items []services.Item) error {
 		for _, item := range items {
 			keys = append(keys, services.Key{Store: listing.Store, Name: item.Name})
@@ -184,34 +193,35 @@ func (x *erasure) blankArchive(op *ops.Op) (keys []services.Key, err error) {
 	if err != nil {
 		return nil, err
 	}
-	return keys, op.Parallel(len(keys), wide, func(op *ops.Op, i int) error {
-		return commit.Replace(op, keys[i], eraseAction, func([]byte) []byte { return []byte(`{}`) })
-	})
+	return keys, replaceAll(op, keys, []byte(`{}`))
 }
 
-// withoutParty aborts an open trade. One that is done stays for the other
-// parties, whose journals would be undone without it.
+// withoutParty returns a trade's record without the erased key, or nil to delete it. A party undoes its side of a
+// trade that has no record. So deleting aborts an open trade, and a finished one must stay for the other parties.
 func (x *erasure) withoutParty(value []byte) []byte {
 	trade, _ := wire.ParseTrade(value) // it was parsed when it was found
-	trade.Parties = slices.DeleteFunc(trade.Parties, func(party wire.Address) bool { return party == addressOf(x.key) })
+	trade.Parties = slices.DeleteFunc(trade.Parties, func(party wire.Address) bool {
+		return party == addressOf(x.key)
+	})
 	if trade.State != wire.TradeDone || len(trade.Parties) == 0 {
 		return nil
 	}
 	return trade.Encode()
 }
 
-// purge asks for many at once, which then share a pass over the file.
+// purge removes the keys' history. On SQLite concurrent purges share one pass over the file, so it asks for many
+// at once.
 func (x *erasure) purge(op *ops.Op, keys []services.Key) error {
-	err := errNoHistory
-	if history := op.Backend.History; history != nil {
-		err = op.Parallel(len(keys), 2*wide, func(op *ops.Op, i int) error {
-			return op.RetryErr(services.DataRemove, func(ctx context.Context) error { return history.Purge(ctx, keys[i]) })
-		})
-		if errors.Is(err, errors.ErrUnsupported) {
-			x.Remains = slices.Compact(append(x.Remains, "earlier versions: this back end cannot purge them, and drops them after 30 days"))
-		}
+	history := op.Backend.History
+	if history == nil {
+		return nil
 	}
+	err := op.Parallel(len(keys), 2*manyAtOnce, func(op *ops.Op, i int) error {
+		return op.RetryErr(services.DataRemove, func(ctx context.Context) error { return history.Purge(ctx, keys[i]) })
+	})
 	if errors.Is(err, errors.ErrUnsupported) {
+		const remains = "earlier versions: this back end cannot purge them, and drops them after 30 days"
+		x.Remains = slices.Compact(append(x.Remains, remains))
 		return nil
 	}
 	return err

@@ -19,28 +19,27 @@ import (
 // remove: record, data, history, quarantine, snapshots, archive, scores, trades
 // and audit. It returns ErrNotFound, and writes nothing, if nothing is held.
 func (c *Client) ExportPlayer(ctx context.Context, store, key string, to io.Writer) error {
-	var events []Event
-	for q := (AuditQuery{Store: store, Key: key}); key != ""; {
-		page, err := c.Audit(ctx, q)
-		if err != nil {
-			return err
+	events, err := allPages(func(cursor string) (Page[Event], error) {
+		if key == "" { // this would ask for every player's events; onKey refuses it below
+			return Page[Event]{}, nil
 		}
-		events, q.Cursor = append(events, page.Items...), page.Next
-		if page.Next == "" {
-			break
-		}
+		return c.Audit(ctx, AuditQuery{Store: store, Key: key, Cursor: cursor})
+	})
+	if err != nil {
+		return err
 	}
-	_, err := onKey(ctx, c, "export", store, key, func(op *ops.Op, key services.Key) (struct{}, error) {
-		d := dossier{Store: key.Store, Key: key.Name, Audit: events}
-		if err := d.gather(op, key); err != nil {
+	_, err = onKey(ctx, c, "export", store, key, func(op *ops.Op, key services.Key) (struct{}, error) {
+		e := playerExport{Store: key.Store, Key: key.Name, Audit: events}
+		if err := e.read(op, key); err != nil {
 			return struct{}{}, err
 		}
-		return struct{}{}, d.write(op, key, to)
+		return struct{}{}, e.write(op, key, to)
 	})
 	return err
 }
 
-type dossier struct {
+// playerExport is everything that is held on one player. Of the versions it has only the list; write reads them.
+type playerExport struct {
 	Store     string         `json:"store"`
 	Key       string         `json:"key"`
 	Record    jsontext.Value `json:"record,omitzero"`
@@ -58,50 +57,51 @@ type snapshot struct {
 	Body   jsontext.Value `json:"body"`
 }
 
-func (d *dossier) gather(op *ops.Op, key services.Key) error {
+func (e *playerExport) read(op *ops.Op, key services.Key) error {
 	found, err := readVersion(op, key, Current)
 	if profile, err := describe(key, found, err); err == nil {
-		d.Record, d.Data = operator.AsJSON(profile.Record), profile.Data
+		e.Record, e.Data = operator.AsJSON(profile.Record), profile.Data
 	} else if !errors.Is(err, errs.ErrNotFound) {
 		return err
 	}
-	d.Archive, err = readArchive(op, key)
+	e.Archive, err = readArchive(op, key)
 	if err != nil {
 		return err
 	}
-	d.Scores, err = scoresOf(op, key)
+	e.Scores, err = scoresOf(op, key)
 	if err != nil && !errors.Is(err, errors.ErrUnsupported) {
 		return err
 	}
 	trades, err := tradesOf(op, key)
 	for _, trade := range trades {
-		d.Trades = append(d.Trades, trade.key.Name) // the other parties are other people's data
+		e.Trades = append(e.Trades, trade.Name) // a trade's record names other players, so give only its id
 	}
 	if err != nil {
 		return err
 	}
-	if err := d.gatherSnapshots(op, key); err != nil {
+	if err := e.readSnapshots(op, key); err != nil {
 		return err
 	}
-	d.versions = map[services.Key][]Revision{}
-	held := len(d.Record) + len(d.Snapshots) + len(d.Archive.Receipts) + len(d.Archive.Mail) + len(d.Scores) + len(d.Trades)
-	for _, place := range []services.Key{key, quarantineKey(op, key)} {
-		d.versions[place], err = allRevisions(op, place)
+	e.versions = map[services.Key][]Revision{}
+	items := len(e.Record) + len(e.Snapshots) + len(e.Scores) + len(e.Trades) +
+		len(e.Archive.Receipts) + len(e.Archive.Mail)
+	for _, source := range []services.Key{key, quarantineKey(op, key)} {
+		e.versions[source], err = allRevisions(op, source)
 		if err != nil {
 			return err
 		}
-		held += len(d.versions[place])
+		items += len(e.versions[source])
 	}
-	if held == 0 {
+	if items == 0 {
 		return errs.ErrNotFound
 	}
 	return nil
 }
 
-func (d *dossier) gatherSnapshots(op *ops.Op, key services.Key) error {
+func (e *playerExport) readSnapshots(op *ops.Op, key services.Key) error {
 	pulses, err := ops.Retry(op, services.Free, op.Backend.Beats.Servers)
 	if errors.Is(err, errors.ErrUnsupported) {
-		return nil // the record has its holder's play in it
+		return nil // the record that was read already includes its holder's snapshot
 	}
 	for _, pulse := range pulses {
 		seen, err := op.ReadBeat(pulse.Server, key)
@@ -109,13 +109,13 @@ func (d *dossier) gatherSnapshots(op *ops.Op, key services.Key) error {
 			return err
 		}
 		if seen.Snapshot != nil {
-			d.Snapshots = append(d.Snapshots, snapshot{pulse.Server, operator.AsJSON(seen.Snapshot)})
+			e.Snapshots = append(e.Snapshots, snapshot{pulse.Server, operator.AsJSON(seen.Snapshot)})
 		}
 	}
 	return err
 }
 
-// allRevisions gives the current version alone where there is no history.
+// allRevisions lists a key's versions. On a back end without history, that is the current one alone.
 func allRevisions(op *ops.Op, key services.Key) (all []Revision, err error) {
 	if op.Backend.History == nil {
 		entry, err := op.Get(key)
@@ -124,38 +124,33 @@ func allRevisions(op *ops.Op, key services.Key) (all []Revision, err error) {
 		}
 		return all, err
 	}
-	for q := (Query{}); ; {
-		page, err := revisions(op, key, q)
-		all, q.Cursor = append(all, page.Items...), page.Next
-		if err != nil || page.Next == "" {
-			return all, err
-		}
-	}
+	return allPages(func(cursor string) (Page[Revision], error) { return revisions(op, key, Query{Cursor: cursor}) })
 }
 
-// write holds one version at a time, as a month of them may not fit in memory.
-func (d *dossier) write(op *ops.Op, key services.Key, to io.Writer) (err error) {
+// write writes the export. A month of versions may not fit in memory, so it reads and writes one at a time.
+func (e *playerExport) write(op *ops.Op, key services.Key, to io.Writer) (err error) {
 	put := func(pieces ...[]byte) {
 		if err == nil {
 			_, err = to.Write(slices.Concat(pieces...))
 		}
 	}
-	put(unclosed(d))
-	for i, place := range []services.Key{key, quarantineKey(op, key)} {
+	put(unclosed(e))
+	for i, source := range []services.Key{key, quarantineKey(op, key)} {
 		put([]byte(`,"` + [...]string{"history", "quarantine"}[i] + `":[`))
 		separator := "\n"
-		for _, revision := range d.versions[place] {
+		for _, revision := range e.versions[source] {
 			version := revision.Version
 			if op.Backend.History == nil {
 				version = Current
 			}
-			entry, readErr := readEntry(op, place, version)
+			entry, readErr := readEntry(op, source, version)
 			if errors.Is(readErr, ErrNoVersion) {
-				continue // replaced within its hour since it was listed
+				continue // it was current when it was listed, and the history did not keep it
 			} else if readErr != nil {
 				return readErr
 			}
-			put([]byte(separator), unclosed(revision), []byte(`,"value":`), parts.OneLine(operator.AsJSON(entry.Value)), []byte("}"))
+			value := parts.OneLine(operator.AsJSON(entry.Value))
+			put([]byte(separator), unclosed(revision), []byte(`,"value":`), value, []byte("}"))
 			separator = ",\n"
 		}
 		put([]byte("]"))

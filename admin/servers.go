@@ -40,7 +40,7 @@ func stateOf(p services.Pulse) State {
 		return Dead
 	case !beat.Found:
 		return Unknown
-	case verdict == liveness.Dead: // enough for a player's own load, but not certain
+	case verdict == liveness.Dead: // a load would take the key now, but the process may only be frozen
 		return Silent
 	}
 	return Alive
@@ -50,7 +50,13 @@ func stateOf(p services.Pulse) State {
 func (c *Client) Servers(ctx context.Context) (servers []Server, err error) {
 	pulses, err := call(ctx, c, services.Free, c.client.Backend.Beats.Servers)
 	for _, p := range pulses {
-		servers = append(servers, Server{p.Server, stateOf(p), p.Seq, p.Age.Round(time.Millisecond).Seconds(), p.Interval.Seconds()})
+		servers = append(servers, Server{
+			ID:       p.Server,
+			State:    stateOf(p),
+			Beats:    p.Seq,
+			LastBeat: p.Age.Round(time.Millisecond).Seconds(),
+			Interval: p.Interval.Seconds(),
+		})
 	}
 	return servers, fail("servers", services.Key{}, err)
 }
@@ -73,15 +79,22 @@ func lockOf(key services.Key, r wire.Record) *Lock {
 	if !held {
 		return nil
 	}
-	lock := &Lock{Store: key.Store, Key: key.Name, Server: holder.Server, State: Unknown, ProfileStore: !r.Native(), Renewed: unix(r.Meta.Updated)}
+	lock := &Lock{
+		Store:        key.Store,
+		Key:          key.Name,
+		Server:       holder.Server,
+		State:        Unknown,
+		ProfileStore: !r.Native(),
+		Renewed:      unix(r.Meta.Updated),
+	}
 	if r.Meta.Asker != nil {
 		lock.Waiter = r.Meta.Asker.Server
 	}
 	return lock
 }
 
-// judge leaves the state unknown if the beats cannot be read.
-func (l *Lock) judge(op *ops.Op) {
+// readState sets State from the holder's last beat. It stays Unknown if that cannot be read.
+func (l *Lock) readState(op *ops.Op) {
 	if !l.ProfileStore {
 		seen, _ := op.TryReadBeat(l.Server, services.Key{Store: l.Store, Name: l.Key})
 		l.State = stateOf(seen.Pulse)
@@ -95,7 +108,12 @@ func (c *Client) Open(ctx context.Context, server Server) (locks []Lock, err err
 		return c.client.Backend.Beats.Snapshots(ctx, server.ID)
 	})
 	for _, snapshot := range listed {
-		locks = append(locks, Lock{Store: snapshot.Key.Store, Key: snapshot.Key.Name, Server: server.ID, State: server.State})
+		locks = append(locks, Lock{
+			Store:  snapshot.Key.Store,
+			Key:    snapshot.Key.Name,
+			Server: server.ID,
+			State:  server.State,
+		})
 	}
 	return locks, fail("locks", services.Key{}, err)
 }
@@ -108,15 +126,13 @@ func (c *Client) Held(ctx context.Context, server Server) (locks []Lock, err err
 	if err != nil {
 		return nil, err
 	}
-	for page := range slices.Chunk(named, wide) {
+	for page := range slices.Chunk(named, manyAtOnce) {
 		found := make([]*Lock, len(page))
-		err := c.runOp(ctx, func(op *ops.Op) error {
-			return op.Parallel(len(page), narrow, func(op *ops.Op, i int) error {
-				key := services.Key{Store: page[i].Store, Name: page[i].Key}
-				stored, err := commit.ReadAny(op, key)
-				found[i] = lockOf(key, stored.Record)
-				return err
-			})
+		err := c.parallel(ctx, len(page), fewAtOnce, func(op *ops.Op, i int) error {
+			key := services.Key{Store: page[i].Store, Name: page[i].Key}
+			stored, err := commit.ReadAny(op, key)
+			found[i] = lockOf(key, stored.Record)
+			return err
 		})
 		if err != nil {
 			return nil, fail("locks", services.Key{}, err)
@@ -142,7 +158,7 @@ func (c *Client) Locks(ctx context.Context, store string, visit func(Lock) error
 				continue
 			}
 			if states[lock.Server] == "" {
-				lock.judge(op)
+				lock.readState(op)
 				states[lock.Server] = lock.State
 			}
 			lock.State = states[lock.Server]
@@ -159,8 +175,10 @@ type listedRecord struct {
 	wire.Record
 }
 
-// scanRecords passes over values that are not records.
-func (c *Client) scanRecords(ctx context.Context, op, store string, visit func(*ops.Op, []listedRecord) error) error {
+// scanRecords visits a store's records a page at a time, and skips values that are not records.
+func (c *Client) scanRecords(
+	ctx context.Context, action, store string, visit func(*ops.Op, []listedRecord) error,
+) error {
 	err := c.checkStore(store)
 	if err == nil {
 		err = c.scan(ctx, services.Listing{Store: store, Values: true}, func(page services.Page) error {
@@ -173,5 +191,5 @@ func (c *Client) scanRecords(ctx context.Context, op, store string, visit func(*
 			return c.runOp(ctx, func(op *ops.Op) error { return visit(op, records) })
 		})
 	}
-	return fail(op, services.Key{Store: store}, err)
+	return fail(action, services.Key{Store: store}, err)
 }

@@ -77,7 +77,8 @@ var shapes = []shape{
 		},
 	},
 	{name: "text", path: "/Coins", more: "新", text: func(size int, more string) string {
-		return `"` + more + repeat(size, " ", func(i int) string { return fmt.Sprint("剣と魔法 Привет 🐉 é", i) }) + `"`
+		words := func(i int) string { return fmt.Sprint("剣と魔法 Привет 🐉 é", i) }
+		return `"` + more + repeat(size, " ", words) + `"`
 	}},
 }
 
@@ -87,10 +88,10 @@ func (s shape) patch(value int) string {
 
 // put stores a value, and keeps what it replaces in the history.
 func (s *site) put(store, key, value string) string {
-	place := services.Key{Store: store, Name: key}
-	old := must(s.backend.Data.Get(s.ctx, place))
+	where := services.Key{Store: store, Name: key}
+	old := must(s.backend.Data.Get(s.ctx, where))
 	return string(must(s.backend.Data.Put(s.ctx, services.Write{
-		Key:          place,
+		Key:          where,
 		If:           old.Version,
 		Value:        []byte(value),
 		KeepPrevious: true,
