@@ -28,7 +28,7 @@ func TestPlan(t *testing.T) {
 		{"a renewal stores the data too", situation{renewDue: true, dataAllowed: true}, renew},
 		{"a renewal leaves out data that is over the limit", situation{renewDue: true}, renewLeaseOnly},
 		{"a renewal stands in for a flush", situation{renewDue: true, flushDue: true, dataAllowed: true}, renew},
-		{"a lease goes before a flush that is over the limit", situation{renewDue: true, flushDue: true}, renewLeaseOnly},
+		{"over the limit, a lease goes first", situation{renewDue: true, flushDue: true}, renewLeaseOnly},
 		{"a renewal stands in for a read", situation{renewDue: true, rereadWanted: true}, renewLeaseOnly},
 		{"a change in the beats' health is stored", situation{reliabilityChanged: true, dataAllowed: true}, renew},
 		{"the beats' health is stored even over the limit", situation{reliabilityChanged: true}, renewLeaseOnly},
@@ -37,7 +37,7 @@ func TestPlan(t *testing.T) {
 		{"a release stands in for a save", situation{releasing: true, saveWanted: true, renewDue: true}, release},
 
 		{"a trade stores its journal", situation{trading: true, journalWanted: true}, writeJournal},
-		{"a journal goes before a release", situation{trading: true, journalWanted: true, releasing: true}, writeJournal},
+		{"a release follows a journal", situation{trading: true, journalWanted: true, releasing: true}, writeJournal},
 		{"a save waits for a trade", situation{trading: true, saveWanted: true}, wait},
 		{"a renewal waits for a trade", situation{trading: true, renewDue: true, dataAllowed: true}, wait},
 		{"a release waits for a trade", situation{trading: true, releasing: true}, wait},
