@@ -159,7 +159,7 @@ func newBuggyGame(w *world) *buggyGame {
 	return g
 }
 
-// call makes a call that must return, and that may fail only because of the bug.
+// call makes a call that must return soon, and that may fail only because of the bug.
 func (g *buggyGame) call(name string, on *server, fn func(context.Context) error) (succeeded bool) {
 	g.t.Helper()
 	return g.await(name, on.Go(fn))
@@ -167,7 +167,7 @@ func (g *buggyGame) call(name string, on *server, fn func(context.Context) error
 
 func (g *buggyGame) await(name string, task *sim.Task) (succeeded bool) {
 	g.t.Helper()
-	g.within(2*callTimeout+g.soon, name, task.Done)
+	g.within(g.soon+g.beat, name, task.Done)
 	err := task.Wait()
 	g.check(err == nil || g.bug.struck(), "%s failed: %v", name, err)
 	return err == nil
