@@ -60,8 +60,9 @@ type Result struct {
 
 // doubt is a write whose answer was lost, and that has not been judged yet.
 type doubt struct {
-	base Found
-	mark Mark
+	base    Found
+	mark    Mark
+	interim bool
 	// fenced is set once it is certain that the key will never be at the base again.
 	fenced bool
 }
@@ -179,7 +180,9 @@ func (c *committer) try(write Write) error {
 		if c.doubt == nil {
 			c.doubt = &doubt{base: c.Found}
 		}
-		c.doubt.mark = cmp.Or(write.Mark, c.doubt.mark)
+		if write.Mark != (Mark{}) {
+			c.doubt.mark, c.doubt.interim = write.Mark, write.Interim
+		}
 	}
 	c.mustRead = c.Base == nil
 	return cmp.Or(c.op.Backoff(err), ErrAgain)
@@ -197,6 +200,8 @@ func (c *committer) judgeDoubt() error {
 		return nil
 	case c.op.Backend.Traits.EarlyReads && !c.doubt.fenced:
 		return c.retireBase()
+	case verdict == landed && c.doubt.interim:
+		c.Landed = true
 	case verdict == landed:
 		c.recognised = true
 		c.Unknown = true // until the record is confirmed, an error must not say "not stored"

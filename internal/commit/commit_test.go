@@ -221,9 +221,9 @@ func TestChangeThatNoticesItselfIsDecidedAgainOnceItsMarkHasExpired(t *testing.T
 	})
 }
 
-func TestErrorAfterAMarkHasExpiredLeavesTheOutcomeUnknown(t *testing.T) {
+func TestDecisionThatCannotLookForItsIDLeavesTheOutcomeUnknown(t *testing.T) {
 	onBothModels(t, func(w *world) {
-		decide := firstThen(adding("a"), always(commit.Put, errDeclined))
+		decide := firstThen(adding("a"), always(commit.Confirm, errDeclined))
 		w.isUnknown(w.buried(commit.Change{Repeat: commit.Noticed, Decide: decide}))
 		w.endsWith("a")
 	})
@@ -394,4 +394,13 @@ func TestResultsAgreeWithTheKeyUnderRandomFaults(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestInterimWriteThatIsRecognisedByItsMarkDoesNotEndTheCommit(t *testing.T) {
+	onBothModels(t, func(w *world) {
+		w.next(sim.Put, sim.LoseAnswer, 0)
+		decide := firstThen(interim(adding("step")), adding("last"))
+		w.lands(w.a.commit(commit.Change{Repeat: commit.Doubles, Decide: decide}))
+		w.endsWith("step", "last")
+	})
 }

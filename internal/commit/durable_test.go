@@ -116,11 +116,15 @@ func (w *world) keepBusy(op sim.Op, times int) {
 	w.Inject(sim.Fault{Server: "A", Op: op, Times: times, Effect: sim.Watch, Then: rewrite})
 }
 
+func confirmingByRewrite(commit.Found) (commit.Write, error) {
+	return commit.Write{Action: commit.Confirm, MayRewrite: true}, nil
+}
+
 func TestConfirmEndsOnAKeyThatChangesBetweenAnyTwoReads(t *testing.T) {
 	w := onPostgres(t)
 	w.keepBusy(sim.Get, 0)
 	w.keepBusy(sim.Put, 3)
-	a := w.a.commit(commit.Change{Decide: always(commit.Confirm, nil)})
+	a := w.a.commit(commit.Change{Decide: confirmingByRewrite})
 	w.ok(a.Wait())
 	equal(w, "the number of decisions", a.decisions, 5)
 	equal(w, "the result's version", a.Version, w.read().Version)
@@ -133,14 +137,14 @@ func TestConfirmOfABusyKeyFailsIfItCannotWrite(t *testing.T) {
 	w := onPostgres(t)
 	w.keepBusy(sim.Get, 0)
 	w.Outage(sim.Put)
-	w.fails(w.a.commit(commit.Change{Decide: always(commit.Confirm, nil)}), errs.ErrTimeout)
+	w.fails(w.a.commit(commit.Change{Decide: confirmingByRewrite}), errs.ErrTimeout)
 }
 
 func TestConfirmDoesNotCreateAKeyThatHasGoneMeanwhile(t *testing.T) {
 	w := onPostgres(t)
 	remove := func() { w.Plant(key.Store, key.Name, "") }
 	w.Inject(sim.Fault{Op: sim.Delete, Times: 1, Effect: sim.Watch, Then: remove})
-	a := w.a.commit(commit.Change{Decide: always(commit.Confirm, nil)})
+	a := w.a.commit(commit.Change{Decide: confirmingByRewrite})
 	w.ok(a.Wait())
 	equal(w, "the result's version", a.Version, "")
 	equal(w, "the key's version", w.read().Version, "")
