@@ -24,8 +24,9 @@ func (p *profile[T]) NeedsSnapshot() bool {
 	return p.live.dirty.Load() || p.store.Hooks.Saving != nil && p.Phase() == registry.Open
 }
 
-// Snapshot is called by the beat's task. If the actor is idle, that task copies the data and makes
-// the snapshot itself, which spares each changed profile two switches of goroutine in each beat.
+// Snapshot is called by the beat's task. If the actor is idle, that task does the whole capture itself:
+// it takes the turn to copy the data, makes the snapshot without the turn, and takes it again to offer
+// the result. Waking each changed profile's goroutine instead makes a beat cost a quarter more.
 func (p *profile[T]) Snapshot(done func()) {
 	m := &snapshotWanted[T]{done: done, inline: p.mailbox.TryEnter()}
 	if !m.inline {
@@ -34,7 +35,7 @@ func (p *profile[T]) Snapshot(done func()) {
 	}
 	p.handleAndLeave(m)
 	if m.draft != nil {
-		p.runDraft(m.draft)
+		p.runDraft(m.draft, p.mailbox.Deliver)
 	}
 }
 
@@ -99,9 +100,9 @@ func (p *profile[T]) savingOften() bool {
 	return s.Runtime.Elapsed()-p.writer.copiedAt < s.Config.Heartbeat/3
 }
 
-// runDraft makes the snapshot, without the actor's turn.
-func (p *profile[T]) runDraft(d *draft[T]) {
-	defer p.mailbox.Post(snapshotDrafted[T]{d}) // deferred, because a game's Validate may end this goroutine
+// runDraft makes the snapshot, without the actor's turn, and sends it to the actor.
+func (p *profile[T]) runDraft(d *draft[T], send func(message any)) {
+	defer send(snapshotDrafted[T]{d}) // deferred, because a game's Validate may end this goroutine
 	d.err = d.prepare(p.store.Codec, p.store.DataLimit(d.record, d.state), p.store.Runtime.Yield)
 	if d.err == nil {
 		p.scores.Offer(d.value.Data, false)

@@ -57,12 +57,12 @@ func (p *profile[T]) startFollowUp() {
 	if p.Phase() != registry.Open || !p.followUp.isNew(p.writer.record.Version) {
 		return
 	}
-	stored := p.writer.record.SessionState()
+	stored := &p.writer.record.Meta.Own
 	if len(stored.Outbox) > 0 && p.followUp.delivery == nil {
 		p.startDelivery(p.live.state.Undelivered(stored.Outbox))
 	}
 	if old := p.live.state.Receipts.Overflow(); old != nil && !p.followUp.archiving {
-		p.startArchiving(stored.Receipts.Among(old))
+		p.startArchiving(wire.IDs{Recent: stored.Receipts}.Among(old))
 	}
 }
 

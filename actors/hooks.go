@@ -71,11 +71,10 @@ func (p *profile[T]) runOnSaving(final bool) {
 }
 
 // queueOnSaved passes over a record with a journal, because that trade may yet be undone.
-func (p *profile[T]) queueOnSaved(r wire.Record) {
+func (p *profile[T]) queueOnSaved(r *wire.Record) {
 	if hook := p.store.Hooks.Saved; hook != nil && r.Meta.Own.Journal == nil {
-		r := r // so that a store without the hook does not pay for a copy on the heap
 		p.store.RunHook(&p.hooks.queue, p.key, "OnSaved", "saved", func() {
-			if image, err := p.store.Codec.Open(r); err == nil {
+			if image, err := p.store.Codec.Open(*r); err == nil {
 				hook(p.key.Name, *image.Data)
 			}
 		})

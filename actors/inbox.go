@@ -22,7 +22,7 @@ type search struct {
 }
 
 // take adds the new letters of a stored queue.
-func (i *inbox) take(stored wire.Queue) {
+func (i *inbox) take(stored *wire.Queue) {
 	if stored.Last <= i.newest {
 		return
 	}

@@ -54,7 +54,11 @@ func (l *liveData[T]) admit(state wire.SessionState) {
 }
 
 // forgetHandled drops the notes on handled letters that have left the stored queue.
-func (l *liveData[T]) forgetHandled(stored wire.Queue) { l.state = l.state.WithoutRemoved(stored) }
+func (l *liveData[T]) forgetHandled(stored *wire.Queue) {
+	if len(l.state.Handled) > 0 {
+		l.state.Handled = stored.StillQueued(l.state.Handled)
+	}
+}
 
 // copy returns a copy of the data, and what there is to report about it. This is all that a save or
 // a beat makes the game wait for. forCheck says that the copy becomes the last good state if it passes.

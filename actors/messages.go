@@ -33,13 +33,18 @@ type (
 	tradeDecided[T any] struct{ side *side[T] }
 )
 
-// From the beat. If the actor is idle, the beat's task takes the turn to handle it.
-type snapshotWanted[T any] struct {
-	done func()
-	// inline says that the sender will prepare the draft itself. The actor leaves it in draft.
-	inline bool
-	draft  *draft[T]
-}
+// From the beat. If the actor is idle, the beat's task takes the turn and handles these itself.
+type (
+	// snapshotWanted asks for a snapshot, and for a call of done once it is offered or declined.
+	snapshotWanted[T any] struct {
+		done func()
+		// inline says that the sender will prepare the draft itself. The actor leaves it in draft.
+		inline bool
+		draft  *draft[T]
+	}
+	// snapshotDrafted says that a snapshot's copy of the data has been checked and compared.
+	snapshotDrafted[T any] struct{ draft *draft[T] }
+)
 
 // From the supervisor, a trade or another server. These and the rest run on the actor's own goroutine.
 type (
@@ -68,9 +73,7 @@ type (
 	// writeDone says that a write has landed, was not needed, or can never land.
 	writeDone[T any] struct{ write *write[T] }
 	// recordRead is the result of reading the key again.
-	recordRead struct{ stored commit.Stored }
-	// snapshotDrafted says that a snapshot's copy of the data has been checked and compared.
-	snapshotDrafted[T any] struct{ draft *draft[T] }
+	recordRead struct{ stored *commit.Stored }
 	// outboxDelivered says that parcels have arrived or come back, unless err says why not.
 	outboxDelivered struct {
 		parcels []wire.Parcel

@@ -147,7 +147,7 @@ func (p *profile[T]) advance() {
 	}
 	if p.snapshots.isWanted() && !p.checking() {
 		if d := p.startSnapshot(); d != nil {
-			p.store.Go(func() { p.runDraft(d) })
+			p.store.Go(func() { p.runDraft(d, p.mailbox.Post) })
 		}
 	}
 	if p.trade != nil && !p.checking() {

@@ -43,7 +43,7 @@ func (p *profile[T]) startWrite(a action, now time.Duration) {
 	w := p.writer.begin(a, now)
 	w.changes, w.state = p.live.changes, p.live.state
 	w.snapshotNumber, w.lastGood = p.snapshots.count, p.snapshots.good
-	w.sameState = p.live.stateAt <= p.writer.changes && w.lastGood == nil && w.base.Meta.Own.Journal == nil
+	w.sameState = p.live.stateAt <= p.writer.changes && w.lastGood == nil && w.record.Meta.Own.Journal == nil
 	switch {
 	case a == writeJournal:
 		p.trade.journalWanted = false
@@ -88,12 +88,12 @@ func (p *profile[T]) writeDone(w *write[T]) {
 	}
 	if w.needed {
 		now := p.store.Runtime.Elapsed()
-		p.schedule.wrote(p.store.Config, now, w.storedData(), len(w.result.Data))
-		p.adopt(w.result)
+		p.schedule.wrote(p.store.Config, now, w.storedData(), len(w.record.Data))
+		p.adopt(&w.record)
 		if w.side != nil {
 			w.side.written.Resolve(refusal)
 		}
-		p.queueOnSaved(w.result.Record)
+		p.queueOnSaved(&w.record.Record)
 		p.store.Observe(ops.Event{Kind: ops.Saved, Store: p.key.Store, Took: now - w.started, Err: refusal})
 	}
 	if w.action == release {
@@ -127,13 +127,13 @@ func (p *profile[T]) startReread() {
 	p.store.Go(func() {
 		// The session acts on the mail that it reads, so a failover must not be able to undo the read.
 		if found, err := commit.ReadDurable(p.newOp(), p.key); err == nil {
-			p.mailbox.Post(recordRead{found.Stored})
+			p.mailbox.Post(recordRead{&found.Stored})
 		}
 	})
 }
 
 // reread takes in the result of startReread.
-func (p *profile[T]) reread(found commit.Stored) {
+func (p *profile[T]) reread(found *commit.Stored) {
 	p.writer.endRead()
 	switch {
 	case !found.HeldBy(p.self):
@@ -148,12 +148,12 @@ func (p *profile[T]) reread(found commit.Stored) {
 }
 
 // adopt takes in what others have added to a record that this session holds, or has just freed.
-func (p *profile[T]) adopt(record commit.Stored) {
+func (p *profile[T]) adopt(record *commit.Stored) {
 	p.writer.adopt(record)
-	p.live.forgetHandled(record.Mail)
-	p.inbox.take(record.Mail)
-	if record.AskedByAnother(p.store.Server) {
-		p.handover.request(p.self.Count, record.Meta.Asker.Server)
+	p.live.forgetHandled(&record.Mail)
+	p.inbox.take(&record.Mail)
+	if asker := record.Meta.Asker; asker != nil && asker.Server != p.store.Server {
+		p.handover.request(p.self.Count, asker.Server)
 	}
 	if p.handover.requestedOf == p.self.Count {
 		p.end(errs.ErrHandedOver)

@@ -43,7 +43,7 @@ func (p *profile[T]) open(m *claimLanded[T]) {
 	p.lifecycle.opened.Resolve(nil)
 	p.store.Supervisor.List(p.key, nil)
 	p.lifecycle.listed = true
-	p.adopt(m.stored)
+	p.adopt(&m.stored)
 	// The game expects Load to return with all waiting mail handled, however long that takes.
 	for p.canTakeLetter() {
 		p.takeLetter()

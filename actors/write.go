@@ -26,8 +26,7 @@ type write[T any] struct {
 	stamp       int64
 	started     time.Duration
 	waiters     *task.Future    // nil if no caller waits for it
-	base        commit.Stored   // the record that it replaces
-	baseImage   *codec.Image[T] // that record's data
+	baseImage   *codec.Image[T] // the data that it replaces
 	isPatch     bool            // it is the first to store an operator's patch
 	afterPatch  bool            // the record that it replaces was such a write's
 	alsoRereads bool            // it stands in for a read of the record
@@ -45,7 +44,9 @@ type write[T any] struct {
 	fellBack bool            // image is lastGood's
 	needed   bool            // there is something to write
 
-	result commit.Stored
+	// record starts as the one that the write replaces. The task keeps it up to date, and leaves the
+	// record as it stands after the write.
+	record commit.Stored
 	// err is ErrLost, errStopped, or the back end's refusal of the data. After a refusal, the rest of
 	// the write has landed.
 	err error
@@ -94,7 +95,7 @@ func (p *profile[T]) runWrite(w *write[T]) {
 	encoded = true
 	p.mailbox.Post(writeEncoded[T]{w})
 	if w.needed {
-		w.result, w.err = p.commit(w)
+		w.err = p.commit(w)
 	}
 	p.mailbox.Post(writeDone[T]{w})
 }
@@ -103,7 +104,7 @@ func (p *profile[T]) runWrite(w *write[T]) {
 func (p *profile[T]) encode(w *write[T]) (differs bool) {
 	s := p.store
 	if w.value.Data != nil {
-		w.image, w.refusal = s.Codec.EncodeLossy(w.value, s.DataLimit(w.base.Record, w.state), s.Runtime.Yield)
+		w.image, w.refusal = s.Codec.EncodeLossy(w.value, s.DataLimit(w.record.Record, w.state), s.Runtime.Yield)
 	}
 	if w.image == nil {
 		return w.refusal != nil && p.fallBack(w)
@@ -112,7 +113,7 @@ func (p *profile[T]) encode(w *write[T]) (differs bool) {
 		awaited := w.action == release || w.waiters != nil && s.Backend.Budget == nil
 		p.scores.Offer(w.image.Data, awaited)
 	}
-	sameVersion := w.base.Meta.Own.Version == int64(s.Codec.WriteVersion)
+	sameVersion := w.record.Meta.Own.Version == int64(s.Codec.WriteVersion)
 	return !w.sameState || !sameVersion || !bytes.Equal(w.image.Plain, w.baseImage.Plain)
 }
 
@@ -122,7 +123,7 @@ func (p *profile[T]) fallBack(w *write[T]) bool {
 	if w.lastGood == nil {
 		return false
 	}
-	good, err := w.base.Recovered(*w.lastGood, p.store.OfflineDataLimit(w.base.Record), p.store.Runtime.Yield)
+	good, err := w.record.Recovered(*w.lastGood, p.store.OfflineDataLimit(w.record.Record), p.store.Runtime.Yield)
 	if err != nil {
 		return false
 	}
@@ -136,8 +137,8 @@ func (p *profile[T]) fallBack(w *write[T]) bool {
 	return true
 }
 
-// commit stores a write, and returns the record as it then stands.
-func (p *profile[T]) commit(w *write[T]) (commit.Stored, error) {
+// commit stores a write.
+func (p *profile[T]) commit(w *write[T]) (refusal error) {
 	op := p.store.NewOp(p.store.Life, ops.PrioritySave).RetryingRefusals()
 	op.OnFailure = func(err error) {
 		p.writer.failure.Store(&err)
@@ -145,22 +146,19 @@ func (p *profile[T]) commit(w *write[T]) (commit.Stored, error) {
 	}
 	defer p.writer.failure.Store(nil)
 
-	base := w.base
-	var next wire.Record
-	var refusal error // the back end's, of the data
 	decide := func(found commit.Found) (commit.Write, error) {
 		if !found.HeldBy(p.self) {
 			return commit.Write{Action: commit.Confirm}, nil
 		}
-		if found.Version != base.Version {
-			base = p.rebase(base, found.Stored)
-		}
-		next = p.build(w, base.Record, w.image != nil && refusal == nil)
-		mark := commit.Mark{Session: p.self, Stamp: w.stamp, Releases: w.action == release}
-		return commit.Write{Record: next, Cause: w.cause(), KeepPrevious: w.isPatch || w.afterPatch, Mark: mark}, nil
+		p.rebase(w, &found.Stored)
+		return commit.Write{
+			Record:       p.build(w, refusal == nil),
+			Cause:        w.cause(),
+			KeepPrevious: w.isPatch || w.afterPatch,
+			Mark:         commit.Mark{Session: p.self, Stamp: w.stamp, Releases: w.action == release},
+		}, nil
 	}
-	known := commit.Found{Stored: base}
-	change := commit.Change{Key: p.key, Base: &known, AnyValue: true, Repeat: commit.Harmless, Decide: decide}
+	change := commit.Change{Key: p.key, Base: &w.record, AnyValue: true, Repeat: commit.Harmless, Decide: decide}
 	result, err := commit.Commit(op, change)
 	// If the back end refuses the data, the lease or the release must still be written without it.
 	for ops.Answered(err) {
@@ -169,36 +167,41 @@ func (p *profile[T]) commit(w *write[T]) (commit.Stored, error) {
 		} else if op.Backoff(err) != nil {
 			break
 		}
-		known = result.Found
 		result, err = commit.Commit(op, change)
 	}
 	switch {
 	case err != nil:
-		return base, fmt.Errorf("%w: %w", errStopped, err)
+		return fmt.Errorf("%w: %w", errStopped, err)
 	case !result.Landed || w.action != release && !result.HeldBy(p.self):
-		return base, errs.ErrLost
-	case result.Stamp(p.self) != w.stamp:
-		return commit.Stored{Record: next}, refusal // the release has landed, and another session has followed
+		return errs.ErrLost
+	case result.Stamp(p.self) == w.stamp:
+		w.record = result.Stored
+	default: // the release has landed, and the record is another session's by now
+		w.record.Record = p.build(w, refusal == nil)
 	}
-	return result.Stored, refusal
+	return refusal
 }
 
-// rebase returns what to build on after a conflict. That is what was found, unless the back end has
-// gone back to an older write of this session, as after a failover to a replica that was behind.
-func (p *profile[T]) rebase(known, found commit.Stored) commit.Stored {
-	if found.Stamp(p.self) < known.Stamp(p.self) {
-		p.store.Report("save", p.key, errWriteLost)
-		found.Record = known.Replayed(found.Record)
+// rebase makes a write build on what was found after a conflict. But the back end may have gone back
+// to an older write of this session, as after a failover to a replica that was behind. The write then
+// builds on the newer record that the session knows.
+func (p *profile[T]) rebase(w *write[T], found *commit.Stored) {
+	if found.Version == w.record.Version {
+		return
 	}
-	return found
+	if found.Stamp(p.self) < w.record.Stamp(p.self) {
+		p.store.Report("save", p.key, errWriteLost)
+		found.Record = w.record.Replayed(found.Record)
+	}
+	w.record = *found
 }
 
 var errWriteLost = errors.New("the back end has lost a write that it acknowledged; storing the profile again")
 
-// build returns the record that a write stores on top of r. What others have added to r, such as
-// mail, is kept.
-func (p *profile[T]) build(w *write[T], r wire.Record, withData bool) wire.Record {
-	if withData {
+// build returns the record that a write stores. What others have added to the key, such as mail, is kept.
+func (p *profile[T]) build(w *write[T], withData bool) wire.Record {
+	r := w.record.Record
+	if withData && w.image != nil {
 		r = r.WithData(w.image.Stored, p.store.Codec.WriteVersion, w.state)
 		r.Meta.Own.Snap = w.snapshotNumber
 		if w.side != nil {

@@ -37,7 +37,7 @@ type writer[T any] struct {
 func (w *writer[T]) open(image *codec.Image[T]) { w.image = image }
 
 // adopt notes a record that this session still holds, with the same data.
-func (w *writer[T]) adopt(record commit.Stored) { w.record = record }
+func (w *writer[T]) adopt(record *commit.Stored) { w.record = *record }
 
 func (w *writer[T]) idle() bool     { return w.inFlight == nil && !w.reading }
 func (w *writer[T]) encoding() bool { return w.inFlight != nil && !w.encoded }
@@ -80,7 +80,7 @@ func (w *writer[T]) begin(a action, now time.Duration) *write[T] {
 		action:      a,
 		stamp:       w.stamp,
 		started:     now,
-		base:        w.record,
+		record:      w.record,
 		baseImage:   w.image,
 		isPatch:     w.patched && a != renewLeaseOnly,
 		afterPatch:  w.hasPatch,

@@ -35,7 +35,7 @@ var lockSlips = []slip{
 	},
 	{
 		name: "a request in the record is ignored", file: "actors/save.go",
-		at: "if «record.AskedByAnother(p.store.Server)» {", condition: never,
+		at: "; «asker != nil» &&", condition: never,
 	},
 	{
 		name: "a failed load keeps its claim", file: "internal/lease/giveback.go",

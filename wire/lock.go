@@ -20,7 +20,7 @@ func (p *LockOwner) MarshalJSONTo(enc *jsontext.Encoder) error {
 	if p.stored != nil {
 		return enc.WriteValue(p.stored)
 	}
-	tokens := []jsontext.Token{jsontext.BeginArray, jsontext.Int(0), jsontext.String(p.Server)}
+	tokens := append(make([]jsontext.Token, 0, 5), jsontext.BeginArray, jsontext.Int(0), jsontext.String(p.Server))
 	if p.Session != "" {
 		tokens = append(tokens, jsontext.String(p.Session))
 	}

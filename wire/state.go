@@ -93,13 +93,10 @@ func parcelIDs(parcels []Parcel) map[string]bool {
 	return ids
 }
 
-// WithoutRemoved forgets the handled letters that a stored queue no longer holds.
-func (s SessionState) WithoutRemoved(q Queue) SessionState {
-	if len(s.Handled) > 0 {
-		queued := q.indices()
-		s.Handled = without(s.Handled, func(index int64) bool { return !queued[index] })
-	}
-	return s
+// StillQueued returns those of some letters' indices that the queue holds.
+func (q Queue) StillQueued(indices []int64) []int64 {
+	queued := q.indices()
+	return without(indices, func(index int64) bool { return !queued[index] })
 }
 
 // WithUserID adds or removes a user id.

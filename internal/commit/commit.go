@@ -21,7 +21,7 @@ type Change struct {
 	Decide func(Found) (Write, error)
 	// Base, if not nil, is what the writer believes that the key holds. The key is then read only
 	// after a conflict.
-	Base *Found
+	Base *Stored
 	// AnyValue lets Decide see a value that is not a record. Without it, that gives ErrForeign.
 	AnyValue bool
 	// StopOnConflict makes a conflict end the commit with ErrConflict, which spares the read.
@@ -86,7 +86,7 @@ func (r Result) Fence(op *ops.Op, key services.Key) error {
 func Commit(op *ops.Op, change Change) (Result, error) {
 	c := committer{op: op, Change: change, mustRead: change.Base == nil}
 	if change.Base != nil {
-		c.Found = *change.Base
+		c.Stored = *change.Base
 	}
 	if change.Repeat != Harmless {
 		c.token = task.NewID(op.Runtime)[24:]

@@ -324,7 +324,7 @@ func TestRightBaseSparesEveryRead(t *testing.T) {
 	onBothModels(t, func(w *world) {
 		reads := w.count(sim.Get)
 		w.next(sim.Put, sim.Fail, 0)
-		w.lands(w.a.commit(commit.Change{Base: new(w.read()), Decide: adding("a")}))
+		w.lands(w.a.commit(commit.Change{Base: new(w.read().Stored), Decide: adding("a")}))
 		equal(w, "the number of reads", reads.Fired(), 0)
 		w.endsWith("a")
 	})
@@ -334,7 +334,7 @@ func TestStaleBaseIsReadAgainAfterItsConflict(t *testing.T) {
 	onBothModels(t, func(w *world) {
 		base, reads := w.read(), w.count(sim.Get)
 		w.lands(w.b.add("b"))
-		w.lands(w.a.commit(commit.Change{Base: &base, Decide: adding("a")}))
+		w.lands(w.a.commit(commit.Change{Base: &base.Stored, Decide: adding("a")}))
 		equal(w, "the number of reads", reads.Fired(), 1)
 		w.endsWith("b", "a")
 	})
@@ -343,7 +343,7 @@ func TestStaleBaseIsReadAgainAfterItsConflict(t *testing.T) {
 func TestWriteOnABaseThatLandedWithoutAnAnswerIsRecognised(t *testing.T) {
 	onBothModels(t, func(w *world) {
 		w.next(sim.Put, sim.LoseAnswer, 0)
-		w.lands(w.a.commit(commit.Change{Base: new(w.read()), Decide: adding("a")}))
+		w.lands(w.a.commit(commit.Change{Base: new(w.read().Stored), Decide: adding("a")}))
 		w.endsWith("a")
 	})
 }
@@ -362,7 +362,7 @@ func (w *world) underRandomFaults() (attempts []*attempt) {
 			change.Decide = firstThen(change.Decide, always(commit.Put, errDeclined))
 		}
 		if random.IntN(2) == 0 {
-			change.Base = new(w.read())
+			change.Base = new(w.read().Stored)
 		}
 		attempts = append(attempts, []*writer{w.a, w.b}[i%2].commit(change))
 		w.Run(time.Duration(random.IntN(200)) * time.Millisecond)

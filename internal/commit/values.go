@@ -22,7 +22,7 @@ func Create(op *ops.Op, key services.Key, value []byte, cause string) error {
 func PutValue(op *ops.Op, key services.Key, base services.Version, value []byte, cause string) (Result, error) {
 	return Commit(op, Change{
 		Key:            key,
-		Base:           &Found{Stored: Stored{Version: base}},
+		Base:           &Stored{Version: base},
 		StopOnConflict: true,
 		Repeat:         Harmless,
 		Decide:         func(Found) (Write, error) { return Write{Value: value, Cause: cause}, nil },
