@@ -145,7 +145,8 @@ func (h *Handle[T]) Update(change func(*T) error) error {
 		return errInTrade
 	}
 	return p.atomically(func() error {
-		if _, err := (typed.Mutation[T]{Change: change}).Apply(&p.live.Live, p.live.state); err != nil {
+		// An update has no id and sends no mail, so it has no use for the session state.
+		if _, err := (typed.Mutation[T]{Change: change}).Apply(&p.live.Live, wire.SessionState{}); err != nil {
 			return err
 		}
 		return p.store.Codec.Valid(p.live.Data)

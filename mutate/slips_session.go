@@ -157,7 +157,7 @@ var writeSlips = []slip{
 	},
 	{
 		name: "a write that the back end lost stays lost", file: "actors/write.go",
-		at: "«found.Record = known.Replayed(found.Record)»",
+		at: "«found.Record = w.record.Replayed(found.Record)»",
 	},
 }
 

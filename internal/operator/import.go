@@ -69,7 +69,7 @@ func (i Import) Run(op *ops.Op) (unchanged bool, err error) {
 	}
 	change := commit.Change{Key: i.Key, AnyValue: true, Repeat: commit.Harmless, Decide: decide}
 	if !i.DryRun && len(i.ArchivedReceipts)+len(i.ArchivedMail) == 0 {
-		change.Base = &commit.Found{} // most keys are missing, so the write is tried without a read
+		change.Base = &commit.Stored{} // most keys are missing, so the write is tried without a read
 	}
 	result, err := commit.Commit(op, change)
 	switch {
