@@ -14,14 +14,12 @@ import (
 // A session is covered while the beats carry its newest state that passed the checks. Otherwise it
 // is exposed, and the schedule makes it save soon.
 type snapshots struct {
-	count    int64  // the number of the last snapshot that was begun
-	drafting bool   // a task is making a snapshot
-	done     func() // if not nil, a beat is waiting for a snapshot that has not begun
+	count int64  // the number of the last snapshot that was begun
+	done  func() // if not nil, a beat is waiting for a snapshot that has not begun
 
 	// good is the newest state that passed the checks, or nil if the record has that state.
 	good        *wire.Snapshot
 	goodStateAt uint64 // liveData's stateAt in it
-	uncovered   bool   // it is too large for the beats
 	refusal     error  // why the newest copy of the data did not pass the checks
 
 	// wasExposedSince is what exposedSince was before the last offer, which the beat may yet reject.
@@ -31,6 +29,9 @@ type snapshots struct {
 	exposedSince atomic.Int64 // zero while the session is covered
 	storedAt     atomic.Int64 // when the data was last stored
 	hasGood      atomic.Bool
+
+	drafting  bool // a task is making a snapshot
+	uncovered bool // good is too large for the beats
 }
 
 func (s *snapshots) isWanted() bool { return s.done != nil }

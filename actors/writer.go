@@ -18,20 +18,20 @@ type writer[T any] struct {
 	changes uint64          // the count of liveData's changes that this data holds
 	// copiedAt is when that data was copied. It is zero until the session has stored any.
 	copiedAt  time.Duration
-	hasPatch  bool     // the record is the result of an operator's patch, so it must stay in the history
 	journaled *side[T] // the trade whose journal is in the record
 
 	inFlight *write[T]
-	encoded  bool // the write in flight has been encoded, so its image may be read
-	reading  bool
 	stamp    int64                 // of the last write that was started
 	failure  atomic.Pointer[error] // the last error of the write in flight; its task sets this
+	encoded  bool                  // the write in flight has been encoded, so its image may be read
+	reading  bool                  // a read is in flight
+	hasPatch bool                  // the record is the result of an operator's patch, so it must stay in the history
 
 	// What the next write must do.
-	waiters      *task.Future // shared by all callers who wait for it
 	urgent       bool
 	patched      bool // the live data has an operator's patch that no write has copied yet
 	rereadWanted bool
+	waiters      *task.Future // shared by all callers who wait for it
 }
 
 func (w *writer[T]) open(image *codec.Image[T]) { w.image = image }
