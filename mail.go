@@ -74,7 +74,7 @@ func send[T any](ctx context.Context, s *typed.Store[T], name string, body any, 
 	if err != nil {
 		return err
 	}
-	op, key, end, err := s.Admit(ctx, name)
+	op, key, end, err := s.BeginOp(ctx, name)
 	if err != nil {
 		return err
 	}
@@ -126,7 +126,7 @@ func (o Outbox) Send(to Destination, key string, body any) {
 func (p *Profile[T]) Transfer(ctx context.Context, change func(d *T, out Outbox) error, options ...Option) error {
 	o, err := collect(options, change != nil)
 	if err == nil {
-		err = p.handle.Commit(ctx, transfer(o, p.handle.Client(), change))
+		err = p.handle.ApplyAndSave(ctx, transfer(o, p.handle.Client(), change))
 	}
 	return p.fail("transfer", err)
 }

@@ -25,7 +25,7 @@ func (p *Profile[T]) commit(ctx context.Context, change func(d *T) error, option
 	if err != nil {
 		return err
 	}
-	return p.handle.Commit(ctx, mutation(o, change))
+	return p.handle.ApplyAndSave(ctx, mutation(o, change))
 }
 
 // Applied reports whether the profile's own edit, transfer or trade with this

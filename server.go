@@ -41,7 +41,7 @@ type ServerOptions struct {
 
 // Server is one game server's presence on a back end. It is safe for concurrent use.
 type Server struct {
-	supervisor supervisor.Supervisor
+	supervisor supervisor.Server
 	metrics    *metrics
 	stores     sync.Map // from each open store's name to its kind: "profiles" or "shared documents"
 }
@@ -83,7 +83,7 @@ func newServer(backend *services.Backend, o ServerOptions) (*Server, error) {
 		Runtime: o.Runtime,
 		System:  o.ActorSystem,
 		Config:  config,
-		Observe: s.metrics.observe,
+		Emit:    s.metrics.observe,
 		Trace:   tracer(o.Runtime, logger),
 		Report: func(op string, key services.Key, err error) {
 			logger.Warn("keepblox: "+op, "store", key.Store, "key", key.Name, "error", err)

@@ -19,7 +19,7 @@ func (p *profile[T]) Exposure(now, sinceBeat time.Duration) time.Duration {
 	return p.snapshots.exposure(now, sinceBeat, p.live.dirty.Load())
 }
 
-// NeedsSnapshot needs no turn. OnSaving may change the data, so with that hook it is always true.
+// NeedsSnapshot needs no turn. OnSaving may change the data, so an open session with that hook always does.
 func (p *profile[T]) NeedsSnapshot() bool {
 	return p.live.dirty.Load() || p.store.Hooks.Saving != nil && p.Phase() == registry.Open
 }
@@ -35,7 +35,7 @@ func (p *profile[T]) Snapshot(done func()) {
 	}
 	p.handleAndLeave(m)
 	if m.draft != nil {
-		p.runDraft(m.draft, p.mailbox.Deliver)
+		p.runDraft(m.draft, p.mailbox.RunOrPost)
 	}
 }
 
@@ -54,7 +54,7 @@ func (p *profile[T]) snapshotWanted(m *snapshotWanted[T]) {
 // startSnapshot copies the data and the session state at one instant. It returns nil if this beat
 // needs no snapshot of the session.
 func (p *profile[T]) startSnapshot() *draft[T] {
-	if p.live.changes == p.writer.changes && p.snapshots.good == nil && p.store.Hooks.Saving == nil {
+	if p.live.changes == p.writer.changes && p.snapshots.last == nil && p.store.Hooks.Saving == nil {
 		p.live.markClean() // the record has everything
 		p.snapshots.decline()
 		return nil
@@ -68,7 +68,7 @@ func (p *profile[T]) startSnapshot() *draft[T] {
 	p.live.markClean()
 	d := &draft[T]{
 		Snapshot: wire.Snapshot{
-			Session: p.self.ID, Count: p.self.Count, Version: int64(p.store.Codec.WriteVersion),
+			Session: p.self.ID, Count: p.self.Count, SchemaVersion: int64(p.store.Codec.WriteVersion),
 		},
 		value:        p.copyData(true),
 		changes:      p.live.changes,
@@ -76,13 +76,13 @@ func (p *profile[T]) startSnapshot() *draft[T] {
 		stateAt:      p.live.stateAt,
 		stateChanged: p.live.stateAt > p.writer.changes,
 		record:       p.writer.record.Record,
-		base:         p.writer.image,
+		storedImage:  p.writer.image,
 		room:         p.store.Config.SnapshotBytes,
-		err:          errExited,
+		err:          errExited, // stays if prepare never returns
 	}
 	d.Number, d.done = p.snapshots.begin()
-	if w := p.writer.pending(); w != nil {
-		d.pending, d.Pending = w.image, &wire.PendingPatch{Stamp: w.stamp}
+	if w := p.writer.storingWrite(); w != nil {
+		d.pending, d.Pending = w.image, &wire.PendingDelta{Stamp: w.stamp}
 	}
 	if p.Phase() == registry.Releasing {
 		d.room = max(d.room, p.store.Backend.Traits.BeatBytes) // this may be the play's last chance
@@ -91,7 +91,7 @@ func (p *profile[T]) startSnapshot() *draft[T] {
 }
 
 // savingOften reports whether the profile is being saved many times in each beat. Its writes then
-// keep it safer than a snapshot would.
+// keep it safer than a snapshot would. Where calls are rationed, the next write may be long delayed.
 func (p *profile[T]) savingOften() bool {
 	s := p.store
 	if p.writer.inFlight == nil || p.writer.copiedAt == 0 || s.Backend.Budget != nil || p.Phase() != registry.Open {
@@ -118,21 +118,21 @@ func (p *profile[T]) snapshotDrafted(d *draft[T]) {
 	if d.err != nil {
 		return
 	}
-	p.live.setLastGood(p.live.Good.Checked(d.good, d.changes))
+	p.live.setGoodValues(p.live.Good.Checked(d.goodValues, d.changes))
 	p.reportRepairs(d.repairs)
 	if d.addsNothing(&p.snapshots) {
 		return
 	}
 	p.snapshots.keep(new(d.Snapshot), d.stateAt)
 	if d.Size() > d.room {
-		p.snapshots.uncover(p.store.Runtime.Elapsed())
+		p.snapshots.noteTooLarge(p.store.Runtime.Elapsed())
 		p.saveSoonIfExposed()
 		return
 	}
 	p.snapshots.cover()
 	p.store.Supervisor.Offer(p.key, d.Encode(), p)
-	if size := len(d.Edits); size > compactAbove && size > len(d.base.Stored)/compactShare {
-		p.schedule.flushBy(p.store.Runtime.Elapsed())
+	if size := len(d.Edits); size > compactAbove && size > len(d.storedImage.Stored)/compactShare {
+		p.schedule.autosaveBy(p.store.Runtime.Elapsed())
 	}
 }
 

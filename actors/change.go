@@ -38,7 +38,7 @@ func (p *profile[T]) applyDurably(mutation typed.Mutation[T]) error {
 		return p.checkStorable(before, state)
 	})
 	if err == nil {
-		p.live.admit(state)
+		p.live.setStateDurably(state)
 	}
 	return err
 }
@@ -46,24 +46,24 @@ func (p *profile[T]) applyDurably(mutation typed.Mutation[T]) error {
 // checkStorable refuses a change from before to the live data, if it could not be stored beside state.
 func (p *profile[T]) checkStorable(before codec.Value[T], state wire.SessionState) error {
 	limit := p.store.DataLimit(p.writer.record.Record, state)
-	unsaved := 0
-	if good := p.snapshots.good; good != nil {
-		unsaved = good.Size()
+	unsavedBytes := 0
+	if good := p.snapshots.last; good != nil {
+		unsavedBytes = good.Size()
 	}
 	// Far from the limit, it is enough to check the change. Near it, play since the last beat could
 	// make the difference, so all of the data is encoded.
-	if p.snapshots.refusal == nil && len(p.writer.image.Stored)+unsaved < limit/2 {
-		return p.store.Codec.Admit(p.writer.image, before, p.live.Value, limit-unsaved)
+	if p.snapshots.checkErr == nil && len(p.writer.image.Stored)+unsavedBytes < limit/2 {
+		return p.store.Codec.CheckChange(p.writer.image, before, p.live.Value, limit-unsavedBytes)
 	}
 	_, err := p.store.Codec.EncodeChange(before, p.live.Value, limit, nil)
 	return err
 }
 
-// keepAdmitted copies the result of a durable call whose write has to wait. Play may turn a value
-// bad meanwhile, and the last good state that is then stored for it must already include the call.
-func (p *profile[T]) keepAdmitted() {
-	if p.live.admitted {
-		p.live.setLastGood(p.store.Codec.Admitted(p.copyData(true), p.live.changes))
+// keepGoodCopy copies the result of a durable call whose write has to wait. Play may turn a value
+// bad meanwhile, and the good value that is then stored for it must already include the call.
+func (p *profile[T]) keepGoodCopy() {
+	if p.live.needsGoodCopy {
+		p.live.setGoodValues(p.store.Codec.Admitted(p.copyData(true), p.live.changes))
 	}
 }
 

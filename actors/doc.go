@@ -10,13 +10,14 @@
 //
 //	the actor        profile.go, messages.go, states.go
 //	the game's side  store.go, load.go, handle.go, durable.go, trade.go, hooks.go
-//	the live data    live.go, change.go, mail.go
+//	the live data    live.go, change.go
 //	to the record    plan.go chooses a write, save.go starts and ends it, write.go runs it
 //	to a beat        beat.go starts and ends a snapshot, draft.go makes it
-//	its parts        writer.go, snapshots.go, schedule.go, inbox.go, handover.go, followup.go
+//	mail and more    mail.go, handover.go, followup.go
 //
-// Each part is a small type whose fields only its own methods change. A part never calls the profile
-// or another part. The profile's methods sequence them.
+// Most of the actor's state is in its parts: liveData, writer, snapshots, schedule, inbox, handover,
+// followUp and hookState. Only a part's own methods change its fields, and a part never calls the
+// profile or another part. The profile's methods sequence them.
 //
 // This package is not promised API.
 package actors

@@ -21,16 +21,16 @@ type draft[T any] struct {
 	stateAt      uint64
 	stateChanged bool            // since the last write
 	record       wire.Record     // as it is stored
-	base         *codec.Image[T] // that record's data
+	storedImage  *codec.Image[T] // that record's data
 	// pending is the data of the write in flight, if any. That write may or may not land before a
 	// crash, so the snapshot then has edits against both.
 	pending *codec.Image[T]
 	room    int // the most bytes that a beat takes of one snapshot
 
-	repairs   []codec.Repair
-	good      *codec.LastGood[T]
-	unchanged bool // the stored data is the same as value
-	err       error
+	repairs    []codec.Repair
+	goodValues *codec.LastGood[T]
+	unchanged  bool // the stored data is the same as value
+	err        error
 }
 
 // prepare checks the data, and fills the snapshot with its edits or, if that is smaller, with all of it.
@@ -38,15 +38,16 @@ func (d *draft[T]) prepare(c *codec.Codec[T], limit int, pause func()) (err erro
 	if d.stateChanged {
 		d.Snapshot = d.WithState(d.state, d.record.SessionState())
 	}
-	if len(d.base.Plain) > tinyData {
+	if len(d.storedImage.Plain) > tinyData {
 		var edits codec.Edits[T]
-		d.Patch, edits, err = c.Patch(d.base, d.value, limit, pause)
-		d.repairs, d.good, d.unchanged = edits.Repairs, edits.Good, d.Edits == nil
+		d.Delta, edits, err = c.Delta(d.storedImage, d.value, limit, pause)
+		d.repairs, d.goodValues, d.unchanged = edits.Repairs, edits.Good, d.Edits == nil
 		if err == nil && d.pending != nil {
-			d.Pending.Patch, _, err = c.Patch(d.pending, d.value, limit, pause)
+			d.Pending.Delta, _, err = c.Delta(d.pending, d.value, limit, pause)
 		}
-		editsFit := len(d.Edits) <= min(d.room, len(d.base.Plain))
-		wholeIsFarLarger := len(d.base.Plain) > 8*min(d.room, len(d.Edits))
+		editsFit := len(d.Edits) <= min(d.room, len(d.storedImage.Plain))
+		// Changed data is seldom under an eighth of what is stored, so then it is not worth encoding.
+		wholeIsFarLarger := len(d.storedImage.Plain) > 8*min(d.room, len(d.Edits))
 		if err != nil || editsFit || wholeIsFarLarger {
 			return err
 		}
@@ -55,22 +56,22 @@ func (d *draft[T]) prepare(c *codec.Codec[T], limit int, pause func()) (err erro
 	if err != nil {
 		return err
 	}
-	d.repairs, d.good, d.unchanged = whole.Repairs, whole.Good, bytes.Equal(whole.Plain, d.base.Plain)
-	if d.Base == "" || len(whole.Plain) < len(d.Edits) {
-		d.Whole, d.Patch, d.Pending = whole.Plain, wire.Patch{}, nil
+	d.repairs, d.goodValues, d.unchanged = whole.Repairs, whole.Good, bytes.Equal(whole.Plain, d.storedImage.Plain)
+	if d.BaseHash == "" || len(whole.Plain) < len(d.Edits) {
+		d.Whole, d.Delta, d.Pending = whole.Plain, wire.Delta{}, nil
 	}
 	return nil
 }
 
 // addsNothing reports whether a crash would recover this very state even without the snapshot.
 func (d *draft[T]) addsNothing(s *snapshots) bool {
-	last := s.good
+	last := s.last
 	switch {
 	case d.pending != nil:
 		return false
 	case last == nil:
 		return d.unchanged && !d.stateChanged && d.record.Meta.Own.Journal == nil
 	}
-	sameData := d.Base == last.Base && bytes.Equal(d.Edits, last.Edits) && bytes.Equal(d.Whole, last.Whole)
-	return sameData && d.stateAt == s.goodStateAt && last.Pending == nil && !s.uncovered
+	sameData := d.BaseHash == last.BaseHash && bytes.Equal(d.Edits, last.Edits) && bytes.Equal(d.Whole, last.Whole)
+	return sameData && d.stateAt == s.lastStateAt && last.Pending == nil && !s.tooLarge
 }

@@ -61,8 +61,8 @@ func (h *Handle[T]) Release(ctx context.Context) error {
 	return err
 }
 
-// Commit applies a mutation once, and waits for the write that stores it.
-func (h *Handle[T]) Commit(ctx context.Context, mutation typed.Mutation[T]) error {
+// ApplyAndSave applies a mutation once, and waits for the write that stores it.
+func (h *Handle[T]) ApplyAndSave(ctx context.Context, mutation typed.Mutation[T]) error {
 	p := h.p
 	ctx, cancel := task.Within(ctx, p.store.Runtime, p.store.WriteTimeout())
 	defer cancel()
@@ -96,7 +96,7 @@ var errNotApplied = errors.New("not applied")
 
 // Applied reports whether an id has taken effect. True means that its change is stored.
 func (h *Handle[T]) Applied(ctx context.Context, id string) (bool, error) {
-	err := h.Commit(ctx, typed.Mutation[T]{ID: id})
+	err := h.ApplyAndSave(ctx, typed.Mutation[T]{ID: id})
 	if errors.Is(err, errNotApplied) {
 		return false, nil
 	}
@@ -151,7 +151,7 @@ func (p *profile[T]) applyAndLeave(mutation typed.Mutation[T], repeat bool) (wri
 		}
 	}
 	written = p.writer.awaitNext()
-	p.mailbox.Handle(saveRequested{})
+	p.mailbox.RunInTurn(saveRequested{})
 	return written, nil
 }
 

@@ -72,7 +72,7 @@ func (p *profile[T]) startDelivery(parcels []wire.Parcel) {
 	}
 	delivery := p.followUp.beginDelivery()
 	p.store.Background(func() {
-		err := mail.Deliver(p.store.NewOp(p.store.Life, ops.PriorityRequest), p.key, parcels)
+		err := mail.Deliver(p.store.NewOp(p.store.Life, ops.PriorityCaller), p.key, parcels)
 		p.mailbox.Post(outboxDelivered{parcels, err})
 		delivery.Resolve(nil)
 	})

@@ -97,7 +97,7 @@ func (h *Handle[T]) leaveIfEnded() error {
 // handleAndLeave handles a message on the goroutine that has the turn, and then gives the turn up.
 func (p *profile[T]) handleAndLeave(message any) {
 	defer p.mailbox.Leave()
-	p.mailbox.Handle(message)
+	p.mailbox.RunInTurn(message)
 }
 
 // Mutate changes the data in place. It keeps no copy to roll back to, so a panic ends the session.

@@ -39,7 +39,8 @@ func (p *profile[T]) noticed(n wire.Notice) {
 		p.handover.request(n.Count, n.From)
 		// If this server has just been out of touch, the asker may have taken the key meanwhile. The
 		// game must then be told of a loss and not of a hand-over, so the record is read first.
-		if health := p.store.Supervisor.ObserverHealth(); health.Break > 0 && health.Sound < p.store.Config.Heartbeat {
+		health := p.store.Supervisor.ObserverHealth()
+		if health.LastOutage > 0 && health.HealthyFor < p.store.Config.Heartbeat {
 			p.writer.wantReread()
 		} else {
 			p.end(errs.ErrHandedOver)

@@ -94,9 +94,9 @@ func (p *profile[T]) queueOnEnded(h *Handle[T], reason error) {
 }
 
 // reportOnce reports a background problem, once for each topic in a session.
-func (p *profile[T]) reportOnce(op, topic string, err error) {
+func (p *profile[T]) reportOnce(activity, topic string, err error) {
 	if p.hooks.isNews(topic) {
-		p.store.Report(op, p.key, err)
+		p.store.Report(activity, p.key, err)
 	}
 }
 

@@ -17,8 +17,8 @@ type liveData[T any] struct {
 	state   wire.SessionState
 	stateAt uint64 // the value of changes when state last changed
 
-	// admitted is set from the time that a durable call changes the data until the next copy for a check.
-	admitted bool
+	// needsGoodCopy is set from the time that a durable call changes the data until the next copy for a check.
+	needsGoodCopy bool
 	// torn is set once a Mutate has panicked. The data is then only for show, and is never stored.
 	torn  bool
 	spare codec.Value[T] // memory for the next copy
@@ -47,10 +47,10 @@ func (l *liveData[T]) setState(state wire.SessionState) {
 	l.state, l.stateAt = state, l.changes
 }
 
-// admit is setState for a durable call, whose result has passed the checks.
-func (l *liveData[T]) admit(state wire.SessionState) {
+// setStateDurably is setState for a durable call, whose result has passed the checks.
+func (l *liveData[T]) setStateDurably(state wire.SessionState) {
 	l.setState(state)
-	l.admitted = true
+	l.needsGoodCopy = true
 }
 
 // forgetHandled drops the notes on handled letters that have left the stored queue.
@@ -61,11 +61,11 @@ func (l *liveData[T]) forgetHandled(stored *wire.Queue) {
 }
 
 // copy returns a copy of the data, and what there is to report about it. This is all that a save or
-// a beat makes the game wait for. forCheck says that the copy becomes the last good state if it passes.
+// a beat makes the game wait for. forCheck says that the copy supplies the good values if it passes.
 func (l *liveData[T]) copy(forCheck bool) (codec.Value[T], []codec.Repair) {
 	spare := l.spare
 	l.freeSpare()
-	l.admitted = l.admitted && !forCheck
+	l.needsGoodCopy = l.needsGoodCopy && !forCheck
 	return l.Capture(spare)
 }
 
@@ -79,8 +79,8 @@ func (l *liveData[T]) recycle(copied codec.Value[T]) {
 
 func (l *liveData[T]) freeSpare() { l.spare = codec.Value[T]{} }
 
-// setLastGood replaces the values that are stored in place of bad ones, such as a NaN.
-func (l *liveData[T]) setLastGood(good *codec.LastGood[T]) { l.Good = good }
+// setGoodValues replaces the values that are stored in place of bad ones, such as a NaN.
+func (l *liveData[T]) setGoodValues(good *codec.LastGood[T]) { l.Good = good }
 
 // replaceTorn puts a record's data in the place of data that is half changed.
 func (l *liveData[T]) replaceTorn(c *codec.Codec[T], r wire.Record) {

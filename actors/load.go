@@ -47,7 +47,7 @@ var (
 
 // Load opens a session.
 func (s *Store[T]) Load(ctx context.Context, name string, mode lease.Mode, ifOpen IfOpen) (h *Handle[T], err error) {
-	op, key, end, err := s.Admit(ctx, name)
+	op, key, end, err := s.BeginOp(ctx, name)
 	if err != nil {
 		return nil, err
 	}
@@ -57,7 +57,7 @@ func (s *Store[T]) Load(ctx context.Context, name string, mode lease.Mode, ifOpe
 	}
 	started := s.Runtime.Elapsed()
 	defer func() {
-		s.Observe(ops.Event{Kind: ops.Loaded, Store: s.Name, Took: s.Runtime.Elapsed() - started, Err: err})
+		s.Emit(ops.Event{Kind: ops.Loaded, Store: s.Name, Took: s.Runtime.Elapsed() - started, Err: err})
 	}()
 	p := s.newProfile(op.Context(), key)
 	defer p.load.cancel(nil)
@@ -114,7 +114,7 @@ func (p *profile[T]) claim(mode lease.Mode) (h *Handle[T], err error) {
 	s, ctx := p.store, p.load.ctx
 	opener := &opener[T]{store: s, key: p.key}
 	claim := &lease.Claim{
-		Op:     s.NewOp(ctx, ops.PriorityRequest),
+		Op:     s.NewOp(ctx, ops.PriorityCaller),
 		Key:    p.key,
 		ID:     p.self.ID,
 		Mode:   mode,
@@ -168,7 +168,7 @@ func (p *profile[T]) claim(mode lease.Mode) (h *Handle[T], err error) {
 		return nil, errs.ErrClosing
 	}
 	if ctx.Err() == nil {
-		p.mailbox.Handle(m)
+		p.mailbox.RunInTurn(m)
 	}
 	if p.Phase() == registry.Loading {
 		return nil, task.Cause(ctx)
@@ -211,7 +211,9 @@ type opener[T any] struct {
 	image *codec.Image[T] // of the record that was last opened
 }
 
-func (o *opener[T]) Readable(r wire.Record) error { return o.store.Codec.Readable(r.Meta.Own.Version) }
+func (o *opener[T]) Readable(r wire.Record) error {
+	return o.store.Codec.Readable(r.Meta.Own.SchemaVersion)
+}
 
 func (o *opener[T]) Open(r wire.Record) (err error) {
 	o.image, err = o.store.Codec.Open(r)

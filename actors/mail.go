@@ -13,7 +13,7 @@ import (
 )
 
 // mailBytesPerTurn bounds how long a burst of mail keeps the game waiting. Each letter costs a copy
-// of the data, for its rollback.
+// of the data, for its rollback, and counts as a kilobyte more for the rest of its work.
 const mailBytesPerTurn = 64 << 10
 
 // takeMail handles as many waiting letters as fit in one turn.
@@ -75,7 +75,7 @@ func (p *profile[T]) applyPatch(letter wire.Letter) {
 		p.live.setState(p.live.state.WithHandled(letter, err.Error()))
 		return
 	}
-	p.live.admit(p.live.state.WithHandled(letter, ""))
+	p.live.setStateDurably(p.live.state.WithHandled(letter, ""))
 	p.writer.notePatch()
 	p.queueOnChanged()
 }
@@ -101,7 +101,7 @@ func searchMail(ctx context.Context, c ops.Client, key services.Key, r wire.Reco
 	ctx, cancel := task.Within(ctx, c.Runtime, 2*c.Config.Heartbeat)
 	defer cancel()
 	found := make([]bool, len(letters))
-	err := c.NewOp(ctx, ops.PriorityRequest).Parallel(len(letters), ops.FanOut, func(op *ops.Op, i int) (err error) {
+	err := c.NewOp(ctx, ops.PriorityCaller).Parallel(len(letters), ops.FanOut, func(op *ops.Op, i int) (err error) {
 		found[i], err = once.Has(op, key, wire.ReceiptIDs, receipts, letters[i].Receipt())
 		return err
 	})

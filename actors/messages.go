@@ -13,7 +13,7 @@ import (
 
 // This file lists every message of the profile actor. profile.handleMessage says where each goes.
 
-// From the game. The game's goroutine takes the turn and handles these itself.
+// From the game. Usually the game's goroutine takes the turn and handles these itself.
 type (
 	// claimLanded says that the load has taken the key.
 	claimLanded[T any] struct {
@@ -70,7 +70,7 @@ type (
 type (
 	// writeEncoded says that a write's copy of the data has been checked and encoded.
 	writeEncoded[T any] struct{ write *write[T] }
-	// writeDone says that a write has landed, was not needed, or can never land.
+	// writeDone says that a write has landed, was not needed or can never land, or that the server has stopped.
 	writeDone[T any] struct{ write *write[T] }
 	// recordRead is the result of reading the key again.
 	recordRead struct{ stored *commit.Stored }

@@ -9,8 +9,8 @@ type situation struct {
 	// saveWanted is set if a caller waits for a write, or if handled mail or a decided trade has yet
 	// to be stored.
 	saveWanted bool
-	// flushDue is set if unsaved play has waited too long, because no beat carries it.
-	flushDue bool
+	// autosaveDue is set if unsaved play has waited too long, because no beat carries it.
+	autosaveDue bool
 	// renewDue is set if it is time to renew the lease.
 	renewDue bool
 	// reliabilityChanged is set if the record is wrong about whether the server's beats can be relied on.
@@ -44,7 +44,8 @@ func plan(s situation) action {
 		// Any other write would remove the journal, which must stay until the trade is decided.
 	case s.releasing:
 		return release
-	case s.saveWanted || s.flushDue && !s.renewDue:
+	// A save may write nothing, so a renewal that is due takes the place of an autosave.
+	case s.saveWanted || s.autosaveDue && !s.renewDue:
 		return save
 	case (s.renewDue || s.reliabilityChanged) && s.dataAllowed:
 		return renew

@@ -23,12 +23,12 @@ func TestPlan(t *testing.T) {
 		{"a caller's save ignores the limit on bytes", situation{saveWanted: true}, save},
 		{"a caller's save goes before a renewal", situation{saveWanted: true, renewDue: true}, save},
 		{"a save stands in for a read", situation{saveWanted: true, rereadWanted: true}, save},
-		{"play that no beat carries is saved", situation{flushDue: true, dataAllowed: true}, save},
+		{"play that no beat carries is saved", situation{autosaveDue: true, dataAllowed: true}, save},
 
 		{"a renewal stores the data too", situation{renewDue: true, dataAllowed: true}, renew},
 		{"a renewal leaves out data that is over the limit", situation{renewDue: true}, renewLeaseOnly},
-		{"a renewal stands in for a flush", situation{renewDue: true, flushDue: true, dataAllowed: true}, renew},
-		{"over the limit, a lease goes first", situation{renewDue: true, flushDue: true}, renewLeaseOnly},
+		{"a renewal stands in for a flush", situation{renewDue: true, autosaveDue: true, dataAllowed: true}, renew},
+		{"over the limit, a lease goes first", situation{renewDue: true, autosaveDue: true}, renewLeaseOnly},
 		{"a renewal stands in for a read", situation{renewDue: true, rereadWanted: true}, renewLeaseOnly},
 		{"a change in the beats' health is stored", situation{reliabilityChanged: true, dataAllowed: true}, renew},
 		{"the beats' health is stored even over the limit", situation{reliabilityChanged: true}, renewLeaseOnly},
@@ -56,7 +56,7 @@ func TestPlan(t *testing.T) {
 func everySituation(t *testing.T) (all []situation) {
 	var s situation
 	fields := []*bool{
-		&s.releasing, &s.trading, &s.journalWanted, &s.saveWanted, &s.flushDue,
+		&s.releasing, &s.trading, &s.journalWanted, &s.saveWanted, &s.autosaveDue,
 		&s.renewDue, &s.reliabilityChanged, &s.dataAllowed, &s.rereadWanted,
 	}
 	if n := reflect.TypeFor[situation]().NumField(); n != len(fields) {
@@ -100,22 +100,22 @@ func TestPlanKeepsItsInvariantsInEverySituation(t *testing.T) {
 			return s.saveWanted && !s.trading, a.copiesData()
 		},
 		"only a trade holds up a write that is due": func(s situation, a action) (bool, bool) {
-			return (s.flushDue || s.renewDue || s.reliabilityChanged) && !s.trading, writes(a)
+			return (s.autosaveDue || s.renewDue || s.reliabilityChanged) && !s.trading, writes(a)
 		},
 		"a flush within the limit stores the data": func(s situation, a action) (bool, bool) {
-			return s.flushDue && s.dataAllowed && !s.trading, a.copiesData()
+			return s.autosaveDue && s.dataAllowed && !s.trading, a.copiesData()
 		},
 		"a renewal is not left to a flush, which may find nothing to write": func(s situation, a action) (bool, bool) {
 			return s.renewDue && !s.saveWanted, a != save
 		},
 		"data over the limit is stored only if that was asked for": func(s situation, a action) (bool, bool) {
-			return a.copiesData() && !s.dataAllowed, s.releasing || s.saveWanted || s.flushDue
+			return a.copiesData() && !s.dataAllowed, s.releasing || s.saveWanted || s.autosaveDue
 		},
 		"a lease is stored alone only if the data is over the limit": func(s situation, a action) (bool, bool) {
 			return a == renewLeaseOnly, !s.dataAllowed
 		},
 		"no write is made without a reason": func(s situation, a action) (bool, bool) {
-			due := s.flushDue || s.renewDue || s.reliabilityChanged
+			due := s.autosaveDue || s.renewDue || s.reliabilityChanged
 			return writes(a), due || s.releasing || s.journalWanted || s.saveWanted
 		},
 		"no read is made without a reason": func(s situation, a action) (bool, bool) {

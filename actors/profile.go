@@ -153,7 +153,7 @@ func (p *profile[T]) advance() {
 	if p.trade != nil && !p.checking() {
 		p.trade.checked.Resolve(nil)
 	}
-	p.keepAdmitted()
+	p.keepGoodCopy()
 	p.setTimer()
 }
 
@@ -164,7 +164,7 @@ func (p *profile[T]) active() bool {
 }
 
 // checking reports whether a task is checking a copy of the data, for a snapshot or for a write.
-// Each check builds on the last good state that the one before it found, so only one runs at a time.
+// Each check builds on the good values that the one before it found, so only one runs at a time.
 func (p *profile[T]) checking() bool { return p.snapshots.drafting || p.writer.encoding() }
 
 // canWrite reports whether a read or write of the key may start.

@@ -19,7 +19,7 @@ func (p *profile[T]) startNext() {
 		trading:            p.trade != nil,
 		journalWanted:      p.trade != nil && p.trade.journalWanted,
 		saveWanted:         p.writer.waiters != nil || p.writer.urgent,
-		flushDue:           p.schedule.flushDue,
+		autosaveDue:        p.schedule.autosaveDue,
 		renewDue:           p.schedule.renewDue,
 		reliabilityChanged: p.writer.record.Meta.Own.BeatsReliable != p.store.Supervisor.BeatsReliable(),
 		dataAllowed:        now >= p.schedule.dataAllowedAt,
@@ -38,18 +38,20 @@ func (p *profile[T]) startNext() {
 func (p *profile[T]) startWrite(a action, now time.Duration) {
 	if a.copiesData() {
 		p.runOnSaving(false)
-		p.schedule.flushing()
+		p.schedule.noteCopied()
 	}
 	w := p.writer.begin(a, now)
 	w.changes, w.state = p.live.changes, p.live.state
-	w.snapshotNumber, w.lastGood = p.snapshots.count, p.snapshots.good
-	w.sameState = p.live.stateAt <= p.writer.changes && w.lastGood == nil && w.record.Meta.Own.Journal == nil
+	w.snapshotNumber, w.lastSnapshot = p.snapshots.count, p.snapshots.last
+	// A write is needed even for the same data if the session state has changed, if a snapshot must be
+	// made out of date, or if a journal must be removed.
+	w.sameState = p.live.stateAt <= p.writer.changes && w.lastSnapshot == nil && w.record.Meta.Own.Journal == nil
 	switch {
 	case a == writeJournal:
 		p.trade.journalWanted = false
 		w.side, w.image = p.trade, p.trade.image
 	case p.live.torn:
-		w.refusal = errs.ErrTorn
+		w.checkErr = errs.ErrTorn
 	case a.copiesData():
 		// The game may have changed the data through a pointer that it kept. That is not counted as a
 		// change, so the data is copied whatever the count says.
@@ -62,7 +64,7 @@ func (p *profile[T]) startWrite(a action, now time.Duration) {
 func (p *profile[T]) writeEncoded(w *write[T]) {
 	p.writer.noteEncoded()
 	if w.value.Data != nil && w.image != nil && !w.fellBack {
-		p.live.setLastGood(p.live.Good.Checked(w.image.Good, w.changes))
+		p.live.setGoodValues(p.live.Good.Checked(w.image.Good, w.changes))
 	}
 }
 
@@ -75,12 +77,12 @@ func (p *profile[T]) writeDone(w *write[T]) {
 		p.lost()
 		return
 	}
-	refusal := cmp.Or(w.err, w.refusal)
+	refusal := cmp.Or(w.err, w.checkErr)
 	defer w.answer(refusal) // the write is over, so this is true even if what follows panics
 	p.writer.end(w)
 	if w.storedData() {
 		p.dataStored(w)
-	} else if w.err == nil { // otherwise the copy passed its checks, and lives on as the last good state
+	} else if w.err == nil { // otherwise the copy passed its checks, and lives on as the good values
 		p.live.recycle(w.value)
 	}
 	if refusal != nil || w.value.Data != nil || w.side != nil {
@@ -94,7 +96,7 @@ func (p *profile[T]) writeDone(w *write[T]) {
 			w.side.written.Resolve(refusal)
 		}
 		p.queueOnSaved(&w.record.Record)
-		p.store.Observe(ops.Event{Kind: ops.Saved, Store: p.key.Store, Took: now - w.started, Err: refusal})
+		p.store.Emit(ops.Event{Kind: ops.Saved, Store: p.key.Store, Took: now - w.started, Err: refusal})
 	}
 	if w.action == release {
 		p.released(refusal)
@@ -109,11 +111,11 @@ func (p *profile[T]) dataStored(w *write[T]) {
 		p.live.recycle(w.baseImage.Value)
 	}
 	p.reportRepairs(w.image.Repairs)
-	if good := p.snapshots.good; good != nil && good.Number <= w.snapshotNumber {
+	if good := p.snapshots.last; good != nil && good.Number <= w.snapshotNumber {
 		p.snapshots.forget()
 		p.dropSnapshot()
 	}
-	if p.snapshots.good == nil && !w.fellBack {
+	if p.snapshots.last == nil && !w.fellBack {
 		p.snapshots.cover()
 	}
 	if w.needed {
@@ -168,8 +170,8 @@ func (p *profile[T]) newOp() *ops.Op {
 // saveSoonIfExposed brings the next write forward while no beat carries the session's play, so that
 // a crash loses RenewFallback at most.
 func (p *profile[T]) saveSoonIfExposed() {
-	if supervisor := p.store.Supervisor; !supervisor.BeatsLanding() || p.snapshots.uncovered {
-		p.schedule.flushBy(max(p.schedule.savedAt, supervisor.LastBeat()) + p.store.Config.RenewFallback)
+	if supervisor := p.store.Supervisor; !supervisor.BeatsLanding() || p.snapshots.tooLarge {
+		p.schedule.autosaveBy(max(p.schedule.autosaveFrom, supervisor.LastBeatAt()) + p.store.Config.RenewFallback)
 	}
 }
 
@@ -178,7 +180,7 @@ func (p *profile[T]) setTimer() {
 	if p.Phase() != registry.Open {
 		return
 	}
-	if !p.schedule.flushPlanned() {
+	if !p.schedule.autosavePlanned() {
 		p.saveSoonIfExposed()
 	}
 	p.schedule.setTimer(p.store.Runtime, &p.mailbox)

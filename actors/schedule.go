@@ -12,15 +12,15 @@ import (
 // schedule says when a session must write or read without being asked. Its times are the runtime's
 // Elapsed, and zero means never.
 type schedule struct {
-	renewDue, flushDue bool
+	renewDue, autosaveDue bool
 
-	renewAt time.Duration // when to renew the lease
-	flushAt time.Duration // when to store play that no beat carries
+	renewAt    time.Duration // when to renew the lease
+	autosaveAt time.Duration // when to store play that no beat carries
 	// ProfileStore asks for a key by message, and steals it if that goes unanswered. So while a
 	// session cannot hear such messages, it reads its record at pollAt to look for a request.
 	pollAt time.Duration
 
-	savedAt       time.Duration // when the data was last stored, or a flush last fell due
+	autosaveFrom  time.Duration // when the data was last stored, or an autosave last fell due
 	dataAllowedAt time.Duration // when WriteBytesPerMinute next lets the session store data unasked
 
 	timer   services.Timer
@@ -29,7 +29,7 @@ type schedule struct {
 
 func (s *schedule) open(c ops.Client) {
 	now := c.Runtime.Elapsed()
-	s.savedAt = now
+	s.autosaveFrom = now
 	// Players who join together would renew together for ever, so the first renewal is spread out.
 	s.renewAt = now + c.Config.Renew + time.Duration(0.9*task.Fraction(c.Runtime)*float64(c.Config.Renew))
 	if c.Backend.Traits.SessionTopics {
@@ -41,32 +41,32 @@ func (s *schedule) open(c ops.Client) {
 func (s *schedule) wrote(config services.Config, now time.Duration, withData bool, size int) {
 	s.renewDue, s.renewAt = false, now+config.Renew
 	if withData {
-		s.savedAt, s.flushAt = now, 0
+		s.autosaveFrom, s.autosaveAt = now, 0
 		s.dataAllowedAt = now + time.Duration(float64(time.Minute)*float64(size)/float64(config.WriteBytesPerMinute))
 	}
 }
 
 func (s *schedule) renewNow() { s.renewDue = true }
 
-// flushBy plans to store the data at the given time, or as soon after it as is allowed.
-func (s *schedule) flushBy(at time.Duration) {
+// autosaveBy plans to store the data at the given time, or as soon after it as is allowed.
+func (s *schedule) autosaveBy(at time.Duration) {
 	at = max(at, s.dataAllowedAt, 1)
-	if s.flushAt == 0 || at < s.flushAt {
-		s.flushAt = at
+	if s.autosaveAt == 0 || at < s.autosaveAt {
+		s.autosaveAt = at
 	}
 }
 
-func (s *schedule) flushPlanned() bool { return s.flushAt != 0 || s.flushDue }
+func (s *schedule) autosavePlanned() bool { return s.autosaveAt != 0 || s.autosaveDue }
 
-// flushing notes that a write has copied the data.
-func (s *schedule) flushing() { s.flushDue = false }
+// noteCopied notes that a write has copied the data.
+func (s *schedule) noteCopied() { s.autosaveDue = false }
 
 // setTimer has timerFired sent by the earliest time in the schedule. It only ever moves the timer
 // earlier. Most writes put the renewal back, and a timer that fires for nothing is cheaper than
 // moving it each time.
 func (s *schedule) setTimer(rt services.Runtime, to *mailbox.Mailbox) {
 	var next time.Duration
-	for _, at := range [...]time.Duration{s.renewAt, s.flushAt, s.pollAt} {
+	for _, at := range [...]time.Duration{s.renewAt, s.autosaveAt, s.pollAt} {
 		if at != 0 && (next == 0 || at < next) {
 			next = at
 		}
@@ -94,8 +94,8 @@ func (s *schedule) fire(c ops.Client, listening bool) (mustPoll bool) {
 	if fallsDue(c, &s.renewAt, now) {
 		s.renewDue = true
 	}
-	if fallsDue(c, &s.flushAt, now) {
-		s.flushDue, s.savedAt = true, now
+	if fallsDue(c, &s.autosaveAt, now) {
+		s.autosaveDue, s.autosaveFrom = true, now
 	}
 	if s.pollAt == 0 || s.pollAt > now {
 		return false

@@ -17,21 +17,21 @@ type snapshots struct {
 	count int64  // the number of the last snapshot that was begun
 	done  func() // if not nil, a beat is waiting for a snapshot that has not begun
 
-	// good is the newest state that passed the checks, or nil if the record has that state.
-	good        *wire.Snapshot
-	goodStateAt uint64 // liveData's stateAt in it
-	refusal     error  // why the newest copy of the data did not pass the checks
+	// last is the newest state that passed the checks, or nil if the record has that state.
+	last        *wire.Snapshot
+	lastStateAt uint64 // liveData's stateAt in it
+	checkErr    error  // why the newest copy of the data did not pass the checks
 
-	// wasExposedSince is what exposedSince was before the last offer, which the beat may yet reject.
+	// wasExposedSince is what exposedSince was before the latest offer, which the beat may yet reject.
 	wasExposedSince int64
 
 	// Any task may read these. The times are the runtime's Elapsed.
 	exposedSince atomic.Int64 // zero while the session is covered
 	storedAt     atomic.Int64 // when the data was last stored
-	hasGood      atomic.Bool
+	hasLast      atomic.Bool
 
-	drafting  bool // a task is making a snapshot
-	uncovered bool // good is too large for the beats
+	drafting bool // a task is making a snapshot
+	tooLarge bool // last is too large for the beats
 }
 
 func (s *snapshots) isWanted() bool { return s.done != nil }
@@ -57,37 +57,37 @@ func (s *snapshots) begin() (number int64, done func()) {
 
 func (s *snapshots) end() { s.drafting = false }
 
-// keep makes a snapshot the newest good state.
-func (s *snapshots) keep(good *wire.Snapshot, stateAt uint64) {
-	s.good, s.goodStateAt = good, stateAt
-	s.hasGood.Store(true)
+// keep makes a snapshot the last one.
+func (s *snapshots) keep(snapshot *wire.Snapshot, stateAt uint64) {
+	s.last, s.lastStateAt = snapshot, stateAt
+	s.hasLast.Store(true)
 }
 
-// forget drops the newest good state, once the record has it.
+// forget drops the last snapshot, once the record has it.
 func (s *snapshots) forget() {
-	s.good = nil
-	s.hasGood.Store(false)
+	s.last = nil
+	s.hasLast.Store(false)
 }
 
 func (s *snapshots) noteStored(now time.Duration) { s.storedAt.Store(int64(now)) }
 
-// cover notes that the newest good state is in the beats or in the record.
+// cover notes that the last snapshot is in the beats or in the record.
 func (s *snapshots) cover() {
-	s.uncovered = false
-	if s.refusal == nil {
+	s.tooLarge = false
+	if s.checkErr == nil {
 		s.wasExposedSince = s.exposedSince.Swap(0)
 	}
 }
 
-// uncover notes that the newest good state is too large for a snapshot.
-func (s *snapshots) uncover(since time.Duration) {
-	s.uncovered = true
+// noteTooLarge notes that the last snapshot is too large for a snapshot.
+func (s *snapshots) noteTooLarge(since time.Duration) {
+	s.tooLarge = true
 	s.expose(since)
 }
 
 // rejected takes back the last call of cover.
 func (s *snapshots) rejected(now time.Duration) {
-	s.uncover(cmp.Or(time.Duration(s.wasExposedSince), now))
+	s.noteTooLarge(cmp.Or(time.Duration(s.wasExposedSince), now))
 }
 
 // noteCheck notes whether the newest copy of the data passed the checks. Play that does not pass is
@@ -95,10 +95,10 @@ func (s *snapshots) rejected(now time.Duration) {
 func (s *snapshots) noteCheck(refusal error, rt services.Runtime) {
 	if refusal != nil {
 		s.expose(rt.Elapsed())
-	} else if s.refusal != nil {
+	} else if s.checkErr != nil {
 		s.exposedSince.Store(0)
 	}
-	s.refusal = refusal
+	s.checkErr = refusal
 }
 
 func (s *snapshots) expose(since time.Duration) {
@@ -112,7 +112,7 @@ func (s *snapshots) exposure(now, sinceBeat time.Duration, dirty bool) time.Dura
 	if since := s.exposedSince.Load(); since != 0 {
 		return max(now-time.Duration(since), sinceSafe)
 	}
-	if dirty || s.hasGood.Load() {
+	if dirty || s.hasLast.Load() {
 		return sinceSafe
 	}
 	return 0

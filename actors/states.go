@@ -77,7 +77,7 @@ func (p *profile[T]) end(reason error) {
 // endTorn begins a release that stores the last state that passed its checks, and not the live data.
 func (p *profile[T]) endTorn() {
 	last := p.writer.record.Record
-	if good := p.snapshots.good; good != nil {
+	if good := p.snapshots.last; good != nil {
 		last, _ = last.Recovered(*good, wire.MaxData, nil) // after an error it is the stored record
 	} else if side := p.writer.journaled; side != nil {
 		last, _ = last.Settled(side.committed, wire.MaxData, nil)
@@ -95,13 +95,13 @@ func (p *profile[T]) freeze(reason error) {
 	p.lifecycle.reason = reason
 	p.handle.end(reason)
 	p.handle = nil
-	if p.snapshots.uncovered {
+	if p.snapshots.tooLarge {
 		p.live.markDirty() // a releasing session's snapshot may take more room, so the next may fit
 	}
 }
 
-// released follows the write that freed the key. unsaved is why it lacks the last data, if it does.
-func (p *profile[T]) released(unsaved error) {
+// released follows the write that freed the key. saveErr is why it lacks the last data, if it does.
+func (p *profile[T]) released(saveErr error) {
 	record := p.writer.record
 	notice.Freed(p.store.Client, p.key, p.self, p.handover.waiting)
 	if len(record.Meta.Own.Outbox) > 0 {
@@ -112,7 +112,7 @@ func (p *profile[T]) released(unsaved error) {
 	if p.live.torn {
 		p.live.replaceTorn(p.store.Codec, record.Record) // a write that was in flight may have been newer
 	}
-	p.finish(p.lifecycle.reason, unsaved)
+	p.finish(p.lifecycle.reason, saveErr)
 }
 
 // lost follows the sight of a record that this session does not hold.
@@ -146,7 +146,7 @@ func (p *profile[T]) panicked(err error) {
 	} else if !p.lifecycle.panicked {
 		failure.SessionID = p.self.ID
 	}
-	if good := p.snapshots.good; good != nil {
+	if good := p.snapshots.last; good != nil {
 		failure.Snapshot = good.Encode()
 	}
 	p.lifecycle.panicked = true
@@ -162,34 +162,34 @@ func (p *profile[T]) unlist() {
 	}
 }
 
-// finish ends the session and answers all who wait on it. unsaved is nil if its last state is stored.
+// finish ends the session and answers all who wait on it. saveErr is nil if its last state is stored.
 // It is safe to run again after it was cut short by a panic.
-func (p *profile[T]) finish(reason, unsaved error) {
+func (p *profile[T]) finish(reason, saveErr error) {
 	p.freeze(reason)
 	p.lifecycle.phase.Store(int32(registry.Ended))
 	p.schedule.stop()
-	p.writer.close(unsaved)
+	p.writer.close(saveErr)
 	p.snapshots.decline()
-	p.scores.Close(unsaved != nil && (errors.Is(reason, errs.ErrLost) || p.lifecycle.panicked))
+	p.scores.Close(saveErr != nil && (errors.Is(reason, errs.ErrLost) || p.lifecycle.panicked))
 	if p.trade != nil {
 		p.trade.checked.Resolve(nil)
 		p.trade.written.Resolve(reason)
 		p.trade.decided.Resolve(nil)
 	}
 	if errors.Is(reason, errs.ErrHandedOver) {
-		p.store.Observe(ops.Event{Kind: ops.HandedOver, Store: p.key.Store})
+		p.store.Emit(ops.Event{Kind: ops.HandedOver, Store: p.key.Store})
 	}
 	p.queueOnEnded(p.newest.Load(), reason)
-	p.stop(unsaved)
+	p.stop(saveErr)
 }
 
 // stop leaves the registry and stops the actor. The game may keep the handle, so the copies of the
 // data are freed here.
-func (p *profile[T]) stop(unsaved error) {
+func (p *profile[T]) stop(saveErr error) {
 	p.load.subscription.End()
 	p.store.Sessions.Remove(p)
 	p.lifecycle.opened.Resolve(nil)
-	p.lifecycle.finished.Resolve(unsaved)
+	p.lifecycle.finished.Resolve(saveErr)
 	p.live.freeSpare()
 	p.writer.freeImage()
 	p.snapshots.forget()

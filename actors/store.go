@@ -65,7 +65,7 @@ func (s *Store[T]) All() (handles []*Handle[T]) {
 // Edit applies a mutation to a profile that is open on this server or nowhere. A session may begin
 // or end at any moment, so it tries each way in turn until one of them takes the mutation.
 func (s *Store[T]) Edit(ctx context.Context, name string, mutation typed.Mutation[T], create bool) error {
-	op, key, end, err := s.Admit(ctx, name)
+	op, key, end, err := s.BeginOp(ctx, name)
 	if err != nil {
 		return err
 	}
@@ -90,7 +90,7 @@ func (s *Store[T]) Edit(ctx context.Context, name string, mutation typed.Mutatio
 			return lease.ErrOpenHere
 		}
 		h := p.newest.Load()
-		err = h.Commit(op.Context(), mutation)
+		err = h.ApplyAndSave(op.Context(), mutation)
 		// The handle's own error, unwrapped, means that it ended before the mutation could run.
 		if h.Err() == nil || err != h.Err() { //nolint:errorlint // the callback's error may wrap the same one
 			return err

@@ -109,14 +109,14 @@ func (s *side[T]) Begin(ctx context.Context, id string) (idUsed bool, err error)
 	s.limit = p.store.DataLimit(p.writer.record.Record, p.live.state)
 	p.trade = s
 	if p.checking() {
-		s.awaitLastGood(ctx)
+		s.awaitGoodValues(ctx)
 	}
 	return false, nil
 }
 
-// awaitLastGood gives up the turn until the check that is under way has ended. That check may hold
-// the last good state of a value that has turned bad since. No other can start before the journal's.
-func (s *side[T]) awaitLastGood(ctx context.Context) {
+// awaitGoodValues gives up the turn until the check that is under way has ended. That check may hold
+// the good value for one that has turned bad since. No other can start before the journal's.
+func (s *side[T]) awaitGoodValues(ctx context.Context) {
 	p := s.p
 	p.mailbox.Leave()
 	_, _ = s.checked.Wait(ctx, p.store.Runtime) // if ctx has ended, so does the trade
@@ -150,10 +150,10 @@ func (s *side[T]) End(committed bool) *task.Future {
 	p.trade, s.committed = nil, committed
 	s.decided.Resolve(nil)
 	if committed {
-		p.live.Commit(s.staged, s.image)
+		p.live.AdoptStaged(s.staged, s.image)
 	}
 	s.staged.Release()
-	p.mailbox.Handle(tradeDecided[T]{s})
+	p.mailbox.RunInTurn(tradeDecided[T]{s})
 	return &s.cleared
 }
 

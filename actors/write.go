@@ -16,33 +16,36 @@ import (
 )
 
 // write is one instant of a session on its way to the record. Once begun, it is repeated until it
-// has landed or the session is lost. So the stored data is always one of two things: what it was
-// before, or this.
-//
-// The actor fills in the first group of fields. The write's task sets the second before it sends
-// writeEncoded, and the third before it sends writeDone. Nothing changes a field after that.
+// has landed, the session is lost or the server stops. So the stored data is always one of two things:
+// what it was before, or this.
 type write[T any] struct {
-	action      action
-	stamp       int64
-	started     time.Duration
-	waiters     *task.Future    // nil if no caller waits for it
-	baseImage   *codec.Image[T] // the data that it replaces
-	isPatch     bool            // it is the first to store an operator's patch
-	afterPatch  bool            // the record that it replaces was such a write's
-	alsoRereads bool            // it stands in for a read of the record
-	side        *side[T]        // the trade whose result it stores, if any
-	changes     uint64          // the count of liveData's changes that it holds
-	value       codec.Value[T]  // the copy of the data; Data is nil if there is none
-	sameState   bool            // apart from the data, the record holds all of this already
-	lastGood    *wire.Snapshot  // what to store instead, if the data is refused
-	// These two go with the data, so the task replaces them if it falls back on lastGood.
+	// The actor sets these before the write's task starts.
+
+	action       action
+	stamp        int64
+	started      time.Duration
+	waiters      *task.Future    // nil if no caller waits for it
+	baseImage    *codec.Image[T] // the data that it replaces
+	isPatch      bool            // it is the first to store an operator's patch
+	afterPatch   bool            // the record that it replaces was such a write's
+	alsoRereads  bool            // it stands in for a read of the record
+	side         *side[T]        // the trade whose result it stores, if any
+	changes      uint64          // the count of liveData's changes that it holds
+	value        codec.Value[T]  // the copy of the data; Data is nil if there is none
+	sameState    bool            // apart from the data, the record holds all of this already
+	lastSnapshot *wire.Snapshot  // what to store instead, if the data is refused
+	// These two go with the data, so the task replaces them if it falls back on lastSnapshot.
 	state          wire.SessionState
 	snapshotNumber int64 // snapshots up to this number are no newer than the write
 
+	// The task sets these before it sends writeEncoded.
+
 	image    *codec.Image[T] // the data to store; nil leaves the stored data alone
-	refusal  error           // why the copy did not pass its checks
-	fellBack bool            // image is lastGood's
+	checkErr error           // why the copy did not pass its checks
+	fellBack bool            // image is lastSnapshot's
 	needed   bool            // there is something to write
+
+	// The actor does not read these again until writeDone.
 
 	// record starts as the one that the write replaces. The task keeps it up to date, and leaves the
 	// record as it stands after the write.
@@ -87,10 +90,11 @@ func (p *profile[T]) runWrite(w *write[T]) {
 	defer func() {
 		if !encoded {
 			// A game's Validate or marshaler has ended this goroutine. That counts as a refusal.
-			w.value.Data, w.image, w.refusal = nil, nil, errExited
+			w.value.Data, w.image, w.checkErr = nil, nil, errExited
 			p.store.Go(func() { p.runWrite(w) })
 		}
 	}()
+	// A plain save is skipped if nothing differs. Every other action has the lease or the lock to write.
 	w.needed = p.encode(w) || w.action != save
 	encoded = true
 	p.mailbox.Post(writeEncoded[T]{w})
@@ -104,26 +108,27 @@ func (p *profile[T]) runWrite(w *write[T]) {
 func (p *profile[T]) encode(w *write[T]) (differs bool) {
 	s := p.store
 	if w.value.Data != nil {
-		w.image, w.refusal = s.Codec.EncodeLossy(w.value, s.DataLimit(w.record.Record, w.state), s.Runtime.Yield)
+		w.image, w.checkErr = s.Codec.EncodeLossy(w.value, s.DataLimit(w.record.Record, w.state), s.Runtime.Yield)
 	}
 	if w.image == nil {
-		return w.refusal != nil && p.fallBack(w)
+		return w.checkErr != nil && p.fallBack(w)
 	}
 	if w.side == nil { // a trade may yet be undone
+		// A caller that waits expects to see its score at once, unless that would spend rationed calls.
 		awaited := w.action == release || w.waiters != nil && s.Backend.Budget == nil
 		p.scores.Offer(w.image.Data, awaited)
 	}
-	sameVersion := w.record.Meta.Own.Version == int64(s.Codec.WriteVersion)
-	return !w.sameState || !sameVersion || !bytes.Equal(w.image.Plain, w.baseImage.Plain)
+	sameSchema := w.record.Meta.Own.SchemaVersion == int64(s.Codec.WriteVersion)
+	return !w.sameState || !sameSchema || !bytes.Equal(w.image.Plain, w.baseImage.Plain)
 }
 
 // fallBack makes a write whose data was refused store the last snapshot instead, which is the newest
 // state that passed the checks. It reports false if there is none.
 func (p *profile[T]) fallBack(w *write[T]) bool {
-	if w.lastGood == nil {
+	if w.lastSnapshot == nil {
 		return false
 	}
-	good, err := w.record.Recovered(*w.lastGood, p.store.OfflineDataLimit(w.record.Record), p.store.Runtime.Yield)
+	good, err := w.record.Recovered(*w.lastSnapshot, p.store.OfflineDataLimit(w.record.Record), p.store.Runtime.Yield)
 	if err != nil {
 		return false
 	}
@@ -131,14 +136,14 @@ func (p *profile[T]) fallBack(w *write[T]) bool {
 	if err != nil {
 		return false
 	}
-	w.image, w.fellBack, w.snapshotNumber = image, true, w.lastGood.Number
+	w.image, w.fellBack, w.snapshotNumber = image, true, w.lastSnapshot.Number
 	w.state = good.SessionState()
-	w.state.Handled = w.lastGood.Handled
+	w.state.Handled = w.lastSnapshot.Handled
 	return true
 }
 
-// commit stores a write.
-func (p *profile[T]) commit(w *write[T]) (refusal error) {
+// commit stores a write. It returns what becomes write.err.
+func (p *profile[T]) commit(w *write[T]) error {
 	op := p.store.NewOp(p.store.Life, ops.PrioritySave).RetryingRefusals()
 	op.OnFailure = func(err error) {
 		p.writer.failure.Store(&err)
@@ -146,22 +151,25 @@ func (p *profile[T]) commit(w *write[T]) (refusal error) {
 	}
 	defer p.writer.failure.Store(nil)
 
+	var refusal error // the back end's, of the data
 	decide := func(found commit.Found) (commit.Write, error) {
 		if !found.HeldBy(p.self) {
+			// A failover could undo this read, so the loss is confirmed before the session ends.
 			return commit.Write{Action: commit.Confirm}, nil
 		}
 		p.rebase(w, &found.Stored)
 		return commit.Write{
 			Record:       p.build(w, refusal == nil),
 			Cause:        w.cause(),
-			KeepPrevious: w.isPatch || w.afterPatch,
+			KeepPrevious: w.isPatch || w.afterPatch, // the history keeps both sides of a patch
 			Mark:         commit.Mark{Session: p.self, Stamp: w.stamp, Releases: w.action == release},
 		}, nil
 	}
+	// Storing the same instant twice does no harm, and await tells callers of an unknown outcome.
 	change := commit.Change{Key: p.key, Base: &w.record, AnyValue: true, Repeat: commit.Harmless, Decide: decide}
 	result, err := commit.Commit(op, change)
 	// If the back end refuses the data, the lease or the release must still be written without it.
-	for ops.Answered(err) {
+	for ops.Rejected(err) {
 		if errors.Is(err, services.ErrRefused) && w.image != nil && refusal == nil {
 			refusal = err
 		} else if op.Backoff(err) != nil {

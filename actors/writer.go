@@ -20,18 +20,18 @@ type writer[T any] struct {
 	copiedAt  time.Duration
 	journaled *side[T] // the trade whose journal is in the record
 
-	inFlight *write[T]
-	stamp    int64                 // of the last write that was started
-	failure  atomic.Pointer[error] // the last error of the write in flight; its task sets this
-	encoded  bool                  // the write in flight has been encoded, so its image may be read
-	reading  bool                  // a read is in flight
-	hasPatch bool                  // the record is the result of an operator's patch, so it must stay in the history
+	inFlight      *write[T]
+	stamp         int64                 // of the last write that was started
+	failure       atomic.Pointer[error] // the last error of the write in flight; its task sets this
+	encoded       bool                  // the write in flight has been encoded, so its image may be read
+	reading       bool                  // a read is in flight
+	recordIsPatch bool                  // the record is the result of a patch, so it must stay in the history
 
 	// What the next write must do.
-	urgent       bool
-	patched      bool // the live data has an operator's patch that no write has copied yet
-	rereadWanted bool
-	waiters      *task.Future // shared by all callers who wait for it
+	urgent         bool
+	patchUnwritten bool // the live data has an operator's patch that no write has copied yet
+	rereadWanted   bool
+	waiters        *task.Future // shared by all callers who wait for it
 }
 
 func (w *writer[T]) open(image *codec.Image[T]) { w.image = image }
@@ -42,8 +42,8 @@ func (w *writer[T]) adopt(record *commit.Stored) { w.record = *record }
 func (w *writer[T]) idle() bool     { return w.inFlight == nil && !w.reading }
 func (w *writer[T]) encoding() bool { return w.inFlight != nil && !w.encoded }
 
-// pending returns the write in flight if it may be storing new data, and otherwise nil.
-func (w *writer[T]) pending() *write[T] {
+// storingWrite returns the write in flight if it may be storing new data, and otherwise nil.
+func (w *writer[T]) storingWrite() *write[T] {
 	if w.inFlight != nil && w.encoded && w.inFlight.needed && w.inFlight.image != nil {
 		return w.inFlight
 	}
@@ -68,7 +68,7 @@ func (w *writer[T]) awaitNext() *task.Future {
 
 func (w *writer[T]) wantSave()   { w.urgent = true }
 func (w *writer[T]) wantReread() { w.rereadWanted = true }
-func (w *writer[T]) notePatch()  { w.patched = true }
+func (w *writer[T]) notePatch()  { w.patchUnwritten = true }
 
 func (w *writer[T]) beginRead() { w.reading, w.rereadWanted = true, false }
 func (w *writer[T]) endRead()   { w.reading = false }
@@ -82,14 +82,14 @@ func (w *writer[T]) begin(a action, now time.Duration) *write[T] {
 		started:     now,
 		record:      w.record,
 		baseImage:   w.image,
-		isPatch:     w.patched && a != renewLeaseOnly,
-		afterPatch:  w.hasPatch,
+		isPatch:     w.patchUnwritten && a != renewLeaseOnly,
+		afterPatch:  w.recordIsPatch,
 		alsoRereads: w.rereadWanted,
 	}
 	if a.copiesData() {
 		next.waiters, w.waiters, w.urgent = w.waiters, nil, false
 	}
-	w.patched = w.patched && !next.isPatch
+	w.patchUnwritten = w.patchUnwritten && !next.isPatch
 	w.rereadWanted = false
 	w.inFlight, w.encoded = next, false
 	return next
@@ -101,7 +101,7 @@ func (w *writer[T]) noteEncoded() { w.encoded = true }
 func (w *writer[T]) end(done *write[T]) {
 	w.inFlight = nil
 	if done.needed {
-		w.hasPatch = done.isPatch
+		w.recordIsPatch = done.isPatch
 	} else if done.alsoRereads {
 		w.rereadWanted = true // no call was made, so nothing stood in for the read
 	}

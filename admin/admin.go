@@ -58,7 +58,7 @@ type Options struct {
 // Client acts on one back end. It sends no beats and never holds a key. It is
 // safe for concurrent use.
 type Client struct {
-	supervisor supervisor.Supervisor
+	supervisor supervisor.Server
 	client     ops.Client
 	operator   string
 }
@@ -94,7 +94,7 @@ func New(backend *services.Backend, o Options) (*Client, error) {
 		System:  o.ActorSystem,
 		Config:  config,
 		Passive: true,
-		Observe: func(ops.Event) {},
+		Emit:    func(ops.Event) {},
 		Report: func(op string, key services.Key, err error) {
 			logger.Warn("keepblox: "+op, "store", key.Store, "key", key.Name, "error", err)
 		},

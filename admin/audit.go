@@ -97,7 +97,7 @@ func (c *Client) audited(
 func (c *Client) logOutcome(ctx context.Context, eventKey services.Key, event Event) {
 	ctx, cancel := task.Within(context.WithoutCancel(ctx), c.client.Runtime, c.client.Config.CallTimeout)
 	defer cancel()
-	op := c.client.NewOp(ctx, ops.PriorityRequest)
+	op := c.client.NewOp(ctx, ops.PriorityCaller)
 	if err := commit.Replace(op, eventKey, "audit", func([]byte) []byte { return encode(event) }); err != nil {
 		c.client.Report("audit", eventKey, fmt.Errorf("the outcome %q was not logged: %w", event.Outcome, err))
 	}

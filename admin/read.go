@@ -89,7 +89,7 @@ func describe(key services.Key, found view, err error) (Profile, error) {
 	}
 	meta := found.Meta
 	p.Bytes, p.Lock, p.UserIDs = len(found.Data), lockOf(key, found.Record), found.UserIDs
-	p.SchemaVersion, p.LoadCount = meta.Own.Version, meta.Count
+	p.SchemaVersion, p.LoadCount = meta.Own.SchemaVersion, meta.Count
 	p.Created, p.Updated = unix(meta.Created), unix(meta.Updated)
 	p.Data, err = pack.Expand(found.Data)
 	if err != nil {

@@ -16,7 +16,7 @@ var failoverSlips = []slip{
 	},
 	{
 		name: "a lost answer is judged without a fence", file: "internal/commit/commit.go",
-		at: "&& «!c.doubt.fenced»:", condition: never,
+		at: "&& «!c.doubt.baseRetired»:", condition: never,
 	},
 	{
 		name: "a repeat is believed at once", file: "internal/once/once.go",

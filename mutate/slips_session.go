@@ -98,7 +98,7 @@ var deathSlips = []slip{
 	},
 	{
 		name: "keys are not reread after a gap", file: "supervisor/beats.go",
-		at: "«s.audit()»",
+		at: "«s.recheckKeys()»",
 	},
 	{
 		name: "a rescue drops a snapshot that it cannot read", file: "internal/lease/detector.go",
@@ -113,7 +113,7 @@ var deathSlips = []slip{
 var writeSlips = []slip{
 	{
 		name: "a save skips a live snapshot", file: "actors/save.go",
-		at: "&& «w.lastGood == nil» &&", condition: always,
+		at: "&& «w.lastSnapshot == nil» &&", condition: always,
 	},
 	{
 		name: "a save skips a changed session state", file: "actors/save.go",
@@ -137,7 +137,7 @@ var writeSlips = []slip{
 	},
 	{
 		name: "the last good state is not stored", file: "actors/write.go",
-		at: "if «w.lastGood == nil» {", condition: always,
+		at: "if «w.lastSnapshot == nil» {", condition: always,
 	},
 	{
 		name: "a failed update is not rolled back", file: "internal/codec/live.go",
@@ -149,7 +149,7 @@ var writeSlips = []slip{
 	},
 	{
 		name: "the schema version is not written", file: "wire/state.go",
-		at: "«own.Version, own.Journal = int64(version), nil»", statements: "own.Journal = nil",
+		at: "«own.SchemaVersion, own.Journal = int64(version), nil»", statements: "own.Journal = nil",
 	},
 	{
 		name: "tags on the key are wiped", file: "wire/record.go",
@@ -168,19 +168,19 @@ var snapshotSlips = []slip{
 	},
 	{
 		name: "a snapshot is not a last good state", file: "actors/beat.go",
-		at: "«p.live.setLastGood(p.live.Good.Checked(d.good, d.changes))»",
+		at: "«p.live.setGoodValues(p.live.Good.Checked(d.goodValues, d.changes))»",
 	},
 	{
 		name: "a save is not a last good state", file: "actors/save.go",
-		at: "«p.live.setLastGood(p.live.Good.Checked(w.image.Good, w.changes))»",
+		at: "«p.live.setGoodValues(p.live.Good.Checked(w.image.Good, w.changes))»",
 	},
 	{
 		name: "a waiting purchase is not a last good state", file: "actors/profile.go",
-		at: "«p.keepAdmitted()»",
+		at: "«p.keepGoodCopy()»",
 	},
 	{
 		name: "a trade does not wait for the last good state", file: "actors/trade.go",
-		at: "«s.awaitLastGood(ctx)»",
+		at: "«s.awaitGoodValues(ctx)»",
 	},
 	{
 		name: "an import is stored above WriteVersion", file: "internal/typed/importer.go",
@@ -200,11 +200,11 @@ var snapshotSlips = []slip{
 	},
 	{
 		name: "edits apply to any data", file: "wire/snapshot.go",
-		at: "if «patch.Base != base» {", condition: never,
+		at: "if «patch.BaseHash != base» {", condition: never,
 	},
 	{
 		name: "a snapshot ignores the write in flight", file: "actors/beat.go",
-		at: "pending(); «w != nil» {", condition: never,
+		at: "storingWrite(); «w != nil» {", condition: never,
 	},
 	{
 		name: "edits skip what the load filled in", file: "internal/codec/image.go",
@@ -216,7 +216,7 @@ var snapshotSlips = []slip{
 	},
 	{
 		name: "an uncovered profile waits for its renewal", file: "actors/save.go",
-		at: "|| «p.snapshots.uncovered» {", condition: never,
+		at: "|| «p.snapshots.tooLarge» {", condition: never,
 	},
 	{
 		name: "an emptied beat store is not refilled", file: "supervisor/beats.go",

@@ -97,14 +97,14 @@ func (s *supervisor) tick() {
 		return
 	}
 	grace := s.after(b.interval/graceShare, s.beat)
-	var pending atomic.Int64
+	var unanswered atomic.Int64
 	done := func() {
-		if pending.Add(-1) == 0 {
+		if unanswered.Add(-1) == 0 {
 			grace.Stop()
 			s.mailbox.Post(finish)
 		}
 	}
-	pending.Store(int64(len(chunks)))
+	unanswered.Store(int64(len(chunks)))
 	for _, chunk := range chunks {
 		b.sweepers.Add(1)
 		s.rt.Go(func() {
@@ -112,7 +112,7 @@ func (s *supervisor) tick() {
 			defer b.sweepers.Add(-1)
 			for _, session := range chunk {
 				if session.NeedsSnapshot() {
-					pending.Add(1)
+					unanswered.Add(1)
 					session.Snapshot(done)
 				}
 			}
@@ -136,6 +136,7 @@ func (s *supervisor) beat() {
 	sent, sweptAt := s.rt.Elapsed(), b.sweptAt
 	var echo services.Echo
 	b.sending = new(task.Future)
+	// A beat must never wait in a queue or be refused, so it does not go through submit.
 	s.startCall(&ops.Call{
 		Timeout: b.timeout,
 		Do: func(ctx context.Context) (err error) {
@@ -165,7 +166,7 @@ func (s *supervisor) beatLanded(beat services.Beat, sent time.Duration, echo ser
 	// After a gap, others may have judged this server dead and taken its keys. After a failure, the
 	// lost answer may have held notices. In both cases the sessions must check their records.
 	if broken := s.noteBeatLanded(sent, beat.Interval, echo.Interrupted); broken || b.failing {
-		s.audit()
+		s.recheckKeys()
 	}
 	b.failing, b.timeout = false, 4*(s.rt.Elapsed()-sent)
 	for _, notice := range echo.Notices {

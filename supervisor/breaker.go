@@ -66,10 +66,10 @@ func (s *supervisor) probe() {
 		// Keys whose saves always fail would take every probe, so the priorities take turns.
 		held := &b.held[b.nextPriority]
 		for b.nextPriority = (b.nextPriority + 1) % ops.Priorities; held.Len() > 0 && b.probe == nil; {
-			if call := held.Pop(); !call.Claimed() {
+			if call := held.Pop(); !call.Taken() {
 				// A background call leaves some budget to others, so on a server that is short of
 				// budget it might never start. A probe must.
-				call.Priority = min(call.Priority, ops.PriorityRequest)
+				call.Priority = min(call.Priority, ops.PriorityCaller)
 				b.probe = call
 				s.enqueue(call)
 			}

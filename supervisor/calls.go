@@ -14,7 +14,7 @@ import (
 
 // maxInFlight is how many calls may be in flight for one of each priority to start. The lower
 // priorities stop earlier, which leaves room for saves however many loads are waiting.
-var maxInFlight = [ops.Priorities]int{ops.PrioritySave: 4096, ops.PriorityRequest: 1024, ops.PriorityBackground: 512}
+var maxInFlight = [ops.Priorities]int{ops.PrioritySave: 4096, ops.PriorityCaller: 1024, ops.PriorityBackground: 512}
 
 const (
 	maxQueued    = 1 << 18                // of one priority and cost; the open profiles bound the saves
@@ -73,9 +73,10 @@ func (r *running) finish() (first bool) {
 }
 
 // Submit queues a service call.
-func (s *supervisor) Submit(call *ops.Call) { s.mailbox.Deliver(call) }
+func (s *supervisor) Submit(call *ops.Call) { s.mailbox.RunOrPost(call) }
 
-// submit starts, queues or refuses a call. A save is never refused, and a free call is never queued.
+// submit starts, queues or refuses a call. Until the server stops, a call of PrioritySave is never
+// refused. A call that costs no budget is never queued.
 func (s *supervisor) submit(call *ops.Call) {
 	c := &s.calls
 	switch {
@@ -84,7 +85,7 @@ func (s *supervisor) submit(call *ops.Call) {
 	case call.Cost == services.Free && (c.free < maxFree || call.Priority == ops.PrioritySave):
 		s.startCall(call)
 	case call.Cost == services.Free || call.Priority != ops.PrioritySave && s.queueFull(call):
-		if call.Claim() {
+		if call.Take() {
 			call.Done(ops.ErrQueueFull)
 		}
 	case call.Retry && c.breaker.tripped():
@@ -125,7 +126,7 @@ func (s *supervisor) startQueued() {
 
 // mayLeaveQueue reports whether a call can start, or has been withdrawn by its caller.
 func (s *supervisor) mayLeaveQueue(call queued, priority ops.Priority) bool {
-	return call.Claimed() || s.calls.inFlight < maxInFlight[priority] && s.withinBudget(call)
+	return call.Taken() || s.calls.inFlight < maxInFlight[priority] && s.withinBudget(call)
 }
 
 // withinBudget reports whether the budget allows a call now. If not, it plans to look again.
@@ -136,7 +137,7 @@ func (s *supervisor) withinBudget(call queued) bool {
 	}
 	if budget.Available(call.Cost)-int(c.starting[call.Cost].Load()) > call.Priority.Reserve() {
 		if waited := s.rt.Elapsed() - call.at; waited >= budgetPeriod/2 {
-			s.client.Observe(ops.Event{Kind: ops.Rationed, Took: waited})
+			s.client.Emit(ops.Event{Kind: ops.Rationed, Took: waited})
 		}
 		return true
 	}
@@ -152,7 +153,7 @@ func (s *supervisor) withinBudget(call queued) bool {
 // startCall runs a call on a task of its own, unless its caller has withdrawn it.
 func (s *supervisor) startCall(call *ops.Call) {
 	c := &s.calls
-	if !call.Claim() {
+	if !call.Take() {
 		s.probeEnded(call, false)
 		return
 	}
@@ -174,7 +175,7 @@ func (s *supervisor) startCall(call *ops.Call) {
 		if panicked := task.Catch(func() { result.err = call.Do(ctx) }); panicked != nil {
 			result.err = panicked
 		}
-		s.mailbox.Deliver(result)
+		s.mailbox.RunOrPost(result)
 	})
 }
 

@@ -18,12 +18,12 @@ type beatHealth struct {
 	everLanded atomic.Bool
 	timer      services.Timer // fires when landing would stop being true
 
-	mu          sync.Mutex
-	lastSent    time.Duration // when the last beat that landed was sent; at first, the server's start
-	promised    time.Duration // that beat's interval
-	soundSince  time.Duration // since when beats have landed without a break
-	lastBreak   time.Duration // the length of the break before that
-	interrupted bool          // the service has lost this server's beats since the last one landed
+	mu           sync.Mutex
+	lastSent     time.Duration // when the last beat that landed was sent; at first, the server's start
+	promised     time.Duration // that beat's interval
+	healthySince time.Duration // since when beats have landed without a break
+	lastBreak    time.Duration // the length of the break before that
+	interrupted  bool          // the service has lost this server's beats since the last one landed
 }
 
 func (h *beatHealth) init(s *supervisor) {
@@ -58,15 +58,15 @@ func (s *supervisor) ObserverHealth() liveness.ObserverHealth {
 	now := s.rt.Elapsed()
 	switch gap := now - h.lastSent; {
 	case gap >= 2*h.promised || h.interrupted:
-		return liveness.ObserverHealth{Break: min(gap, s.client.Config.CallTimeout)}
+		return liveness.ObserverHealth{LastOutage: min(gap, s.client.Config.CallTimeout)}
 	case !h.everLanded.Load():
 		return liveness.ObserverHealth{}
 	}
-	return liveness.ObserverHealth{Sound: now - h.soundSince, Break: h.lastBreak}
+	return liveness.ObserverHealth{HealthyFor: now - h.healthySince, LastOutage: h.lastBreak}
 }
 
-// LastBeat is when the last beat that landed was sent.
-func (s *supervisor) LastBeat() time.Duration {
+// LastBeatAt is when the last beat that landed was sent.
+func (s *supervisor) LastBeatAt() time.Duration {
 	s.beatHealth.mu.Lock()
 	defer s.beatHealth.mu.Unlock()
 	return s.beatHealth.lastSent
@@ -94,7 +94,7 @@ func (s *supervisor) noteBeatLanded(sent, interval time.Duration, interrupted bo
 	}
 	first := !h.everLanded.Swap(true)
 	if broken || first {
-		h.soundSince = now
+		h.healthySince = now
 	}
 	h.lastSent, h.promised, h.interrupted = sent, interval, false
 	h.mu.Unlock()
@@ -113,7 +113,8 @@ func (s *supervisor) watchBeatHealth() {
 	h := &s.beatHealth
 	window := h.promised * 3 / 2
 	if !s.client.Backend.Traits.BeatsApart {
-		// Here the sessions have nothing to say in time, so a busy moment need not wake them all.
+		// Beats are kept with the records, so a write that says so would fail too. There is then no
+		// hurry, and a busy moment need not wake every session.
 		window = 4 * h.promised
 	}
 	stop(h.timer)

@@ -15,11 +15,11 @@ import (
 // listings is what the server's beats say about its keys. A beat carries only what has changed since
 // the last one that is known to have landed.
 type listings struct {
-	byKey       map[services.Key]*listing
-	unconfirmed []*listing // those with a change that no landed beat has carried
-	base        uint64     // the last beat that landed
-	sent        uint64     // the last beat that was sent
-	bytes       int        // of all keys and bodies
+	byKey    map[services.Key]*listing
+	unlanded []*listing // those with a change that no landed beat has carried
+	base     uint64     // the last beat that landed
+	sent     uint64     // the last beat that was sent
+	bytes    int        // of all keys and bodies
 }
 
 // listing is one key in the beats.
@@ -47,7 +47,7 @@ func (s *supervisor) List(key services.Key, landed *task.Future) {
 		}
 		return
 	}
-	s.mailbox.Deliver(listRequest{key, landed})
+	s.mailbox.RunOrPost(listRequest{key, landed})
 }
 
 // listRequest is the message of List.
@@ -85,7 +85,7 @@ func (s *supervisor) Unlist(key services.Key) {
 	if s.client.Passive {
 		return
 	}
-	s.mailbox.Deliver(step(func() {
+	s.mailbox.RunOrPost(step(func() {
 		l := s.beats.listings.byKey[key]
 		l.holds--
 		if l.holds == 0 {
@@ -97,7 +97,7 @@ func (s *supervisor) Unlist(key services.Key) {
 // Offer replaces a listed key's body.
 func (s *supervisor) Offer(key services.Key, body []byte, from registry.Session) {
 	if !s.client.Passive {
-		s.mailbox.Deliver(offer{key, body, from})
+		s.mailbox.RunOrPost(offer{key, body, from})
 	}
 }
 
@@ -131,7 +131,7 @@ func (all *listings) set(l *listing, body []byte, limit int) bool {
 		l.since = all.sent + 1
 	}
 	if l.changed == 0 {
-		all.unconfirmed = append(all.unconfirmed, l)
+		all.unlanded = append(all.unlanded, l)
 	}
 	all.bytes, l.body, l.changed = all.bytes+growth, body, all.sent+1
 	return true
@@ -147,8 +147,8 @@ func size(key services.Key, body []byte) int {
 // changes returns what beat number seq must carry.
 func (all *listings) changes(seq uint64) (base uint64, put []services.Snapshot, drop []services.Key) {
 	all.sent = seq
-	put = make([]services.Snapshot, 0, len(all.unconfirmed))
-	for _, l := range all.unconfirmed {
+	put = make([]services.Snapshot, 0, len(all.unlanded))
+	for _, l := range all.unlanded {
 		if l.body != nil {
 			put = append(put, services.Snapshot{Key: l.key, Body: l.body})
 		} else if all.base != 0 {
@@ -161,7 +161,7 @@ func (all *listings) changes(seq uint64) (base uint64, put []services.Snapshot, 
 // landed forgets the changes that beat number seq carried.
 func (all *listings) landed(seq uint64) {
 	all.base = seq
-	all.unconfirmed = slices.DeleteFunc(all.unconfirmed, func(l *listing) bool {
+	all.unlanded = slices.DeleteFunc(all.unlanded, func(l *listing) bool {
 		if l.body != nil && l.since <= seq {
 			for _, waiter := range l.waiting {
 				waiter.Resolve(nil)
@@ -183,10 +183,10 @@ func (all *listings) landed(seq uint64) {
 func (all *listings) startOver() {
 	maps.DeleteFunc(all.byKey, func(_ services.Key, l *listing) bool { return l.holds == 0 })
 	all.base = 0
-	all.unconfirmed = slices.SortedFunc(maps.Values(all.byKey), func(a, b *listing) int {
+	all.unlanded = slices.SortedFunc(maps.Values(all.byKey), func(a, b *listing) int {
 		return cmp.Or(cmp.Compare(a.key.Store, b.key.Store), cmp.Compare(a.key.Name, b.key.Name))
 	})
-	for _, l := range all.unconfirmed {
+	for _, l := range all.unlanded {
 		l.changed = all.sent + 1
 	}
 }
@@ -196,7 +196,7 @@ func (all *listings) needsRescue() bool { return all.bytes > 0 }
 
 // dropWaiting answers those who wait for a beat that will not come.
 func (all *listings) dropWaiting() {
-	for _, l := range all.unconfirmed {
+	for _, l := range all.unlanded {
 		for _, waiter := range l.waiting {
 			waiter.Resolve(errs.ErrClosing)
 		}

@@ -2,7 +2,7 @@
 //
 //	calls.go, breaker.go    start every service call, by priority and within the budget
 //	beats.go, listings.go   send the server's beats, with its sessions' snapshots
-//	health.go, audit.go     notice when those beats fail, and check the sessions afterwards
+//	health.go, recheck.go   notice when those beats fail, and check the sessions afterwards
 //	rescue.go               rescue dead servers, and sessions whose actors have panicked
 //	shutdown.go             release everything, and stop
 //
@@ -46,14 +46,14 @@ type Options struct {
 	// Passive makes a client that sends no beats and rescues nobody.
 	Passive bool
 	// Report gets background problems, one at a time, and may block.
-	Report  func(op string, key services.Key, err error)
-	Observe func(ops.Event)
+	Report func(op string, key services.Key, err error)
+	Emit   func(ops.Event)
 	// Trace, if set, is told of each message that a profile handles.
 	Trace func(key services.Key, message string)
 }
 
-// Supervisor is a running server. It is safe for concurrent use.
-type Supervisor interface {
+// Server is a running server. It is safe for concurrent use.
+type Server interface {
 	// Client is the server's services under its own settings.
 	Client() ops.Client
 	// Tune makes the beats suit one more store.
@@ -79,7 +79,7 @@ type supervisor struct {
 	children   int
 	stopping   bool
 
-	auditing, auditAgain bool
+	rechecking, recheckAgain bool
 
 	started  task.Future
 	shutdown shutdown
@@ -90,10 +90,10 @@ type supervisor struct {
 type step func()
 
 // Start starts a server. It makes no service call itself, and never blocks.
-func Start(o Options) (Supervisor, error) {
+func Start(o Options) (Server, error) {
 	s := &supervisor{rt: o.Runtime}
 	env := &ops.Env{
-		Server: o.ID, Backend: o.Backend, Runtime: o.Runtime, Supervisor: s, Observe: o.Observe, Trace: o.Trace,
+		Server: o.ID, Backend: o.Backend, Runtime: o.Runtime, Supervisor: s, Emit: o.Emit, Trace: o.Trace,
 		Passive: o.Passive || o.Backend.Traits.Outsider,
 	}
 	env.Life, s.shutdown.endLife = context.WithCancel(context.Background())
@@ -201,7 +201,7 @@ func (s *supervisor) after(d time.Duration, fn step) services.Timer {
 // route passes a notice to its session. A nil one says that some may have been missed.
 func (s *supervisor) route(payload []byte) {
 	if payload == nil {
-		s.mailbox.Post(step(s.audit))
+		s.mailbox.Post(step(s.recheckKeys))
 		return
 	}
 	n, err := wire.ParseNotice(payload)
@@ -213,7 +213,7 @@ func (s *supervisor) route(payload []byte) {
 	} else if n.End && n.Again && n.Count > 0 && !s.client.Sessions.Closed() {
 		// Another server keeps asking for a key that has no session here.
 		key := services.Key{Store: string(n.Store), Name: string(n.Key)}
-		s.client.GoOp(func(op *ops.Op) { lease.FreeAbandoned(op, key, n.Count) })
+		s.client.GoOp(func(op *ops.Op) { lease.FreeOrphanLock(op, key, n.Count) })
 	}
 }
 

@@ -46,7 +46,7 @@ type Own struct {
 	BeatsReliable bool `json:"memory,omitzero"`
 	// Snap is the number of the session's last snapshot that is no newer than the record.
 	Snap int64 `json:"snap,omitzero"`
-	// Stamp is the load count and the stamp of the session's last write.
+	// Stamp is the load count and the stamp of the session's last write. "fence" is its stored name.
 	Stamp [2]int64 `json:"fence,omitzero"`
 	// Quiet is a lease, and for how many milliseconds it had stood still at the last write by another.
 	Quiet [2]int64 `json:"quiet,omitzero"`
@@ -54,8 +54,8 @@ type Own struct {
 	From *Origin `json:"from,omitzero"`
 	// Owed, which only the original KeepBlox writes, is a session whose snapshot has yet to be stored.
 	Owed *Origin `json:"owed,omitzero"`
-	// Version is the schema version of the data.
-	Version int64 `json:"schemaVersion,omitzero"`
+	// SchemaVersion is the schema version of the data.
+	SchemaVersion int64 `json:"schemaVersion,omitzero"`
 
 	// These four are part of the SessionState.
 	Receipts []string `json:"receipts,omitempty"`
@@ -124,7 +124,7 @@ func (r Record) Encode() []byte {
 func (r Record) Created(data []byte, version int, now int64) Record {
 	r.Data = data
 	r.Meta = Meta{Created: now, Updated: now, Unknown: jsontext.Value(`{"MetaTags":[]}`)}
-	r.Meta.Own.Version = int64(version)
+	r.Meta.Own.SchemaVersion = int64(version)
 	return r
 }
 

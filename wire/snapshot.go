@@ -16,32 +16,32 @@ var Listed = []byte(`{}`)
 
 // Snapshot is a session's state at one instant, as a beat carries it.
 type Snapshot struct {
-	Session string `json:"g,omitzero"` // its id
-	Count   int64  `json:"c"`          // the record's load count in that session
-	Number  int64  `json:"q"`          // rises with each of the session's snapshots
-	Version int64  `json:"v,omitzero"` // the schema version of the data
+	Session       string `json:"g,omitzero"` // its id
+	Count         int64  `json:"c"`          // the record's load count in that session
+	Number        int64  `json:"q"`          // rises with each of the session's snapshots
+	SchemaVersion int64  `json:"v,omitzero"` // the schema version of the data
 
 	// Either Whole, or edits against the stored data. While a write's outcome is
 	// unknown, Pending holds edits against what that write would store.
 	Whole jsontext.Value `json:"d,omitzero"`
-	Patch
-	Pending *PendingPatch `json:"w,omitzero"`
+	Delta
+	Pending *PendingDelta `json:"w,omitzero"`
 
 	Receipts   []string    `json:"rc,omitempty"` // those that the record lacks
 	Handled    []int64     `json:"m,omitempty"`  // the letters whose effect is in the data
 	OtherState *OtherState `json:"o,omitzero"`
 }
 
-// Patch is edits and the fingerprint of the data that they apply to.
-type Patch struct {
-	Base  string         `json:"b,omitzero"`
-	Edits jsontext.Value `json:"p,omitzero"`
+// Delta is edits and the fingerprint of the data that they apply to.
+type Delta struct {
+	BaseHash string         `json:"b,omitzero"`
+	Edits    jsontext.Value `json:"p,omitzero"`
 }
 
-// PendingPatch applies once the write with this stamp has landed.
-type PendingPatch struct {
+// PendingDelta applies once the write with this stamp has landed.
+type PendingDelta struct {
 	Stamp int64 `json:"s"`
-	Patch
+	Delta
 }
 
 // OtherState replaces the rest of the session state.
@@ -102,7 +102,7 @@ func (r Record) Recovered(s Snapshot, limit int, pause func()) (Record, error) {
 	if err != nil {
 		return r, err
 	}
-	r = r.WithData(data, int(s.Version), state)
+	r = r.WithData(data, int(s.SchemaVersion), state)
 	r.Meta.Own.Snap = s.Number
 	return r, nil
 }
@@ -120,11 +120,11 @@ func (s Snapshot) data(r Record, pause func()) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	patch := s.Patch
-	if p := s.Pending; p != nil && r.Meta.Own.Stamp[1] >= p.Stamp && p.Base == base {
-		patch = p.Patch
+	patch := s.Delta
+	if p := s.Pending; p != nil && r.Meta.Own.Stamp[1] >= p.Stamp && p.BaseHash == base {
+		patch = p.Delta
 	}
-	if patch.Base != base {
+	if patch.BaseHash != base {
 		return nil, errors.New("its edits were made against other data than the record holds")
 	}
 	if patch.Edits == nil {

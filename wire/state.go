@@ -38,7 +38,7 @@ func (r Record) WithData(data []byte, version int, s SessionState) Record {
 	r.Data, r.UserIDs, r.Attributes = data, s.UserIDs, s.Attributes
 	r.Mail = r.Mail.Without(s.Handled)
 	own := &r.Meta.Own
-	own.Version, own.Journal = int64(version), nil
+	own.SchemaVersion, own.Journal = int64(version), nil
 	own.Receipts, own.Archived, own.Outbox, own.Replies = s.Receipts.Recent, s.Receipts.Archived, s.Outbox, s.Replies
 	return r
 }

@@ -76,7 +76,7 @@ func (r Record) Settled(stands bool, limit int, pause func()) (Record, error) {
 	if err != nil {
 		return r, err
 	}
-	return r.WithData(data, int(r.Meta.Own.Version), state), nil
+	return r.WithData(data, int(r.Meta.Own.SchemaVersion), state), nil
 }
 
 func (r Record) undone(edits []byte, limit int, pause func()) ([]byte, error) {

@@ -116,7 +116,7 @@ func (c *Codec[T]) Readable(version int64) error {
 
 // Open reads a record's data: it expands, migrates, fills and validates it.
 func (c *Codec[T]) Open(r wire.Record) (*Image[T], error) {
-	version := r.Meta.Own.Version
+	version := r.Meta.Own.SchemaVersion
 	if err := c.Readable(version); err != nil {
 		return nil, err
 	}

@@ -48,13 +48,13 @@ type Edits[T any] struct {
 	Good    *LastGood[T] // the newer state
 }
 
-// Patch is Edits with the fingerprint of the data that they are made against.
-func (c *Codec[T]) Patch(from *Image[T], next Value[T], limit int, pause func()) (wire.Patch, Edits[T], error) {
+// Delta is Edits with the fingerprint of the data that they are made against.
+func (c *Codec[T]) Delta(from *Image[T], next Value[T], limit int, pause func()) (wire.Delta, Edits[T], error) {
 	edits, err := c.Edits(from, next, limit, pause)
 	if err == nil && from.fingerprint == "" {
 		from.fingerprint, err = delta.Fingerprint(from.Plain, pause)
 	}
-	return wire.Patch{Base: from.fingerprint, Edits: edits.JSON}, edits, err
+	return wire.Delta{BaseHash: from.fingerprint, Edits: edits.JSON}, edits, err
 }
 
 // Edits returns the edits that turn the image's stored data into next. It makes
@@ -93,10 +93,10 @@ func (c *Codec[T]) between(from, to []byte, pause func()) ([]byte, error) {
 	return shape.BetweenExactly(from, to, pause)
 }
 
-// Admit checks a change from before to after as EncodeChange would, usually at about the cost of a copy. It
+// CheckChange checks a change from before to after as EncodeChange would, usually at about the cost of a copy. It
 // estimates the new size from last, an earlier image, so the caller must take out of limit whatever the data may
 // have grown between last and before.
-func (c *Codec[T]) Admit(last *Image[T], before, after Value[T], limit int) error {
+func (c *Codec[T]) CheckChange(last *Image[T], before, after Value[T], limit int) error {
 	edits, ok := c.plan.Diff(before.Data, after.Data, after.Unknown, nil)
 	if !ok || !c.surelyFits(last, edits, limit) {
 		_, err := c.EncodeChange(before, after, limit, nil)

@@ -202,8 +202,8 @@ func (s *Staged[T]) Freeze() Value[T] {
 	return s.codec.Copy(s.Value, Value[T]{})
 }
 
-// Commit makes in the live data the changes that were staged. image is their stored form.
-func (l *Live[T]) Commit(s *Staged[T], image *Image[T]) {
+// AdoptStaged makes in the live data the changes that were staged. image is their stored form.
+func (l *Live[T]) AdoptStaged(s *Staged[T], image *Image[T]) {
 	s.fork.Commit()
 	l.Unknown, l.Good = s.Unknown, image.Good
 	l.setSites(nil)

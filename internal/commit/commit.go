@@ -58,13 +58,18 @@ type Result struct {
 	doubt *doubt
 }
 
-// doubt is a write whose answer was lost, and that has not been judged yet.
+// doubt is a write whose answer was lost, and that has not been judged yet. It ends in one of these ways:
+//
+//	another try or a fence lands on its base   it never will; nothing is kept
+//	the verdict is missed                      the same
+//	the verdict is landed                      landedUnconfirmed, and after confirm, Result.Landed
+//	the verdict is unknown                     Result.Unknown
 type doubt struct {
 	base    Found
 	mark    Mark
 	interim bool
-	// fenced is set once it is certain that the key will never be at the base again.
-	fenced bool
+	// baseRetired is set once it is certain that the key will never be at the base again.
+	baseRetired bool
 }
 
 // InDoubt reports whether a write that is not known to have landed may have, or may yet.
@@ -89,7 +94,7 @@ func Commit(op *ops.Op, change Change) (Result, error) {
 		c.Stored = *change.Base
 	}
 	if change.Repeat != Harmless {
-		c.token = task.NewID(op.Runtime)[24:]
+		c.token = task.NewID(op.Runtime)[24:] // the last group of a UUID is 48 random bits
 	}
 	for {
 		switch err := c.step(); {
@@ -110,11 +115,11 @@ type committer struct {
 	Change
 	Result
 
-	token      string // marks the writes, unless they may be repeated
-	mustRead   bool   // Found may be out of date
-	recognised bool   // the record shows that the doubted write has landed
-	overtaken  bool   // another write came between a read and its confirmation
-	conflicts  int
+	token             string // marks the writes, unless they may be repeated
+	mustRead          bool   // Found may be out of date
+	landedUnconfirmed bool   // the record shows that the doubted write has landed
+	overtaken         bool   // another write came between a read and its confirmation
+	conflicts         int
 }
 
 // step goes once round the loop. It returns ErrAgain if there is more to do.
@@ -133,7 +138,8 @@ func (c *committer) step() error {
 	if err := c.judgeDoubt(); err != nil {
 		return err
 	}
-	if c.recognised {
+	if c.landedUnconfirmed {
+		// A session may have lost its key since, and must then write nothing. Other writers may rewrite.
 		return c.confirm(c.token != "")
 	}
 	write, err := c.Decide(c.Found)
@@ -144,9 +150,9 @@ func (c *committer) step() error {
 	case errors.Is(err, ErrAgain):
 		return err
 	case err != nil || write.Action == Skip:
-		return c.withdraw(err)
+		return c.endWithoutWrite(err)
 	case write.Action == Confirm:
-		if err := c.withdraw(nil); err != nil {
+		if err := c.endWithoutWrite(nil); err != nil {
 			return err
 		}
 		return c.confirm(write.MayRewrite)
@@ -157,11 +163,12 @@ func (c *committer) step() error {
 // try sends a write once.
 func (c *committer) try(write Write) error {
 	if c.token != "" {
+		// The marks are in the mail queue, because that is the one part that every record has.
 		seen := write.Record.Mail.Seen.Marked(c.token, c.op.Unix())
 		write.Record.Mail.Seen = seen
 		write.Mark = Mark{token: c.token, number: seen.Writes}
 	}
-	version, err := ops.Try(c.op, write.cost(), request(c.op, c.Key, c.Version, write))
+	version, err := ops.Try(c.op, write.cost(), serviceCall(c.op, c.Key, c.Version, write))
 	switch {
 	case err == nil:
 		// One write at most lands on a version, so an earlier try on this one never will.
@@ -173,8 +180,8 @@ func (c *committer) try(write Write) error {
 		return ErrAgain
 	case errors.Is(err, services.ErrConflict):
 		return c.conflicted()
-	case ops.Answered(err):
-		return c.withdraw(err)
+	case ops.Rejected(err):
+		return c.endWithoutWrite(err)
 	case ops.MayLand(err):
 		// All tries on one version are one doubt. Those of them that have a mark have the same one.
 		if c.doubt == nil {
@@ -184,6 +191,8 @@ func (c *committer) try(write Write) error {
 			c.doubt.mark, c.doubt.interim = write.Mark, write.Interim
 		}
 	}
+	// A writer with a base sends the write again without a read. That either lands, or conflicts and so
+	// shows that it is time to read.
 	c.mustRead = c.Base == nil
 	return cmp.Or(c.op.Backoff(err), ErrAgain)
 }
@@ -195,16 +204,17 @@ func (c *committer) judgeDoubt() error {
 	if c.doubt == nil {
 		return nil
 	}
-	switch verdict := judge(c.doubt.base.Version, c.doubt.mark, c.Stored); {
-	case verdict == pending:
+	switch verdict := outcomeOfWrite(c.doubt.base.Version, c.doubt.mark, c.Stored); {
+	case verdict == mayLand:
 		return nil
-	case c.op.Backend.Traits.EarlyReads && !c.doubt.fenced:
-		return c.retireBase()
+	case c.op.Backend.Traits.EarlyReads && !c.doubt.baseRetired:
+		return c.retireBase() // until then, a failover could reverse the verdict
 	case verdict == landed && c.doubt.interim:
 		c.Landed = true
 	case verdict == landed:
-		c.recognised = true
+		c.landedUnconfirmed = true
 		c.Unknown = true // until the record is confirmed, an error must not say "not stored"
+	case verdict == missed: // the writer decides again
 	case verdict == unknown:
 		c.Unknown = true
 		if c.Repeat == Doubles {
@@ -229,13 +239,13 @@ func (c *committer) retireBase() (err error) {
 	if err != nil && !errors.Is(err, services.ErrConflict) {
 		return err
 	}
-	c.doubt.fenced = true
+	c.doubt.baseRetired = true
 	return ErrAgain
 }
 
-// withdraw ends the commit with the given result, without a write. A marked try that is still on
+// endWithoutWrite ends the commit with the given result, without a write. A marked try that is still on
 // its way could contradict that result, so it is fenced first.
-func (c *committer) withdraw(result error) error {
+func (c *committer) endWithoutWrite(result error) error {
 	if c.doubt == nil || c.doubt.mark == (Mark{}) {
 		return result
 	}
@@ -259,7 +269,7 @@ func (c *committer) confirm(mayRewrite bool) error {
 		err = CheckDurable(c.op, c.Key, c.Version)
 	}
 	c.overtaken = true
-	if err == nil && c.recognised {
+	if err == nil && c.landedUnconfirmed {
 		c.Landed, c.Unknown = true, false
 	}
 	return err
@@ -281,7 +291,7 @@ func (c *committer) rewrite() error {
 // conflicted follows the answer that the key is no longer at the version that was read.
 func (c *committer) conflicted() error {
 	if c.doubt != nil {
-		c.doubt.fenced = true
+		c.doubt.baseRetired = true
 	}
 	if c.StopOnConflict {
 		return services.ErrConflict

@@ -3,7 +3,7 @@
 //
 // A writer supplies only its decision, a function from what the key holds to what it should hold.
 // Commit does the rest: it reads, writes on condition of the version that was read, and has the
-// writer decide again after a conflict. When the answer to a write is lost, [judge] says whether
+// writer decide again after a conflict. When the answer to a write is lost, [outcomeOfWrite] says whether
 // the write has landed.
 //
 // Commit guarantees that:
@@ -19,8 +19,8 @@
 //
 // # Extending it
 //
-// A [Write] describes a change without saying how it travels, and [request] alone turns it into a
+// A [Write] describes a change without saying how it travels, and [serviceCall] alone turns it into a
 // service call. So another form of the value, such as edits, or rows that must land with it, is a
-// field of Write and a case in request. A [Mark] is judged on one key. That is enough for a commit
+// field of Write and a case in serviceCall. A [Mark] is judged on one key. That is enough for a commit
 // of several keys too, because it lands whole or not at all.
 package commit

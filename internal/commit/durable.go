@@ -21,7 +21,7 @@ func ReadDurable(op *ops.Op, key services.Key) (Found, error) {
 }
 
 // CheckDurable returns nil if a version that was read from a key can no longer be undone, and
-// ErrAgain if the key has another version by now. It is for use inside a decision.
+// ErrAgain if the key has another version by now. The caller must then read again.
 //
 // An answer to any write means that all that was visible before it is durable, and a version that is
 // undone never comes back. So a version that is read both before and after such an answer is durable.
@@ -31,7 +31,7 @@ func CheckDurable(op *ops.Op, key services.Key, version services.Version) error 
 	}
 	// No value has the empty version, so this write always conflicts and changes nothing.
 	nothing := Write{Action: Delete}
-	_, err := ops.Retry(op, nothing.cost(), request(op, key, "", nothing))
+	_, err := ops.Retry(op, nothing.cost(), serviceCall(op, key, "", nothing))
 	if err != nil && !errors.Is(err, services.ErrConflict) {
 		return err
 	}

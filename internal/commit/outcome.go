@@ -23,22 +23,22 @@ type Mark struct {
 type outcome uint8
 
 const (
-	pending outcome = iota // it has not landed, but still may
+	mayLand outcome = iota // it has not landed, but still may
 	landed
 	missed  // it has not landed, and never will
 	unknown // it can no longer land, and the record does not show whether it did
 )
 
-// judge is the one rule for a write whose answer was lost. The write was conditional on the version
+// outcomeOfWrite is the one rule for a write whose answer was lost. The write was conditional on the version
 // base, and the key has since been read as now.
 //
 // Versions never repeat. So the write can land for exactly as long as the key is at base, and once
 // the key has moved on, the write has landed if and only if it was the one that moved it. The mark
 // shows that, until later writes wipe it out.
-func judge(base services.Version, mark Mark, now Stored) outcome {
+func outcomeOfWrite(base services.Version, mark Mark, now Stored) outcome {
 	switch {
 	case now.Version == base:
-		return pending
+		return mayLand
 	case mark.token != "":
 		return outcomeOf(now.Mail.Seen.Landed(mark.number, mark.token))
 	case mark.Session.ID == "":

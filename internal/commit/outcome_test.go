@@ -33,7 +33,7 @@ func TestJudge(t *testing.T) {
 		return r
 	}
 
-	names := map[outcome]string{pending: "pending", landed: "landed", missed: "missed", unknown: "unknown"}
+	names := map[outcome]string{mayLand: "pending", landed: "landed", missed: "missed", unknown: "unknown"}
 	for _, c := range []struct {
 		name string
 		base services.Version
@@ -41,10 +41,10 @@ func TestJudge(t *testing.T) {
 		now  Stored
 		want outcome
 	}{
-		{"a save may still land while the key is at its base", base, save, Stored{before, base}, pending},
-		{"a token's write may still land while the key is at its base", base, token, Stored{free, base}, pending},
-		{"an unmarked write may still land while the key is at its base", base, Mark{}, Stored{free, base}, pending},
-		{"a creation may still land while the key is missing", "", claim, Stored{}, pending},
+		{"a save may still land while the key is at its base", base, save, Stored{before, base}, mayLand},
+		{"a token's write may still land while the key is at its base", base, token, Stored{free, base}, mayLand},
+		{"an unmarked write may still land while the key is at its base", base, Mark{}, Stored{free, base}, mayLand},
+		{"a creation may still land while the key is missing", "", claim, Stored{}, mayLand},
 
 		{"a token in its place has landed", base, token, movedTo(markedBy("first", "ours")), landed},
 		{"a token that others follow has landed", base, token, movedTo(markedBy("first", "ours", "third")), landed},
@@ -79,7 +79,7 @@ func TestJudge(t *testing.T) {
 		},
 	} {
 		t.Run(c.name, func(t *testing.T) {
-			if got := judge(c.base, c.mark, c.now); got != c.want {
+			if got := outcomeOfWrite(c.base, c.mark, c.now); got != c.want {
 				t.Errorf("the outcome is %s, want %s", names[got], names[c.want])
 			}
 		})

@@ -66,7 +66,7 @@ func (w *world) start(name string) *writer {
 	running, err := supervisor.Start(supervisor.Options{
 		ID: name, Backend: s.Backend(), Runtime: s.Runtime(), System: s.Options().ActorSystem, Config: config,
 		Passive: true,
-		Observe: func(ops.Event) {},
+		Emit:    func(ops.Event) {},
 		Report:  func(op string, _ services.Key, err error) { w.t.Errorf("%s reported %s: %v", name, op, err) },
 	})
 	w.ok(err)
@@ -77,7 +77,7 @@ func (s *writer) operate(fn func(*ops.Op) error) *sim.Task {
 	return s.Go(func(ctx context.Context) error {
 		ctx, cancel := task.Within(ctx, s.Runtime(), patience)
 		defer cancel()
-		return fn(s.client.NewOp(ctx, ops.PriorityRequest))
+		return fn(s.client.NewOp(ctx, ops.PriorityCaller))
 	})
 }
 

@@ -16,8 +16,8 @@ const (
 	Put Action = iota
 	// Delete removes the key.
 	Delete
-	// Confirm changes nothing, because the key is as the writer wants it. The writer will act on
-	// that, so Commit returns only once what the decision saw is durable.
+	// Confirm changes nothing. The writer will act on what it has seen,
+	// so Commit returns only once what the decision saw is durable.
 	Confirm
 	// Skip changes nothing, and the writer concludes nothing from what it saw.
 	Skip
@@ -58,9 +58,9 @@ func (w Write) result(version services.Version) Found {
 	return Found{Stored: Stored{w.Record, version}, Entry: services.Entry{Value: w.Value, Version: version}}
 }
 
-// request returns the service call that makes a write on one version of a key. It is the only
+// serviceCall returns the service call that makes a write on one version of a key. It is the only
 // code in the library that changes the data store, and the linter keeps it so.
-func request(
+func serviceCall(
 	op *ops.Op, key services.Key, base services.Version, w Write,
 ) func(context.Context) (services.Version, error) {
 	if w.Action == Delete {
@@ -84,14 +84,14 @@ func request(
 	return func(ctx context.Context) (services.Version, error) { return op.Backend.Data.Put(ctx, put) }
 }
 
-// fence stores a value again as it is. That uses up its version, so a write that is still on its
-// way to that version can never land. ErrConflict means that the version was used up already.
+// fence stores a value again as it is, apart from the age of its lease. That uses up its version, so a
+// write that is still on its way to that version can never land. ErrConflict means that it was used up already.
 func fence(op *ops.Op, key services.Key, base Found) (Found, error) {
 	same := Write{Record: base.KeepingLeaseAge(), Cause: "fence"}
 	if !base.Native() {
 		same.Value = base.Entry.Value // it has no lease of ours to age, so it keeps its spelling
 	}
-	version, err := ops.Retry(op, same.cost(), request(op, key, base.Version, same))
+	version, err := ops.Retry(op, same.cost(), serviceCall(op, key, base.Version, same))
 	fenced := same.result(version)
 	fenced.Foreign = base.Foreign
 	return fenced, err

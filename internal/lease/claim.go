@@ -56,7 +56,7 @@ func (c *Claim) LastSaved() int64 { return c.recovery.before.Meta.Updated }
 // Run returns the record as claimed, which the Opener has opened. After an error, GiveUp must follow.
 func (c *Claim) Run() (commit.Stored, error) {
 	// A claim whose answer was lost may have lost the key again by the time that it is recognised.
-	for holder := (wire.Session{}); holder.ID != c.ID; holder, _ = c.last.Holder() {
+	for !c.holdsKey() {
 		err := c.commit(c.decide)
 		if err != nil && c.Op.Context().Err() != nil && c.Op.Obstacle != nil {
 			err = fmt.Errorf("%w; it is safe to load again", err)
@@ -66,7 +66,7 @@ func (c *Claim) Run() (commit.Stored, error) {
 		}
 	}
 	if c.recovery.before.Meta.Holder != nil {
-		c.Op.Observe(ops.Event{Kind: ops.TookOver, Store: c.Key.Store})
+		c.Op.Emit(ops.Event{Kind: ops.TookOver, Store: c.Key.Store})
 	}
 	c.recovery.Finish(c.Op.Client)
 	if bytes.Equal(c.last.Data, c.opened) {
@@ -76,12 +76,17 @@ func (c *Claim) Run() (commit.Stored, error) {
 	return c.last.Stored, c.Opener.Open(c.last.Record)
 }
 
+func (c *Claim) holdsKey() bool {
+	holder, _ := c.last.Holder()
+	return holder.ID == c.ID
+}
+
 // commit runs a decision about the key. When that returns errMustAsk, it files a request instead.
 func (c *Claim) commit(decide func(commit.Found) (commit.Write, error)) (err error) {
 	decideOrAsk := func(found commit.Found) (commit.Write, error) {
 		write, err := decide(found)
 		if errors.Is(err, errMustAsk) {
-			return c.request(found), nil
+			return c.askWrite(found), nil
 		}
 		return write, err
 	}
@@ -93,7 +98,7 @@ func (c *Claim) commit(decide func(commit.Found) (commit.Write, error)) (err err
 
 // decide returns the write that takes the key, once it may be taken.
 func (c *Claim) decide(found commit.Found) (commit.Write, error) {
-	recovery, err := c.recover(found)
+	recovery, err := c.startingRecord(found)
 	if err != nil {
 		return commit.Write{}, err
 	}
@@ -115,8 +120,8 @@ func (c *Claim) decide(found commit.Found) (commit.Write, error) {
 	return commit.Write{Record: next, Cause: "claim", KeepPrevious: true, Mark: commit.Mark{Session: session}}, nil
 }
 
-// recover returns the record that the new session starts from, once no live server holds it.
-func (c *Claim) recover(found commit.Found) (Recovery, error) {
+// startingRecord returns the record that the new session starts from, once no live server holds it.
+func (c *Claim) startingRecord(found commit.Found) (Recovery, error) {
 	if !found.Exists() {
 		created, err := c.Opener.Create(c.Op, found)
 		return Recovery{Record: created, key: c.Key}, err

@@ -27,12 +27,12 @@ type Detector struct {
 	failures    int           // the operation's count at the last read
 
 	// From the last read of the holder's beats.
-	beats    liveness.Watch
-	interval time.Duration
-	nextBeat time.Duration
-	snapshot []byte
-	hasLock  bool // the back end knows whether the holder's process exists
-	gone     bool // that process has certainly ended
+	beats        liveness.Watch
+	interval     time.Duration
+	nextBeat     time.Duration
+	snapshot     []byte
+	knowsProcess bool // the back end knows whether the holder's process exists
+	gone         bool // that process has certainly ended
 }
 
 // See notes a read of a held key, and reports whether the holder is a new one.
@@ -62,10 +62,14 @@ func (d *Detector) ageOfLease(op *ops.Op, found commit.Found) time.Duration {
 	return max(found.AgeOfLease(), d.leaseAge+op.Runtime.Elapsed()-d.leaseSeenAt)
 }
 
+// A player's own load may judge a holder dead after two missed beats. Anyone else might kick a live
+// player, and so needs certain death or a minute of silence. See liveness.JudgeServer.
+const forLoad, strict = false, true
+
 // judge reads the holder's beats and gives the verdict. askedFor is how long our request has stood
 // in the record.
 func (d *Detector) judge(
-	op *ops.Op, key services.Key, found commit.Found, strict bool, askedFor time.Duration,
+	op *ops.Op, key services.Key, found commit.Found, beStrict bool, askedFor time.Duration,
 ) (liveness.Verdict, time.Duration) {
 	var beat *liveness.Beat
 	if found.Native() {
@@ -82,15 +86,15 @@ func (d *Detector) judge(
 	}
 	if op.Passive && beat != nil {
 		// A client without beats of its own has only its reads to show that the service works.
-		evidence.Observer = liveness.ObserverHealth{Sound: beat.Watched}
+		evidence.Observer = liveness.ObserverHealth{HealthyFor: beat.Watched}
 	}
 	rules := liveness.Rules{
-		Strict: strict,
+		Strict: beStrict,
 		Death:  op.Config.Death,
 		Chance: 2 * (d.interval + op.Config.BackoffMax),
 		Stale:  op.Config.ProfileStoreDead,
 	}
-	if !strict && !op.Backend.Traits.Outsider {
+	if !beStrict && !op.Backend.Traits.Outsider {
 		rules.Steal = op.Config.ProfileStoreSteal
 	}
 	return liveness.JudgeHolder(evidence, rules)
@@ -101,7 +105,7 @@ func (d *Detector) readBeat(op *ops.Op, key services.Key, found commit.Found) *l
 	sent := op.Runtime.Elapsed()
 	last, err := op.TryReadBeat(d.holder.Server, key)
 	d.snapshot = last.Snapshot
-	d.hasLock, d.gone = last.Lock != services.LockUnknown, last.Lock == services.LockDead
+	d.knowsProcess, d.gone = last.Lock != services.LockUnknown, last.Lock == services.LockDead
 	if err != nil {
 		d.beats.Fail()
 		return nil
@@ -132,7 +136,7 @@ var ErrOpenHere = fmt.Errorf("%w: this server has it open through another Store"
 func (d *Detector) CheckUnused(op *ops.Op, key services.Key, found commit.Found, watched *liveness.Watch) error {
 	holder, held := found.Holder()
 	switch {
-	case !held || isAbandoned(op.Env, key, holder):
+	case !held || isOrphanLock(op.Env, key, holder):
 		return nil
 	case holder.Server == op.Server:
 		return ErrOpenHere
@@ -140,7 +144,7 @@ func (d *Detector) CheckUnused(op *ops.Op, key services.Key, found commit.Found,
 	if d.See(op, found) && watched != nil {
 		d.beats = *watched
 	}
-	verdict, wait := d.judge(op, key, found, true, 0)
+	verdict, wait := d.judge(op, key, found, strict, 0)
 	// Nobody is waiting for a rescue, so it never goes on without the holder's snapshot.
 	snapshotUnread := watched != nil && !d.beats.Readable()
 	switch {
@@ -155,7 +159,7 @@ func (d *Detector) CheckUnused(op *ops.Op, key services.Key, found commit.Found,
 	return commit.ErrAgain
 }
 
-// isAbandoned reports whether a key's holder is a session of this server that is over.
-func isAbandoned(env *ops.Env, key services.Key, holder wire.Session) bool {
+// isOrphanLock reports whether a key's holder is a session of this server that is over.
+func isOrphanLock(env *ops.Env, key services.Key, holder wire.Session) bool {
 	return holder.Server == env.Server && env.Sessions.FindByID(key, holder.ID) == nil
 }

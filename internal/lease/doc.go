@@ -6,7 +6,8 @@
 // takeover.
 //
 // The package guarantees that the write which takes a key also stores what the last holder left
-// unfinished: the play in its last snapshot, and the outcome of its last trade. See [Recovery]. It
+// unfinished: the play in its last snapshot, and the outcome of its last trade. If the snapshot cannot
+// be read or applied, that is reported. See [Recovery]. It
 // relies on package commit to make that write conditional, so that the last holder's own late
 // writes conflict.
 package lease

@@ -52,6 +52,7 @@ func (c *Claim) decideEviction(found commit.Found) (write commit.Write, err erro
 		return write, err
 	}
 	c.recovery, err = c.detector.Recover(c.Op, c.Key, found)
+	// Taking the key raises the load count, which makes the old holder's snapshots out of date.
 	next := c.recovery.Taken(c.Op.Server, c.ID, false, c.Op.Unix()).Freed()
 	return commit.Write{Record: next, Cause: "takeover", KeepPrevious: true}, err
 }

@@ -48,11 +48,11 @@ func (c *Claim) undo(op *ops.Op) error {
 	return err
 }
 
-// FreeAbandoned answers a request for a key that has no session on this server. A database that was
+// FreeOrphanLock answers a request for a key that has no session on this server. A database that was
 // put back to an earlier time can hold such a lock. count is the load count that the asker saw.
-func FreeAbandoned(op *ops.Op, key services.Key, count int64) {
+func FreeOrphanLock(op *ops.Op, key services.Key, count int64) {
 	decide := func(found commit.Found) (commit.Write, error) {
-		if holder, _ := found.Holder(); holder.Count != count || !isAbandoned(op.Env, key, holder) {
+		if holder, _ := found.Holder(); holder.Count != count || !isOrphanLock(op.Env, key, holder) {
 			return commit.Write{Action: commit.Skip}, nil
 		}
 		return commit.Write{Record: found.Freed(), Cause: "release"}, nil

@@ -56,7 +56,7 @@ func (c *Claim) awaitHolder(found commit.Found) error {
 			c.remind(found.Record)
 		}
 		if c.waiting.judgeAt <= c.Op.Runtime.Elapsed() {
-			if mayTake, err := c.judge(found); mayTake || err != nil {
+			if mayTake, err := c.mayTake(found); mayTake || err != nil {
 				return err
 			}
 		}
@@ -69,18 +69,18 @@ func (c *Claim) awaitHolder(found commit.Found) error {
 	}
 }
 
-// judge reports whether the key may be taken now. If not, it sets the time to judge again.
-func (c *Claim) judge(found commit.Found) (mayTake bool, err error) {
+// mayTake reports whether the key may be taken now. If not, it sets the time to judge again.
+func (c *Claim) mayTake(found commit.Found) (mayTake bool, err error) {
 	var askedFor time.Duration
 	if c.waiting.asked {
 		askedFor = c.Op.Runtime.Elapsed() - c.waiting.askedAt
 	}
-	verdict, wait := c.detector.judge(c.Op, c.Key, found, false, askedFor)
+	verdict, wait := c.detector.judge(c.Op, c.Key, found, forLoad, askedFor)
 	switch {
 	case c.Mode == Steal:
 		return true, nil
 	case verdict == liveness.Dead && c.waiting.asked && found.AskedByAnother(c.Op.Server):
-		return false, errs.ErrOutbid
+		return false, errs.ErrOutbid // the latest request wins, and another server has replaced ours
 	case verdict == liveness.Dead:
 		return true, nil
 	case verdict == liveness.Alive && c.Mode == IfFree:
@@ -89,10 +89,10 @@ func (c *Claim) judge(found commit.Found) (mayTake bool, err error) {
 	// Silence cannot change the verdict before wait has passed. A freed lock can, and so can a new beat
 	// or a beat store that comes back. Where one of those matters, the claim looks sooner.
 	beatsUnreadable := found.Native() && !c.detector.beats.Readable()
-	if c.detector.hasLock {
+	if c.detector.knowsProcess {
 		wait = min(wait, c.pollGap())
 	} else if c.Mode == IfFree || beatsUnreadable || !found.Meta.Own.BeatsReliable {
-		wait = min(wait, 5*c.pollGap())
+		wait = min(wait, 5*c.pollGap()) // a beat changes far less often than a lock can
 	}
 	c.waiting.judgeAt = c.Op.Runtime.Elapsed() + wait
 	return false, nil
@@ -133,14 +133,14 @@ func (c *Claim) mustAsk(found commit.Found) bool {
 	return !hears || !early && !c.Op.LowOn(services.DataWrite, ops.PriorityBackground)
 }
 
-// request is the write that asks for the key. The latest request wins, so it replaces any other.
-func (c *Claim) request(found commit.Found) commit.Write {
+// askWrite is the write that asks for the key. The latest request wins, so it replaces any other.
+func (c *Claim) askWrite(found commit.Found) commit.Write {
 	next := found.Asked(c.Op.Server).Aged(c.detector.ageOfLease(c.Op, found))
 	return commit.Write{Record: next, Cause: "request", Interim: true}
 }
 
-// pollGap is the time between reads of the key. It grows with the wait, so that a quick hand-over
-// is seen quickly and a long wait costs little.
+// pollGap is the time between reads of the key. It is a fortieth of the wait so far, so polling adds
+// little to a quick hand-over, and a long wait costs few reads.
 func (c *Claim) pollGap() time.Duration {
 	waited := c.Op.Runtime.Elapsed() - c.detector.since
 	return min(max(waited/40, c.Op.Backend.Traits.Poll), c.Op.Config.BackoffMax)

@@ -37,6 +37,8 @@ func (d *Detector) Recover(op *ops.Op, key services.Key, found commit.Found) (Re
 	beatsUnread := false
 	switch {
 	case !unsaved || held && holder.Server == op.Server:
+		// No snapshot is owed. A lock of this server's own is left by a claim that never opened, or by
+		// a database that was put back to an earlier time, and the beats have nothing for either.
 	case held:
 		snapshot, beatsUnread = d.snapshot, !d.beats.Readable()
 	default:
@@ -47,7 +49,7 @@ func (d *Detector) Recover(op *ops.Op, key services.Key, found commit.Found) (Re
 		}
 		snapshot = last.Snapshot
 	}
-	recovery, err := Recover(op, key, found.Record, snapshot, trade.Decide)
+	recovery, err := ApplyLeftovers(op, key, found.Record, snapshot, trade.Decide)
 	recovery.holderGone, recovery.beatsUnread = d.gone, beatsUnread
 	return recovery, err
 }
@@ -56,9 +58,9 @@ func (d *Detector) Recover(op *ops.Op, key services.Key, found commit.Found) (Re
 // [trade.Decide], whose answer is final. A reader passes [trade.Committed], which changes nothing.
 type TradeOutcome func(op *ops.Op, profile services.Key, journal *wire.Journal) (bool, error)
 
-// Recover applies a snapshot, which may be nil, if it is newer than the record. Otherwise it settles
+// ApplyLeftovers applies a snapshot, which may be nil, if it is newer than the record. Otherwise it settles
 // the record's journal, if there is one.
-func Recover(op *ops.Op, key services.Key, r wire.Record, body []byte, outcome TradeOutcome) (Recovery, error) {
+func ApplyLeftovers(op *ops.Op, key services.Key, r wire.Record, body []byte, outcome TradeOutcome) (Recovery, error) {
 	recovery := Recovery{Record: r, key: key, before: r}
 	if body != nil {
 		snapshot, err := wire.ParseSnapshot(body)
@@ -77,7 +79,7 @@ func Recover(op *ops.Op, key services.Key, r wire.Record, body []byte, outcome T
 		return recovery, nil
 	}
 	var err error
-	keep := r.PlayedPast()
+	keep := r.PlayedPast() // undoing the trade would undo what ProfileStore has stored since
 	if !keep {
 		keep, err = outcome(op, key, journal)
 	}
@@ -129,7 +131,7 @@ func Quarantine(op *ops.Op, key services.Key, value []byte, why error) {
 	// A load may be waiting for the copy, so the first write that fails ends the operation.
 	ctx, cancel := context.WithCancel(op.Context())
 	defer cancel()
-	oneTry := op.NewOp(ctx, ops.PriorityRequest)
+	oneTry := op.NewOp(ctx, ops.PriorityCaller)
 	decide := func(commit.Found) (commit.Write, error) {
 		oneTry.OnFailure = func(error) { cancel() }
 		return commit.Write{Value: copied, Cause: "quarantine", KeepPrevious: true}, nil

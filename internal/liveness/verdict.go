@@ -42,8 +42,8 @@ type Beat struct {
 // ObserverHealth is how far the observer can trust its own view. After an outage that all servers
 // shared, each of them looks dead to the others.
 type ObserverHealth struct {
-	Sound time.Duration // how long the observer's own beats have been landing
-	Break time.Duration // the gap before that, capped at how long a call can hang
+	HealthyFor time.Duration // how long the observer's own beats have been landing
+	LastOutage time.Duration // the gap before that, capped at how long a call can hang
 }
 
 // JudgeServer decides whether a server is dead, and if not, how much more silence would settle it.
@@ -57,22 +57,22 @@ func JudgeServer(b Beat, observer ObserverHealth, strict bool) (Verdict, time.Du
 	missed := 2 * b.Interval
 	// grace is how much longer the server must be given to show life. If it shared the observer's
 	// outage, it may still be waiting on a call that it made during that outage.
-	grace := observer.Break + missed - observer.Sound
+	grace := observer.LastOutage + missed - observer.HealthyFor
 	if !b.Found || strict {
 		// The beat store may just have been emptied, or its clock may have stepped. So the observer
 		// must see the silence for itself.
 		grace = max(grace, missed-b.Watched)
 	}
 	if strict {
-		if observer.Break > 0 {
-			grace = max(grace, rescueSilence-observer.Sound)
+		if observer.LastOutage > 0 {
+			grace = max(grace, rescueSilence-observer.HealthyFor)
 		}
 		if b.Locked || b.Silence < rescueSilence && !b.Undated {
 			return Alive, rescueSilence
 		}
 		return deadAfter(max(grace, rescueSilence-b.Silence))
 	}
-	if b.Unlocked && (observer.Break == 0 || grace <= 0) {
+	if b.Unlocked && (observer.LastOutage == 0 || grace <= 0) {
 		return Dead, 0
 	}
 	wait := max(grace, missed-b.Silence)

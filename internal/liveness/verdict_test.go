@@ -10,7 +10,7 @@ import (
 const s = time.Second
 
 func TestJudgeServer(t *testing.T) {
-	sound := ObserverHealth{Sound: time.Hour}
+	sound := ObserverHealth{HealthyFor: time.Hour}
 	beat := func(silence time.Duration) Beat {
 		return Beat{Found: true, Silence: silence, Watched: min(silence, 8*s), Interval: 4 * s}
 	}
@@ -38,16 +38,16 @@ func TestJudgeServer(t *testing.T) {
 		"gone":         {Beat{Gone: true}, ObserverHealth{}, Dead, Dead},
 		"disconnected": {unlocked, ObserverHealth{}, Dead, Alive},
 		"disconnected, as the observer was": {
-			unlocked, ObserverHealth{Sound: s, Break: s}, Suspect, Alive,
+			unlocked, ObserverHealth{HealthyFor: s, LastOutage: s}, Suspect, Alive,
 		},
 		"the observer has just started": {
-			beat(time.Hour), ObserverHealth{Sound: 7 * s}, Suspect, Suspect,
+			beat(time.Hour), ObserverHealth{HealthyFor: 7 * s}, Suspect, Suspect,
 		},
 		"just after a shared outage": {
-			beat(time.Hour), ObserverHealth{Sound: 27 * s, Break: 20 * s}, Suspect, Suspect,
+			beat(time.Hour), ObserverHealth{HealthyFor: 27 * s, LastOutage: 20 * s}, Suspect, Suspect,
 		},
 		"a while after a shared outage": {
-			beat(time.Hour), ObserverHealth{Sound: 28 * s, Break: 20 * s}, Dead, Suspect,
+			beat(time.Hour), ObserverHealth{HealthyFor: 28 * s, LastOutage: 20 * s}, Dead, Suspect,
 		},
 		"no beat, just noticed": {
 			Beat{Silence: time.Hour, Interval: 4 * s}, sound, Suspect, Suspect,
@@ -93,7 +93,7 @@ func TestJudgeHolder(t *testing.T) {
 			Case{Record: peer, Now: 1_750_000_000, Asked: 40 * s}, Dead,
 		},
 	} {
-		c.Observer.Sound = time.Hour
+		c.Observer.HealthyFor = time.Hour
 		if got, _ := JudgeHolder(c.Case, rules); got != c.want {
 			t.Errorf("%s: got %d, want %d", name, got, c.want)
 		}

@@ -47,6 +47,6 @@ func (w *Watch) Readable() bool { return w.readable }
 // and for other uses that take no key.
 func JudgePulse(p services.Pulse) (Beat, Verdict) {
 	beat := new(Watch).See(p, 0, 0, false)
-	verdict, _ := JudgeServer(beat, ObserverHealth{Sound: 2 * p.Interval}, false)
+	verdict, _ := JudgeServer(beat, ObserverHealth{HealthyFor: 2 * p.Interval}, false)
 	return beat, verdict
 }

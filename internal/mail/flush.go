@@ -54,7 +54,7 @@ func FlushAfter(c ops.Client, key services.Key, last commit.Result, failure erro
 	flushed := new(task.Future)
 	c.Supervisor.List(key, nil)
 	c.Background(func() {
-		err := flushAfter(c.NewOp(c.Life, ops.PriorityRequest), key, last, failure)
+		err := flushAfter(c.NewOp(c.Life, ops.PriorityCaller), key, last, failure)
 		if err == nil {
 			c.Supervisor.Unlist(key)
 		} else if c.Life.Err() == nil {

@@ -7,8 +7,8 @@
 //
 // The package guarantees that one task at most has the turn, that messages and callers get it in
 // their order of arrival, and that a message which is never handled is told so, if it is a [Droppable].
-// It relies on its senders to bound the queue: each operation, timer and waiting caller has one entry
-// in it at most.
+// The queue has no limit of its own. It relies on each task, timer and waiting caller adding a fixed
+// number of entries, and on handlers that are quick enough to keep up with other servers' notices.
 package mailbox
 
 import (
@@ -42,7 +42,7 @@ type Mailbox struct {
 const (
 	idle int32 = iota
 	taken
-	contended // taken, and the queue may not be empty
+	contended // taken, and the queue might have entries
 )
 
 // envelope holds either a message or a caller.
@@ -116,8 +116,8 @@ func (m *Mailbox) Leave() {
 // Post queues a message for the actor's own goroutine.
 func (m *Mailbox) Post(message any) { m.push(envelope{message: message}) }
 
-// Handle has the actor handle a message on this goroutine. The caller must have the turn.
-func (m *Mailbox) Handle(message any) {
+// RunInTurn has the actor handle a message on this goroutine. The caller must have the turn.
+func (m *Mailbox) RunInTurn(message any) {
 	if m.closed {
 		Drop(message)
 		return
@@ -125,8 +125,8 @@ func (m *Mailbox) Handle(message any) {
 	m.invoke(envelope{message: message})
 }
 
-// Deliver handles a message on this goroutine if the actor is idle, and otherwise posts it.
-func (m *Mailbox) Deliver(message any) {
+// RunOrPost handles a message on this goroutine if the actor is idle, and otherwise posts it.
+func (m *Mailbox) RunOrPost(message any) {
 	if m.rt.Simulated() {
 		m.rt.Yield()
 	}
@@ -135,7 +135,7 @@ func (m *Mailbox) Deliver(message any) {
 		return
 	}
 	defer m.Leave()
-	m.Handle(message)
+	m.RunInTurn(message)
 }
 
 // Escalate sends a failure to the actor's parent, through protoactor. The caller must have the turn.

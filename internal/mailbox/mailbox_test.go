@@ -66,7 +66,7 @@ func TestTurnsAreExclusiveAndEveryMessageIsAnsweredAcrossAStop(t *testing.T) {
 					answer()
 					r.Leave()
 				case 1:
-					r.Deliver(awaited{answer, answer})
+					r.RunOrPost(awaited{answer, answer})
 				default:
 					r.Post(awaited{answer, answer})
 				}
@@ -86,7 +86,7 @@ func TestMessagesAndCallersGoInOrderPastAPanicAndAGoexit(t *testing.T) {
 	r.Enter()
 	r.Post(func() { order = append(order, 1); panic("a handler's bug") })
 	r.Post(func() { order = append(order, 2); runtime.Goexit() })
-	r.Deliver(func() { order = append(order, 3) })
+	r.RunOrPost(func() { order = append(order, 3) })
 	r.Leave()
 	r.Enter()
 	defer r.Leave()

@@ -27,7 +27,7 @@ func Current(op *ops.Op, key services.Key, found commit.Found) (commit.Found, er
 		if !unsaved && found.Meta.Own.Journal == nil {
 			return found, nil
 		}
-		var last ops.LastBeat
+		var last ops.PeerBeat
 		var err error
 		if unsaved && found.Meta.Own.BeatsReliable {
 			last, err = op.ReadBeat(origin.Server, key)
@@ -39,7 +39,7 @@ func Current(op *ops.Op, key services.Key, found commit.Found) (commit.Found, er
 			// store may be down, so the read goes on without a snapshot if it must.
 			last, _ = op.TryReadBeat(origin.Server, key)
 		}
-		current, err := lease.Recover(op, key, found.Record, last.Snapshot, trade.Committed)
+		current, err := lease.ApplyLeftovers(op, key, found.Record, last.Snapshot, trade.Committed)
 		if err != nil {
 			return found, err
 		}
@@ -56,7 +56,7 @@ func Current(op *ops.Op, key services.Key, found commit.Found) (commit.Found, er
 		}
 		if later.Meta.Count == found.Meta.Count && later.Meta.Own.Journal == nil {
 			// The same session has saved. Whichever of that save and the snapshot is newer will do.
-			current, err = lease.Recover(op, key, later.Record, last.Snapshot, trade.Committed)
+			current, err = lease.ApplyLeftovers(op, key, later.Record, last.Snapshot, trade.Committed)
 			later.Record = current.Record
 			return later, err
 		}

@@ -68,7 +68,7 @@ func Rescue(op *ops.Op, server string, watched liveness.Watch) error {
 func RescueSession(op *ops.Op, key services.Key, id string, snapshot []byte) error {
 	heldBySession := func(holder wire.Session) bool { return holder.ID == id }
 	result, err := rescueKey(op, key, heldBySession, func(found commit.Found) (lease.Recovery, error) {
-		return lease.Recover(op, key, found.Record, snapshot, trade.Decide)
+		return lease.ApplyLeftovers(op, key, found.Record, snapshot, trade.Decide)
 	})
 	if err == nil {
 		mail.FlushAfter(op.Client, key, result, nil)
@@ -104,7 +104,7 @@ func rescueKey(
 		return result, err
 	case result.Landed:
 		recovery.Finish(op.Client)
-		op.Observe(ops.Event{Kind: ops.Rescued, Store: key.Store})
+		op.Emit(ops.Event{Kind: ops.Rescued, Store: key.Store})
 	}
 	// Even without a known write, the key may have been freed by a try whose answer was lost.
 	op.OnRescue.Call(op.Context(), key)

@@ -111,7 +111,7 @@ func (p Patch) applied(op *ops.Op, r wire.Record, patchFor func([]byte) ([]byte,
 	if err != nil {
 		return r, fmt.Errorf("%w: %w", ErrRefused, err)
 	}
-	return r.WithData(data, int(r.Meta.Own.Version), r.SessionState()), nil
+	return r.WithData(data, int(r.Meta.Own.SchemaVersion), r.SessionState()), nil
 }
 
 func (p Patch) byMail(op *ops.Op) (Patched, error) {

@@ -92,7 +92,7 @@ func Restored(r, old wire.Record, version string, now int64) wire.Record {
 		r = r.WithReceipts(old.SessionState().Receipts)
 		r.Meta.Count = old.Meta.Count
 	}
-	r = r.WithData(old.Data, int(old.Meta.Own.Version), r.SessionState())
+	r = r.WithData(old.Data, int(old.Meta.Own.SchemaVersion), r.SessionState())
 	r.Meta.Own.Restored = &wire.Restore{From: version, At: now}
 	return r
 }
@@ -100,5 +100,5 @@ func Restored(r, old wire.Record, version string, now int64) wire.Record {
 // WithoutLetter returns a record without one of its letters. Whoever sent a patch may be waiting
 // for an answer, so a patch is refused with the given words.
 func WithoutLetter(r wire.Record, letter wire.Letter, refusal string) wire.Record {
-	return r.WithData(r.Data, int(r.Meta.Own.Version), r.SessionState().WithHandled(letter, refusal))
+	return r.WithData(r.Data, int(r.Meta.Own.SchemaVersion), r.SessionState().WithHandled(letter, refusal))
 }

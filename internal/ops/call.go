@@ -18,7 +18,7 @@ type Priority uint8
 // frees a key that a load is waiting for.
 const (
 	PrioritySave Priority = iota
-	PriorityRequest
+	PriorityCaller
 	PriorityBackground
 	Priorities
 )
@@ -42,19 +42,19 @@ type Call struct {
 	// Done gets the result. It runs in the supervisor's turn and must not block.
 	Done func(error)
 
-	claimed atomic.Bool
+	taken atomic.Bool
 }
 
-// Claim is won once: by the supervisor, which then starts the call, or by a
+// Take is won once: by the supervisor, which then starts the call, or by a
 // caller that has given up, who then knows that it will never be sent.
-func (c *Call) Claim() bool { return c.claimed.CompareAndSwap(false, true) }
+func (c *Call) Take() bool { return c.taken.CompareAndSwap(false, true) }
 
-// Claimed reports whether a queued call has been withdrawn.
-func (c *Call) Claimed() bool { return c.claimed.Load() }
+// Taken reports whether a queued call has been withdrawn.
+func (c *Call) Taken() bool { return c.taken.Load() }
 
 // Dropped answers a call that came after the supervisor stopped.
 func (c *Call) Dropped() {
-	if c.Claim() {
+	if c.Take() {
 		c.Done(Unsent{errs.ErrClosing})
 	}
 }
@@ -69,15 +69,15 @@ var ErrQueueFull = Unsent{fmt.Errorf("%w: too many calls are waiting for the bac
 
 // MayLand reports whether a failed write may have taken effect, or may yet.
 func MayLand(err error) bool {
-	return err != nil && !Answered(err) && !errors.As(err, new(Unsent))
+	return err != nil && !Rejected(err) && !errors.As(err, new(Unsent))
 }
 
-// Answered reports whether an error is the service's answer that it did not take the call.
-func Answered(err error) bool {
+// Rejected reports whether an error is the service's answer that it did not take the call.
+func Rejected(err error) bool {
 	return errors.Is(err, services.ErrConflict) ||
 		errors.Is(err, services.ErrRefused) ||
 		errors.Is(err, errors.ErrUnsupported)
 }
 
 // Healthy reports whether a call's result shows a working service.
-func Healthy(err error) bool { return err == nil || Answered(err) }
+func Healthy(err error) bool { return err == nil || Rejected(err) }

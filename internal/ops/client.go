@@ -31,7 +31,7 @@ func (c Client) Begin(ctx context.Context) (op *Op, end func(), err error) {
 		return nil, nil, errs.ErrClosing
 	}
 	ctx, cancel := task.Within(ctx, c.Runtime, c.Config.LoadTimeout)
-	return c.NewOp(ctx, PriorityRequest), func() {
+	return c.NewOp(ctx, PriorityCaller), func() {
 		cancel()
 		c.Ops.Done()
 	}, nil
@@ -42,7 +42,7 @@ func (c Client) GoOp(fn func(*Op)) {
 	c.Background(func() {
 		ctx, cancel := task.Within(c.Life, c.Runtime, c.Config.LoadTimeout)
 		defer cancel()
-		fn(c.NewOp(ctx, PriorityRequest))
+		fn(c.NewOp(ctx, PriorityCaller))
 	})
 }
 
@@ -56,7 +56,7 @@ func (c Client) DataLimit(r wire.Record, state wire.SessionState) int {
 	if whole == 0 {
 		return wire.MaxData
 	}
-	return min(wire.MaxData, whole-LockRoom-len(r.WithData(wire.Listed, 0, state).Encode()))
+	return min(wire.MaxData, whole-LockRoom-len(r.WithData([]byte(`{}`), 0, state).Encode()))
 }
 
 // OfflineDataLimit is DataLimit for a writer without a session. Such a writer must be able to store

@@ -7,5 +7,6 @@
 // priorities, budget and timeouts, and that no call is sent after its caller was told [Unsent].
 // It relies on the supervisor to answer every call exactly once.
 //
-// It knows nothing of records. Package commit reads and writes those.
+// It writes no key; package commit does. [Env] holds what all code on one server shares, and [Client]
+// adds a store's settings and the limits that follow from them.
 package ops

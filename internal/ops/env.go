@@ -34,8 +34,8 @@ type Supervisor interface {
 	BeatNow()
 	// FirstBeat is resolved when the server's first beat has landed or failed.
 	FirstBeat() *task.Future
-	// LastBeat is when the last beat that landed was sent.
-	LastBeat() time.Duration
+	// LastBeatAt is when the last beat that landed was sent.
+	LastBeatAt() time.Duration
 	// BeatsLanding reports whether this server's beats are landing.
 	BeatsLanding() bool
 	// BeatsReliable reports whether others may take this server's silence for its death.
@@ -54,9 +54,9 @@ type Env struct {
 	Life context.Context
 	// Passive is set for a client that sends no beats, such as an operator's.
 	Passive bool
-	// Report takes a background problem, and Observe an event. Neither blocks.
-	Report  func(op string, key services.Key, err error)
-	Observe func(Event)
+	// Report takes a background problem, and Emit an event for the metrics. Neither blocks.
+	Report func(activity string, key services.Key, err error)
+	Emit   func(Event)
 	// Trace, which only a simulation sets, is told of each message that a profile handles.
 	Trace func(key services.Key, message string)
 
@@ -73,8 +73,8 @@ type Env struct {
 	// applying a document's new mail and by scoring a rescued profile.
 	OnMail, OnRescue StoreCallbacks
 
-	// Two writers of one key on one server would only conflict, so those without a session take
-	// turns through Writers. Trades take turns through Traders.
+	// Two writers of one key on one server would only conflict, so those without a session lock
+	// the key in Writers. Trades lock their keys in Traders.
 	Writers, Traders task.KeyedMutex
 }
 

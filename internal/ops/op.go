@@ -34,8 +34,8 @@ func (c Client) NewOp(ctx context.Context, priority Priority) *Op {
 	return &Op{Client: c, ctx: ctx, priority: priority, backoff: backoff}
 }
 
-// Fork returns an operation with the same deadline and priority, and a backoff of its own.
-func (op *Op) Fork() *Op { return op.NewOp(op.ctx, op.priority) }
+// Sibling returns an operation with the same deadline and priority, and a backoff of its own.
+func (op *Op) Sibling() *Op { return op.NewOp(op.ctx, op.priority) }
 
 // Context ends when the operation does.
 func (op *Op) Context() context.Context { return op.ctx }
@@ -75,8 +75,8 @@ func Try[R any](op *Op, cost services.Cost, do func(context.Context) (R, error))
 	}
 	answered := op.Runtime.NewWaiter()
 	call := &Call{Cost: cost, Priority: op.priority, Retry: op.lastFailure != nil, Timeout: op.Config.CallTimeout}
-	if call.Retry && call.Priority == PriorityRequest {
-		call.Priority = PriorityBackground
+	if call.Retry && call.Priority == PriorityCaller {
+		call.Priority = PriorityBackground // so that retries in an outage leave budget for first tries
 	}
 	call.Do = func(ctx context.Context) (err error) {
 		reply.result, err = do(ctx)
@@ -94,7 +94,7 @@ func Try[R any](op *Op, cost services.Cost, do func(context.Context) (R, error))
 		waitCtx = context.Background()
 	}
 	if answered.Wait(waitCtx) != nil {
-		if call.Claim() {
+		if call.Take() {
 			return none, Unsent{op.whyEnded()}
 		}
 		return none, op.whyEnded()
@@ -110,7 +110,7 @@ func Try[R any](op *Op, cost services.Cost, do func(context.Context) (R, error))
 func Retry[R any](op *Op, cost services.Cost, do func(context.Context) (R, error)) (R, error) {
 	for {
 		result, err := Try(op, cost, do)
-		if err == nil || errors.Is(err, services.ErrConflict) || Answered(err) && !op.retriesRefusals {
+		if err == nil || errors.Is(err, services.ErrConflict) || Rejected(err) && !op.retriesRefusals {
 			return result, err
 		}
 		if err := op.Backoff(err); err != nil {
@@ -166,7 +166,7 @@ const FanOut = 32
 // Parallel runs fn for 0 to n-1 on at most width tasks, each time with a fork of the operation.
 // It returns the first error by index.
 func (op *Op) Parallel(n, width int, fn func(op *Op, i int) error) error {
-	return task.Each(op.Runtime, n, width, func(i int) error { return fn(op.Fork(), i) })
+	return task.Each(op.Runtime, n, width, func(i int) error { return fn(op.Sibling(), i) })
 }
 
 // Pause waits for d, or returns why the operation ended.

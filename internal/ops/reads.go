@@ -41,26 +41,26 @@ func (op *Op) Each(listing services.Listing, visit func([]services.Item) error) 
 	}
 }
 
-// LastBeat is what a server's last beat says about the server and about one key.
-type LastBeat struct {
+// PeerBeat is what a server's last beat says about the server and about one key.
+type PeerBeat struct {
 	services.Pulse
 	Snapshot []byte // nil if the beat does not list the key
 }
 
 // ReadBeat reads a server's last beat, trying again until the operation ends.
-func (op *Op) ReadBeat(server string, key services.Key) (LastBeat, error) {
+func (op *Op) ReadBeat(server string, key services.Key) (PeerBeat, error) {
 	return Retry(op, services.Free, op.readingBeat(server, key))
 }
 
 // TryReadBeat reads it once. Beats may be kept apart from the records, so the result does not count
 // as a failure or a success of the operation's own calls.
-func (op *Op) TryReadBeat(server string, key services.Key) (LastBeat, error) {
-	return Try(op.Fork(), services.Free, op.readingBeat(server, key))
+func (op *Op) TryReadBeat(server string, key services.Key) (PeerBeat, error) {
+	return Try(op.Sibling(), services.Free, op.readingBeat(server, key))
 }
 
-func (op *Op) readingBeat(server string, key services.Key) func(context.Context) (LastBeat, error) {
-	return func(ctx context.Context) (LastBeat, error) {
+func (op *Op) readingBeat(server string, key services.Key) func(context.Context) (PeerBeat, error) {
+	return func(ctx context.Context) (PeerBeat, error) {
 		pulse, snapshot, err := op.Backend.Beats.Look(ctx, server, key)
-		return LastBeat{pulse, snapshot}, err
+		return PeerBeat{pulse, snapshot}, err
 	}
 }

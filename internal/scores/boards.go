@@ -76,7 +76,7 @@ func (b *Boards[T]) Name(board Board[T], period int64) string {
 
 // Score reads one key's score in a board's current period.
 func (b *Boards[T]) Score(ctx context.Context, board Board[T], name string) (value int64, ranked bool, err error) {
-	op, key, end, err := b.Store.Admit(ctx, name)
+	op, key, end, err := b.Store.BeginOp(ctx, name)
 	if err != nil {
 		return 0, false, err
 	}
@@ -99,7 +99,7 @@ func (b *Boards[T]) Rank(op *ops.Op, query services.Ranking) (services.ScorePage
 	b.mu.Lock()
 	last, cached := b.pages[query]
 	b.mu.Unlock()
-	spent := op.LowOn(services.OrderedList, ops.PriorityRequest)
+	spent := op.LowOn(services.OrderedList, ops.PriorityCaller)
 	if cached && (spent || op.Runtime.Elapsed()-last.at < pageLifetime) {
 		return last.page, nil
 	}

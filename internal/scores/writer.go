@@ -158,7 +158,7 @@ func (w *Writer[T]) start() {
 
 // write repeats a write of the scores until it succeeds or the server stops.
 func (w *Writer[T]) write() {
-	op := w.store.NewOp(w.store.Life, ops.PriorityRequest).Reporting("leaderboard", w.key)
+	op := w.store.NewOp(w.store.Life, ops.PriorityCaller).Reporting("leaderboard", w.key)
 	sent, err := w.writeOnce(op)
 	for ; !ops.Healthy(err); sent, err = w.writeOnce(op) {
 		w.failed(err)
@@ -226,7 +226,7 @@ func (w *Writer[T]) writeOnce(op *ops.Op) (sent bool, err error) {
 			continue
 		}
 		w.sent[i] = score{} // not known until the call is answered
-		if err := w.send(op, next); ops.Answered(err) {
+		if err := w.send(op, next); ops.Rejected(err) {
 			w.store.Report("leaderboard", w.key, err)
 		} else if err != nil {
 			return sent, err

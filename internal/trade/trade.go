@@ -218,9 +218,9 @@ func (t *coordinator) commit(op *ops.Op) error {
 	switch {
 	case err == nil:
 		return nil
-	case ops.Answered(err) && !result.InDoubt():
+	case ops.Rejected(err) && !result.InDoubt():
 		return errAborted
-	case ops.Answered(err):
+	case ops.Rejected(err):
 		err = t.findOutcome(op)
 	}
 	if err == nil || errors.Is(err, errAborted) {

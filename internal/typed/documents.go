@@ -25,7 +25,7 @@ type Documents[T any] struct{ Store[T] }
 // Start makes mail that this server delivers to a document take effect at once.
 func (d *Documents[T]) Start() {
 	d.OnMail.Set(d.Name, func(ctx context.Context, key services.Key) {
-		if _, err := d.commit(d.NewOp(ctx, ops.PriorityRequest), key, Mutation[T]{}); err != nil {
+		if _, err := d.commit(d.NewOp(ctx, ops.PriorityCaller), key, Mutation[T]{}); err != nil {
 			d.Report("message", key, fmt.Errorf("mail stays queued for the next update: %w", err))
 		}
 	})
@@ -33,7 +33,7 @@ func (d *Documents[T]) Start() {
 
 // Read returns a document with its waiting mail applied, or the template if there is none.
 func (d *Documents[T]) Read(ctx context.Context, name string) (*T, error) {
-	op, key, end, err := d.Admit(ctx, name)
+	op, key, end, err := d.BeginOp(ctx, name)
 	if err != nil {
 		return nil, err
 	}
@@ -110,7 +110,7 @@ func (d *Documents[T]) checkStorable(doc *decoded[T]) error {
 
 // Update applies a mutation once, and returns when it is stored.
 func (d *Documents[T]) Update(ctx context.Context, name string, mutation Mutation[T]) error {
-	op, key, end, err := d.Admit(ctx, name)
+	op, key, end, err := d.BeginOp(ctx, name)
 	if err != nil {
 		return err
 	}

@@ -35,8 +35,8 @@ type Store[T any] struct {
 	Closed atomic.Bool
 }
 
-// Admit is [ops.Client.Begin] for a call on one key. It refuses a bad name, and a closed store.
-func (s *Store[T]) Admit(ctx context.Context, name string) (op *ops.Op, key services.Key, end func(), err error) {
+// BeginOp is [ops.Client.Begin] for a call on one key. It refuses a bad name, and a closed store.
+func (s *Store[T]) BeginOp(ctx context.Context, name string) (op *ops.Op, key services.Key, end func(), err error) {
 	err = names.Check("key", name, s.Backend.Traits.KeyBytes)
 	if err == nil && s.Closed.Load() {
 		err = errs.ErrClosing
@@ -49,7 +49,7 @@ func (s *Store[T]) Admit(ctx context.Context, name string) (op *ops.Op, key serv
 
 // Peek returns a profile's newest data that would survive a crash.
 func (s *Store[T]) Peek(ctx context.Context, name string) (*T, error) {
-	op, key, end, err := s.Admit(ctx, name)
+	op, key, end, err := s.BeginOp(ctx, name)
 	if err != nil {
 		return nil, err
 	}
@@ -93,6 +93,6 @@ func (s *Store[T]) RunHook(queue *task.SerialQueue, key services.Key, name, topi
 func (s *Store[T]) ReportRepairs(key services.Key, repairs ...codec.Repair) {
 	for _, repair := range repairs {
 		s.Report("repair", key, fmt.Errorf("stored with a repair: %w", &repair))
-		s.Observe(ops.Event{Kind: ops.Repaired, Store: key.Store})
+		s.Emit(ops.Event{Kind: ops.Repaired, Store: key.Store})
 	}
 }

@@ -2,6 +2,7 @@ package commits
 
 import (
 	"context"
+	"slices"
 	"testing"
 	"time"
 
@@ -81,4 +82,23 @@ func TestRescueAfterAPanicGoesOnUntilItLands(t *testing.T) {
 	*armed = true
 	w.Run(time.Minute)
 	requireCoins(t, a, must(sim.Load(a, store, ana)), 9)
+}
+
+func TestActorThatHasPanickedStartsNoWrite(t *testing.T) {
+	w := newWorld(t, sim.Database())
+	a := w.Start("A")
+	store, armed := storeThatPanics(a)
+	p := must(sim.Load(a, store, ana))
+	w.Inject(sim.Fault{Op: sim.Put, Cause: "rescue", Effect: sim.Hold, Delay: 5 * time.Second, Times: 1})
+	*armed = true
+	setCoins(t, a, p, 5)
+	check(t, a.Do(p.Save))
+	var causes []string
+	w.OnCommit(func(c sim.Commit) { causes = append(causes, c.Cause) })
+	// The letter sends the actor a message while the rescue is still on its way.
+	check(t, a.Do(func(ctx context.Context) error { return store.Send(ctx, ana, "hello") }))
+	w.Run(time.Minute)
+	if want := []string{"mail", "rescue"}; !slices.Equal(causes, want) {
+		t.Errorf("the writes after the panic were %q, want %q", causes, want)
+	}
 }

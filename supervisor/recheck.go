@@ -5,20 +5,20 @@ import (
 	"github.com/keepblox-go/keepblox/internal/registry"
 )
 
-// audit follows a time in which the server was out of touch. Its sessions may have lost their keys or
-// been sent mail meanwhile, and the notices of that may be lost. One audit runs at a time.
-func (s *supervisor) audit() {
-	s.auditAgain = s.auditing
-	if s.auditing {
+// recheckKeys follows a time in which the server was out of touch. Its sessions may have lost their keys or
+// been sent mail meanwhile, and the notices of that may be lost. One runs at a time.
+func (s *supervisor) recheckKeys() {
+	s.recheckAgain = s.rechecking
+	if s.rechecking {
 		return
 	}
-	s.auditing = true
+	s.rechecking = true
 	s.rt.Go(func() {
 		readOpenKeys(s.client.NewOp(s.client.Life, ops.PriorityBackground))
 		s.mailbox.Post(step(func() {
-			s.auditing = false
-			if s.auditAgain {
-				s.audit()
+			s.rechecking = false
+			if s.recheckAgain {
+				s.recheckKeys()
 			}
 		}))
 	})
