@@ -11,7 +11,7 @@ import (
 	"github.com/keepblox-go/keepblox/wire"
 )
 
-// This file lists every message of the profile actor. profile.handleMessage says where each goes.
+// This file lists every message of the profile actor. Receive and handleMessage say where each goes.
 
 // From the game. Usually the game's goroutine takes the turn and handles these itself.
 type (

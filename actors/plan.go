@@ -9,7 +9,7 @@ type situation struct {
 	// saveWanted is set if a caller waits for a write, or if handled mail or a decided trade has yet
 	// to be stored.
 	saveWanted bool
-	// autosaveDue is set if unsaved play has waited too long, because no beat carries it.
+	// autosaveDue is set if unsaved play should be stored: no beat carries it, or its edits have grown large.
 	autosaveDue bool
 	// renewDue is set if it is time to renew the lease.
 	renewDue bool

@@ -135,7 +135,7 @@ func (p *profile[T]) handleMessage(message any) {
 	}
 }
 
-// advance starts whatever is due. It follows every message.
+// advance starts whatever is due. It follows every message that does not end the session.
 func (p *profile[T]) advance() {
 	if !p.active() {
 		return

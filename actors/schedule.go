@@ -15,7 +15,7 @@ type schedule struct {
 	renewDue, autosaveDue bool
 
 	renewAt    time.Duration // when to renew the lease
-	autosaveAt time.Duration // when to store play that no beat carries
+	autosaveAt time.Duration // when to store play that beats cannot carry, or not cheaply
 	// ProfileStore asks for a key by message, and steals it if that goes unanswered. So while a
 	// session cannot hear such messages, it reads its record at pollAt to look for a request.
 	pollAt time.Duration

@@ -79,7 +79,7 @@ func (s *snapshots) cover() {
 	}
 }
 
-// noteTooLarge notes that the last snapshot is too large for a snapshot.
+// noteTooLarge notes that the last snapshot is too large for a beat.
 func (s *snapshots) noteTooLarge(since time.Duration) {
 	s.tooLarge = true
 	s.expose(since)

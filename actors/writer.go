@@ -36,7 +36,7 @@ type writer[T any] struct {
 
 func (w *writer[T]) open(image *codec.Image[T]) { w.image = image }
 
-// adopt notes a record that this session still holds, with the same data.
+// adopt notes the record as it was last written or read.
 func (w *writer[T]) adopt(record *commit.Stored) { w.record = *record }
 
 func (w *writer[T]) idle() bool     { return w.inFlight == nil && !w.reading }
@@ -73,7 +73,7 @@ func (w *writer[T]) notePatch()  { w.patchUnwritten = true }
 func (w *writer[T]) beginRead() { w.reading, w.rereadWanted = true, false }
 func (w *writer[T]) endRead()   { w.reading = false }
 
-// begin returns a new write, which takes over all that was wanted of the next one.
+// begin returns a new write, which takes over those wishes for the next one that it can satisfy.
 func (w *writer[T]) begin(a action, now time.Duration) *write[T] {
 	w.stamp++
 	next := &write[T]{

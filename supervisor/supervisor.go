@@ -6,11 +6,11 @@
 //	rescue.go               rescue dead servers, and sessions whose actors have panicked
 //	shutdown.go             release everything, and stop
 //
-// It guarantees that every call is answered by its timeout, that a listed key stays in the beats until
+// It guarantees that every call is answered by its timeout, that a key in the beats stays there until
 // it is unlisted, and that a child which panics is never restarted. It relies on profiles to answer
 // its requests for snapshots, but a beat waits for them only briefly.
 //
-// Unlike a profile, it runs no code of the game's and each of its handlers is short. So a task that
+// It runs no code of the game's and each of its handlers is short. So a task that
 // finds it idle handles its own message to it, which spares each service call two switches of goroutine.
 //
 // This package is not promised API.

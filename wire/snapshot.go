@@ -52,7 +52,7 @@ type OtherState struct {
 	Attributes jsontext.Value `json:"meta,omitzero"`
 }
 
-// WithState adds what of the session state differs from the stored one.
+// WithState adds the receipts that are not stored yet, and all the rest of the session state.
 func (s Snapshot) WithState(state, stored SessionState) Snapshot {
 	s.Receipts, s.Handled = state.Receipts.Since(stored.Receipts), state.Handled
 	s.OtherState = &OtherState{state.Outbox, state.Replies, state.UserIDs, state.Attributes}

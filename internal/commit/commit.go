@@ -39,7 +39,7 @@ const (
 	// the change is not there, its action is Confirm, also when it returns an error.
 	Noticed
 	// Harmless means that no harm would be done, and that the writer's caller need not be told
-	// whether the change has landed. Commit then adds ErrUnknownOutcome to no error.
+	// whether the change has landed. Commit then never adds ErrUnknownOutcome.
 	Harmless
 )
 
@@ -52,7 +52,7 @@ type Result struct {
 	Found
 	// Landed reports that a write is known to have landed.
 	Landed bool
-	// Unknown reports that a write's answer was lost, and that the record does not show its outcome.
+	// Unknown reports that a write's answer was lost, and that its outcome is not shown or not confirmed.
 	Unknown bool
 
 	doubt *doubt

@@ -14,7 +14,8 @@ type Mark struct {
 	// Releases says that the write frees the key.
 	Releases bool
 
-	// Any other write adds a random token to a list in the record, as its number-th entry.
+	// A write whose Repeat is not Harmless adds a random token to a list in the record, as its
+	// number-th entry.
 	token  string
 	number int64
 }

@@ -59,7 +59,7 @@ func (w Write) result(version services.Version) Found {
 }
 
 // serviceCall returns the service call that makes a write on one version of a key. It is the only
-// code in the library that changes the data store, and the linter keeps it so.
+// code in the library that puts or deletes a key, and the linter keeps it so.
 func serviceCall(
 	op *ops.Op, key services.Key, base services.Version, w Write,
 ) func(context.Context) (services.Version, error) {

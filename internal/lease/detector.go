@@ -62,7 +62,7 @@ func (d *Detector) ageOfLease(op *ops.Op, found commit.Found) time.Duration {
 	return max(found.AgeOfLease(), d.leaseAge+op.Runtime.Elapsed()-d.leaseSeenAt)
 }
 
-// A player's own load may judge a holder dead after two missed beats. Anyone else might kick a live
+// A load or an eviction may judge a holder dead after two missed beats. Anyone else must kick no live
 // player, and so needs certain death or a minute of silence. See liveness.JudgeServer.
 const forLoad, strict = false, true
 

@@ -29,7 +29,7 @@ type Recovery struct {
 	whyUnusable error
 }
 
-// Recover prepares to take a key that is free, or whose holder the detector has judged dead.
+// Recover prepares the write that takes a key, once the caller has decided to take it.
 func (d *Detector) Recover(op *ops.Op, key services.Key, found commit.Found) (Recovery, error) {
 	var snapshot []byte
 	origin, unsaved := found.Unsaved()

@@ -14,7 +14,7 @@ import (
 	"github.com/keepblox-go/keepblox/wire"
 )
 
-// rescueSilence is how long a server must be silent before anyone but its own players may take its keys.
+// rescueSilence is how long a server must be silent before a strict observer may take its keys.
 const rescueSilence = time.Minute
 
 // Verdict is what an observer concludes about a server.
@@ -49,7 +49,7 @@ type ObserverHealth struct {
 // JudgeServer decides whether a server is dead, and if not, how much more silence would settle it.
 //
 // A player who is loading has left the other server, so for that load two missed beats are enough.
-// Any other observer might kick a live player, and must be strict.
+// So they are for an operator who means to end the session. Any other observer must be strict.
 func JudgeServer(b Beat, observer ObserverHealth, strict bool) (Verdict, time.Duration) {
 	if b.Gone {
 		return Dead, 0

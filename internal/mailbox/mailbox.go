@@ -47,7 +47,7 @@ const (
 
 // envelope holds either a message or a caller.
 type envelope struct {
-	message any // protoactor's type for one
+	message any // nil for a caller
 	system  bool
 	caller  *caller
 }
@@ -148,7 +148,7 @@ func Drop(message any) {
 	}
 }
 
-// close drops all later messages and ends the goroutine. The caller has the turn.
+// close has later messages dropped, and the goroutine end after its next drain. The caller has the turn.
 func (m *Mailbox) close() {
 	m.mu.Lock()
 	defer m.mu.Unlock()

@@ -23,7 +23,7 @@ type Supervisor interface {
 
 	// List puts a key in the server's beats, so that a rescuer finds it. The key stays there until
 	// Unlist has been called as often. If landed is not nil, a beat is sent soon, and landed is
-	// resolved once a beat has listed the key.
+	// resolved once a beat has listed the key. If the beat is full, the key is left out.
 	List(key services.Key, landed *task.Future)
 	Unlist(key services.Key)
 	// Offer replaces what the beats carry for a listed key. If the beat has no room for it, the
@@ -73,7 +73,7 @@ type Env struct {
 	// applying a document's new mail and by scoring a rescued profile.
 	OnMail, OnRescue StoreCallbacks
 
-	// Two writers of one key on one server would only conflict, so those without a session lock
+	// Two writers of one key on one server would only conflict, so once.Commit locks
 	// the key in Writers. Trades lock their keys in Traders.
 	Writers, Traders task.KeyedMutex
 }

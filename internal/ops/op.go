@@ -163,7 +163,7 @@ func (op *Op) whyEnded() error {
 // FanOut is how many calls one operation usually has in flight at most.
 const FanOut = 32
 
-// Parallel runs fn for 0 to n-1 on at most width tasks, each time with a fork of the operation.
+// Parallel runs fn for 0 to n-1 on at most width tasks, each time with a sibling of the operation.
 // It returns the first error by index.
 func (op *Op) Parallel(n, width int, fn func(op *Op, i int) error) error {
 	return task.Each(op.Runtime, n, width, func(i int) error { return fn(op.Sibling(), i) })
