@@ -121,10 +121,10 @@ linters:
         text: from the runtime
         linters: [forbidigo]
       # Apart from the one commit path, only back ends and their stand-ins touch the data store.
-      - path: ^(internal/commit/write\.go|services/|sim/|internal/fleettest/)
+      - path: (^|/)(internal/commit/write\.go|services/|sim/|internal/fleettest/)
         text: write keys through
         linters: [forbidigo]
-      - path: ^(internal/|actors/write\.go)
+      - path: (^|/)(internal/|actors/write\.go)
         text: protocol belongs in the packages
         linters: [forbidigo]
       - path: _test\.go$

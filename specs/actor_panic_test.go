@@ -211,12 +211,14 @@ func (g *buggyGame) mail() {
 }
 
 func (g *buggyGame) transfer() {
-	send := func(d *Player, out keepblox.Outbox) error {
-		giveUp(d, "parcel")
-		out.Send(g.a.store, bob, "parcel")
-		return nil
+	transfer := func(ctx context.Context) error {
+		return g.sessions[ana].Transfer(ctx, func(d *Player, out keepblox.Outbox) error {
+			giveUp(d, "parcel")
+			out.Send(g.a.store, bob, "parcel")
+			return nil
+		})
 	}
-	if g.call("Transfer", g.a, func(ctx context.Context) error { return g.sessions[ana].Transfer(ctx, send) }) {
+	if g.call("Transfer", g.a, transfer) {
 		g.owed["parcel"] = bob
 	}
 }

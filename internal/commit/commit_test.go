@@ -16,7 +16,7 @@ import (
 
 func TestWriteLandsOnlyOnTheVersionThatItsDecisionSaw(t *testing.T) {
 	onBothModels(t, func(w *world) {
-		slow := w.next(sim.Put, sim.Hold, time.Second)
+		slow := w.nextPut(sim.Hold, time.Second)
 		a := w.a.add("a")
 		w.reach(slow)
 		w.lands(w.b.add("b"))
@@ -29,7 +29,7 @@ func TestWriteLandsOnlyOnTheVersionThatItsDecisionSaw(t *testing.T) {
 
 func TestWriteThatLandedWithoutAnAnswerIsRecognised(t *testing.T) {
 	onBothModels(t, func(w *world) {
-		w.next(sim.Put, sim.LoseAnswer, 0)
+		w.nextPut(sim.LoseAnswer, 0)
 		a := w.a.add("a")
 		w.lands(a)
 		equal(w, "the number of decisions", a.decisions, 1)
@@ -39,7 +39,7 @@ func TestWriteThatLandedWithoutAnAnswerIsRecognised(t *testing.T) {
 
 func TestWriteThatLandedWithoutAnAnswerIsRecognisedUnderLaterWrites(t *testing.T) {
 	onBothModels(t, func(w *world) {
-		w.next(sim.Put, sim.LoseAnswer, 0)
+		w.nextPut(sim.LoseAnswer, 0)
 		looking := w.delaySecondRead(time.Second)
 		a := w.a.add("a")
 		w.reach(looking)
@@ -51,7 +51,7 @@ func TestWriteThatLandedWithoutAnAnswerIsRecognisedUnderLaterWrites(t *testing.T
 
 func TestWriteThatDidNotLandIsSentAgain(t *testing.T) {
 	onBothModels(t, func(w *world) {
-		w.next(sim.Put, sim.Fail, 0)
+		w.nextPut(sim.Fail, 0)
 		w.lands(w.a.add("a"))
 		w.endsWith("a")
 	})
@@ -59,7 +59,7 @@ func TestWriteThatDidNotLandIsSentAgain(t *testing.T) {
 
 func TestRivalsWriteIsNotMistakenForOneThatDidNotLand(t *testing.T) {
 	onBothModels(t, func(w *world) {
-		w.next(sim.Put, sim.Fail, 0)
+		w.nextPut(sim.Fail, 0)
 		looking := w.delaySecondRead(time.Second)
 		a := w.a.add("a")
 		w.reach(looking)
@@ -71,7 +71,7 @@ func TestRivalsWriteIsNotMistakenForOneThatDidNotLand(t *testing.T) {
 
 func TestWriteThatArrivesAfterItsRepeatChangesNothing(t *testing.T) {
 	onBothModels(t, func(w *world) {
-		w.next(sim.Put, sim.LandLate, 10*time.Second)
+		w.nextPut(sim.LandLate, 10*time.Second)
 		w.lands(w.a.add("a"))
 		w.endsWith("a")
 		w.wrote("a")
@@ -80,8 +80,8 @@ func TestWriteThatArrivesAfterItsRepeatChangesNothing(t *testing.T) {
 
 func TestWriteThatArrivesJustBeforeItsRepeatIsRecognised(t *testing.T) {
 	onBothModels(t, func(w *world) {
-		w.next(sim.Put, sim.LandLate, time.Second)
-		w.next(sim.Put, sim.Hold, 2*time.Second)
+		w.nextPut(sim.LandLate, time.Second)
+		w.nextPut(sim.Hold, 2*time.Second)
 		a := w.a.add("a")
 		w.lands(a)
 		equal(w, "the number of decisions", a.decisions, 2)
@@ -104,7 +104,7 @@ func TestDecisionThatDeclinesFencesTheTryInFlight(t *testing.T) {
 	for _, decline := range declines {
 		t.Run(decline.name, func(t *testing.T) {
 			onBothModels(t, func(w *world) {
-				w.next(sim.Put, sim.LandLate, 10*time.Second)
+				w.nextPut(sim.LandLate, 10*time.Second)
 				a := w.a.commit(commit.Change{Decide: firstThen(adding("a"), always(decline.action, decline.err))})
 				w.fails(a, decline.err)
 				equal(w, "the result's version", a.Version, w.read().Version)
@@ -119,8 +119,8 @@ func TestTryThatBeatsTheFenceOverrulesTheDecisionThatDeclined(t *testing.T) {
 	for _, decline := range declines {
 		t.Run(decline.name, func(t *testing.T) {
 			onBothModels(t, func(w *world) {
-				w.next(sim.Put, sim.LandLate, time.Second)
-				w.next(sim.Put, sim.Hold, 2*time.Second)
+				w.nextPut(sim.LandLate, time.Second)
+				w.nextPut(sim.Hold, 2*time.Second)
 				a := w.a.commit(commit.Change{Decide: firstThen(adding("a"), always(decline.action, decline.err))})
 				w.lands(a)
 				equal(w, "the number of decisions", a.decisions, 2)
@@ -134,7 +134,7 @@ func TestDecisionThatDeclinesAndCannotFenceLeavesTheOutcomeUnknown(t *testing.T)
 	for _, decline := range declines {
 		t.Run(decline.name, func(t *testing.T) {
 			onBothModels(t, func(w *world) {
-				w.next(sim.Put, sim.LandLate, 2*patience)
+				w.nextPut(sim.LandLate, 2*patience)
 				w.Outage(sim.Put)
 				decide := firstThen(adding("a"), always(decline.action, decline.err))
 				w.isUnknown(w.a.commit(commit.Change{Decide: decide}))
@@ -150,7 +150,7 @@ func TestFenceKeepsAForeignValueAsItIs(t *testing.T) {
 		w.Plant(key.Store, key.Name, foreign)
 		w.fails(w.a.add("a"), errs.ErrForeign)
 
-		w.next(sim.Put, sim.LandLate, 10*time.Second)
+		w.nextPut(sim.LandLate, 10*time.Second)
 		decide := firstThen(always(commit.Put, nil), always(commit.Put, errDeclined))
 		a := w.a.commit(commit.Change{AnyValue: true, Decide: decide})
 		w.fails(a, errDeclined)
@@ -172,7 +172,7 @@ func TestRefusalIsFinal(t *testing.T) {
 
 func TestRefusalAfterALostAnswerFencesTheEarlierTry(t *testing.T) {
 	onBothModels(t, func(w *world) {
-		w.next(sim.Put, sim.LandLate, 10*time.Second)
+		w.nextPut(sim.LandLate, 10*time.Second)
 		w.Inject(sim.Fault{Op: sim.Put, Cause: "a", Err: services.ErrRefused})
 		w.fails(w.a.add("a"), services.ErrRefused)
 		w.endsWith()
@@ -182,7 +182,7 @@ func TestRefusalAfterALostAnswerFencesTheEarlierTry(t *testing.T) {
 
 func TestRefusalOfTheFenceTooLeavesTheOutcomeUnknown(t *testing.T) {
 	onBothModels(t, func(w *world) {
-		w.next(sim.Put, sim.LandLate, 10*time.Second)
+		w.nextPut(sim.LandLate, 10*time.Second)
 		w.Inject(sim.Fault{Op: sim.Put, Err: services.ErrRefused})
 		w.isUnknown(w.a.add("a"))
 		w.endsWith("a")
@@ -192,7 +192,7 @@ func TestRefusalOfTheFenceTooLeavesTheOutcomeUnknown(t *testing.T) {
 // buried starts a commit whose write lands without an answer. Before the writer can look, so many
 // other writes follow that the record forgets its mark.
 func (w *world) buried(change commit.Change) *attempt {
-	w.next(sim.Put, sim.LoseAnswer, 0)
+	w.nextPut(sim.LoseAnswer, 0)
 	looking := w.delaySecondRead(10 * time.Second)
 	a := w.a.commit(change)
 	w.reach(looking)
@@ -231,7 +231,7 @@ func TestDecisionThatCannotLookForItsIDLeavesTheOutcomeUnknown(t *testing.T) {
 
 func TestHarmlessChangeLeavesNoMarkAndIsDecidedAgain(t *testing.T) {
 	onBothModels(t, func(w *world) {
-		w.next(sim.Put, sim.LoseAnswer, 0)
+		w.nextPut(sim.LoseAnswer, 0)
 		w.ok(w.a.commit(commit.Change{Repeat: commit.Harmless, Decide: adding("a")}).Wait())
 		equal(w, "the number of marks", w.read().Mail.Seen.Writes, 0)
 		w.endsWith("a", "a")
@@ -265,7 +265,7 @@ func TestTimeoutNamesWhatTheDecisionWasWaitingOut(t *testing.T) {
 
 func TestFailedCommitCanBeFencedAfterwards(t *testing.T) {
 	onBothModels(t, func(w *world) {
-		w.next(sim.Put, sim.LandLate, 3*patience)
+		w.nextPut(sim.LandLate, 3*patience)
 		outage := w.Outage(sim.Put)
 		a := w.a.commit(commit.Change{Repeat: commit.Harmless, Decide: adding("a")})
 		w.fails(a, errs.ErrTimeout)
@@ -313,7 +313,7 @@ func TestInterimWriteIsFollowedByADecisionOnItsResult(t *testing.T) {
 
 func TestInterimWriteWhoseAnswerIsLostDoesNotEndTheCommit(t *testing.T) {
 	onBothModels(t, func(w *world) {
-		w.next(sim.Put, sim.LoseAnswer, 0)
+		w.nextPut(sim.LoseAnswer, 0)
 		decide := firstThen(interim(adding("step")), adding("last"))
 		w.ok(w.a.commit(commit.Change{Repeat: commit.Harmless, Decide: decide}).Wait())
 		w.endsWith("step", "last")
@@ -323,7 +323,7 @@ func TestInterimWriteWhoseAnswerIsLostDoesNotEndTheCommit(t *testing.T) {
 func TestRightBaseSparesEveryRead(t *testing.T) {
 	onBothModels(t, func(w *world) {
 		reads := w.count(sim.Get)
-		w.next(sim.Put, sim.Fail, 0)
+		w.nextPut(sim.Fail, 0)
 		w.lands(w.a.commit(commit.Change{Base: new(w.read().Stored), Decide: adding("a")}))
 		equal(w, "the number of reads", reads.Fired(), 0)
 		w.endsWith("a")
@@ -342,7 +342,7 @@ func TestStaleBaseIsReadAgainAfterItsConflict(t *testing.T) {
 
 func TestWriteOnABaseThatLandedWithoutAnAnswerIsRecognised(t *testing.T) {
 	onBothModels(t, func(w *world) {
-		w.next(sim.Put, sim.LoseAnswer, 0)
+		w.nextPut(sim.LoseAnswer, 0)
 		w.lands(w.a.commit(commit.Change{Base: new(w.read().Stored), Decide: adding("a")}))
 		w.endsWith("a")
 	})
@@ -398,7 +398,7 @@ func TestResultsAgreeWithTheKeyUnderRandomFaults(t *testing.T) {
 
 func TestInterimWriteThatIsRecognisedByItsMarkDoesNotEndTheCommit(t *testing.T) {
 	onBothModels(t, func(w *world) {
-		w.next(sim.Put, sim.LoseAnswer, 0)
+		w.nextPut(sim.LoseAnswer, 0)
 		decide := firstThen(interim(adding("step")), adding("last"))
 		w.lands(w.a.commit(commit.Change{Repeat: commit.Doubles, Decide: decide}))
 		w.endsWith("step", "last")

@@ -17,7 +17,7 @@ func onPostgres(t *testing.T) *world { return newWorld(t, sim.Postgres(), 1) }
 
 func TestWriteThatAFailoverUndoesIsMadeAgain(t *testing.T) {
 	w := onPostgres(t)
-	w.next(sim.Put, sim.Undo, 5*time.Second)
+	w.nextPut(sim.Undo, 5*time.Second)
 	w.lands(w.a.add("a"))
 	w.endsWith("a")
 	w.wrote("a", "fence", "a")
@@ -47,7 +47,7 @@ func TestWriteThatIsVisibleAndNeverDurableHasAnUnknownOutcome(t *testing.T) {
 // brings back the version that the try is still on its way to.
 func TestTryIsFencedEvenIfItSeemsToHaveMissed(t *testing.T) {
 	w := onPostgres(t)
-	w.next(sim.Put, sim.LandLate, 30*time.Second)
+	w.nextPut(sim.LandLate, 30*time.Second)
 	looking := w.delaySecondRead(time.Second)
 	a := w.a.commit(commit.Change{Decide: firstThen(adding("a"), always(commit.Put, errDeclined))})
 	w.reach(looking)
@@ -61,7 +61,7 @@ func TestTryIsFencedEvenIfItSeemsToHaveMissed(t *testing.T) {
 
 func TestRecognisedWriteThatCannotBeConfirmedHasAnUnknownOutcome(t *testing.T) {
 	w := onPostgres(t)
-	w.next(sim.Put, sim.LoseAnswer, 0)
+	w.nextPut(sim.LoseAnswer, 0)
 	w.Outage(sim.Delete)
 	w.isUnknown(w.a.add("a"))
 	w.endsWith("a")

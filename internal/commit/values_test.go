@@ -26,7 +26,7 @@ func (w *world) replace(value []byte) {
 func TestCreateWritesOnlyAMissingKey(t *testing.T) {
 	onBothModels(t, func(w *world) {
 		w.Plant(key.Store, key.Name, "")
-		w.next(sim.Put, sim.LoseAnswer, 0)
+		w.nextPut(sim.LoseAnswer, 0)
 		w.create(`"first"`)
 		w.create(`"second"`)
 		equal(w, "the value", w.value(), `"first"`)
@@ -37,7 +37,7 @@ func TestCreateWritesOnlyAMissingKey(t *testing.T) {
 func TestCreateOutlastsAFailover(t *testing.T) {
 	w := onPostgres(t)
 	w.Plant(key.Store, key.Name, "")
-	w.next(sim.Put, sim.Undo, patience/10)
+	w.nextPut(sim.Undo, patience/10)
 	w.create(`"first"`)
 	w.Settle()
 	equal(w, "the value", w.value(), `"first"`)

@@ -145,9 +145,9 @@ func namesIn(data []byte) (names []string) {
 	return names
 }
 
-// next applies an effect to the next call of one kind by writer a that no earlier rule takes.
-func (w *world) next(op sim.Op, effect sim.Effect, delay time.Duration) *sim.Rule {
-	return w.Inject(sim.Fault{Server: "A", Op: op, Times: 1, Effect: effect, Delay: delay})
+// nextPut applies an effect to the next Put by writer a that no earlier rule takes.
+func (w *world) nextPut(effect sim.Effect, delay time.Duration) *sim.Rule {
+	return w.Inject(sim.Fault{Server: "A", Op: sim.Put, Times: 1, Effect: effect, Delay: delay})
 }
 
 // delaySecondRead holds up the read by which writer a looks for a write whose answer was lost.
