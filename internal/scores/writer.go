@@ -33,7 +33,7 @@ type Writer[T any] struct {
 	tried  task.Future // resolved once the last scores have been written, or have failed once
 
 	mu         sync.Mutex
-	want, sent []score // one for each board
+	want, sent []score // one for each board; while writing is set, only that write touches sent
 	notBefore  time.Duration
 	timer      services.Timer
 	writing    bool
@@ -133,9 +133,12 @@ func (w *Writer[T]) start() {
 		w.timer.Stop()
 		w.timer = nil
 	}
+	if w.writing {
+		// The write in progress owns sent, and calls start again when it ends.
+		return
+	}
 	upToDate := !w.fromRecord && !w.resend && (w.want == nil || slices.Equal(w.want, w.sent))
 	switch wait := w.notBefore - w.store.Runtime.Elapsed(); {
-	case w.writing:
 	case upToDate:
 		if w.closed {
 			w.tried.Resolve(nil)
