@@ -22,6 +22,27 @@ type SendOptions struct {
 	// ID makes a repeat harmless, as keepblox.WithID does. The default is a new
 	// id, which an error of unknown outcome names.
 	ID string
+	// Receipt makes the message a purchase, as keepblox.AsReceipt does: it is granted once, whether
+	// it comes this way, from the game, or both. A receipt makes a repeat harmless without an ID.
+	Receipt string
+}
+
+func (o SendOptions) check() (err error) {
+	if o.ID != "" {
+		err = names.Check("id", o.ID, maxID)
+	}
+	if o.Receipt != "" {
+		err = cmp.Or(err, names.Check("receipt id", o.Receipt, maxID))
+	}
+	return err
+}
+
+// identity names what a repeat of the message must be sent with.
+func (o SendOptions) identity() string {
+	if o.ID == "" {
+		return fmt.Sprintf("the receipt %q", o.Receipt)
+	}
+	return fmt.Sprintf("the id %q", o.ID)
 }
 
 // Send queues a message of at most 64 KB for the game's OnMessage, for a player
@@ -31,20 +52,22 @@ func (c *Client) Send(ctx context.Context, store, key string, body jsontext.Valu
 	if err == nil && body.Kind() == 'n' {
 		err = invalid("the message is null")
 	}
-	o.ID = cmp.Or(o.ID, shortID(c.client.Runtime))
-	err = cmp.Or(err, names.Check("id", o.ID, maxID))
+	if o.Receipt == "" {
+		o.ID = cmp.Or(o.ID, shortID(c.client.Runtime))
+	}
+	err = cmp.Or(err, o.check())
 	if err != nil {
 		return fail("send", services.Key{Store: store, Name: key}, err)
 	}
 	detail := fmt.Sprintf("a message of %d bytes", len(body))
 	_, err = changeKey(ctx, c, sendAction, store, key, detail, func(op *ops.Op, key services.Key) (struct{}, error) {
 		err := mail.Send(op, key, mail.Letter{
-			ID:    names.CallID(o.ID),
-			Label: wire.Label{ID: o.ID},
+			ID:    cmp.Or(names.CallID(o.ID), names.MailedReceiptID(o.Receipt)),
+			Label: wire.Label{ID: o.ID, Receipt: o.Receipt},
 			Body:  bytes.TrimSpace(body),
 		})
 		if errors.Is(err, errs.ErrUnknownOutcome) {
-			err = fmt.Errorf("%w; send it again with the id %q, which queues it once at most", err, o.ID)
+			err = fmt.Errorf("%w; send it again with %s, which queues it once at most", err, o.identity())
 		}
 		return struct{}{}, err
 	})

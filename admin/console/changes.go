@@ -23,8 +23,9 @@ type editRequest struct {
 
 type sendRequest struct {
 	player
-	Body string `json:"body"`
-	ID   string `json:"id"`
+	Body    string `json:"body"`
+	ID      string `json:"id"`
+	Receipt string `json:"receipt"`
 }
 
 type restoreRequest struct {
@@ -57,7 +58,8 @@ func (c *Console) routeChanges() {
 		return c.client.Edit(ctx, r.Store, r.Key, jsontext.Value(r.Patch), admin.EditOptions{ID: r.ID, Force: r.Force})
 	})
 	post(c, "send", func(ctx context.Context, r sendRequest) (struct{}, error) {
-		return struct{}{}, c.client.Send(ctx, r.Store, r.Key, jsontext.Value(r.Body), admin.SendOptions{ID: r.ID})
+		o := admin.SendOptions{ID: r.ID, Receipt: r.Receipt}
+		return struct{}{}, c.client.Send(ctx, r.Store, r.Key, jsontext.Value(r.Body), o)
 	})
 	post(c, "restore/preview", func(ctx context.Context, r restoreRequest) (restored, error) {
 		return restoredOf(c.client.PreviewRestore(ctx, r.Store, r.Key, r.Version))

@@ -76,9 +76,12 @@ func sendVerb(a *app) *cobra.Command {
 	verb := &cobra.Command{
 		Use:   "send STORE KEY JSON",
 		Short: "Queue a message for the game's OnMessage",
-		Long:  "Queue a message for a player who is online or offline. It is JSON, @FILE, or - for standard input.",
+		Long: `Queue a message for a player who is online or offline. It is JSON, @FILE, or - for standard input.
+Send what a player has paid for with --receipt: the game then grants it once, even if its own
+Purchase has that receipt too, earlier or later.`,
 		Example: `  keepblox send Players user_42 '{"Coins":500}'
-  keepblox send Players user_42 @gift.json --id ticket-1234`,
+  keepblox send Players user_42 @gift.json --id ticket-1234
+  keepblox send Players user_42 '{"Gems":100}' --receipt order-9`,
 		Args: cobra.ExactArgs(3), ValidArgsFunction: a.completeNames,
 		RunE: a.action(func(ctx context.Context, c *admin.Client, args []string) error {
 			body, err := a.argument(ctx, args[2])
@@ -95,6 +98,7 @@ func sendVerb(a *app) *cobra.Command {
 		}),
 	}
 	verb.Flags().StringVar(&o.ID, "id", "", "queue a message with this `ID` once, however often it is given")
+	verb.Flags().StringVar(&o.Receipt, "receipt", "", "send it as the purchase with this receipt `ID`")
 	verb.Flags().BoolVar(&create, "create", false,
 		"send to a key that holds nothing, such as a player who has never played")
 	return verb

@@ -386,3 +386,13 @@ func TestAMistypedNameIsNoSuccess(t *testing.T) {
 	s.run(exitOK, "list", "Players").prints("ann\n")
 	s.run(exitOK, "send", "Players", "anne", "{}", "--create")
 }
+
+func TestSendTakesAReceipt(t *testing.T) {
+	s := newShell(t)
+	s.given(annLine).run(exitOK, "import", "Players", "-")
+	for range 2 {
+		s.run(exitOK, "send", "Players", "ann", `{"Gems":5}`, "--receipt", "order-9")
+	}
+	s.run(exitOK, "mail", "Players", "ann", "--json").
+		prints(`{"index":1,"kind":"purchase","receipt":"order-9","body":{"Gems":5}}` + "\n")
+}

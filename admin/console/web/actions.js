@@ -8,12 +8,14 @@ import { approx } from "./value.js";
 
 export function send({ player, reload }) {
   const input = h("textarea.mono", { rows: 6, required: true, spellcheck: false, placeholder: '{"Coins": 500}' });
+  const receipt = h("input.mono", { autocomplete: "off", spellcheck: false });
   const deliver = once("send");
   dialog({
     title: "Send mail", player, verb: "Send",
-    body: [field("Message, as JSON", input), muted("The game's OnMessage gets it once: now if the player is online, or else at the next load.")],
+    body: [field("Message, as JSON", input), muted("The game's OnMessage gets it once: now if the player is online, or else at the next load."),
+      field("Receipt, if the player has paid for this", receipt), muted("A receipt is granted once, whether it comes from here or from the game.")],
     submit: async () => {
-      await deliver({ ...player, body: input.value });
+      await deliver({ ...player, body: input.value, receipt: receipt.value.trim() });
       toast("The message is stored.");
       reload();
     },
