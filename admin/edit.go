@@ -3,12 +3,10 @@ package admin
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 
 	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/keepblox-go/keepblox/internal/errs"
 	"github.com/keepblox-go/keepblox/internal/jsonpatch"
 	"github.com/keepblox-go/keepblox/internal/names"
 	"github.com/keepblox-go/keepblox/internal/offline"
@@ -44,14 +42,7 @@ func checkPatch(patch jsontext.Value) error {
 	if err := checkJSON("patch", patch); err != nil {
 		return err
 	}
-	if patch.Kind() != '[' {
-		return invalid(`the patch must be a list of RFC 6902 operations, ` +
-			`such as [{"op":"replace","path":"/Coins","value":5}]`)
-	}
-	if _, err := jsonpatch.Apply([]byte(`{}`), patch); errors.Is(err, errs.ErrInvalid) {
-		return err
-	}
-	return nil
+	return jsonpatch.Check(patch)
 }
 
 // Edit applies an RFC 6902 patch of at most 64 KB to the game's data, once, and

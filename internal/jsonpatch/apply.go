@@ -1,112 +1,180 @@
 // Package jsonpatch applies RFC 6902 patches to raw JSON.
+//
+// It guarantees that whatever a patch does not touch keeps its spelling and its order, that every digit of a number
+// survives, and that a test compares numbers by their exact values. The Go libraries for the format each lack one
+// of these, or let a test pass on a path that does not exist.
 package jsonpatch
 
 import (
-	"encoding/json"
+	"errors"
 	"fmt"
-	"maps"
 	"slices"
-	"strconv"
-	"strings"
 
-	rfc6902 "github.com/evanphx/json-patch/v5"
+	"github.com/go-json-experiment/json/jsontext"
 
-	"github.com/keepblox-go/keepblox/internal/errs"
 	"github.com/keepblox-go/keepblox/internal/outline"
 	"github.com/keepblox-go/keepblox/internal/pack"
-	"github.com/keepblox-go/keepblox/wire"
 )
 
-// Apply applies an RFC 6902 patch to uncompressed data. Numbers keep every digit.
+// Apply applies a patch to uncompressed data. The error of a patch that no data could take matches errs.ErrInvalid.
 func Apply(data, patch []byte) ([]byte, error) {
-	operations, err := rfc6902.DecodePatch(patch)
+	operations, err := parse(patch)
 	if err != nil {
-		return nil, fmt.Errorf("%w: the patch is not a list of RFC 6902 operations: %w", errs.ErrInvalid, err)
+		return nil, err
 	}
-	for _, operation := range operations {
-		for _, path := range pathsOf(operation) {
-			// The library takes an empty name for the object that holds it.
-			if strings.Contains(path+"/", "//") {
-				return nil, fmt.Errorf("%w: the patch's path %.200q has an empty name; "+
-					"replace the object that holds it", errs.ErrInvalid, path)
-			}
-		}
-	}
-	if patched, ok := applyWithin(data, operations); ok {
-		return patched, nil
-	}
-	patched, err := apply(data, operations)
+	root, err := read(data)
 	if err != nil {
-		return nil, fmt.Errorf("the patch does not apply: %w", err)
+		return nil, fmt.Errorf("the patch does not apply: the data is not valid JSON: %w", err)
 	}
-	return patched, nil
-}
-
-func pathsOf(operation rfc6902.Operation) map[string]string {
-	paths := map[string]string{}
-	for _, name := range []string{"path", "from"} {
-		if operation[name] != nil {
-			var path string
-			_ = json.Unmarshal(*operation[name], &path) // a path that is not text fails when it is applied
-			paths[name] = path
+	d := document{root: root}
+	for i, o := range operations {
+		if err := d.apply(o); err != nil {
+			return nil, fmt.Errorf("the patch does not apply: operation %d: %w", i+1, err)
 		}
 	}
-	return paths
+	return d.root.appendTo(make([]byte, 0, len(data)+len(patch))), nil
 }
 
-func apply(data []byte, operations rfc6902.Patch) ([]byte, error) {
-	return operations.ApplyWithOptions(data, &rfc6902.ApplyOptions{AccumulatedCopySizeLimit: pack.MaxExpanded})
+// read takes damaged names and text, since a patch may be what repairs them.
+func read(text []byte) (*node, error) {
+	source, err := new(outline.Outline).Read(text, jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+	return &node{source: source}, err
 }
 
-// applyWithin gives the library only the smallest part that holds all of the
-// patch's paths, as it parses its input again at each level. On any failure the
-// whole is tried, so that the error has whole paths.
-func applyWithin(data []byte, operations rfc6902.Patch) (patched []byte, ok bool) {
-	part, err := new(outline.Outline).Read(data)
-	if err != nil || len(operations) == 0 {
-		return nil, false
+// document is the data while a patch changes it.
+type document struct {
+	root   *node
+	copied int // bytes so far
+}
+
+func (d *document) apply(o operation) error {
+	switch o.name {
+	case "add":
+		return d.add(o.path, &node{source: o.value})
+	case "remove":
+		_, err := d.remove(o.path)
+		return err
+	case "replace":
+		return d.replace(o.path, o.value)
+	case "move":
+		return d.move(o.from, o.path)
+	case "copy":
+		return d.copy(o.from, o.path)
 	}
-	for {
-		step, inner := descend(operations)
-		next := child(part, step)
-		if inner == nil || !wire.IsTable(next.Text()) {
-			break
+	return d.test(o.path, o.value)
+}
+
+// find returns the value at a path.
+func (d *document) find(path jsontext.Pointer) (*node, error) {
+	if path == "" {
+		return d.root, nil
+	}
+	parent, i, err := d.locate(path)
+	if err != nil {
+		return nil, err
+	}
+	return parent.children[i].value, nil
+}
+
+// locate returns the list or object that holds the value at a path, and the value's position there.
+func (d *document) locate(path jsontext.Pointer) (parent *node, position int, err error) {
+	value, end := d.root, 0
+	for token := range path.Tokens() {
+		end += len(jsontext.Pointer("").AppendToken(token))
+		parent, position = value, value.position(token)
+		if position < 0 {
+			return nil, 0, fmt.Errorf("%.200q does not exist", path[:end])
 		}
-		part, operations = next, inner
+		value = parent.children[position].value
 	}
-	changed, err := apply(part.Text(), operations)
-	start, end := part.Span()
-	return slices.Concat(data[:start], changed, data[end:]), err == nil
+	return parent, position, nil
 }
 
-// descend returns the first step of all paths, and the operations without it.
-// They are nil unless every path starts with that step and goes on.
-func descend(operations rfc6902.Patch) (step string, inner rfc6902.Patch) {
-	for _, operation := range operations {
-		operation = maps.Clone(operation)
-		for name, path := range pathsOf(operation) {
-			steps := strings.SplitN(path, "/", 3)
-			if len(steps) < 3 || steps[0] != "" || step != "" && steps[1] != step {
-				return "", nil
-			}
-			step = steps[1]
-			rest, _ := json.Marshal("/" + steps[2]) // text always encodes
-			operation[name] = new(json.RawMessage(rest))
-		}
-		inner = append(inner, operation)
+func (d *document) add(path jsontext.Pointer, value *node) error {
+	if path == "" {
+		d.root = value
+		return nil
 	}
-	return step, inner
+	parent, err := d.find(path.Parent())
+	if err != nil {
+		return err
+	}
+	switch parent.source.Kind() {
+	case '{':
+		parent.set(path.LastToken(), value)
+	case '[':
+		if !parent.insert(path.LastToken(), value) {
+			return fmt.Errorf(`%.200q is a list, which takes "-" or an index from 0 to %d, and not %.200q`,
+				path.Parent(), len(parent.children), path.LastToken())
+		}
+	default:
+		return fmt.Errorf("%.200q is not an object or a list, so nothing can be added to it; replace it", path.Parent())
+	}
+	return nil
 }
 
-var pointerEscapes = strings.NewReplacer("~1", "/", "~0", "~")
-
-func child(parent outline.Value, step string) outline.Value {
-	if parent.Kind() == '[' {
-		for i, item := range parent.Items() {
-			if strconv.Itoa(i) == step {
-				return item
-			}
-		}
+func (d *document) remove(path jsontext.Pointer) (*node, error) {
+	if path == "" {
+		return nil, errors.New("the whole data cannot be removed")
 	}
-	return parent.Member([]byte(pointerEscapes.Replace(step)))
+	parent, i, err := d.locate(path)
+	if err != nil {
+		return nil, err
+	}
+	removed := parent.children[i].value
+	parent.children = slices.Delete(parent.children, i, i+1)
+	return removed, nil
+}
+
+func (d *document) replace(path jsontext.Pointer, value outline.Value) error {
+	old, err := d.find(path)
+	if err != nil {
+		return err
+	}
+	*old = node{source: value}
+	return nil
+}
+
+func (d *document) move(from, to jsontext.Pointer) error {
+	if from == to {
+		_, err := d.find(from)
+		return err
+	}
+	if from.Contains(to) {
+		return fmt.Errorf("%.200q cannot be moved into itself", from)
+	}
+	value, err := d.remove(from)
+	if err != nil {
+		return err
+	}
+	return d.add(to, value)
+}
+
+func (d *document) copy(from, to jsontext.Pointer) error {
+	original, err := d.find(from)
+	if err != nil {
+		return err
+	}
+	text := original.appendTo(nil)
+	// Each copy can double the data, so a short patch could otherwise fill the memory.
+	d.copied += len(text)
+	if d.copied > pack.MaxExpanded {
+		return fmt.Errorf("the patch copies more than %d bytes", pack.MaxExpanded)
+	}
+	value, err := read(text)
+	if err != nil {
+		return fmt.Errorf("%.200q nests too deeply to be copied", from)
+	}
+	return d.add(to, value)
+}
+
+func (d *document) test(path jsontext.Pointer, want outline.Value) error {
+	got, err := d.find(path)
+	if err != nil {
+		return fmt.Errorf("%w, so the test failed", err)
+	}
+	if !got.equals(want) {
+		return fmt.Errorf("%.200q has another value, so the test failed", path)
+	}
+	return nil
 }

@@ -2,64 +2,65 @@ package jsonpatch
 
 import (
 	"errors"
-	"fmt"
-	"math/rand/v2"
+	"strings"
 	"testing"
-
-	rfc6902 "github.com/evanphx/json-patch/v5"
 
 	"github.com/keepblox-go/keepblox/internal/errs"
 )
 
-func TestAPatchOfOnePartGivesWhatAPatchOfTheWholeDoes(t *testing.T) {
-	const data = `{"a":{"b":[{"c":1,"":[2]},[3,{"c":4}]],"x/y":{"~":{"c":5}},"0":{"c":6}},"n":9007199254740993}`
-	paths := []string{
-		"", "/n", "/a", "/a/b", "/a/b/-", "/a/b/0", "/a/b/0/c", "/a/b/00/c", "/a/b/1/0", "/a/b/1/1/c", "/a/b/1/1/d",
-		"/a/b/2/c", "/a/b/0/c/d", "/a/x~1y/~0/c", "/a/x~1y/~0", "/a/0/c", "/a/none/c", "a/b/0",
-	}
-	r, applied := rand.New(rand.NewPCG(1, 1)), 0
-	operation := func() string {
-		op := []string{"add", "remove", "replace", "test", "move", "copy"}[r.IntN(6)]
-		if op == "move" || op == "copy" {
-			return fmt.Sprintf(
-				`{"op":%q,"path":%q,"from":%q}`,
-				op,
-				paths[r.IntN(len(paths))],
-				paths[r.IntN(len(paths))],
-			)
-		}
-		return fmt.Sprintf(
-			`{"op":%q,"path":%q,"value":%s}`,
-			op,
-			paths[r.IntN(len(paths))],
-			[]string{"1", `{"c":7}`}[r.IntN(2)],
-		)
-	}
-	for i := range 4000 {
-		patch := "[" + operation() + []string{"", "," + operation()}[i%2] + "]"
-		operations, err := rfc6902.DecodePatch([]byte(patch))
-		if err != nil {
-			t.Fatal(err)
-		}
-		want, wantErr := apply([]byte(data), operations)
-		got, err := Apply([]byte(data), []byte(patch))
-		if (err == nil) != (wantErr == nil) || string(got) != string(want) {
-			t.Fatalf("%s gave %s (%v), want %s (%v)", patch, got, err, want, wantErr)
-		}
-		if err == nil {
-			applied++
-		}
-	}
-	if applied < 500 {
-		t.Fatalf("only %d patches applied", applied)
+// Package admin runs the public test suite for the format, through an offline and an online edit.
+
+func TestWhatAPatchDoesNotTouchKeepsItsSpellingAndOrder(t *testing.T) {
+	const (
+		data  = `{"z":1.50,"\u0061":{"":[18446744073709551615,"<\u00e9>"],"x/~":1e3},"b":-9223372036854775807}`
+		patch = `[{"op":"copy","from":"/a//0","path":"/a//-"}, {"op":"move","from":"/b","path":"/a/x~1~0"},
+			{"op":"add","path":"/c","value":[ 9007199254740993 ]}]`
+		want = `{"z":1.50,"\u0061":{"":[18446744073709551615,"<\u00e9>",18446744073709551615],` +
+			`"x/~":-9223372036854775807},"c":[9007199254740993]}`
+	)
+	if got, err := Apply([]byte(data), []byte(patch)); string(got) != want {
+		t.Errorf("got %s, %v\nwant %s", got, err, want)
 	}
 }
 
-func TestAPathWithAnEmptyNameIsRefused(t *testing.T) {
-	for _, path := range []string{"/a//c", "/a/", "/"} {
-		patch := fmt.Sprintf(`[{"op":"replace","path":%q,"value":9}]`, path)
-		if got, err := Apply([]byte(`{"":0,"a":{"":{"c":1},"c":2}}`), []byte(patch)); !errors.Is(err, errs.ErrInvalid) {
-			t.Errorf("%s gave %s, %v", path, got, err)
+func TestACopyChangesApartFromItsOriginal(t *testing.T) {
+	const patch = `[{"op":"add","path":"/a/-","value":2},{"op":"copy","from":"/a","path":"/b"},
+		{"op":"remove","path":"/b/0"},{"op":"test","path":"","value":{"b":[2],"a":[1,2]}}]`
+	if _, err := Apply([]byte(`{"a":[1]}`), []byte(patch)); err != nil {
+		t.Error(err)
+	}
+}
+
+func TestARefusalNamesItsCause(t *testing.T) {
+	const data = `{"a":{"b":[1]},"none":null,"huge":1e9999999999}`
+	for _, c := range []struct {
+		operation, cause string
+		invalid          bool
+	}{
+		{`{"op":"replace","path":"/a/c/d","value":1}`, `"/a/c" does not exist`, false},
+		{`{"op":"remove","path":"/a/b/-"}`, `"/a/b/-" does not exist`, false},
+		{`{"op":"add","path":"/a/b/2","value":1}`, "an index from 0 to 1", false},
+		{`{"op":"add","path":"/none/-","value":1}`, `"/none" is not an object or a list`, false},
+		{`{"op":"move","from":"/a","path":"/a/b/0"}`, "into itself", false},
+		{`{"op":"remove","path":""}`, "whole data", false},
+		{`{"op":"test","path":"/a/b","value":{"0":1}}`, "test failed", false},
+		{`{"op":"test","path":"/huge","value":1e9999999998}`, "test failed", false},
+		{`{"op":"test","path":"/a~2","value":1}`, "~0 for a ~", true},
+		{`{"op":"copy","path":"/c"}`, `needs a "from"`, true},
+		{`{"op":"Add","path":"/c","value":1}`, `"op" must be`, true},
+		{`null`, "must be an object", true},
+	} {
+		_, err := Apply([]byte(data), []byte("["+c.operation+"]"))
+		if err == nil || !strings.Contains(err.Error(), c.cause) || errors.Is(err, errs.ErrInvalid) != c.invalid {
+			t.Errorf("%s gave %v, want %q", c.operation, err, c.cause)
 		}
+	}
+}
+
+func TestCopiesCannotFillTheMemory(t *testing.T) {
+	data := `["` + strings.Repeat("x", 1<<20) + `"]`
+	patch := "[" + strings.Repeat(`{"op":"copy","from":"","path":"/-"},`, 60) + `{"op":"remove","path":"/0"}]`
+	if _, err := Apply([]byte(data), []byte(patch)); err == nil || !strings.Contains(err.Error(), "copies more") {
+		t.Errorf("got %v", err)
 	}
 }

@@ -31,6 +31,17 @@ func decimalOf(number string) decimal {
 	return d
 }
 
+// SameNumber reports whether two valid JSON numbers have exactly the same value.
+func SameNumber(a, b string) bool {
+	if a == b {
+		return true
+	}
+	x, y := decimalOf(a), decimalOf(b)
+	sameSign := x.digits == "" || (a[0] == '-') == (b[0] == '-')
+	const exact = 1 << 30 // a larger exponent may have been clamped
+	return x == y && sameSign && -exact < x.exponent && x.exponent < exact
+}
+
 // isPlainInteger takes a valid JSON number.
 func isPlainInteger(number string) bool {
 	for i := range len(number) {
