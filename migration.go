@@ -9,6 +9,7 @@ import (
 	"github.com/keepblox-go/keepblox/internal/codec"
 	"github.com/keepblox-go/keepblox/internal/shape"
 	"github.com/keepblox-go/keepblox/internal/task"
+	"github.com/keepblox-go/keepblox/services"
 	"github.com/keepblox-go/keepblox/wire"
 )
 
@@ -138,7 +139,7 @@ func steps(migrations []Migration) codec.Steps {
 // Migrate reads JSON of the given schema version as a load would: it migrates,
 // fills and validates it. Use it to test migrations on a fixture.
 func Migrate[T any](o StoreOptions[T], fixture []byte, version int) (data T, err error) {
-	c, err := o.codec(false)
+	c, err := o.codec(services.Traits{})
 	if err != nil {
 		return data, fail("migrate", "", "", err)
 	}
@@ -153,7 +154,7 @@ func Migrate[T any](o StoreOptions[T], fixture []byte, version int) (data T, err
 // MigrateDown returns the JSON that a store with the given WriteVersion stores for data.
 func MigrateDown[T any](o StoreOptions[T], data T, version int) ([]byte, error) {
 	o.WriteVersion = &version
-	c, err := o.codec(false)
+	c, err := o.codec(services.Traits{})
 	if err != nil {
 		return nil, fail("migrate", "", "", err)
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/keepblox-go/keepblox/internal/scores"
 	"github.com/keepblox-go/keepblox/internal/task"
 	"github.com/keepblox-go/keepblox/internal/typed"
+	"github.com/keepblox-go/keepblox/services"
 	"github.com/keepblox-go/keepblox/wire"
 )
 
@@ -100,7 +101,7 @@ func (o StoreOptions[T]) configure(s *typed.Store[T], srv *Server, name, kind st
 	if err != nil {
 		return err
 	}
-	s.Codec, err = o.codec(s.Backend.Traits.SessionTopics)
+	s.Codec, err = o.codec(s.Backend.Traits)
 	if err != nil {
 		return err
 	}
@@ -118,7 +119,7 @@ func (o StoreOptions[T]) configure(s *typed.Store[T], srv *Server, name, kind st
 	return nil
 }
 
-func (o StoreOptions[T]) codec(sharedWithLuau bool) (*codec.Codec[T], error) {
+func (o StoreOptions[T]) codec(traits services.Traits) (*codec.Codec[T], error) {
 	if o.CompressAbove < 0 {
 		return nil, invalid("CompressAbove is %d; it must be a number of bytes, or 0 for off", o.CompressAbove)
 	}
@@ -127,7 +128,8 @@ func (o StoreOptions[T]) codec(sharedWithLuau bool) (*codec.Codec[T], error) {
 		Steps:         steps(o.Migrations),
 		WriteVersion:  len(o.Migrations),
 		CompressAbove: o.CompressAbove,
-		DropsNulls:    sharedWithLuau,
+		DropsNulls:    traits.SessionTopics,
+		Spaced:        traits.SpacedValues,
 	}
 	if o.WriteVersion != nil {
 		rules.WriteVersion = *o.WriteVersion

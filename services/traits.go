@@ -14,6 +14,9 @@ type Traits struct {
 	KeyBytes int
 	// ValueBytes limits a whole record. Zero means that only its data is limited.
 	ValueBytes int
+	// SpacedValues means that the service may count a space after each colon and comma of a value
+	// against ValueBytes.
+	SpacedValues bool
 	// UserIDs and AttributeBytes limit what a key is tagged with.
 	UserIDs, AttributeBytes int
 	// BeatBytes limits the keys and bodies of one server's snapshots together.

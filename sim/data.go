@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/keepblox-go/keepblox/internal/pack"
 	"github.com/keepblox-go/keepblox/services"
 )
 
@@ -59,7 +60,7 @@ func (m *Model) admit(w services.Write) error {
 	err := errors.Join(
 		over("the key's length", len(w.Key.Name), m.Traits.KeyBytes),
 		over("the store name's length", len(w.Key.Store), m.Traits.KeyBytes),
-		over("the value's size", len(w.Value), m.Traits.ValueBytes))
+		over("the value's size", pack.Size(w.Value, m.Traits.SpacedValues), m.Traits.ValueBytes))
 	if !m.Rationed {
 		return err
 	}

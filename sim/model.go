@@ -114,6 +114,7 @@ func OpenCloud() Model {
 	m := Roblox()
 	m.Name = "opencloud"
 	m.Traits.Outsider = true
+	m.Traits.SpacedValues = true
 	m.Traits.RescueEvery = 0
 	m.Traits.Poll = 5 * time.Second
 	m.Traits.Defaults = services.Config{

@@ -35,6 +35,7 @@ type Options[T any] struct {
 	Validate      func(*T) error
 	CompressAbove int
 	DropsNulls    bool // Luau may rewrite what is stored
+	Spaced        bool // limits count a space after each colon and comma
 }
 
 // Codec applies one store's rules to values of type T. It does not change after New, so it is safe for
@@ -251,8 +252,8 @@ func (c *Codec[T]) EncodeLossy(v Value[T], limit int, pause func()) (*Image[T], 
 	if c.CompressAbove > 0 && len(plain) > c.CompressAbove || pack.Packed(plain) {
 		stored = pack.Compress(plain, pause)
 	}
-	if len(stored) > limit || len(plain) > pack.MaxExpanded {
-		return nil, tooLarge(plain, stored, limit)
+	if size := pack.Size(stored, c.Spaced); size > limit || len(plain) > pack.MaxExpanded {
+		return nil, tooLarge(plain, stored, size, limit)
 	}
 	v.Good = &LastGood[T]{plain: plain, version: c.WriteVersion}
 	if encoded.Lossy || !c.writesOlder() {
@@ -264,15 +265,17 @@ func (c *Codec[T]) EncodeLossy(v Value[T], limit int, pause func()) (*Image[T], 
 	}, nil
 }
 
-func tooLarge(plain, stored []byte, limit int) error {
+func tooLarge(plain, stored []byte, counted, limit int) error {
 	form := ""
 	if !bytes.Equal(plain, stored) {
 		form = " when compressed"
+	} else if counted != len(stored) {
+		form = " as the back end counts it"
 	}
 	path, size := shape.Largest(plain)
 	return oversize{path, fmt.Errorf(
 		"%w: Data is %d bytes%s, over the %d byte limit (most of it: %s, %d bytes); shrink it",
-		errs.ErrTooLarge, len(stored), form, limit, path, size)}
+		errs.ErrTooLarge, counted, form, limit, path, size)}
 }
 
 // oversize is an ErrTooLarge with the path of the largest part of the data.

@@ -114,6 +114,9 @@ func (c *Codec[T]) CheckChange(last *Image[T], before, after Value[T], limit int
 func (c *Codec[T]) surelyFits(from *Image[T], edits []byte, limit int) bool {
 	grown := len(from.Plain) + len(edits)
 	if len(from.Stored) == len(from.Plain) || c.CompressAbove == 0 {
+		if c.Spaced {
+			grown += grown / 2
+		}
 		return grown <= limit
 	}
 	// Base64 adds a third, and the compressor may do a little worse.

@@ -10,6 +10,7 @@ import (
 	"github.com/keepblox-go/keepblox/internal/names"
 	"github.com/keepblox-go/keepblox/internal/notice"
 	"github.com/keepblox-go/keepblox/internal/ops"
+	"github.com/keepblox-go/keepblox/internal/pack"
 	"github.com/keepblox-go/keepblox/internal/trade"
 	"github.com/keepblox-go/keepblox/services"
 	"github.com/keepblox-go/keepblox/wire"
@@ -67,6 +68,9 @@ func ApplyLeftovers(op *ops.Op, key services.Key, r wire.Record, body []byte, ou
 		if err == nil && snapshot.Newer(r) {
 			recovery.Record, err = r.Recovered(snapshot, op.OfflineDataLimit(r), op.Runtime.Yield)
 			if err == nil {
+				err = recovery.fit(op)
+			}
+			if err == nil {
 				return recovery, nil
 			}
 		}
@@ -87,10 +91,26 @@ func ApplyLeftovers(op *ops.Op, key services.Key, r wire.Record, body []byte, ou
 		return recovery, fmt.Errorf("settling trade %s: %w", journal.ID, err)
 	}
 	recovery.Record, err = r.Settled(keep, op.OfflineDataLimit(r), op.Runtime.Yield)
+	if err == nil && !keep {
+		err = recovery.fit(op)
+	}
 	if err != nil {
 		return recovery, fmt.Errorf("%w: undoing trade %s: %w", errs.ErrSchema, journal.ID, err)
 	}
 	return recovery, nil
+}
+
+// fit compresses recovered data that is within the limit by its length, but not as the back end counts
+// it. After an error the recovery is the stored record again.
+func (r *Recovery) fit(op *ops.Op) (err error) {
+	if !op.Backend.Traits.SpacedValues || pack.Packed(r.Data) {
+		return nil
+	}
+	r.Data, err = op.Repacked(r.before, r.Data)
+	if err != nil {
+		r.Record = r.before
+	}
+	return err
 }
 
 var errBeatsUnread = errors.New("the last holder's beats could not be read; going on from its last save")

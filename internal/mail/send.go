@@ -54,7 +54,8 @@ func (l Letter) queue(op *ops.Op, found commit.Found) (write commit.Write, err e
 	if err != nil {
 		return write, err
 	}
-	if limit := op.Backend.Traits.ValueBytes; limit > 0 && len(found.Entry.Value)+len(l.Body)+2*ops.LockRoom > limit {
+	limit := op.Backend.Traits.ValueBytes
+	if limit > 0 && op.Size(found.Entry.Value)+op.Size(l.Body)+2*ops.LockRoom > limit {
 		return write, fmt.Errorf("%w: the record is near the back end's limit of %d bytes", errs.ErrFull, limit)
 	}
 	next.Mail.Seen.IDs = next.Mail.Seen.IDs.With(l.ID)

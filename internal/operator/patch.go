@@ -107,7 +107,7 @@ func (p Patch) applied(op *ops.Op, r wire.Record, patchFor func([]byte) ([]byte,
 	if err != nil {
 		return r, err
 	}
-	data, err = r.Repacked(data, op.OfflineDataLimit(r), op.Runtime.Yield)
+	data, err = op.Repacked(r, data)
 	if err != nil {
 		return r, fmt.Errorf("%w: %w", ErrRefused, err)
 	}

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/keepblox-go/keepblox/internal/errs"
+	"github.com/keepblox-go/keepblox/internal/pack"
 	"github.com/keepblox-go/keepblox/internal/task"
 	"github.com/keepblox-go/keepblox/services"
 	"github.com/keepblox-go/keepblox/wire"
@@ -56,11 +57,23 @@ func (c Client) DataLimit(r wire.Record, state wire.SessionState) int {
 	if whole == 0 {
 		return wire.MaxData
 	}
-	return min(wire.MaxData, whole-LockRoom-len(r.WithData([]byte(`{}`), 0, state).Encode()))
+	return min(wire.MaxData, whole-LockRoom-c.Size(r.WithData([]byte(`{}`), 0, state).Encode()))
 }
+
+// Size is what JSON counts for against the back end's limit.
+func (c Client) Size(text []byte) int { return pack.Size(text, c.Backend.Traits.SpacedValues) }
 
 // OfflineDataLimit is DataLimit for a writer without a session. Such a writer must be able to store
 // whatever a session's snapshot holds, so it may use half of the room that sessions leave free.
 func (c Client) OfflineDataLimit(r wire.Record) int {
 	return min(wire.MaxData, c.DataLimit(r, r.SessionState())+LockRoom/2)
+}
+
+// Repacked is [wire.Record.Repacked] within OfflineDataLimit, as the back end counts it.
+func (c Client) Repacked(r wire.Record, plain []byte) ([]byte, error) {
+	limit := c.OfflineDataLimit(r)
+	if len(plain) <= limit && c.Size(plain) > limit {
+		limit = len(plain) - 1 // so that it is compressed
+	}
+	return r.Repacked(plain, limit, c.Runtime.Yield)
 }

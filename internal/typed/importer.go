@@ -73,7 +73,7 @@ func (s *Store[T]) importedRecord(
 			"or add the missing Migrations, which will also run on the profiles that the store already holds",
 			errs.ErrNewerSchema, old.Version, newest)
 	}
-	data, err := found.Repacked(old.Data, op.OfflineDataLimit(found.Record), op.Runtime.Yield)
+	data, err := op.Repacked(found.Record, old.Data)
 	if err != nil {
 		return wire.Record{}, err
 	}

@@ -99,6 +99,11 @@ func TestConformsInEveryUndocumentedVariant(t *testing.T) {
 			StaleEtag: status{HTTP: 400, Code: "FAILED_PRECONDITION"}, DeletedExists: true, DeletedHasEtag: true,
 			Decimals: true, Backwards: true, RevisionsEverywhere: true,
 		},
+		"numeric codes": {NumericCodes: true},
+		"a numeric failed precondition, lasting deletes": {
+			NumericCodes: true, StaleEtag: status{HTTP: 400, Code: "FAILED_PRECONDITION"}, DeletedExists: true,
+			DeletedHasEtag: true,
+		},
 		"a bare 400, empty pages, sparse answers": {
 			StaleEtag: status{HTTP: 400, Code: "INVALID_ARGUMENT"}, EmptyPages: true, Sparse: true, DecodeFirst: true,
 		},

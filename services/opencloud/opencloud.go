@@ -119,6 +119,7 @@ func safeForAPIKey(base string) bool {
 func traits() services.Traits {
 	t := services.RobloxTraits()
 	t.Outsider = true
+	t.SpacedValues = true
 	t.RescueEvery = 0 // a beat holds no time, so this client cannot search for dead servers
 	t.Poll = 5 * time.Second
 	t.Defaults = services.Config{

@@ -10,6 +10,7 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"github.com/keepblox-go/keepblox/services"
+	"github.com/keepblox-go/keepblox/services/opencloud/internal/codes"
 )
 
 const statusCancelled = 499
@@ -33,15 +34,17 @@ func (r *rejection) Is(target error) bool { return r.refused && target == servic
 // rejected makes the error for an answer, with the API key removed from its text.
 func (c *client) rejected(req request, status int, body []byte) *rejection {
 	var shapes struct {
-		Code    string `json:"code"`
+		Code    any    `json:"code"`
 		Error   string `json:"error"`
 		Message string `json:"message"`
 	}
-	if json.Unmarshal(body, &shapes) != nil || shapes.Code+shapes.Error == "" {
-		shapes.Code, shapes.Error, shapes.Message = "", "", string(body)
+	err := json.Unmarshal(body, &shapes)
+	code, message := cmp.Or(codeName(shapes.Code), shapes.Error), shapes.Message
+	if err != nil || code == "" {
+		code, message = "", string(body)
 	}
 	hide := strings.NewReplacer(c.apiKey, "[API key]").Replace
-	r := &rejection{status: status, code: hide(cmp.Or(shapes.Code, shapes.Error)), message: hide(shapes.Message)}
+	r := &rejection{status: status, code: hide(code), message: hide(message)}
 	switch {
 	case status == http.StatusUnauthorized || status == http.StatusForbidden:
 		r.advice = "; check that the API key is valid for this experience and address, and has " + req.permission
@@ -55,6 +58,16 @@ func (c *client) rejected(req request, status int, body []byte) *rejection {
 		r.advice = "; redirects are not followed"
 	}
 	return r
+}
+
+// codeName returns the name of a code that came as a name or as a number. A gateway's numbers, which
+// are zero or an HTTP status, have none.
+func codeName(code any) string {
+	if number, ok := code.(float64); ok && number >= 1 && number < float64(len(codes.Names)) {
+		return codes.Names[int(number)]
+	}
+	name, _ := code.(string)
+	return name
 }
 
 func rejectionOf(err error) rejection {

@@ -125,7 +125,7 @@ func (s *Server) entry(at place, r revision) reply {
 	case r.deleted:
 		return s.ok(body)
 	case !r.Value.IsValid() && s.variants.NaN.HTTP != 0:
-		return failure(s.variants.NaN, "The value cannot be read.")
+		return s.failure(s.variants.NaN, "The value cannot be read.")
 	case !r.Value.IsValid():
 		return reply{http.StatusOK, fmt.Appendf(nil, `{"etag":%q,"value":%s}`, r.id, []byte(r.Value))}
 	}
@@ -155,7 +155,7 @@ func (s *Server) getEntry(c call) reply {
 			found = *found.before
 		}
 	case !revisionForm.MatchString(id):
-		return badRevision
+		return s.badRevision()
 	default:
 		i := slices.IndexFunc(s.keys[at], func(r revision) bool { return r.id == id })
 		known = i >= 0
@@ -164,7 +164,7 @@ func (s *Server) getEntry(c call) reply {
 		}
 	}
 	if !known || found.deleted && !s.variants.ShowDeleted {
-		return notFound
+		return s.notFound()
 	}
 	return s.entry(at, found)
 }
@@ -172,7 +172,7 @@ func (s *Server) getEntry(c call) reply {
 func (s *Server) createEntry(c call) reply {
 	c.name = c.query.Get("id")
 	if last, known := s.current(c.place); known && (!last.deleted || s.variants.DeletedExists) {
-		return failure(cmp.Or(s.variants.KeyExists, invalidArgument), "")
+		return s.failure(cmp.Or(s.variants.KeyExists, invalidArgument), "")
 	}
 	return s.write(c)
 }
@@ -187,9 +187,9 @@ func (s *Server) updateEntry(c call) reply {
 	last, known := s.current(c.place)
 	switch {
 	case !known || last.deleted && !s.variants.DeletedHasEtag:
-		return notFound
+		return s.notFound()
 	case sent.Etag != s.etag(last) && !s.variants.IgnoreEtags:
-		return failure(cmp.Or(s.variants.StaleEtag, Status{http.StatusConflict, "ABORTED"}), "")
+		return s.failure(cmp.Or(s.variants.StaleEtag, Status{http.StatusConflict, "ABORTED"}), "")
 	}
 	return s.write(c)
 }
@@ -197,25 +197,28 @@ func (s *Server) updateEntry(c call) reply {
 func (s *Server) write(c call) reply {
 	var e Entry
 	if err := json.Unmarshal(c.body, &e); err != nil {
-		return failure(invalidArgument, err.Error())
+		return s.failure(invalidArgument, err.Error())
 	}
 	size := len(e.Value)
+	if s.variants.MeasureSpaced {
+		size = spacedSize(e.Value)
+	}
 	if s.variants.MeasureEscaped {
 		size += 5 * (bytes.Count(e.Value, []byte("<")) + bytes.Count(e.Value, []byte(">")) +
 			bytes.Count(e.Value, []byte("&")))
 	}
 	switch {
 	case c.name == "" || max(len(c.name), len(c.store), len(c.scope)) > 50:
-		return failure(invalidArgument, "A name is empty or too long.")
+		return s.failure(invalidArgument, "A name is empty or too long.")
 	case size == 0 || e.Value.Kind() == 'n' || size > 4<<20:
-		return failure(invalidArgument, "The value is absent or too large.")
+		return s.failure(invalidArgument, "The value is absent or too large.")
 	case s.variants.MaxDepth > 0 && depth(e.Value) > s.variants.MaxDepth:
-		return failure(invalidArgument, "The value is nested too deeply.")
+		return s.failure(invalidArgument, "The value is nested too deeply.")
 	case len(e.Users) > 4 ||
 		slices.ContainsFunc(e.Users, func(user string) bool { return !userForm.MatchString(user) }):
-		return failure(invalidArgument, "The user ids are not valid.")
+		return s.failure(invalidArgument, "The user ids are not valid.")
 	case len(e.Attributes) > 300:
-		return failure(invalidArgument, "The attributes are too large.")
+		return s.failure(invalidArgument, "The attributes are too large.")
 	}
 	return s.entry(c.place, s.land(c, revision{Entry: e}))
 }
@@ -233,10 +236,10 @@ func (s *Server) deleteEntry(c call) reply {
 	var valid bool
 	c.place, valid = s.named(c)
 	if !valid {
-		return badRevision
+		return s.badRevision()
 	}
 	if last, known := s.current(c.place); !known || last.deleted {
-		return notFound
+		return s.notFound()
 	}
 	s.land(c, revision{deleted: true})
 	return reply{status: http.StatusOK}
@@ -256,14 +259,14 @@ func (s *Server) position(name string, reversed bool) string {
 func (s *Server) listRevisions(c call) reply {
 	at, valid := s.named(c)
 	if !valid {
-		return badRevision
+		return s.badRevision()
 	}
 	rows := map[string]object{}
 	for _, r := range s.keys[at] {
 		rows[s.position(r.id, true)] = s.describe(at, at.name+"@"+r.id, r)
 	}
 	if len(rows) == 0 && !s.variants.EmptyStores {
-		return notFound
+		return s.notFound()
 	}
 	return s.page(c, "dataStoreEntries", 100, rows)
 }
@@ -271,7 +274,7 @@ func (s *Server) listRevisions(c call) reply {
 func (s *Server) listEntries(c call) reply {
 	filter := filterForm.FindStringSubmatch(c.query.Get("filter"))
 	if filter == nil {
-		return failure(invalidArgument, "Invalid filter.")
+		return s.failure(invalidArgument, "Invalid filter.")
 	}
 	rows, exists := map[string]object{}, s.variants.EmptyStores
 	for at := range s.keys {
@@ -282,7 +285,7 @@ func (s *Server) listEntries(c call) reply {
 		}
 	}
 	if !exists {
-		return notFound
+		return s.notFound()
 	}
 	return s.page(c, "dataStoreEntries", 256, rows)
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 
+	"github.com/keepblox-go/keepblox/services/opencloud/internal/codes"
 	"github.com/keepblox-go/keepblox/services/opencloud/internal/traffic"
 )
 
@@ -65,19 +66,25 @@ func encoded(status int, body object) reply {
 	return reply{status, text}
 }
 
-func failure(s Status, message string) reply {
-	return encoded(s.HTTP, object{"code": s.Code, "message": message})
+func (s *Server) failure(status Status, message string) reply {
+	body := object{"code": status.Code, "message": message}
+	if number := slices.Index(codes.Names, status.Code); s.variants.NumericCodes && number >= 0 {
+		body["code"] = number
+	}
+	return encoded(status.HTTP, body)
 }
 
 func gateway(status int, message string) reply {
 	return encoded(status, object{"errors": []object{{"code": 0, "message": message}}})
 }
 
-var (
-	invalidArgument = Status{http.StatusBadRequest, "INVALID_ARGUMENT"}
-	notFound        = failure(Status{http.StatusNotFound, "NOT_FOUND"}, "Entry not found.")
-	badRevision     = failure(invalidArgument, "Invalid version id.")
-)
+var invalidArgument = Status{http.StatusBadRequest, "INVALID_ARGUMENT"}
+
+func (s *Server) notFound() reply {
+	return s.failure(Status{http.StatusNotFound, "NOT_FOUND"}, "Entry not found.")
+}
+
+func (s *Server) badRevision() reply { return s.failure(invalidArgument, "Invalid version id.") }
 
 func (s *Server) answer(r *http.Request, body []byte) reply {
 	if r.Header.Get("X-Api-Key") != APIKey {
@@ -104,7 +111,7 @@ func (s *Server) answer(r *http.Request, body []byte) reply {
 		params[route.pattern.SubexpNames()[i+1]], _ = url.PathUnescape(value) // net/http has checked the escapes
 	}
 	if params["universe_id"] != strconv.Itoa(Universe) || slices.Contains(s.denied, route.permission) {
-		return failure(Status{http.StatusForbidden, "PERMISSION_DENIED"}, "The key lacks a permission.")
+		return s.failure(Status{http.StatusForbidden, "PERMISSION_DENIED"}, "The key lacks a permission.")
 	}
 	result := route.handle(s, call{Request: r, query: r.URL.Query(), body: body, place: place{
 		store: params["data_store_id"] + params["ordered_data_store_id"] + params["sorted_map_id"],
@@ -138,7 +145,7 @@ func (s *Server) page(c call, field string, largest int, byPosition map[string]o
 	given, _ := url.ParseQuery(c.query.Get("pageToken"))
 	c.query.Del("pageToken")
 	if len(given) > 0 && given.Get("for") != c.query.Encode() {
-		return failure(invalidArgument, "The page token is not for these parameters.")
+		return s.failure(invalidArgument, "The page token is not for these parameters.")
 	}
 	start := 0
 	for start < len(all) && given.Has("after") && positions[start] <= given.Get("after") {

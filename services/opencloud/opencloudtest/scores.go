@@ -15,7 +15,7 @@ func (s *Server) score(at place) object {
 
 func (s *Server) getScore(c call) reply {
 	if _, found := s.scores[c.place]; !found {
-		return notFound
+		return s.notFound()
 	}
 	return s.ok(s.score(c.place))
 }
@@ -25,10 +25,10 @@ func (s *Server) setScore(c call) reply {
 		Value float64 `json:"value"`
 	}
 	if err := json.Unmarshal(c.body, &sent); err != nil {
-		return failure(invalidArgument, err.Error())
+		return s.failure(invalidArgument, err.Error())
 	}
 	if _, found := s.scores[c.place]; !found && c.query.Get("allowMissing") != "true" {
-		return notFound
+		return s.notFound()
 	}
 	s.scores[c.place] = math.Round(sent.Value)
 	return s.getScore(c)
@@ -36,7 +36,7 @@ func (s *Server) setScore(c call) reply {
 
 func (s *Server) deleteScore(c call) reply {
 	if _, found := s.scores[c.place]; !found {
-		return notFound
+		return s.notFound()
 	}
 	delete(s.scores, c.place)
 	return reply{status: http.StatusOK}
@@ -45,7 +45,7 @@ func (s *Server) deleteScore(c call) reply {
 func (s *Server) listScores(c call) reply {
 	order := c.query.Get("orderBy")
 	if order != "" && order != "value desc" {
-		return failure(invalidArgument, "Invalid order.")
+		return s.failure(invalidArgument, "Invalid order.")
 	}
 	descending, rows := order != "", map[string]object{}
 	for at, value := range s.scores {
@@ -57,7 +57,7 @@ func (s *Server) listScores(c call) reply {
 		}
 	}
 	if len(rows) == 0 && !s.variants.EmptyStores {
-		return notFound
+		return s.notFound()
 	}
 	return s.page(c, "orderedDataStoreEntries", 100, rows)
 }

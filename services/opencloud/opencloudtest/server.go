@@ -34,6 +34,8 @@ type Variants struct {
 	StaleEtag Status
 	// KeyExists answers a create of a key that exists. The default is 400 INVALID_ARGUMENT.
 	KeyExists Status
+	// NumericCodes gives an error's code as its number, such as 5 for NOT_FOUND.
+	NumericCodes bool
 	// IgnoreEtags makes every update unconditional.
 	IgnoreEtags bool
 	// EtagsApart gives etags that are not revision ids, and NoEtags gives none.
@@ -59,6 +61,8 @@ type Variants struct {
 	MaxDepth int
 	// MeasureEscaped measures a value with "<", ">" and "&" escaped.
 	MeasureEscaped bool
+	// MeasureSpaced measures a value with a space after each ":" and "," outside its strings.
+	MeasureSpaced bool
 	// NaN answers a read of a value that is not JSON. By default it is sent as it is.
 	NaN Status
 

@@ -32,6 +32,14 @@ func (s *Server) respelled(value jsontext.Value) jsontext.Value {
 	return text
 }
 
+func spacedSize(value jsontext.Value) int {
+	spaced := value.Clone()
+	if err := spaced.Format(jsontext.SpaceAfterColon(true), jsontext.SpaceAfterComma(true)); err != nil {
+		return len(value)
+	}
+	return len(spaced)
+}
+
 func depth(value jsontext.Value) (deepest int) {
 	decoder := jsontext.NewDecoder(bytes.NewReader(value))
 	for {
