@@ -72,7 +72,7 @@ var (
 type Error struct {
 	// Op is the call that failed. For a background problem it is one of "save",
 	// "refused", "repair", "release", "snapshot", "quarantine", "rescue",
-	// "message", "trade", "transfer", "leaderboard", "watch", "hook" or "internal".
+	// "message", "trade", "transfer", "leaderboard", "watch", "catalog", "hook" or "internal".
 	Op         string
 	Store, Key string // empty if the problem is not theirs
 	Err        error

@@ -9,7 +9,6 @@ import (
 
 	"github.com/keepblox-go/keepblox/internal/mail"
 	"github.com/keepblox-go/keepblox/internal/names"
-	"github.com/keepblox-go/keepblox/internal/ops"
 	"github.com/keepblox-go/keepblox/internal/shape"
 	"github.com/keepblox-go/keepblox/internal/typed"
 	"github.com/keepblox-go/keepblox/wire"
@@ -100,7 +99,15 @@ func encodeBody(body any) ([]byte, error) {
 // Destination is a store that a transfer can go to: a [*Store], a [*Shared], or a [StoreName].
 type Destination interface{ Name() string }
 
-// StoreName is a store that this server has not opened.
+// openStore is a destination that is open in this process, and so exists.
+type openStore interface{ schemaVersion() int64 }
+
+func (s *Store[T]) schemaVersion() int64  { return s.inner.SchemaVersion() }
+func (s *Shared[T]) schemaVersion() int64 { return s.inner.SchemaVersion() }
+
+// StoreName is a store that this server has not opened. A transfer to one that no server has opened,
+// and that holds no key, fails with [ErrInvalid]. To check that, the first transfer that names such a
+// store is undone, and its callback runs again once the store is found.
 type StoreName string
 
 // Name returns the name.
@@ -115,7 +122,11 @@ type Outbox struct {
 // with that error, so a callback need not check it.
 func (o Outbox) Send(to Destination, key string, body any) {
 	text, err := encodeBody(body)
-	o.inner.Add(wire.Address{Store: to.Name(), Key: key}, text, err)
+	var version *int64
+	if store, ok := to.(openStore); ok {
+		version = new(store.schemaVersion())
+	}
+	o.inner.Add(wire.Address{Store: to.Name(), Key: key}, version, text, err)
 }
 
 // Transfer takes something from the profile and mails it, to one key or many.
@@ -126,13 +137,13 @@ func (o Outbox) Send(to Destination, key string, body any) {
 func (p *Profile[T]) Transfer(ctx context.Context, change func(d *T, out Outbox) error, options ...Option) error {
 	o, err := collect(options, change != nil)
 	if err == nil {
-		err = p.handle.ApplyAndSave(ctx, transfer(o, p.handle.Client(), change))
+		err = p.handle.ApplyAndSave(ctx, transfer(o, p.handle.Store(), change))
 	}
 	return p.fail("transfer", err)
 }
 
-func transfer[T any](o options, client ops.Client, change func(*T, Outbox) error) typed.Mutation[T] {
-	out := Outbox{mail.NewOutbox(client)}
+func transfer[T any](o options, from *typed.Store[T], change func(*T, Outbox) error) typed.Mutation[T] {
+	out := Outbox{mail.NewOutbox(from.Client, from.SchemaVersion())}
 	m := mutation(o, func(d *T) error { return change(d, out) })
 	m.Outbox = out.inner
 	return m

@@ -43,7 +43,7 @@ type ServerOptions struct {
 type Server struct {
 	supervisor supervisor.Server
 	metrics    *metrics
-	stores     sync.Map // from each open store's name to its kind: "profiles" or "shared documents"
+	stores     sync.Map // from each open store's name to its catalog.Kind
 }
 
 const maxServerName = 40

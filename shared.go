@@ -3,6 +3,7 @@ package keepblox
 import (
 	"context"
 
+	"github.com/keepblox-go/keepblox/internal/catalog"
 	"github.com/keepblox-go/keepblox/internal/typed"
 )
 
@@ -32,7 +33,7 @@ func NewShared[T any](srv *Server, name string, o SharedOptions[T]) (*Shared[T],
 	err := StoreOptions[T]{
 		Template: o.Template, Config: o.Config, CompressAbove: o.CompressAbove, Validate: o.Validate,
 		Migrations: o.Migrations, WriteVersion: o.WriteVersion, OnMessage: o.OnMessage,
-	}.configure(&s.inner.Store, srv, name, "shared documents")
+	}.configure(&s.inner.Store, srv, name, catalog.Documents)
 	if err != nil {
 		return nil, fail("open", name, "", err)
 	}
@@ -68,7 +69,7 @@ func (s *Shared[T]) Transfer(
 ) error {
 	o, err := collect(options, change != nil)
 	if err == nil {
-		err = s.inner.Update(ctx, key, transfer(o, s.inner.Client, change))
+		err = s.inner.Update(ctx, key, transfer(o, &s.inner.Store, change))
 	}
 	return fail("transfer", s.Name(), key, err)
 }

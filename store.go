@@ -5,6 +5,7 @@ import (
 	"iter"
 
 	"github.com/keepblox-go/keepblox/actors"
+	"github.com/keepblox-go/keepblox/internal/catalog"
 	"github.com/keepblox-go/keepblox/internal/codec"
 	"github.com/keepblox-go/keepblox/internal/lease"
 	"github.com/keepblox-go/keepblox/internal/names"
@@ -68,10 +69,10 @@ type Store[T any] struct {
 }
 
 // NewStore opens a store on a server. It checks the type, the template and the
-// migrations, and makes no call to the back end.
+// migrations. It does not wait for the back end, where it records the store's kind and type.
 func NewStore[T any](srv *Server, name string, o StoreOptions[T]) (*Store[T], error) {
 	s := new(Store[T])
-	if err := o.configure(&s.inner.Store, srv, name, "profiles"); err != nil {
+	if err := o.configure(&s.inner.Store, srv, name, catalog.Profiles); err != nil {
 		return nil, fail("open", name, "", err)
 	}
 	s.inner.Public = func(h *actors.Handle[T]) actors.Public { return &Profile[T]{h} }
@@ -85,7 +86,7 @@ func NewStore[T any](srv *Server, name string, o StoreOptions[T]) (*Store[T], er
 }
 
 // configure checks the options, and sets up what stores of profiles and of documents have in common.
-func (o StoreOptions[T]) configure(s *typed.Store[T], srv *Server, name, kind string) (err error) {
+func (o StoreOptions[T]) configure(s *typed.Store[T], srv *Server, name string, kind catalog.Kind) (err error) {
 	if srv == nil {
 		return invalid("the server is nil")
 	}
@@ -116,6 +117,7 @@ func (o StoreOptions[T]) configure(s *typed.Store[T], srv *Server, name, kind st
 		s.OnMessage = func(key string, d *T, letter wire.Letter) error { return o.OnMessage(d, message(key, letter)) }
 	}
 	srv.supervisor.Tune(s.Config)
+	s.Register(kind)
 	return nil
 }
 

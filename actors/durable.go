@@ -75,11 +75,13 @@ func (h *Handle[T]) ApplyAndSave(ctx context.Context, mutation typed.Mutation[T]
 		}
 		defer p.store.Supervisor.Unlist(p.key)
 	}
-	repeat, err := h.enterFor(ctx, mutation.ID)
-	if err != nil {
-		return err
+	written, err := h.apply(ctx, mutation)
+	for errors.Is(err, mail.ErrUnknownStore) {
+		err = mutation.Outbox.FindStores(p.store.NewOp(ctx, ops.PriorityCaller))
+		if err == nil {
+			written, err = h.apply(ctx, mutation)
+		}
 	}
-	written, err := p.applyAndLeave(mutation, repeat)
 	if written == nil {
 		return err
 	}
@@ -90,6 +92,15 @@ func (h *Handle[T]) ApplyAndSave(ctx context.Context, mutation typed.Mutation[T]
 		h.awaitDelivery(ctx)
 	}
 	return nil
+}
+
+// apply applies a mutation unless it is a repeat. It returns the write to wait for, or nil if there is none.
+func (h *Handle[T]) apply(ctx context.Context, mutation typed.Mutation[T]) (written *task.Future, err error) {
+	repeat, err := h.enterFor(ctx, mutation.ID)
+	if err != nil {
+		return nil, err
+	}
+	return h.p.applyAndLeave(mutation, repeat)
 }
 
 var errNotApplied = errors.New("not applied")

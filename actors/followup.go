@@ -72,8 +72,8 @@ func (p *profile[T]) startDelivery(parcels []wire.Parcel) {
 	}
 	delivery := p.followUp.beginDelivery()
 	p.store.Background(func() {
-		err := mail.Deliver(p.store.NewOp(p.store.Life, ops.PriorityCaller), p.key, parcels)
-		p.mailbox.Post(outboxDelivered{parcels, err})
+		done, err := mail.Deliver(p.store.NewOp(p.store.Life, ops.PriorityCaller), p.key, parcels)
+		p.mailbox.Post(outboxDelivered{done, err})
 		delivery.Resolve(nil)
 	})
 }
@@ -82,9 +82,10 @@ func (p *profile[T]) outboxDelivered(parcels []wire.Parcel, err error) {
 	p.followUp.endDelivery(err)
 	if err != nil {
 		p.reportOnce("transfer", err.Error(), mail.Undelivered(err))
-		return
 	}
-	p.live.setState(p.live.state.WithoutParcels(parcels))
+	if len(parcels) > 0 {
+		p.live.setState(p.live.state.WithoutParcels(parcels))
+	}
 }
 
 func (p *profile[T]) startArchiving(ids []string) {

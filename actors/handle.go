@@ -8,7 +8,6 @@ import (
 
 	"github.com/keepblox-go/keepblox/internal/codec"
 	"github.com/keepblox-go/keepblox/internal/errs"
-	"github.com/keepblox-go/keepblox/internal/ops"
 	"github.com/keepblox-go/keepblox/internal/task"
 	"github.com/keepblox-go/keepblox/internal/typed"
 	"github.com/keepblox-go/keepblox/services"
@@ -47,8 +46,8 @@ func (h *Handle[T]) Facts() Facts { return h.facts }
 // Key is the profile's key.
 func (h *Handle[T]) Key() services.Key { return h.p.key }
 
-// Client is the services of the profile's store.
-func (h *Handle[T]) Client() ops.Client { return h.p.store.Client }
+// Store is the profile's store.
+func (h *Handle[T]) Store() *typed.Store[T] { return &h.p.store.Store }
 
 // Done is closed when the handle ends.
 func (h *Handle[T]) Done() <-chan struct{} { return h.done }

@@ -211,7 +211,12 @@ type opener[T any] struct {
 	image *codec.Image[T] // of the record that was last opened
 }
 
-func (o *opener[T]) Readable(r wire.Record) error {
+func (o *opener[T]) Readable(op *ops.Op, r wire.Record) error {
+	if r.Document() {
+		if err := o.store.CheckKind(op, r); err != nil {
+			return err
+		}
+	}
 	return o.store.Codec.Readable(r.Meta.Own.SchemaVersion)
 }
 

@@ -74,7 +74,7 @@ type (
 	writeDone[T any] struct{ write *write[T] }
 	// recordRead is the result of reading the key again.
 	recordRead struct{ stored *commit.Stored }
-	// outboxDelivered says that parcels have arrived or come back, unless err says why not.
+	// outboxDelivered says that parcels have arrived or come back. err says why others have not.
 	outboxDelivered struct {
 		parcels []wire.Parcel
 		err     error

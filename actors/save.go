@@ -140,7 +140,7 @@ func (p *profile[T]) reread(found *commit.Stored) {
 	switch {
 	case !found.HeldBy(p.self):
 		p.lost()
-	case found.Stamp(p.self) < p.writer.record.Stamp(p.self):
+	case found.Behind(p.writer.record.Record, p.self):
 		// The back end has lost a write that it acknowledged. The writer keeps the newer record, so the
 		// renewal conflicts, and its commit stores that record again.
 		p.schedule.renewNow()

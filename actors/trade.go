@@ -163,7 +163,7 @@ func (p *profile[T]) tradeDecided(s *side[T]) {
 	if w := p.writer.inFlight; p.writer.journaled == s || w != nil && w.side == s {
 		state := p.live.state
 		if s.committed {
-			state = state.WithReceipt(s.journal.Receipt)
+			state = state.WithTrade(&s.journal)
 		}
 		p.live.setState(state)
 		p.writer.wantSave()

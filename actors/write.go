@@ -24,16 +24,17 @@ type write[T any] struct {
 	action       action
 	stamp        int64
 	started      time.Duration
-	waiters      *task.Future    // nil if no caller waits for it
-	baseImage    *codec.Image[T] // the data that it replaces
-	isPatch      bool            // it is the first to store an operator's patch
-	afterPatch   bool            // the record that it replaces was such a write's
-	alsoRereads  bool            // it stands in for a read of the record
-	side         *side[T]        // the trade whose result it stores, if any
-	changes      uint64          // the count of liveData's changes that it holds
-	value        codec.Value[T]  // the copy of the data; Data is nil if there is none
-	sameState    bool            // apart from the data, the record holds all of this already
-	lastSnapshot *wire.Snapshot  // what to store instead, if the data is refused
+	waiters      *task.Future       // nil if no caller waits for it
+	baseImage    *codec.Image[T]    // the data that it replaces
+	isPatch      bool               // it is the first to store an operator's patch
+	afterPatch   bool               // the record that it replaces was such a write's
+	alsoRereads  bool               // it stands in for a read of the record
+	side         *side[T]           // the trade whose result it stores, if any
+	changes      uint64             // the count of liveData's changes that it holds
+	value        codec.Value[T]     // the copy of the data; Data is nil if there is none
+	sameState    bool               // apart from the data, the record holds all of this already
+	lastSnapshot *wire.Snapshot     // what to store instead, if the data is refused
+	removedMail  []wire.LetterPrint // the letters that the session's earlier writes have removed
 	// These two go with the data, so the task replaces them if it falls back on lastSnapshot.
 	state          wire.SessionState
 	snapshotNumber int64 // snapshots up to this number are no newer than the write
@@ -191,15 +192,15 @@ func (p *profile[T]) commit(w *write[T]) error {
 }
 
 // rebase makes a write build on what was found after a conflict. But the back end may have gone back
-// to an older write of this session, as after a failover to a replica that was behind. The write then
-// builds on the newer record that the session knows.
+// to an older state of the key, as after a failover to a replica that was behind. The write then
+// builds on the newer record that the session knows, with the mail that has come since.
 func (p *profile[T]) rebase(w *write[T], found *commit.Stored) {
 	if found.Version == w.record.Version {
 		return
 	}
-	if found.Stamp(p.self) < w.record.Stamp(p.self) {
+	if found.Behind(w.record.Record, p.self) {
 		p.store.Report("save", p.key, errWriteLost)
-		found.Record = w.record.Replayed(found.Record)
+		found.Record = w.record.Replayed(found.Record, w.removedMail)
 	}
 	w.record = *found
 }

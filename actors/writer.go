@@ -8,6 +8,7 @@ import (
 	"github.com/keepblox-go/keepblox/internal/commit"
 	"github.com/keepblox-go/keepblox/internal/errs"
 	"github.com/keepblox-go/keepblox/internal/task"
+	"github.com/keepblox-go/keepblox/wire"
 )
 
 // writer is what a session knows of its stored record, and the one read or write of it that may be
@@ -19,6 +20,9 @@ type writer[T any] struct {
 	// copiedAt is when that data was copied. It is zero until the session has stored any.
 	copiedAt  time.Duration
 	journaled *side[T] // the trade whose journal is in the record
+	// removedMail holds the letters that have left the queue. A back end that goes back to an earlier
+	// state shows them again, and they must then be told from new ones. Writes share it, so it is only appended to.
+	removedMail []wire.LetterPrint
 
 	inFlight      *write[T]
 	stamp         int64                 // of the last write that was started
@@ -37,7 +41,12 @@ type writer[T any] struct {
 func (w *writer[T]) open(image *codec.Image[T]) { w.image = image }
 
 // adopt notes the record as it was last written or read.
-func (w *writer[T]) adopt(record *commit.Stored) { w.record = *record }
+func (w *writer[T]) adopt(record *commit.Stored) {
+	const maxRemoved = 1 << 16
+	w.removedMail = append(w.removedMail, w.record.Mail.RemovedIn(record.Mail)...)
+	w.removedMail = w.removedMail[max(0, len(w.removedMail)-maxRemoved):]
+	w.record = *record
+}
 
 func (w *writer[T]) idle() bool     { return w.inFlight == nil && !w.reading }
 func (w *writer[T]) encoding() bool { return w.inFlight != nil && !w.encoded }
@@ -85,6 +94,7 @@ func (w *writer[T]) begin(a action, now time.Duration) *write[T] {
 		isPatch:     w.patchUnwritten && a != renewLeaseOnly,
 		afterPatch:  w.recordIsPatch,
 		alsoRereads: w.rereadWanted,
+		removedMail: w.removedMail,
 	}
 	if a.copiesData() {
 		next.waiters, w.waiters, w.urgent = w.waiters, nil, false

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/keepblox-go/keepblox/internal/names"
 	"github.com/keepblox-go/keepblox/internal/pack"
 	"github.com/keepblox-go/keepblox/services"
 )
@@ -42,7 +43,7 @@ func (d dataStore) Put(ctx context.Context, write services.Write) (services.Vers
 			w.quotas.written[write.Key] = recent
 		}
 		version, err := w.storage.Data.Put(instant, write)
-		if err == nil {
+		if err == nil && write.Key.Store != names.CatalogStore {
 			w.audit(d.Server, write, before.Value)
 		}
 		return version, err

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/keepblox-go/keepblox/internal/names"
 	"github.com/keepblox-go/keepblox/services"
 )
 
@@ -64,6 +65,10 @@ func (e Effect) String() string { return effectNames[e] }
 
 // Fault picks calls as they are sent, and says what happens to them. A zero
 // field matches every call.
+//
+// Opening a store records it in the library's catalog, in the background. So that this does not use up
+// a fault that is meant for a player's call, only two kinds of fault hit the catalog: one whose Key
+// names an entry, such as "keepblox__stores/Players", and one of the whole data store without a limit.
 type Fault struct {
 	Op     Op
 	Server string // the caller's name, or a delivery's receiver
@@ -157,6 +162,10 @@ func (r *Rule) String() string {
 }
 
 func (f *Fault) matches(s *Server, c *call) bool {
+	outage := f.Op&DataStore == DataStore && f.Skip == 0 && f.Times == 0
+	if c.key.Store == names.CatalogStore && !outage && f.Key != c.key.String() {
+		return false
+	}
 	return f.Op&c.op != 0 &&
 		(f.Server == "" || f.Server == s.Name()) &&
 		(f.Cause == "" || f.Cause == c.cause) &&

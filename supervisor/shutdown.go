@@ -72,7 +72,7 @@ func (s *supervisor) shutDown() {
 	})
 	s.broadcast(func(session registry.Session) { session.Abandon(errs.ErrShutdown) })
 	s.deregister()
-	s.within(4*cleanupWait, func(ctx context.Context) { c.Notices.Wait(ctx, s.rt) })
+	s.within(4*cleanupWait, func(ctx context.Context) { c.Chores.Wait(ctx, s.rt) })
 
 	c.Cleanups.Run()
 	state.endLife()

@@ -117,7 +117,9 @@ func (r Record) Stamped(stamp int64, beatsReliable bool, now int64) Record {
 
 func (r Record) renewed(beatsReliable bool, now int64) Record {
 	r.Meta.Updated = now
+	r.Meta.Own.Exchange = r.exchange()
 	r.Meta.Own.Lease++
+	r.Meta.Own.Tracked = r.Meta.Own.Lease
 	r.Meta.Own.BeatsReliable, r.Meta.Own.Quiet = beatsReliable, [2]int64{}
 	return r
 }
@@ -138,16 +140,6 @@ func (r Record) Stamp(s Session) int64 {
 		return own.Stamp[1]
 	}
 	return 0
-}
-
-// Replayed returns the record to store over an older one that has come back, as
-// after a failover to a replica that was behind. Mail that came since is kept.
-func (r Record) Replayed(older Record) Record {
-	if older.Mail.Last > r.Mail.Last {
-		r.Mail = older.Mail
-	}
-	r.Meta.Asker = older.Meta.Asker
-	return r
 }
 
 // FollowsRelease reports whether the record's session came straight after s and found the key free,

@@ -11,7 +11,7 @@ import (
 	"github.com/keepblox-go/keepblox/internal/names"
 )
 
-// The limits on mail.
+// The limits on mail. A queue has this much room for each of three classes of letter: see [Label.class].
 const (
 	MaxLetters     = 1000
 	maxLetterBytes = 64 << 10
@@ -48,6 +48,27 @@ type Label struct {
 	Returned bool     `json:"returned,omitzero"` // From could not take it
 	Patch    bool     `json:"patch,omitzero"`    // an operator's edit, for the library itself
 	Wrapped  bool     `json:"wrapped,omitzero"`  // the body is not a table, and is stored as [body]
+	// Once says that whoever handles the letter must check and list its ID. A letter from before that
+	// rule is always handled.
+	Once bool `json:"once,omitzero"`
+	// Token is random. It tells apart letters that have no id.
+	Token string `json:"t,omitzero"`
+	// Version is the schema version of the recipient's store that the body was written for, if known.
+	// FromVersion is that of a transfer's sender, which counts if the letter goes back.
+	Version     *int64 `json:"v,omitzero"`
+	FromVersion *int64 `json:"fromV,omitzero"`
+}
+
+// class names the letters that share their room in a queue with this one. Purchases and returned
+// transfers have been paid for, so no amount of other mail may keep them out.
+func (l Label) class() string {
+	switch {
+	case l.Returned:
+		return "returned transfers"
+	case l.Receipt != "":
+		return "purchases"
+	}
+	return "messages"
 }
 
 // Address is a key in any store.
@@ -62,6 +83,24 @@ type Parcel struct {
 	ID   string         `json:"id"`
 	To   Address        `json:"to"`
 	Body jsontext.Value `json:"body"`
+	// Returned marks a letter that this key was sent and gives back. To is its first sender.
+	Returned bool `json:"returned,omitzero"`
+	// These go into the letter's Label.
+	Version     *int64 `json:"v,omitzero"`
+	FromVersion *int64 `json:"fromV,omitzero"`
+}
+
+// Bounced moves a letter from the queue to the outbox, as a parcel for its sender. The letter must be
+// a transfer's, and not a returned one.
+//
+// The sender's outbox may still hold the first parcel. Only this record's list of ids keeps that from
+// arriving again, so whoever deletes the record must first flush that outbox.
+func (r Record) Bounced(letter Letter) Record {
+	label := letter.Label
+	parcel := Parcel{ID: label.ID, To: *label.From, Body: letter.Body, Returned: true, Version: label.FromVersion}
+	r.Mail = r.Mail.Without([]int64{letter.Index})
+	r.Meta.Own.Outbox = with(r.Meta.Own.Outbox, parcel)
+	return r
 }
 
 func newLetter(index int64, label Label, body jsontext.Value) Letter {
@@ -109,17 +148,19 @@ func CheckLetter(body []byte) error {
 	return nil
 }
 
-// Posted appends a letter. A full queue refuses it with ErrFull, unless it is
-// one coming back, which has nowhere else to go.
+// Posted appends a letter, or returns ErrFull if the queue has no more room for its class.
 func (q Queue) Posted(label Label, body []byte) (Queue, error) {
 	letter := newLetter(q.Last+1, label, body)
-	size := len(letter.stored)
+	count, size := 0, len(letter.stored)
 	for _, queued := range q.Letters {
-		size += len(queued.stored)
+		if queued.Label.class() == label.class() {
+			count++
+			size += len(queued.stored)
+		}
 	}
-	if !label.Returned && (len(q.Letters) >= MaxLetters || size > MaxQueueBytes) {
-		return q, fmt.Errorf("%w (it holds %d messages; the limits are %d messages and %d bytes); "+
-			"send again once the player has been online", errs.ErrFull, len(q.Letters), MaxLetters, MaxQueueBytes)
+	if count >= MaxLetters || size > MaxQueueBytes {
+		return q, fmt.Errorf("%w (it holds %d %s; the limits are %d and %d bytes); "+
+			"send again once the player has been online", errs.ErrFull, count, label.class(), MaxLetters, MaxQueueBytes)
 	}
 	q.Last, q.Letters = letter.Index, with(q.Letters, letter)
 	return q, nil

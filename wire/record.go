@@ -57,7 +57,11 @@ type Own struct {
 	// SchemaVersion is the schema version of the data.
 	SchemaVersion int64 `json:"schemaVersion,omitzero"`
 
-	// These four are part of the SessionState.
+	// Tracked is the lease at the last write by a release that keeps Exchange up to date.
+	Tracked int64 `json:"tracked,omitzero"`
+
+	// These five are part of the SessionState.
+	Exchange Exchange `json:"exchange,omitzero"`
 	Receipts []string `json:"receipts,omitempty"`
 	Archived int64    `json:"archived,omitzero"`
 	Outbox   []Parcel `json:"outbox,omitempty"`
@@ -85,7 +89,9 @@ func Parse(value []byte) (Record, error) {
 		Mail       *Queue         `json:"GlobalUpdates"`
 		UserIDs    []int64        `json:"UserIds"`
 		Attributes jsontext.Value `json:"RobloxMetaData"`
-		Unknown    jsontext.Value `json:",embed"`
+		// A key without data has no MetaData, so the transfers that it gives back are kept here.
+		Outbox  []Parcel       `json:"KeepBloxOutbox"`
+		Unknown jsontext.Value `json:",embed"`
 	}
 	if err := unmarshal(value, &top); err != nil {
 		return Record{}, fmt.Errorf("%w (%w)", errs.ErrForeign, err)
@@ -94,12 +100,13 @@ func Parse(value []byte) (Record, error) {
 	case top.Mail == nil:
 		return Record{}, fmt.Errorf("%w (it has no GlobalUpdates)", errs.ErrForeign)
 	case top.Meta == nil && isAbsent(top.Data):
-		return Record{Mail: *top.Mail, Unknown: top.Unknown}, nil
+		return Record{Meta: Meta{Own: Own{Outbox: top.Outbox}}, Mail: *top.Mail, Unknown: top.Unknown}, nil
 	case top.Meta == nil:
 		return Record{}, fmt.Errorf("%w (it has no MetaData)", errs.ErrForeign)
 	case !IsTable(top.Data):
 		return Record{}, fmt.Errorf("%w (its Data is not an object or a list)", errs.ErrForeign)
 	}
+	top.Meta.Own.Outbox = append(top.Meta.Own.Outbox, top.Outbox...) // another release may have added the data
 	return Record{top.Data, *top.Meta, *top.Mail, top.UserIDs, top.Attributes, top.Unknown}, nil
 }
 
@@ -111,8 +118,9 @@ func (r Record) Encode() []byte {
 	if !r.Exists() {
 		return marshal(&struct {
 			Mail    Queue          `json:"GlobalUpdates"`
+			Outbox  []Parcel       `json:"KeepBloxOutbox,omitempty"`
 			Unknown jsontext.Value `json:",embed"`
-		}{r.Mail, r.Unknown})
+		}{r.Mail, r.Meta.Own.Outbox, r.Unknown})
 	}
 	// The encoder would scan all of the data again, so the data is spliced in instead.
 	data := r.Data
@@ -123,8 +131,8 @@ func (r Record) Encode() []byte {
 // Created turns a missing or mail-only record into a free profile.
 func (r Record) Created(data []byte, version int, now int64) Record {
 	r.Data = data
-	r.Meta = Meta{Created: now, Updated: now, Unknown: jsontext.Value(`{"MetaTags":[]}`)}
-	r.Meta.Own.SchemaVersion = int64(version)
+	own := Own{SchemaVersion: int64(version), Outbox: r.Meta.Own.Outbox}
+	r.Meta = Meta{Created: now, Updated: now, Own: own, Unknown: jsontext.Value(`{"MetaTags":[]}`)}
 	return r
 }
 

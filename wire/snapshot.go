@@ -1,6 +1,7 @@
 package wire
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 
@@ -50,12 +51,13 @@ type OtherState struct {
 	Replies    []Reply        `json:"replies,omitempty"`
 	UserIDs    []int64        `json:"users,omitzero"`
 	Attributes jsontext.Value `json:"meta,omitzero"`
+	Exchange   Exchange       `json:"x,omitzero"`
 }
 
 // WithState adds the receipts that are not stored yet, and all the rest of the session state.
 func (s Snapshot) WithState(state, stored SessionState) Snapshot {
 	s.Receipts, s.Handled = state.Receipts.Since(stored.Receipts), state.Handled
-	s.OtherState = &OtherState{state.Outbox, state.Replies, state.UserIDs, state.Attributes}
+	s.OtherState = &OtherState{state.Outbox, state.Replies, state.UserIDs, state.Attributes, state.Exchange}
 	return s
 }
 
@@ -97,6 +99,7 @@ func (r Record) Recovered(s Snapshot, limit int, pause func()) (Record, error) {
 	state.Receipts, state.Handled = state.Receipts.With(s.Receipts...), s.Handled
 	if o := s.OtherState; o != nil {
 		state.Outbox, state.Replies, state.UserIDs, state.Attributes = o.Outbox, o.Replies, o.UserIDs, o.Attributes
+		state.Exchange = cmp.Or(o.Exchange, state.Exchange)
 	}
 	data, err = r.Repacked(data, limit, pause)
 	if err != nil {

@@ -16,6 +16,7 @@ type SessionState struct {
 	Replies    []Reply
 	UserIDs    []int64
 	Attributes jsontext.Value
+	Exchange   Exchange
 }
 
 // Reply is an owner's answer to an operator's patch.
@@ -29,7 +30,14 @@ const maxReplies = 16
 // SessionState returns the record's session state.
 func (r Record) SessionState() SessionState {
 	own := r.Meta.Own
-	return SessionState{IDs{own.Receipts, own.Archived}, nil, own.Outbox, own.Replies, r.UserIDs, r.Attributes}
+	return SessionState{
+		Receipts:   IDs{own.Receipts, own.Archived},
+		Outbox:     own.Outbox,
+		Replies:    own.Replies,
+		UserIDs:    r.UserIDs,
+		Attributes: r.Attributes,
+		Exchange:   r.exchange(),
+	}
 }
 
 // WithData replaces the data and the session state. The journal goes with the data that
@@ -40,6 +48,7 @@ func (r Record) WithData(data []byte, version int, s SessionState) Record {
 	own := &r.Meta.Own
 	own.SchemaVersion, own.Journal = int64(version), nil
 	own.Receipts, own.Archived, own.Outbox, own.Replies = s.Receipts.Recent, s.Receipts.Archived, s.Outbox, s.Replies
+	own.Exchange, own.Tracked = s.Exchange, own.Lease
 	return r
 }
 
@@ -68,8 +77,11 @@ func (s SessionState) WithReceipt(id string) SessionState {
 
 // WithParcels adds outgoing mail.
 func (s SessionState) WithParcels(parcels []Parcel) SessionState {
+	if len(parcels) == 0 {
+		return s
+	}
 	s.Outbox = with(s.Outbox, parcels...)
-	return s
+	return s.WithExchange(parcels[0].ID)
 }
 
 // WithoutParcels removes outgoing mail.

@@ -11,12 +11,14 @@ import (
 // Journal says that the record's data is the result of a trade that may not
 // have committed, and how to get back.
 type Journal struct {
-	ID      string         `json:"id"`
-	Store   string         `json:"in,omitzero"` // whose trade store holds the trade; empty for the record's own
-	Count   int64          `json:"c,omitzero"`
-	Undo    jsontext.Value `json:"undo,omitzero"`
-	Before  jsontext.Value `json:"before,omitzero"` // the original KeepBlox keeps a whole copy
-	Receipt string         `json:"receipt,omitzero"`
+	ID     string         `json:"id"`
+	Store  string         `json:"in,omitzero"` // whose trade store holds the trade; empty for the record's own
+	Count  int64          `json:"c,omitzero"`
+	Undo   jsontext.Value `json:"undo,omitzero"`
+	Before jsontext.Value `json:"before,omitzero"` // the original KeepBlox keeps a whole copy
+	// If the trade stands, the record lists the caller's id, and the id that ties it to these parties.
+	Receipt string `json:"receipt,omitzero"`
+	Among   string `json:"among,omitzero"`
 }
 
 // Trade is the record whose move from open to done commits a trade. Deleting
@@ -61,13 +63,19 @@ func (r Record) PlayedPast() bool {
 	return written != 0 && written != r.Meta.Count
 }
 
+// WithTrade returns the session state that goes with the data of a trade that has committed.
+func (s SessionState) WithTrade(journal *Journal) SessionState {
+	s.Receipts = s.Receipts.With(journal.Receipt, journal.Among)
+	return s.WithExchange(journal.ID)
+}
+
 // Settled removes the journal, and undoes the trade unless it stands.
 func (r Record) Settled(stands bool, limit int, pause func()) (Record, error) {
 	journal, state, data := r.Meta.Own.Journal, r.SessionState(), []byte(r.Data)
 	var err error
 	switch {
 	case stands:
-		state.Receipts = state.Receipts.With(journal.Receipt)
+		state = state.WithTrade(journal)
 	case journal.Before != nil:
 		data, err = r.Repacked(journal.Before, limit, pause)
 	case journal.Undo != nil:

@@ -28,7 +28,7 @@ type Opener interface {
 	// convert that.
 	Create(op *ops.Op, found commit.Found) (wire.Record, error)
 	// Readable makes the checks that need no decoding. It runs before a holder is disturbed.
-	Readable(r wire.Record) error
+	Readable(op *ops.Op, r wire.Record) error
 	// Open decodes the record. It runs before the write, so what cannot be loaded is never claimed.
 	Open(r wire.Record) error
 }
@@ -126,7 +126,7 @@ func (c *Claim) startingRecord(found commit.Found) (Recovery, error) {
 		created, err := c.Opener.Create(c.Op, found)
 		return Recovery{Record: created, key: c.Key}, err
 	}
-	if err := c.Opener.Readable(found.Record); err != nil {
+	if err := c.Opener.Readable(c.Op, found.Record); err != nil {
 		return Recovery{}, err
 	}
 	// The registry gives a key one session, so a lock in this server's name is of a session that is over.

@@ -14,17 +14,45 @@ import (
 
 // Deliver takes parcels to their recipients, or back to the sender. The parcels must be durably
 // stored in the sender's outbox. Any number of servers may deliver them at once, at any time.
-func Deliver(op *ops.Op, from services.Key, parcels []wire.Parcel) error {
-	return op.Parallel(len(parcels), ops.FanOut, func(op *ops.Op, i int) error {
-		parcel := parcels[i]
-		arrived, err := offer(op.Reporting("transfer", from), from, parcel)
-		if arrived || err != nil {
-			return err
-		}
-		label := wire.Label{ID: parcel.ID, From: &parcel.To, Returned: true}
-		return Send(op, from, Letter{ID: names.RefusalID(parcel.ID), Label: label, Body: parcel.Body})
+//
+// It returns the parcels that are done, also with an error. ErrFull means that the others must come
+// back, and that the queue has no room for that yet. They can stay in the outbox until it has.
+func Deliver(op *ops.Op, from services.Key, parcels []wire.Parcel) (done []wire.Parcel, err error) {
+	results := make([]error, len(parcels))
+	_ = op.Parallel(len(parcels), ops.FanOut, func(op *ops.Op, i int) error {
+		results[i] = deliver(op, from, parcels[i])
+		return nil
 	})
+	for i, result := range results {
+		if result == nil {
+			done = append(done, parcels[i])
+		} else if err == nil || errors.Is(err, errs.ErrFull) {
+			err = result
+		}
+	}
+	return done, err
 }
+
+func deliver(op *ops.Op, from services.Key, parcel wire.Parcel) error {
+	if parcel.Returned {
+		return giveBack(op, keyAt(parcel.To), addressOf(from), parcel, parcel.Version)
+	}
+	arrived, err := offer(op.Reporting("transfer", from), from, parcel)
+	if arrived || err != nil {
+		return err
+	}
+	return giveBack(op, from, &parcel.To, parcel, parcel.FromVersion)
+}
+
+// giveBack queues a parcel for the key that first sent it, whose store was then at the given schema version.
+func giveBack(op *ops.Op, sender services.Key, recipient *wire.Address, parcel wire.Parcel, version *int64) error {
+	label := wire.Label{ID: parcel.ID, From: recipient, Returned: true, Version: version}
+	return Send(op, sender, Letter{ID: names.RefusalID(parcel.ID), Label: label, Body: parcel.Body})
+}
+
+func keyAt(a wire.Address) services.Key { return services.Key{Store: a.Store, Name: a.Key} }
+
+func addressOf(key services.Key) *wire.Address { return &wire.Address{Store: key.Store, Key: key.Name} }
 
 // offer reports whether a parcel is in its recipient's queue.
 //
@@ -32,9 +60,9 @@ func Deliver(op *ops.Op, from services.Key, parcels []wire.Parcel) error {
 // later. So a refusal takes two steps. It is archived, which stops every try that starts later. Then
 // the recipient's key is written, which fences every try that had looked at the archive before.
 func offer(op *ops.Op, from services.Key, parcel wire.Parcel) (bool, error) {
-	to := services.Key{Store: parcel.To.Store, Name: parcel.To.Key}
-	sender := &wire.Address{Store: from.Store, Key: from.Name}
-	letter := Letter{ID: parcel.ID, Label: wire.Label{ID: parcel.ID, From: sender}, Body: parcel.Body}
+	to := keyAt(parcel.To)
+	label := wire.Label{ID: parcel.ID, From: addressOf(from), Version: parcel.Version, FromVersion: parcel.FromVersion}
+	letter := Letter{ID: parcel.ID, Label: label, Body: parcel.Body}
 	refusal := names.RefusalID(parcel.ID) + "/final"
 	for {
 		var refused bool

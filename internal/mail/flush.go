@@ -1,10 +1,13 @@
 package mail
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 
 	"github.com/keepblox-go/keepblox/internal/commit"
+	"github.com/keepblox-go/keepblox/internal/errs"
 	"github.com/keepblox-go/keepblox/internal/once"
 	"github.com/keepblox-go/keepblox/internal/ops"
 	"github.com/keepblox-go/keepblox/internal/task"
@@ -15,11 +18,9 @@ import (
 // Flush delivers the parcels of a key that has no session here, and removes them from its outbox.
 // If a session holds the key by then, it removes them itself.
 func Flush(op *ops.Op, key services.Key, parcels []wire.Parcel) error {
+	parcels, undelivered := Deliver(op, key, parcels)
 	if len(parcels) == 0 {
-		return nil
-	}
-	if err := Deliver(op, key, parcels); err != nil {
-		return err
+		return undelivered
 	}
 	decide := func(found commit.Found) (commit.Write, error) {
 		next := found.Record
@@ -30,7 +31,16 @@ func Flush(op *ops.Op, key services.Key, parcels []wire.Parcel) error {
 		return commit.Write{Record: next, Cause: "transfer"}, nil
 	}
 	_, err := once.Commit(op, wire.MailIDs, "", commit.Change{Key: key, Repeat: commit.Harmless, Decide: decide})
-	return err
+	return cmp.Or(err, undelivered)
+}
+
+// FlushAllThatFit is Flush for a server that looks after a key's parcels. Those that cannot come back
+// to the key's full queue are no error. Whoever empties that queue also delivers them.
+func FlushAllThatFit(op *ops.Op, key services.Key, parcels []wire.Parcel) error {
+	if err := Flush(op, key, parcels); !errors.Is(err, errs.ErrFull) {
+		return err
+	}
+	return nil
 }
 
 // FlushStored is Flush for whatever a key's outbox durably holds.
@@ -67,12 +77,16 @@ func FlushAfter(c ops.Client, key services.Key, last commit.Result, failure erro
 
 func flushAfter(op *ops.Op, key services.Key, last commit.Result, failure error) error {
 	if failure == nil {
-		return Flush(op, key, last.Meta.Own.Outbox)
+		return FlushAllThatFit(op, key, last.Meta.Own.Outbox)
 	}
 	if err := last.Fence(op, key); err != nil {
 		return err
 	}
-	return FlushStored(op, key)
+	found, err := commit.ReadDurable(op, key)
+	if err != nil {
+		return err
+	}
+	return FlushAllThatFit(op, key, found.Meta.Own.Outbox)
 }
 
 // Undelivered explains a delivery that failed.

@@ -2,8 +2,11 @@ package mail
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
+	"slices"
 
+	"github.com/keepblox-go/keepblox/internal/catalog"
 	"github.com/keepblox-go/keepblox/internal/errs"
 	"github.com/keepblox-go/keepblox/internal/names"
 	"github.com/keepblox-go/keepblox/internal/ops"
@@ -14,15 +17,20 @@ import (
 // Outbox collects parcels during a callback. A nil Outbox is that of a callback that cannot send any.
 type Outbox struct {
 	client  ops.Client
+	version int64 // the schema version of the sender's store
 	parcels []wire.Parcel
+	unknown []string // stores that the parcels go to, and that this server does not know to exist
 	err     error
 }
 
-// NewOutbox returns an empty outbox.
-func NewOutbox(client ops.Client) *Outbox { return &Outbox{client: client} }
+// NewOutbox returns an empty outbox for a store of the given schema version.
+func NewOutbox(client ops.Client, version int64) *Outbox {
+	return &Outbox{client: client, version: version}
+}
 
-// Add queues a parcel. An error fails the callback, whatever it returns.
-func (o *Outbox) Add(to wire.Address, body []byte, err error) {
+// Add queues a parcel. version is that of the recipient's store, or nil if the callback has only its
+// name. An error fails the callback, whatever it returns.
+func (o *Outbox) Add(to wire.Address, version *int64, body []byte, err error) {
 	limit := o.client.Backend.Traits.KeyBytes
 	err = cmp.Or(err, names.CheckStore(to.Store, limit), names.Check("recipient's key", to.Key, limit))
 	if err == nil && len(o.parcels) >= wire.MaxLetters {
@@ -32,7 +40,36 @@ func (o *Outbox) Add(to wire.Address, body []byte, err error) {
 		o.err = cmp.Or(o.err, err)
 		return
 	}
-	o.parcels = append(o.parcels, wire.Parcel{ID: task.NewID(o.client.Runtime), To: to, Body: body})
+	if version == nil {
+		var exists bool
+		version, exists = o.client.KnownStores.Find(to.Store)
+		if !exists && !slices.Contains(o.unknown, to.Store) {
+			o.unknown = append(o.unknown, to.Store)
+		}
+	}
+	id := task.NewID(o.client.Runtime)
+	o.parcels = append(o.parcels, wire.Parcel{ID: id, To: to, Body: body, Version: version, FromVersion: &o.version})
+}
+
+// ErrUnknownStore means that a callback sends to a store that this server has yet to look for. A
+// callback may not wait for the back end, so its caller undoes it, calls FindStores and runs it again.
+var ErrUnknownStore = errors.New("a recipient's store has not been looked for")
+
+// FindStores follows ErrUnknownStore. Nobody would ever open the mail of a store that does not exist,
+// so it refuses such a store.
+func (o *Outbox) FindStores(op *ops.Op) error {
+	for _, store := range o.unknown {
+		exists, err := catalog.Exists(op, store)
+		if err != nil {
+			return fmt.Errorf("looking for the store %q: %w", store, err)
+		}
+		if !exists {
+			return fmt.Errorf("%w: no server has opened the store %q and it holds no key; check its name",
+				errs.ErrInvalid, store)
+		}
+		op.KnownStores.Add(store, nil)
+	}
+	return nil
 }
 
 // Collect empties the outbox and runs a callback that adds to it. It refuses the result if, together
@@ -41,7 +78,7 @@ func (o *Outbox) Collect(waiting []wire.Parcel, callback func() error) error {
 	if o == nil {
 		return callback()
 	}
-	o.parcels, o.err = nil, nil
+	o.parcels, o.unknown, o.err = nil, nil, nil
 	if err := callback(); err != nil {
 		return err
 	}
@@ -66,6 +103,8 @@ func (o *Outbox) fits(waiting []wire.Parcel) error {
 	case own+earlier > wire.MaxQueueBytes || len(o.parcels)+len(waiting) > wire.MaxLetters:
 		return fmt.Errorf("%w: %d earlier messages are still on their way; try again later",
 			errs.ErrBusy, len(waiting))
+	case len(o.unknown) > 0:
+		return ErrUnknownStore
 	}
 	return nil
 }

@@ -18,6 +18,7 @@ import (
 	"github.com/keepblox-go/keepblox/internal/notice"
 	"github.com/keepblox-go/keepblox/internal/once"
 	"github.com/keepblox-go/keepblox/internal/ops"
+	"github.com/keepblox-go/keepblox/internal/task"
 	"github.com/keepblox-go/keepblox/services"
 	"github.com/keepblox-go/keepblox/wire"
 )
@@ -34,6 +35,9 @@ type Letter struct {
 
 // Send queues a letter, and tells the key's holder.
 func Send(op *ops.Op, to services.Key, letter Letter) error {
+	if letter.ID == "" {
+		letter.Label.Token = task.NewID(op.Runtime)[24:]
+	}
 	decide := func(found commit.Found) (commit.Write, error) { return letter.queue(op, found) }
 	result, err := once.Commit(op, wire.MailIDs, letter.ID, commit.Change{Key: to, Decide: decide})
 	if err == nil {

@@ -53,3 +53,6 @@ func MailedReceiptID(receipt string) string {
 	}
 	return "#receipt:" + receipt
 }
+
+// ExchangeID is the short form in which a record notes its last trade or transfer.
+func ExchangeID(id string) string { return digest(id, 12) }

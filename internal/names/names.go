@@ -19,6 +19,9 @@ const (
 	ArchiveSuffix    = "__receipts"
 )
 
+// CatalogStore holds the kind and the type of every store, under that store's name.
+const CatalogStore = "keepblox__stores"
+
 const topicBytes = 80
 
 func digest(text string, digits int) string {
@@ -74,6 +77,9 @@ func CheckStore(name string, limit int) error {
 	if isBeside(name) {
 		return fmt.Errorf("%w: the store's name ends like those that the library keeps beside a store",
 			errs.ErrInvalid)
+	}
+	if name == CatalogStore {
+		return fmt.Errorf("%w: the library keeps its record of the stores under that name", errs.ErrInvalid)
 	}
 	return Check("store's name", name, limit)
 }

@@ -67,12 +67,12 @@ func send(c ops.Client, do func(context.Context) error) {
 	if c.Backend.Traits.Outsider {
 		return // no other server can hear this client
 	}
-	c.Notices.Add()
+	c.Chores.Add()
 	c.Supervisor.Submit(&ops.Call{
 		Priority: ops.PriorityBackground,
 		Timeout:  c.Config.CallTimeout,
 		Do:       do,
-		Done:     func(error) { c.Notices.Done() },
+		Done:     func(error) { c.Chores.Done() },
 	})
 }
 

@@ -44,7 +44,7 @@ func Rescue(op *ops.Op, server string, watched liveness.Watch) error {
 		if err != nil {
 			return err
 		}
-		return mail.Flush(op, key, result.Meta.Own.Outbox)
+		return mail.FlushAllThatFit(op, key, result.Meta.Own.Outbox)
 	})
 	if err != nil {
 		return err

@@ -60,12 +60,13 @@ type Env struct {
 	// Trace, which only a simulation sets, is told of each message that a profile handles.
 	Trace func(key services.Key, message string)
 
-	Sessions registry.Registry
-	Workers  task.WorkerPool
+	KnownStores KnownStores
+	Sessions    registry.Registry
+	Workers     task.WorkerPool
 
 	// A shutdown waits for these, and then runs the cleanups.
 	Ops      task.WaitGroup // operations under way
-	Notices  task.WaitGroup // notices on their way to other servers
+	Chores   task.WaitGroup // work that saves no play, such as notices, for which it waits only briefly
 	Hooks    task.WaitGroup // the game's hooks that are queued or running
 	Cleanups Cleanups
 

@@ -1,6 +1,7 @@
 package typed
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -137,6 +138,11 @@ func (d *Documents[T]) commit(op *ops.Op, key services.Key, mutation Mutation[T]
 	var repairs []codec.Repair
 	onlyMail := mutation.Change == nil
 	decide := func(found commit.Found) (write commit.Write, err error) {
+		if !found.Exists() {
+			if err := d.CheckKind(op, found.Record); err != nil {
+				return write, err
+			}
+		}
 		var doc *decoded[T]
 		doc, refusals, err = d.open(op, key, found.Record)
 		switch {
@@ -145,6 +151,9 @@ func (d *Documents[T]) commit(op *ops.Op, key services.Key, mutation Mutation[T]
 			return commit.Write{Action: commit.Skip}, nil
 		case !doc.state.Receipts.Has(mutation.ID): // a letter that was just applied may have brought the same receipt
 			doc.state, err = mutation.Apply(&doc.live, doc.state)
+		}
+		if errors.Is(err, mail.ErrUnknownStore) {
+			return write, cmp.Or(mutation.Outbox.FindStores(op), commit.ErrAgain)
 		}
 		if err != nil {
 			return write, err

@@ -41,9 +41,11 @@ func (s *Store[T]) EditOffline(op *ops.Op, key services.Key, mutation Mutation[T
 	change := func(r wire.Record) (_ wire.Record, err error) {
 		if !r.Exists() {
 			r, err = s.FirstRecord(op, key, commit.Found{Stored: commit.Stored{Record: r}}, create)
-			if err != nil {
-				return r, err
-			}
+		} else if r.Document() {
+			err = s.CheckKind(op, r)
+		}
+		if err != nil {
+			return r, err
 		}
 		d, err := s.decode(r)
 		if err != nil {

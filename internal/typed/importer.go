@@ -31,7 +31,10 @@ func (s *Store[T]) FirstRecord(
 	op *ops.Op, key services.Key, found commit.Found, fromTemplate bool,
 ) (wire.Record, error) {
 	var old Imported
-	var err error
+	err := s.CheckKind(op, found.Record)
+	if err != nil {
+		return found.Record, err
+	}
 	if s.Import != nil {
 		here := services.Entry{}
 		if found.Foreign != nil {

@@ -2,6 +2,7 @@ package typed
 
 import (
 	"errors"
+	"fmt"
 
 	"github.com/keepblox-go/keepblox/internal/codec"
 	"github.com/keepblox-go/keepblox/internal/mail"
@@ -34,6 +35,10 @@ func (m Mutation[T]) Apply(live *codec.Live[T], state wire.SessionState) (wire.S
 	}
 	if m.letter != nil {
 		state = state.WithHandled(*m.letter, "")
+		if m.letter.Label.From != nil {
+			// A returned transfer has the id that it left with, and must not look like that exchange.
+			state = state.WithExchange(fmt.Sprint(m.letter.Label.ID, m.letter.Index))
+		}
 	}
 	return state.WithReceipt(m.ID).WithParcels(m.Outbox.Parcels()), nil
 }

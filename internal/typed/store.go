@@ -33,6 +33,9 @@ type Store[T any] struct {
 
 	// Closed is set to refuse all later calls.
 	Closed atomic.Bool
+
+	catalogRead, kindChecked task.Future           // see CheckKind
+	catalogFailure           atomic.Pointer[error] // why that check has not ended yet
 }
 
 // BeginOp is [ops.Client.Begin] for a call on one key. It refuses a bad name, and a closed store.
