@@ -1,6 +1,7 @@
 package services
 
 import (
+	"context"
 	"maps"
 	"slices"
 	"sync"
@@ -15,6 +16,10 @@ type Backend struct {
 	History   History // nil when the service keeps none
 	Budget    Budget  // nil when requests are not rationed
 	Traits    Traits
+
+	// Instant opens a view of the back end as it is now. ctx bounds the opening only. It is nil when
+	// the service cannot show several keys at one moment.
+	Instant func(ctx context.Context) (Instant, error)
 
 	// Disconnect frees the back end's resources. Close calls it once.
 	Disconnect func() error

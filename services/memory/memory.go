@@ -25,14 +25,14 @@ func New() *services.Backend { return NewWithClock(time.Now) }
 // NewWithClock is [New] with now as the service's clock, which may step.
 func NewWithClock(now func() time.Time) *services.Backend {
 	data := &dataStore{now: now, stores: map[string]*store{}, past: map[services.Key][]revision{}}
-	return &services.Backend{
+	return withInstants(&services.Backend{
 		Data:      data,
 		History:   data,
 		Beats:     &beats{now: now, servers: map[string]*server{}, left: map[string]bool{}},
 		Messaging: &messaging{},
 		Ordered:   &orderedStore{boards: map[string]*board{}},
 		Traits:    services.DatabaseTraits(),
-	}
+	})
 }
 
 const treeDegree = 16

@@ -168,6 +168,7 @@ func open(ctx context.Context, pool *pgxpool.Pool, closePool func(), opts []Opti
 		Ordered:   ordered,
 		History:   history{shared},
 		Beats:     beats,
+		Instant:   shared.openInstant,
 		Messaging: messages,
 		Traits:    traits,
 		Disconnect: func() error {

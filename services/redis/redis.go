@@ -78,6 +78,7 @@ func Open(ctx context.Context, url string, primary *services.Backend) (*services
 		History:    primary.History,
 		Budget:     primary.Budget,
 		Beats:      beats,
+		Instant:    instants(primary, beats),
 		Messaging:  messages,
 		Traits:     traits,
 		Disconnect: func() error { return errors.Join(disconnect(), primary.Close()) },

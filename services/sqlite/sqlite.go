@@ -112,6 +112,7 @@ func open(ctx context.Context, path string, o options) (*services.Backend, error
 		Ordered:   orderedStore{db, saves},
 		History:   history,
 		Beats:     beats,
+		Instant:   instants(db, path),
 		Messaging: messages,
 		Traits:    services.DatabaseTraits(),
 		Disconnect: func() error {

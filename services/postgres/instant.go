@@ -1,0 +1,141 @@
+package postgres
+
+import (
+	"context"
+	"fmt"
+	"sync"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/keepblox-go/keepblox/services"
+	"github.com/keepblox-go/keepblox/services/internal/pages"
+	"github.com/keepblox-go/keepblox/services/internal/rules"
+)
+
+// instant implements [services.Instant] as one transaction of repeatable reads. It locks no row, so no
+// write waits for it. A pooler keeps a whole transaction on one of its own connections.
+type instant struct {
+	mu   sync.Mutex // a connection runs one statement at a time
+	conn *pgx.Conn
+}
+
+// openInstant takes a connection out of the pool for good. The pool makes another, so saves have as many as before.
+func (db *database) openInstant(ctx context.Context) (services.Instant, error) {
+	pooled, err := db.pool.Acquire(ctx)
+	if err != nil {
+		return nil, fmt.Errorf("postgres: %w", err)
+	}
+	i := &instant{conn: pooled.Hijack()}
+	// A transaction's moment is that of its first query.
+	_, err = i.conn.Exec(ctx, "BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT keepblox.writable()")
+	if err != nil {
+		_ = i.Close() // the first error says more
+		return nil, fmt.Errorf("postgres: %w", err)
+	}
+	return i, nil
+}
+
+func (i *instant) Close() error {
+	i.mu.Lock()
+	defer i.mu.Unlock()
+	ctx, cancel := context.WithTimeout(context.Background(), connectTimeout)
+	defer cancel()
+	// A pooler drops its own connection if a client leaves in the middle of a transaction. If this
+	// fails, closing ends the transaction too.
+	_, _ = i.conn.Exec(ctx, "ROLLBACK")
+	return i.conn.Close(ctx)
+}
+
+// rowsAt is query for an instant. After an error the transaction refuses every statement, so it never repeats one.
+func rowsAt[T any](ctx context.Context, i *instant, scan pgx.RowToFunc[T], sql string, args ...any) ([]T, error) {
+	i.mu.Lock()
+	defer i.mu.Unlock()
+	rows, _ := i.conn.Query(ctx, sql, append([]any{unprepared}, args...)...) // the rows carry the error
+	found, err := pgx.CollectRows(rows, scan)
+	if err != nil {
+		return nil, fmt.Errorf("postgres: %w", err)
+	}
+	return found, nil
+}
+
+func (i *instant) Get(ctx context.Context, key services.Key) (services.Entry, error) {
+	return first(rowsAt(ctx, i, func(row pgx.CollectableRow) (services.Entry, error) {
+		return scanEntry(row, new(int64))
+	}, "SELECT * FROM keepblox.get($1, $2)", [][]byte{[]byte(key.Store)}, [][]byte{[]byte(key.Name)}))
+}
+
+func (i *instant) List(ctx context.Context, l services.Listing) (page services.Page, err error) {
+	_, err = rowsAt(ctx, i, func(row pgx.CollectableRow) (struct{}, error) {
+		var name []byte
+		var fits bool
+		entry, err := scanEntry(row, &name, &fits)
+		switch {
+		case fits && l.Values:
+			page.Items = append(page.Items, services.Item{Name: string(name), Entry: entry})
+		case fits:
+			page.Items = append(page.Items, services.Item{Name: string(name)})
+		case page.Next == "":
+			page.Next = string(name)
+		}
+		return struct{}{}, err
+	}, listing, []byte(l.Store), []byte(max(l.Prefix, l.Cursor)), prefixed(l.Prefix), rules.PageItems(l), l.Values)
+	return page, err
+}
+
+func (i *instant) Stores(ctx context.Context) ([]string, error) {
+	return i.distinct(ctx, "SELECT store FROM keepblox.records WHERE store >= $1 AND store < $2 ORDER BY 1 LIMIT 1", "")
+}
+
+func (i *instant) Boards(ctx context.Context, prefix string) ([]string, error) {
+	return i.distinct(ctx,
+		"SELECT board FROM keepblox.scores WHERE board >= $1 AND board < $2 ORDER BY 1 LIMIT 1", prefix)
+}
+
+// distinct lists the names with a prefix, given the query for the first name between two bounds.
+func (i *instant) distinct(ctx context.Context, firstBetween, prefix string) (names []string, err error) {
+	for from := prefix; ; {
+		found, err := rowsAt(ctx, i, pgx.RowTo[[]byte], firstBetween, []byte(from), prefixed(prefix))
+		if len(found) == 0 {
+			return names, err
+		}
+		names = append(names, string(found[0]))
+		from = string(found[0]) + "\x00"
+	}
+}
+
+func (i *instant) Rank(ctx context.Context, r services.Ranking) (services.ScorePage, error) {
+	start, err := rules.RankStart(r)
+	if err != nil {
+		return services.ScorePage{}, err
+	}
+	comparison, direction := "<=", "DESC"
+	if r.Ascending {
+		comparison, direction = ">=", "ASC"
+	}
+	sql, args := "SELECT name, value"+boardScores, []any{[]byte(r.Board), r.Limit + 1}
+	if start != nil {
+		sql += " AND (value, name) " + comparison + " ($3, $4)"
+		args = append(args, start.Value, []byte(start.Name))
+	}
+	sql += fmt.Sprintf(" ORDER BY value %[1]s, name %[1]s LIMIT (SELECT $2::int)", direction)
+	scores, err := rowsAt(ctx, i, func(row pgx.CollectableRow) (score services.Score, err error) {
+		var name []byte
+		err = row.Scan(&name, &score.Value)
+		score.Name = string(name)
+		return score, err
+	}, sql, args...)
+	return rules.RankPage(scores, r.Limit), err
+}
+
+func (i *instant) Snapshot(ctx context.Context, server string, key services.Key) ([]byte, error) {
+	ids := pages.IDs(key)
+	found, err := rowsAt(ctx, i, func(row pgx.CollectableRow) (page pages.Page, err error) {
+		err = row.Scan(&page.ID, &page.Data)
+		return page, err
+	}, `SELECT page, data FROM keepblox.snapshot_pages
+		WHERE server = (SELECT id FROM keepblox.servers WHERE name = $1) AND page = ANY($2)`, []byte(server), ids[:])
+	if err != nil {
+		return nil, err
+	}
+	return pages.Find(found, key)
+}
