@@ -61,6 +61,7 @@ type Client struct {
 	supervisor supervisor.Server
 	client     ops.Client
 	operator   string
+	options    Options
 }
 
 const maxOperator = 40
@@ -102,7 +103,7 @@ func New(backend *services.Backend, o Options) (*Client, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Client{s, s.Client(), name}, nil
+	return &Client{s, s.Client(), name, o}, nil
 }
 
 // Close waits for operations under way and stops the client. Closing the back

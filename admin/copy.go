@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/keepblox-go/keepblox/internal/commit"
 	"github.com/keepblox-go/keepblox/internal/names"
@@ -13,71 +14,132 @@ import (
 )
 
 // Copy moves stores to another back end, as an export and an import would, and
-// reads each record back. With no stores named it copies all. Scores and the
-// latest quarantine copies go along; the history and the audit log stay behind.
+// reads each record back. With no stores named it copies all, as of one instant. Scores, recorded
+// types and the latest quarantine copies go along; the history and the audit log stay behind.
 // Keys that are there already count as unchanged, so a second run finishes one
 // that was interrupted, and a dry run compares the two sides.
+//
+// Without Live, nil means that the source holds nothing newer. It returns [ErrLive] if
+// a server may be running at the start or at the end, or if any key was written in between.
 func (c *Client) Copy(ctx context.Context, to *Client, stores []string, o ImportOptions) (Tally, error) {
-	var err error
-	if len(stores) == 0 {
-		stores, err = c.Stores(ctx)
-		if err != nil {
+	o.Live = o.Live || o.DryRun
+	stores = slices.Compact(slices.Sorted(slices.Values(stores)))
+	if !o.Live {
+		if err := c.CheckCopy(ctx); err != nil {
 			return Tally{}, err
 		}
 	}
-	for _, store := range stores {
-		if err := cmp.Or(c.checkStore(store), to.checkStore(store)); err != nil {
-			return Tally{}, fail("copy", services.Key{Store: store}, err)
-		}
+	job := copier{to: to, ImportOptions: o, tally: &counter{Watcher: o.Watcher}}
+	err := c.reading(ctx, func(from *source) error {
+		job.from = from
+		return job.all(ctx, stores)
+	})
+	if err == nil && !o.Live {
+		err = job.checkNothingMissed(ctx, stores)
 	}
-	tally := &counter{Watcher: o.Watcher}
-	for _, store := range stores {
-		where, job := services.Key{Store: store}, copier{c, to, store, o, tally}
-		run := func() error { return fail("copy", where, job.run(ctx)) }
-		if o.DryRun {
-			err = run()
-		} else {
-			err = to.audited(ctx, "copy", where, fmt.Sprintf("overwrite %t", o.Overwrite), run)
-		}
-		if err != nil {
-			break
-		}
+	if errors.Is(err, ErrLive) {
+		err = fmt.Errorf("%w, so the copy may lack play; "+
+			"stop the servers and copy again with --overwrite, or pass --live", err)
 	}
-	return tally.Tally, err
+	return job.tally.Tally, err
 }
 
+// CheckCopy returns [ErrLive] if [Client.Copy] would refuse to start without Live.
+func (c *Client) CheckCopy(ctx context.Context) error {
+	err := c.checkStopped(ctx)
+	if errors.Is(err, ErrLive) {
+		err = fmt.Errorf("%w, so a copy would miss later play; stop the servers, or pass --live", err)
+	}
+	return fail("copy", services.Key{}, err)
+}
+
+// copier is the state of one call of Copy.
 type copier struct {
-	from, to *Client
-	store    string
+	from *source
+	to   *Client
 	ImportOptions
 	tally *counter
 }
 
-func (c copier) run(ctx context.Context) error {
-	err := c.from.readStore(ctx, c.store, "", func(lines []line) error {
+// storesOrAll returns the stores that were named, or else all that c has.
+func storesOrAll(ctx context.Context, c *Client, named []string) ([]string, error) {
+	if len(named) > 0 {
+		return named, nil
+	}
+	return c.Stores(ctx)
+}
+
+func (c copier) all(ctx context.Context, named []string) error {
+	stores, err := storesOrAll(ctx, c.from.Client, named)
+	if err != nil {
+		return err
+	}
+	for _, store := range stores {
+		if err := cmp.Or(c.from.checkStore(store), c.to.checkStore(store)); err != nil {
+			return fail("copy", services.Key{Store: store}, err)
+		}
+	}
+	for _, store := range stores {
+		where := services.Key{Store: store}
+		run := func() error { return fail("copy", where, c.store(ctx, store)) }
+		if c.DryRun {
+			err = run()
+		} else {
+			err = c.to.audited(ctx, "copy", where, c.describe(), run)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (c copier) checkNothingMissed(ctx context.Context, named []string) error {
+	live := c.from.live
+	stores, err := storesOrAll(ctx, live, named)
+	if err != nil {
+		return err
+	}
+	// A server that stops stores its play, so the servers are looked at before the keys. One that
+	// starts may play a key that has been looked at, so they are looked at afterwards too.
+	err = live.checkStopped(ctx)
+	if err == nil {
+		err = c.from.checkUnchanged(ctx, stores, "")
+	}
+	if err == nil {
+		err = live.checkStopped(ctx)
+	}
+	return fail("copy", services.Key{}, err)
+}
+
+func (c copier) store(ctx context.Context, store string) error {
+	err := c.from.readStore(ctx, store, "", func(lines []line) error {
+		if err := c.from.checkNoneInPlay(); err != nil && !c.Live {
+			return err
+		}
 		for i := range lines {
 			lines[i].skipped = cmp.Or(lines[i].skipped, lines[i].fits(c.to.limits()))
 		}
-		return c.to.storeLines(ctx, c.store, lines, c.ImportOptions, true)
+		return c.to.storeLines(ctx, store, lines, c.ImportOptions, true)
 	}, func(lines []line) error {
-		c.tally.count(c.store, lines)
+		c.tally.count(store, lines)
 		return nil
 	})
 	if err != nil || c.DryRun {
 		return err
 	}
-	if err := c.quarantine(ctx); err != nil {
+	if err := c.quarantine(ctx, store); err != nil {
 		return err
 	}
-	boards, err := runOpFor(ctx, c.from, func(op *ops.Op) ([]board, error) { return boardsOf(op, c.store) })
+	boards, err := runOpFor(ctx, c.from.Client, func(op *ops.Op) ([]board, error) { return boardsOf(op, store) })
 	if errors.Is(err, errors.ErrUnsupported) {
-		c.from.client.Report("copy", services.Key{Store: c.store},
+		c.from.live.client.Report("copy", services.Key{Store: store},
 			errors.New("the source cannot list its leaderboards; each score returns with its player"))
 		return nil
 	}
 	for _, b := range boards {
 		if err == nil {
-			err = c.scores(ctx, b)
+			err = c.scores(ctx, b.name, c.to.client.Beside(store, b.suffix, "").Store)
 		}
 	}
 	return err
@@ -93,22 +155,21 @@ func (c copier) each(ctx context.Context, n int, name func(int) string, fn func(
 	})
 }
 
-func (c copier) quarantine(ctx context.Context) error {
-	listing := services.Listing{Store: c.from.client.Beside(c.store, names.QuarantineSuffix, "").Store, Values: true}
+func (c copier) quarantine(ctx context.Context, store string) error {
+	listing := services.Listing{Store: c.from.client.Beside(store, names.QuarantineSuffix, "").Store, Values: true}
 	return c.from.scan(ctx, listing, func(page services.Page) error {
 		name := func(i int) string { return page.Items[i].Name }
 		return c.each(ctx, len(page.Items), name, func(op *ops.Op, i int) error {
-			key := quarantineKey(op, services.Key{Store: c.store, Name: name(i)})
+			key := quarantineKey(op, services.Key{Store: store, Name: name(i)})
 			return commit.Create(op, key, page.Items[i].Entry.Value, "import")
 		})
 	})
 }
 
-func (c copier) scores(ctx context.Context, b board) error {
-	target := c.to.client.Beside(c.store, b.suffix, "").Store
+func (c copier) scores(ctx context.Context, board, target string) error {
 	for cursor := ""; ; {
-		ranking := services.Ranking{Board: b.name, Cursor: cursor, Limit: 100}
-		page, err := call(ctx, c.from, services.OrderedList, func(ctx context.Context) (services.ScorePage, error) {
+		ranking := services.Ranking{Board: board, Cursor: cursor, Limit: 100}
+		page, err := call(ctx, c.from.Client, services.OrderedList, func(ctx context.Context) (services.ScorePage, error) {
 			return c.from.client.Backend.Ordered.Rank(ctx, ranking)
 		})
 		if err != nil {
@@ -118,8 +179,10 @@ func (c copier) scores(ctx context.Context, b board) error {
 		err = c.each(ctx, len(page.Scores), name, func(op *ops.Op, i int) error {
 			key := services.Key{Store: target, Name: name(i)}
 			return op.RetryErr(services.OrderedWrite, func(ctx context.Context) error {
-				if _, found, err := op.Backend.Ordered.Score(ctx, key); err != nil || found && !c.Overwrite {
-					return err
+				if !c.Overwrite {
+					if _, found, err := op.Backend.Ordered.Score(ctx, key); err != nil || found {
+						return err
+					}
 				}
 				return op.Backend.Ordered.SetScore(ctx, key, page.Scores[i].Value)
 			})

@@ -5,68 +5,26 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"slices"
 
 	"github.com/keepblox-go/keepblox/internal/errs"
-	"github.com/keepblox-go/keepblox/internal/ops"
 	"github.com/keepblox-go/keepblox/services"
 )
-
-// readStore reads a store a page at a time. It calls work for several pages at once, and then finish for each in order.
-func (c *Client) readStore(ctx context.Context, store, prefix string, work, finish func([]line) error) error {
-	refusals, err := c.keysWithRefusals(ctx, store)
-	if err != nil {
-		return err
-	}
-	pipe := pipeline{client: c.client}
-	listing := services.Listing{Store: store, Prefix: prefix, Values: true}
-	return pipe.drain(c.scan(ctx, listing, func(page services.Page) error {
-		lines := make([]line, len(page.Items))
-		return pipe.push(func() error {
-			err := c.parallel(ctx, len(lines), fewAtOnce/2, func(op *ops.Op, i int) error {
-				item := page.Items[i]
-				return lines[i].read(op, services.Key{Store: store, Name: item.Name}, item.Entry, refusals[item.Name])
-			})
-			if err != nil {
-				return err
-			}
-			// A key that was erased after it was listed has no value.
-			lines = slices.DeleteFunc(lines, func(l line) bool { return l.Value == nil })
-			return work(lines)
-		}, func() error { return finish(lines) })
-	}))
-}
-
-func (l *line) read(op *ops.Op, key services.Key, entry services.Entry, hasRefusal bool) error {
-	found, err := currentView(op, key, entry)
-	l.Key, l.Value, l.record = key.Name, found.value, found.Record
-	l.Foreign = errors.Is(err, errs.ErrForeign)
-	switch {
-	case l.Foreign && !l.Value.IsValid():
-		l.skipped = fmt.Errorf("%w, and not valid JSON", errs.ErrForeign)
-	case errors.Is(err, errs.ErrSchema):
-		l.skipped = err
-	case err != nil && !l.Foreign:
-		return fmt.Errorf("key %q: %w", key.Name, err)
-	case hasRefusal || l.record.Meta.Own.Archived > 0 || l.record.Mail.Seen.IDs.Archived > 0:
-		l.Archive, err = readArchive(op, key)
-		slices.Sort(l.Archive.Receipts)
-		slices.Sort(l.Archive.Mail)
-		return err
-	}
-	return nil
-}
 
 // ExportOptions narrow and follow an export.
 type ExportOptions struct {
 	Prefix string
+	// Live accepts lines that are not of one instant, from a back end that has none.
+	Live bool
 	Watcher
 }
 
 // Export writes a store as JSON Lines of {"key": ..., "value": the whole record},
-// one line to a Write. Each record has its unsaved play in it and its trade
-// settled, and its line carries its archived ids. Beside running servers each
-// line is sound, but the lines are not of one instant.
+// one line to a Write. The lines are of one instant, even beside running servers.
+// Each record has its unsaved play in it and its trade settled, and its line
+// carries its archived ids. A transfer is with its sender or with its recipient, and never with both.
+//
+// Roblox cannot be read at one instant. There it writes every line, and then returns
+// [ErrLive] unless no key was in play and a second reading finds no change.
 func (c *Client) Export(ctx context.Context, store string, to io.Writer, o ExportOptions) (Tally, error) {
 	tally := counter{Watcher: o.Watcher}
 	var text []byte
@@ -87,9 +45,24 @@ func (c *Client) Export(ctx context.Context, store string, to io.Writer, o Expor
 		tally.count(store, lines)
 		return nil
 	}
+	run := func(from *source) error {
+		err := from.readStore(ctx, store, o.Prefix, func([]line) error { return nil }, write)
+		if err != nil || from.atInstant() || o.Live {
+			return err
+		}
+		err = from.checkUnchanged(ctx, []string{store}, o.Prefix)
+		if errors.Is(err, ErrLive) {
+			return fmt.Errorf("%w; every line is written, but this back end cannot be read at one instant, "+
+				"so a trade may show on one side only; stop the servers, or pass --live to accept that", err)
+		}
+		return err
+	}
 	err := c.checkStore(store)
 	if err == nil {
-		err = c.readStore(ctx, store, o.Prefix, func([]line) error { return nil }, write)
+		err = c.reading(ctx, run)
 	}
 	return tally.Tally, fail("export", services.Key{Store: store}, err)
 }
+
+// HasInstants reports whether an export or a copy of a running game sees one instant. Roblox's does not.
+func (c *Client) HasInstants() bool { return c.client.Backend.Instant != nil }

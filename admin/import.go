@@ -25,8 +25,13 @@ type ImportOptions struct {
 	Overwrite bool
 	// DryRun counts what would happen, and changes nothing.
 	DryRun bool
+	// Live lets a copy run beside the game. Later play stays behind.
+	Live bool
 	Watcher
 }
+
+// describe is what the audit log says of the options.
+func (o ImportOptions) describe() string { return fmt.Sprintf("overwrite %t", o.Overwrite) }
 
 // Import reads what [Client.Export] writes, in UTF-8 or, after a byte-order
 // mark, UTF-16. It checks the whole file first, so a bad one changes nothing. A
@@ -50,7 +55,7 @@ func (c *Client) Import(ctx context.Context, store string, file io.ReadSeeker, o
 	if o.DryRun || total == 0 {
 		err = run()
 	} else {
-		err = c.audited(ctx, "import", where, fmt.Sprintf("%d records, overwrite %t", total, o.Overwrite), run)
+		err = c.audited(ctx, "import", where, fmt.Sprintf("%d records, %s", total, o.describe()), run)
 	}
 	return tally.Tally, err
 }

@@ -248,6 +248,7 @@ func TestAMoveLosesNothingAndRepeatsNothing(t *testing.T) {
 	w.Run(time.Second)
 	a.Crash()
 	w.Heal()
+	w.Run(time.Minute) // these services cannot see a lock, so only silence shows the death
 	refusal := wire.Archived{Key: "cy", Kind: wire.MailIDs, ID: names.RefusalID("p1") + "/final"}
 	w.Plant(store, "cy", record(`{}`, 1))
 	refusalKey := names.ArchiveKey(refusal.Key, string(refusal.Kind), refusal.ID)

@@ -3,9 +3,7 @@ package main
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
-	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -16,34 +14,39 @@ import (
 func copyVerb(a *app) *cobra.Command {
 	var o admin.ImportOptions
 	var target string
-	var live bool
 	verb := &cobra.Command{
 		Use:   "copy [STORE...] --to URL",
 		Short: "Copy stores to another back end, and verify them",
 		Long: `Copy stores, or all of them, from --backend to another back end, with unsaved play, archived
 receipts, scores and quarantine copies. Each record is read back. Run it again to finish a copy
-that was interrupted; --dry-run compares the two sides. The history stays behind.`,
+that was interrupted; --dry-run compares the two sides. The history stays behind.
+
+It is refused while a game server may be running, and fails if one writes during the copy.`,
 		Example: `  keepblox copy --backend sqlite:game.db --to postgres://game@db.example/game
   keepblox copy Players --to sqlite:staging.db --overwrite`,
 		RunE: a.action(func(ctx context.Context, from *admin.Client, stores []string) error {
-			check := func(*admin.Client) error { return checkSource(ctx, from, stores, live || o.DryRun) }
+			check := func(*admin.Client) error { return checkSource(ctx, from, stores, o.Live || o.DryRun) }
 			return a.withTarget(ctx, target, o.DryRun, check, func(to *admin.Client) error {
 				o.Watcher = a.watcher()
 				tally, err := from.Copy(ctx, to, stores, o)
-				return a.reportImport("Copied and verified", o, tally, err)
+				if !o.Live {
+					return a.reportImport("Copied and verified", o, tally, err)
+				}
+				a.warnOfNoInstant(from)
+				return a.reportImport("Copied, without later play", o, tally, err)
 			})
 		}),
 	}
 	verb.Flags().StringVar(&target, "to", "", "the destination's `URL`")
-	verb.Flags().BoolVar(&live, "live", false,
-		"copy though the game is running: later play stays behind, and a trade may arrive on one side only")
+	verb.Flags().BoolVar(&o.Live, "live", false, "copy though the game is running; later play stays behind")
 	_ = verb.MarkFlagRequired("to") // it exists
 	importFlags(verb, &o)
 	return verb
 }
 
 // checkSource refuses a copy of stores that hold no keys and, unless live is set, a copy from a
-// back end on which a game server is running.
+// back end on which a game server may be running. The copy checks that too, but only once its
+// destination has been created.
 func checkSource(ctx context.Context, from *admin.Client, stores []string, live bool) error {
 	if len(stores) == 0 {
 		if all, err := from.Stores(ctx); err != nil || len(all) == 0 {
@@ -65,13 +68,5 @@ func checkSource(ctx context.Context, from *admin.Client, stores []string, live 
 	if live {
 		return nil
 	}
-	servers, err := from.Servers(ctx)
-	if i := slices.IndexFunc(servers, func(s admin.Server) bool { return s.State == admin.Alive }); i >= 0 {
-		return fmt.Errorf("%w (%q), so the copy would miss later play and could hold one side of a trade; "+
-			"stop the servers, or pass --live", errLive, servers[i].ID)
-	}
-	if errors.Is(err, errors.ErrUnsupported) {
-		return nil
-	}
-	return err
+	return from.CheckCopy(ctx)
 }

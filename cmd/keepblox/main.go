@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"os/signal"
 	"regexp"
@@ -30,7 +31,7 @@ var groups = []struct {
 		getVerb, listVerb, historyVerb, diffVerb, mailVerb, serversVerb, locksVerb, quarantineVerb, auditVerb,
 	}},
 	{"Change:", []func(*app) *cobra.Command{editVerb, sendVerb, dropVerb, restoreVerb, eraseVerb, rescueVerb}},
-	{"Move:", []func(*app) *cobra.Command{exportVerb, importVerb, copyVerb}},
+	{"Move:", []func(*app) *cobra.Command{backupVerb, exportVerb, importVerb, copyVerb}},
 	{"Tools:", []func(*app) *cobra.Command{consoleVerb, simVerb, checkVerb}},
 }
 
@@ -82,9 +83,9 @@ func exitCode(err error) int {
 		return exitUnknown
 	case is(keepblox.ErrNotFound, admin.ErrNoVersion, admin.ErrNoLetter):
 		return exitNotFound
-	case is(admin.ErrRefused, keepblox.ErrInUse, keepblox.ErrFull, errSkipped, errUnconfirmed, errLive):
+	case is(admin.ErrRefused, keepblox.ErrInUse, keepblox.ErrFull, errSkipped, errUnconfirmed, admin.ErrLive):
 		return exitRefused
-	case is(keepblox.ErrInvalid, keepblox.ErrTooLarge, keepblox.ErrForeign):
+	case is(keepblox.ErrInvalid, keepblox.ErrTooLarge, keepblox.ErrForeign, fs.ErrExist):
 		return exitUsage
 	}
 	return exitFailed

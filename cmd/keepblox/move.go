@@ -13,10 +13,7 @@ import (
 	"github.com/keepblox-go/keepblox/services/connect"
 )
 
-var (
-	errSkipped = errors.New("some keys were skipped")
-	errLive    = errors.New("a game server is running")
-)
+var errSkipped = errors.New("some keys were skipped")
 
 // noKeys is the error for an empty store. Without it, an empty backup or copy would pass for a good
 // one.
@@ -30,6 +27,15 @@ func skips(t admin.Tally) error {
 		return fmt.Errorf("%w: %d of %d", errSkipped, t.Skipped, t.Done+t.Unchanged+t.Skipped)
 	}
 	return nil
+}
+
+// warnOfNoInstant follows an export or a copy that was given --live.
+func (a *app) warnOfNoInstant(from *admin.Client) {
+	if !from.HasInstants() {
+		a.endProgress()
+		fmt.Fprintln(a.stderr, "warning: this back end cannot be read at one instant, "+
+			"so a trade or a transfer may show on one side only")
+	}
 }
 
 func importFlags(verb *cobra.Command, o *admin.ImportOptions) {

@@ -183,6 +183,16 @@ func (i Import) sameLetter(a, b wire.Letter) bool {
 	return a.Index == b.Index && i.Same(a.Body, b.Body)
 }
 
+// Place stores a value under a key that nothing else writes. The key gets the record's user ids and attributes.
+func Place(op *ops.Op, key services.Key, value []byte, r wire.Record, cause string) error {
+	decide := func(commit.Found) (commit.Write, error) {
+		return commit.Write{Record: r, Value: value, Cause: cause}, nil
+	}
+	change := commit.Change{Key: key, Base: &commit.Stored{}, AnyValue: true, Repeat: commit.Harmless, Decide: decide}
+	_, err := commit.Commit(op, change)
+	return err
+}
+
 // AsJSON returns a value as it is if it is JSON, and otherwise as a base64 string.
 func AsJSON(value jsontext.Value) jsontext.Value {
 	if value.IsValid(jsontext.AllowDuplicateNames(true)) {
