@@ -38,8 +38,9 @@ type Write struct {
 
 	// Cause and Writer label this version in the key's history.
 	Cause, Writer string
-	// KeepPrevious keeps the replaced version in the history. Without it, that
-	// version is kept only if it was written in an earlier UTC hour.
+	// KeepPrevious puts the replaced version in the history. Without it, that
+	// version goes there only if it was written in an earlier UTC hour. [History]
+	// says how long it stays, which depends on the Cause.
 	KeepPrevious bool
 }
 
@@ -88,7 +89,17 @@ type Revision struct {
 	Size          int
 }
 
-// History keeps a key's earlier versions for 30 days after they were replaced.
+// History keeps a key's earlier versions for up to 30 days after they were replaced.
+// The last version of each UTC hour stays that long. Of the others that writes
+// asked to keep, a key has the latest of three kinds, none of which pushes out another:
+//
+//   - 100 from before and after operators' changes, whose Cause is "patch", "drop",
+//     "restore" or "import";
+//   - 32 from before and after play, which is any other change to a record's Data
+//     unless its Cause is "edit";
+//   - 12 of the rest.
+//
+// Versions of a key that have the same Data share one copy of it.
 type History interface {
 	// Revisions lists up to limit versions, the last written first, whatever
 	// the clock said. It starts below the given version, or with the current

@@ -40,7 +40,9 @@ type check struct {
 // Checks lists the whole suite. The checks are independent of each other.
 func Checks() []Check {
 	var all []Check
-	for i, c := range slices.Concat(dataChecks, listChecks, historyChecks, beatChecks, messagingChecks, orderedChecks) {
+	checks := slices.Concat(
+		dataChecks, listChecks, historyChecks, retentionChecks, beatChecks, messagingChecks, orderedChecks)
+	for i, c := range checks {
 		all = append(all, Check{Name: c.name, Run: func(ctx context.Context, env Env) error {
 			env.Prefix += "c" + strconv.Itoa(i) + "x"
 			return (&trial{Env: env, ctx: ctx}).run(c.run)

@@ -20,7 +20,7 @@ func (d *dataStore) Checkpoint() (restore func()) {
 	for name, s := range d.stores {
 		stores[name] = &store{current: maps.Clone(s.current), names: s.names.Clone()}
 	}
-	past := make(map[services.Key][]revision, len(d.past))
+	past := make(map[services.Key][]keptRevision, len(d.past))
 	for key, revisions := range d.past {
 		past[key] = slices.Clone(revisions)
 	}

@@ -20,8 +20,8 @@ type dataStore struct {
 	guard
 	now    func() time.Time
 	writes int64
-	stores map[string]*store           // none is empty
-	past   map[services.Key][]revision // in order of writing
+	stores map[string]*store               // none is empty
+	past   map[services.Key][]keptRevision // in order of writing
 }
 
 // store holds the current version of each key, and the keys' names in order for listing.
@@ -32,7 +32,7 @@ type store struct {
 
 type revision struct {
 	serial            int64
-	written, replaced time.Time
+	written           time.Time
 	value, attributes []byte
 	userIDs           []int64
 	cause, writer     string
@@ -91,7 +91,7 @@ func (d *dataStore) Put(ctx context.Context, w services.Write) (services.Version
 	if old == nil {
 		s.names.ReplaceOrInsert(w.Key.Name)
 	} else {
-		d.replace(w.Key, old, now, w.KeepPrevious)
+		d.replace(old, w, now)
 	}
 	d.writes++
 	s.current[w.Key.Name] = &revision{
@@ -115,7 +115,7 @@ func (d *dataStore) Delete(ctx context.Context, key services.Key, version servic
 	if old == nil || !old.is(version) {
 		return services.ErrConflict
 	}
-	d.replace(key, old, d.now(), false)
+	d.replace(old, services.Write{Key: key}, d.now())
 	s := d.stores[key.Store]
 	delete(s.current, key.Name)
 	s.names.Delete(key.Name)

@@ -7,34 +7,72 @@ import (
 	"time"
 
 	"github.com/keepblox-go/keepblox/services"
+	"github.com/keepblox-go/keepblox/services/internal/retention"
 	"github.com/keepblox-go/keepblox/services/internal/rules"
 )
 
-func (r *revision) expired(now time.Time) bool { return now.Sub(r.replaced) > rules.Retention }
-
-// replace moves a version into the history, if it is one to keep.
-func (d *dataStore) replace(key services.Key, old *revision, now time.Time, keep bool) {
-	if !keep && !rules.EarlierHour(old.written, now) {
-		return
-	}
-	past := d.past[key]
-	for len(past) > 0 && past[0].expired(now) {
-		past[0] = revision{}
-		past = past[1:]
-	}
-	old.replaced = now
-	d.past[key] = append(past, *old)
+// keptRevision is a replaced version. Other versions of the key may share the memory of its parts.
+type keptRevision struct {
+	revision // without its value
+	retention.Parts
+	label    retention.Label
+	replaced time.Time
 }
 
-// versions yields a key's versions, the last written first.
-func (d *dataStore) versions(key services.Key, now time.Time) iter.Seq[*revision] {
-	return func(yield func(*revision) bool) {
-		if current := d.current(key); current != nil && !yield(current) {
+func (k keptRevision) expired(now time.Time) bool { return now.Sub(k.replaced) > rules.Retention }
+
+// replace moves a version into the history, if it is one to keep, and drops those that it pushes out.
+func (d *dataStore) replace(old *revision, by services.Write, now time.Time) {
+	lastOfItsHour := rules.EarlierHour(old.written, now)
+	if !by.KeepPrevious && !lastOfItsHour {
+		return
+	}
+	kept := keptRevision{revision: *old, Parts: retention.Split(old.value), replaced: now}
+	kept.value = nil
+	kept.label = retention.NewLabel(old.serial, kept.Data.Sum, lastOfItsHour, by.Cause)
+
+	past := slices.DeleteFunc(d.past[by.Key], func(k keptRevision) bool { return k.expired(now) })
+	kept.Data, kept.Lock, kept.Tail = shared(past, kept.Data), slices.Clone(kept.Lock), shared(past, kept.Tail)
+	var before *retention.Label
+	if len(past) > 0 {
+		before = &past[len(past)-1].label
+	}
+	retention.Follow(before, &kept.label)
+	d.past[by.Key] = withoutSurplus(append(past, kept))
+}
+
+// shared returns an earlier version's copy of a part, or else a new one that holds on to no other bytes.
+func shared(past []keptRevision, part retention.Part) retention.Part {
+	for i := range past {
+		switch part.Sum {
+		case past[i].Data.Sum:
+			return past[i].Data
+		case past[i].Tail.Sum:
+			return past[i].Tail
+		}
+	}
+	part.Bytes = slices.Clone(part.Bytes)
+	return part
+}
+
+func withoutSurplus(past []keptRevision) []keptRevision {
+	labels := make([]retention.Label, len(past))
+	for i := range past {
+		labels[i] = past[i].label
+	}
+	surplus := retention.Surplus(labels)
+	return slices.DeleteFunc(past, func(k keptRevision) bool { return slices.Contains(surplus, k.serial) })
+}
+
+// versions yields a key's versions, the last written first. The current one comes uncut.
+func (d *dataStore) versions(key services.Key, now time.Time) iter.Seq[keptRevision] {
+	return func(yield func(keptRevision) bool) {
+		current := d.current(key)
+		if current != nil && !yield(keptRevision{revision: *current, Parts: retention.Parts{Lock: current.value}}) {
 			return
 		}
-		past := d.past[key]
-		for i := range slices.Backward(past) {
-			if !past[i].expired(now) && !yield(&past[i]) {
+		for _, kept := range slices.Backward(d.past[key]) {
+			if !kept.expired(now) && !yield(kept) {
 				return
 			}
 		}
@@ -56,7 +94,11 @@ func (d *dataStore) Revisions(
 		}
 		if r.serial < bound {
 			found = append(found, services.Revision{
-				Version: rules.Version(r.serial), At: r.written, Cause: r.cause, Writer: r.writer, Size: len(r.value),
+				Version: rules.Version(r.serial),
+				At:      r.written,
+				Cause:   r.cause,
+				Writer:  r.writer,
+				Size:    len(r.Data.Bytes) + len(r.Lock) + len(r.Tail.Bytes),
 			})
 		}
 	}
@@ -71,6 +113,7 @@ func (d *dataStore) Revision(ctx context.Context, key services.Key, version serv
 	now := d.now()
 	for r := range d.versions(key, now) {
 		if r.is(version) {
+			r.value = slices.Concat(r.Data.Bytes, r.Lock, r.Tail.Bytes)
 			return r.entry(now), nil
 		}
 	}

@@ -24,7 +24,7 @@ func New() *services.Backend { return NewWithClock(time.Now) }
 
 // NewWithClock is [New] with now as the service's clock, which may step.
 func NewWithClock(now func() time.Time) *services.Backend {
-	data := &dataStore{now: now, stores: map[string]*store{}, past: map[services.Key][]revision{}}
+	data := &dataStore{now: now, stores: map[string]*store{}, past: map[services.Key][]keptRevision{}}
 	return withInstants(&services.Backend{
 		Data:      data,
 		History:   data,

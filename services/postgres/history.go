@@ -9,14 +9,23 @@ import (
 	"github.com/keepblox-go/keepblox/services/internal/rules"
 )
 
-// history implements [services.History]. It relies on keepblox.save to copy replaced versions to
-// keepblox.history, and on the janitor to delete them once they expire.
+// history implements [services.History]. It relies on keepblox.archive to store replaced versions, on
+// the janitor to delete them once they expire, and on a trigger to delete their labels and parts with them.
 type history struct{ db *database }
 
-// allVersions has the current and earlier versions of the key $1, $2.
+// allVersions has the current and earlier versions of the key $1, $2. A kept version that has no
+// label was stored whole, by an earlier release.
 const allVersions = ` FROM (
-		SELECT version, written, store, name, cause, writer, user_ids, attributes, value FROM keepblox.records UNION ALL
-		SELECT version, written, store, name, cause, writer, user_ids, attributes, value FROM keepblox.history
+		SELECT version, written, store, name, cause, writer, user_ids, attributes, value, length(value) AS size
+		FROM keepblox.records
+		UNION ALL
+		SELECT version, written, h.store, h.name, cause, writer, user_ids, attributes,
+			coalesce(d.bytes, '') || value || coalesce(t.bytes, ''),
+			coalesce(length(d.bytes), 0) + length(value) + coalesce(length(t.bytes), 0)
+		FROM keepblox.history h
+			LEFT JOIN keepblox.history_labels l USING (store, name, version)
+			LEFT JOIN keepblox.history_parts d ON (d.store, d.name, d.sum) = (h.store, h.name, l.data)
+			LEFT JOIN keepblox.history_parts t ON (t.store, t.name, t.sum) = (h.store, h.name, l.tail)
 	) versions WHERE keepblox.writable() AND store = $1 AND name = $2`
 
 func (h history) Revisions(
@@ -28,7 +37,7 @@ func (h history) Revisions(
 		err = row.Scan(&version, &r.At, &cause, &writer, &r.Size)
 		r.Version, r.Cause, r.Writer = rules.Version(version), string(cause), string(writer)
 		return r, err
-	}, "SELECT version, written, cause, writer, coalesce(length(value), 0)"+allVersions+
+	}, "SELECT version, written, cause, writer, coalesce(size, 0)"+allVersions+
 		" AND version < $3 ORDER BY version DESC LIMIT $4",
 		[]byte(key.Store), []byte(key.Name), rules.SerialBound(below), max(limit, 0))
 }

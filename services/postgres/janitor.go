@@ -24,7 +24,8 @@ var expiryRules = []struct {
 	// A notice can be inserted while its server is being retired, and then nobody collects it.
 	{"notices", "$1 <= now() AND NOT EXISTS (SELECT FROM keepblox.servers s WHERE s.id = t.server)", 0},
 	{"deleted", "$1 <= now() AND version < (SELECT max(version) FROM keepblox.deleted)", 0},
-	{"history", "replaced < $1", rules.Retention},
+	// Versions share their parts, on which two janitors could deadlock. So only one works at a time.
+	{"history", "replaced < $1 AND (SELECT pg_try_advisory_xact_lock(x'4B426C79'::int, 1))", rules.Retention},
 }
 
 // runJanitor deletes expired rows every minute until ctx ends.

@@ -14,10 +14,14 @@ var (
 	schema1 string
 	//go:embed schema2.sql
 	schema2 string
+	//go:embed schema3.sql
+	schema3 string
 
 	// migrations[n] takes the schema from version n to n+1.
-	migrations = []string{schema1, schema2}
+	migrations = []string{schema1, schema2, schema3}
 )
+
+const lockTimeoutCode = "55P03"
 
 // migrate brings the schema up to date. Servers that start together take turns,
 // and one that finds nothing to do needs no right to create anything.
@@ -31,10 +35,12 @@ func migrate(ctx context.Context, conn *pgx.Conn, o options) error {
 	}
 	return pgx.BeginTxFunc(ctx, conn, pgx.TxOptions{IsoLevel: pgx.ReadCommitted}, func(tx pgx.Tx) error {
 		// Other processes wait for this lock. If this one freezes while holding it, the timeout
-		// frees it.
+		// frees it. Running servers queue behind a migration that waits for a table, so it soon gives
+		// up waiting.
 		_, err := tx.Exec(ctx, `SET LOCAL idle_in_transaction_session_timeout = '10s';
 			SET LOCAL synchronous_commit = on;
-			SELECT pg_advisory_xact_lock(x'4B426C79'::int, 0)`)
+			SELECT pg_advisory_xact_lock(x'4B426C79'::int, 0);
+			SET LOCAL lock_timeout = '3s'`)
 		if err != nil {
 			return err
 		}
@@ -55,6 +61,10 @@ func migrate(ctx context.Context, conn *pgx.Conn, o options) error {
 			script += fmt.Sprintf("%s; INSERT INTO keepblox.migrations VALUES (%d);", migrations[version], version+1)
 		}
 		_, err = tx.Exec(ctx, script)
+		if code(err) == lockTimeoutCode {
+			return fmt.Errorf("upgrading the schema keepblox: a long transaction or a vacuum is using its tables; "+
+				"try again when that has ended: %w", err)
+		}
 		if err != nil {
 			return fmt.Errorf("setting up the schema keepblox: %w", err)
 		}

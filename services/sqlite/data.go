@@ -79,7 +79,8 @@ func put(c *engine.Conn, w *services.Write, ids []byte, now time.Time) (services
 	case !w.KeepPrevious && update(thisHour(now)): // nearly every save: one statement
 		landed = true
 	default:
-		landed = archive(c, w.Key, old, now, math.MaxInt64) && update(math.MinInt64)
+		archive(c, w, now)
+		landed = update(math.MinInt64)
 	}
 	if !landed {
 		return "", services.ErrConflict
@@ -89,18 +90,10 @@ func put(c *engine.Conn, w *services.Write, ids []byte, now time.Time) (services
 
 func thisHour(now time.Time) int64 { return now.Truncate(time.Hour).UnixMicro() }
 
-// archive copies a key's row to the history if it is at version and was written before
-// writtenBefore. It reports whether it did.
-func archive(c *engine.Conn, key services.Key, version int64, now time.Time, writtenBefore int64) bool {
-	return c.Exec(`INSERT OR REPLACE INTO history
-		SELECT ?, * FROM records WHERE store = ? AND name = ? AND version = ? AND written < ?`,
-		now.UnixMicro(), key.Store, key.Name, version, writtenBefore) > 0
-}
-
 func (d dataStore) Delete(ctx context.Context, key services.Key, version services.Version) error {
 	old := rules.Serial(version)
 	_, err := d.saves.Do(ctx, save{apply: func(c *engine.Conn, now time.Time) (services.Version, error) {
-		archive(c, key, old, now, thisHour(now))
+		archive(c, &services.Write{Key: key, If: version}, now)
 		if c.Exec("DELETE FROM records WHERE store = ? AND name = ? AND version = ?", key.Store, key.Name, old) == 0 {
 			return "", services.ErrConflict
 		}

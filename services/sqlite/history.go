@@ -2,6 +2,7 @@ package sqlite
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/keepblox-go/keepblox/services"
@@ -10,8 +11,8 @@ import (
 	"github.com/keepblox-go/keepblox/services/sqlite/internal/engine"
 )
 
-// history implements [services.History]. It relies on put and Delete to copy replaced versions to
-// the history table, and on the janitor to delete them once they expire.
+// history implements [services.History]. It relies on archive to store replaced versions, on the
+// janitor to delete them once they expire, and on a trigger to delete their labels and parts with them.
 type history struct {
 	db     *engine.DB
 	purges *batch.Queue[struct{}, struct{}] // concurrent purges share one Scrub, which reads the whole file
@@ -24,18 +25,38 @@ func newHistory(db *engine.DB) history {
 	})}
 }
 
-// bothTables selects from a key's current and earlier versions, given its store, name and a version.
-func bothTables(columns, comparison string) string {
-	where := " WHERE store = ?1 AND name = ?2 AND version " + comparison + " ?3"
-	return "SELECT " + columns + " FROM records" + where + " UNION ALL SELECT " + columns + " FROM history" + where
-}
+// historyWithParts has each kept version in three columns, which make its value when joined: data,
+// value and tail. A version that an earlier release kept is whole in the column value.
+const historyWithParts = `(
+	SELECT h.rowid AS id, h.*, d.bytes AS data, t.bytes AS tail FROM history h
+		LEFT JOIN history_labels l USING (store, name, version)
+		LEFT JOIN history_parts d ON (d.store, d.name, d.sum) = (h.store, h.name, l.data)
+		LEFT JOIN history_parts t ON (t.store, t.name, t.sum) = (h.store, h.name, l.tail)
+)`
+
+const keptSize = "coalesce(length(data), 0) + coalesce(length(value), 0) + coalesce(length(tail), 0)"
+
+// The queries take a store, a name and a version. The first also takes a limit.
+const (
+	selectRevisions = `
+		SELECT version, written, cause, writer, length(value)
+		FROM records WHERE store = ?1 AND name = ?2 AND version < ?3
+		UNION ALL
+		SELECT version, written, cause, writer, ` + keptSize + `
+		FROM ` + historyWithParts + ` WHERE store = ?1 AND name = ?2 AND version < ?3
+		ORDER BY version DESC LIMIT ?4`
+	selectRevision = `
+		SELECT ` + entryColumns + `, NULL, NULL FROM records WHERE store = ?1 AND name = ?2 AND version = ?3
+		UNION ALL
+		SELECT ` + entryColumns + `, data, tail
+		FROM ` + historyWithParts + ` WHERE store = ?1 AND name = ?2 AND version = ?3`
+)
 
 func (h history) Revisions(
 	ctx context.Context, key services.Key, below services.Version, limit int,
 ) ([]services.Revision, error) {
-	query := bothTables("version, written, cause, writer, length(value)", "<") + " ORDER BY version DESC LIMIT ?4"
 	return engine.Read(ctx, h.db.Reads, func(c *engine.Conn) (found []services.Revision) {
-		for row := range c.Rows(query, key.Store, key.Name, rules.SerialBound(below), int64(max(limit, 0))) {
+		for row := range c.Rows(selectRevisions, key.Store, key.Name, rules.SerialBound(below), int64(max(limit, 0))) {
 			found = append(found, services.Revision{
 				Version: rules.Version(row.Int(0)),
 				At:      time.UnixMicro(row.Int(1)),
@@ -50,7 +71,12 @@ func (h history) Revisions(
 
 func (h history) Revision(ctx context.Context, key services.Key, version services.Version) (services.Entry, error) {
 	return engine.Read(ctx, h.db.Reads, func(c *engine.Conn) services.Entry {
-		return entryOf(c, c.Row(bothTables(entryColumns, "="), key.Store, key.Name, rules.Serial(version)))
+		row := c.Row(selectRevision, key.Store, key.Name, rules.Serial(version))
+		entry := entryOf(c, row)
+		if row != nil {
+			entry.Value = slices.Concat(row.Blob(5), entry.Value, row.Blob(6))
+		}
+		return entry
 	})
 }
 

@@ -2,6 +2,7 @@ package sqlite_test
 
 import (
 	"bytes"
+	"database/sql"
 	"fmt"
 	"math/rand/v2"
 	"os"
@@ -9,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/keepblox-go/keepblox/internal/fleettest"
 	"github.com/keepblox-go/keepblox/services"
 	"github.com/keepblox-go/keepblox/services/sqlite"
 )
@@ -133,4 +135,18 @@ func TestPurgeFailsWhileAReaderKeepsTheOldBytes(t *testing.T) {
 	if bytes.Contains(fileBytes(t, path), []byte("ERASED")) {
 		t.Error("the files still hold the value")
 	}
+}
+
+// historyBytes adds up what the rows of the history's tables and indexes hold.
+func historyBytes(t *testing.T, db *sql.DB) int {
+	return scalar[int](t, db, "SELECT coalesce(sum(payload), 0) FROM dbstat WHERE name LIKE '%history%'")
+}
+
+func TestHistoryKeepsEqualDataOnce(t *testing.T) {
+	path := newPath(t)
+	backend, db := open(t, path), plain(t, path, "PRAGMA busy_timeout = 60000")
+	fleettest.HistoryIsSmall(t, backend, fleettest.Storage{
+		HistoryBytes: func() int { return historyBytes(t, db) },
+		PassHour:     func() { must(db.Exec("UPDATE records SET written = written - ?", time.Hour.Microseconds())) },
+	})
 }

@@ -52,11 +52,12 @@ func (j janitor) tidy(ctx context.Context, now time.Time) error {
 // deleteHistory deletes the versions that match a condition, in small transactions.
 func deleteHistory(ctx context.Context, db *engine.DB, condition string, args ...driver.Value) error {
 	const rowCost, costPerTransaction = 4 << 10, 1 << 20
+	query := "SELECT id, " + keptSize + " FROM " + historyWithParts + " WHERE " + condition
 	for more := true; more; {
 		err := db.Write(ctx, func(c *engine.Conn) {
 			var ids []int64
 			var cost int64
-			for row := range c.Rows("SELECT rowid, length(value) FROM history WHERE "+condition, args...) {
+			for row := range c.Rows(query, args...) {
 				ids = append(ids, row.Int(0))
 				cost += rowCost + row.Int(1)
 				if cost >= costPerTransaction {

@@ -88,6 +88,37 @@ CREATE TABLE messages (
 -- Where the listed servers keep their beats: '' for here, or a Redis. Null admits any.
 CREATE TABLE fleet (beats TEXT) STRICT;
 INSERT INTO fleet SELECT CASE WHEN EXISTS (SELECT 1 FROM snapshot_pages) THEN '' END;
+`, `
+-- Servers of the release before may still be running, so the table history keeps its columns.
+-- Package retention explains these. A version that such a server has kept has no label.
+CREATE TABLE history_labels (
+	store   TEXT NOT NULL,
+	name    TEXT NOT NULL,
+	version INTEGER NOT NULL,
+	shelf   INTEGER NOT NULL,
+	next    INTEGER NOT NULL,
+	data    BLOB NOT NULL, -- the sums of its parts
+	tail    BLOB NOT NULL,
+	PRIMARY KEY (store, name, version)
+) STRICT, WITHOUT ROWID;
+
+-- An empty part has no row.
+CREATE TABLE history_parts (
+	store TEXT NOT NULL,
+	name  TEXT NOT NULL,
+	sum   BLOB NOT NULL,
+	bytes BLOB NOT NULL,
+	UNIQUE (store, name, sum)
+) STRICT;
+
+-- These are triggers so that a purge by the release before leaves nothing either.
+CREATE TRIGGER drop_label AFTER DELETE ON history BEGIN
+	DELETE FROM history_labels WHERE store = old.store AND name = old.name AND version = old.version;
+END;
+CREATE TRIGGER drop_unused_parts AFTER DELETE ON history_labels BEGIN
+	DELETE FROM history_parts WHERE store = old.store AND name = old.name AND sum IN (old.data, old.tail)
+	AND NOT EXISTS (SELECT 1 FROM history_labels WHERE store = old.store AND name = old.name AND sum IN (data, tail));
+END;
 `}
 
 // schemaVersion is 0 for an empty database, and fails on one that this release must not touch.
