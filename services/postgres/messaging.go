@@ -111,7 +111,8 @@ func (n notifications) receive(_, stale context.Context, _ []string, to *roster.
 // poller is the listener of a connection through a pooler. It reads the messages that were
 // committed since its last read. Transactions can commit out of order, so a counter would skip
 // some; it compares transaction snapshots instead. It reads every channel, so that one which is
-// subscribed to during a read misses nothing.
+// subscribed to during a read misses nothing. A row that was restored from another cluster may name
+// a transaction that is yet to come, and is left out.
 type poller struct {
 	conn     *pgx.Conn
 	snapshot string
@@ -139,7 +140,7 @@ func (p *poller) receive(ctx, stale context.Context, channels []string, to *rost
 			SELECT pg_current_snapshot()::text, array_agg(channel), array_agg(payload) FROM keepblox.messages
 			WHERE (sent_in >= pg_snapshot_xmax($1::text::pg_snapshot)
 				OR sent_in = ANY (ARRAY(SELECT pg_snapshot_xip($1::text::pg_snapshot))))
-			AND keepblox.writable()`, unprepared, p.snapshot).Scan(&p.snapshot, &names, &payloads)
+			AND sent_in < pg_snapshot_xmax(pg_current_snapshot()) AND keepblox.writable()`, unprepared, p.snapshot).Scan(&p.snapshot, &names, &payloads)
 		cancel()
 		if err != nil {
 			return err

@@ -209,3 +209,74 @@ BEGIN
 	END IF;
 	RETURN versions;
 END $$;
+
+-- Logical replication copies rows to another cluster, but neither the sequences nor the count of
+-- transactions. The functions below rely on neither, and leave the two identity columns' sequences unused.
+
+-- A server's id is a hash of its name.
+CREATE OR REPLACE FUNCTION keepblox.beat(who bytea, new_seq numeric, whole boolean, on_stamp bigint, new_stamp bigint,
+	new_interval bigint, own_lock bigint, ids bigint[], pages bytea[],
+	OUT found_seq numeric, OUT found_stamp bigint, OUT has_left boolean, OUT locked boolean, OUT bodies bytea[])
+LANGUAGE plpgsql SET enable_seqscan = off SET plan_cache_mode = force_generic_plan SET jit = off AS $$
+DECLARE
+	head keepblox.servers := keepblox.lock_server(who);
+	this bigint := pg_current_xact_id()::text;
+BEGIN
+	found_seq := coalesce(head.seq, 0);
+	found_stamp := coalesce(head.stamp, 0);
+	has_left := EXISTS (SELECT FROM keepblox.departed WHERE name = who);
+	locked := keepblox.held(own_lock);
+	IF has_left OR new_seq <= found_seq OR NOT whole AND on_stamp <> found_stamp THEN
+		RETURN;
+	END IF;
+	IF head.id IS NULL THEN
+		head.id := ('x' || left(encode(sha256(who), 'hex'), 16))::bit(64)::bigint;
+		INSERT INTO keepblox.servers OVERRIDING SYSTEM VALUE VALUES (head.id, 0, now(), 0, 0, NULL, 0, who);
+	ELSIF whole THEN
+		DELETE FROM keepblox.snapshot_pages WHERE server = head.id;
+	END IF;
+	PERFORM keepblox.put_pages(head.id, ids, pages);
+	UPDATE keepblox.servers SET seq = new_seq, stamp = new_stamp, beaten = clock_timestamp(), interval_ns = new_interval,
+		lock_key = own_lock, locked_in = CASE WHEN locked THEN this END
+	WHERE name = who;
+	WITH taken AS (DELETE FROM keepblox.notices WHERE server = head.id RETURNING id, body)
+	SELECT array_agg(body ORDER BY id) INTO bodies FROM taken;
+END $$;
+
+-- A beat's transaction id means nothing in another cluster. So unless that transaction wrote the row
+-- here, it is given as 1, which is earlier than any other.
+CREATE OR REPLACE FUNCTION keepblox.look(names bytea[], ids bigint[], own_lock bigint)
+RETURNS TABLE (name bytea, seq numeric, stamp bigint, age bigint, interval_ns bigint, has_left boolean,
+	lock_key bigint, locked_in bigint, held boolean, judge_held boolean, pages bytea[])
+LANGUAGE plpgsql SET enable_seqscan = off SET plan_cache_mode = force_generic_plan SET jit = off AS $$
+BEGIN
+	RETURN QUERY SELECT k.name, coalesce(s.seq, 0), coalesce(s.stamp, 0), keepblox.age(s.beaten), coalesce(s.interval_ns, 0),
+		coalesce((SELECT true FROM keepblox.departed d WHERE d.name = k.name), false),
+		coalesce(s.lock_key, 0),
+		CASE WHEN s.locked_in IS NULL THEN 0 WHEN s.locked_in % (1::bigint << 32) = s.written_in THEN s.locked_in ELSE 1 END,
+		coalesce(keepblox.held(s.lock_key), false), keepblox.held(own_lock),
+		ARRAY(SELECT (SELECT p.data FROM keepblox.snapshot_pages p WHERE p.server = s.id AND p.page = wanted)
+			FROM unnest(ids[3 * k.i - 2 : 3 * k.i]) wanted)
+	FROM unnest(names) WITH ORDINALITY k(name, i)
+		LEFT JOIN LATERAL (
+			SELECT *, xmin::text::bigint AS written_in FROM keepblox.servers s WHERE s.name = k.name LIMIT 1
+		) s ON true
+	WHERE keepblox.writable() ORDER BY k.i;
+END $$;
+
+-- Ids put a server's notices in order. They follow the clock, so two calls seldom pick the same one.
+CREATE OR REPLACE FUNCTION keepblox.notify(names bytea[], bodies bytea[], most integer) RETURNS void
+LANGUAGE plpgsql SET enable_seqscan = off SET plan_cache_mode = force_generic_plan SET jit = off AS $$
+DECLARE
+	by_clock bigint := (date_part('epoch', clock_timestamp()) * 1e6)::bigint * 1024;
+BEGIN
+	PERFORM keepblox.durable();
+	INSERT INTO keepblox.notices (server, id, body) OVERRIDING SYSTEM VALUE
+	SELECT s.id, greatest(waiting.last, by_clock) + sent.place, sent.body
+	FROM (SELECT name, array_agg(body ORDER BY i) AS list FROM unnest(names, bodies) WITH ORDINALITY k(name, body, i) GROUP BY name) k,
+		LATERAL (SELECT id FROM keepblox.servers s WHERE s.name = k.name LIMIT 1) s,
+		LATERAL (SELECT count(*), max(n.id) AS last FROM keepblox.notices n WHERE n.server = s.id) waiting,
+		LATERAL unnest(k.list[: most - waiting.count]) WITH ORDINALITY sent(body, place);
+EXCEPTION WHEN unique_violation THEN
+	RAISE serialization_failure USING MESSAGE = 'another notice took this id'; -- so the caller tries again
+END $$;
