@@ -3,6 +3,7 @@ package sqlite
 import (
 	"context"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/keepblox-go/keepblox/services"
@@ -26,4 +27,13 @@ func LimitPages(ctx context.Context, backend *services.Backend, pages int) error
 func Setting(ctx context.Context, backend *services.Backend, name string) (value string, err error) {
 	err = backend.Beats.(*beats).db.Write(ctx, func(c *engine.Conn) { value = fmt.Sprint(c.Row("PRAGMA " + name)[0]) })
 	return value, err
+}
+
+// Schemas is the number of the newest schema.
+var Schemas = len(migrations)
+
+// Schema returns the statements that make an empty database of one schema.
+func Schema(version int) string {
+	return strings.Join(migrations[:version], "") +
+		fmt.Sprintf("PRAGMA application_id = %d; PRAGMA user_version = %d", applicationID, version)
 }

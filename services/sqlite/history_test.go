@@ -150,3 +150,29 @@ func TestHistoryKeepsEqualDataOnce(t *testing.T) {
 		PassHour:     func() { must(db.Exec("UPDATE records SET written = written - ?", time.Hour.Microseconds())) },
 	})
 }
+
+func TestServerOfTheReleaseBeforeKeepsAndPurgesVersionsAfterTheUpgrade(t *testing.T) {
+	ctx, path := t.Context(), newPath(t)
+	old := plain(t, path, sqlite.Schema(2), "PRAGMA journal_mode = WAL",
+		"INSERT INTO records VALUES ('Players', 'k', 1, 0, '', '', NULL, NULL, CAST('[1]' AS BLOB))")
+	backend := open(t, path)
+	for range 2 {
+		must(old.Exec("INSERT OR REPLACE INTO history SELECT 0, * FROM records; UPDATE records SET version = version + 1"))
+		entry := must(backend.Data.Get(ctx, key("k")))
+		must(backend.Data.Put(ctx, services.Write{Key: key("k"), If: entry.Version, Value: entry.Value, KeepPrevious: true}))
+	}
+	revisions := must(backend.History.Revisions(ctx, key("k"), "", 9))
+	if len(revisions) != 5 {
+		t.Errorf("the versions are %v", revisions)
+	}
+	for _, revision := range revisions {
+		value := must(backend.History.Revision(ctx, key("k"), revision.Version)).Value
+		if string(value) != "[1]" || revision.Size != 3 {
+			t.Errorf("%+v holds %q", revision, value)
+		}
+	}
+	must(old.Exec("DELETE FROM history WHERE rowid IN (SELECT rowid FROM history WHERE name = 'k')"))
+	if left := historyBytes(t, old); left > 0 {
+		t.Errorf("its purge left %d bytes", left)
+	}
+}

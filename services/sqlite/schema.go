@@ -1,8 +1,11 @@
 package sqlite
 
 import (
+	"context"
 	"errors"
 	"fmt"
+	"slices"
+	"strings"
 
 	"github.com/keepblox-go/keepblox/services/sqlite/internal/engine"
 )
@@ -89,6 +92,10 @@ CREATE TABLE messages (
 CREATE TABLE fleet (beats TEXT) STRICT;
 INSERT INTO fleet SELECT CASE WHEN EXISTS (SELECT 1 FROM snapshot_pages) THEN '' END;
 `, `
+-- Each later schema must set this, as a dump leaves out the file's header.
+CREATE TABLE keepblox (schema INTEGER NOT NULL) STRICT;
+INSERT INTO keepblox VALUES (3);
+
 -- Servers of the release before may still be running, so the table history keeps its columns.
 -- Package retention explains these. A version that such a server has kept has no label.
 CREATE TABLE history_labels (
@@ -121,27 +128,77 @@ CREATE TRIGGER drop_unused_parts AFTER DELETE ON history_labels BEGIN
 END;
 `}
 
-// schemaVersion is 0 for an empty database, and fails on one that this release must not touch.
-func schemaVersion(c *engine.Conn) int {
+// standIns[n] lets this release read a database of schema n that it cannot migrate. It has empty,
+// temporary tables in place of those that migrations[n] adds.
+var standIns = []string{
+	1: "CREATE TEMP TABLE fleet (beats);",
+	2: `CREATE TEMP TABLE history_labels (store, name, version, data, tail);
+		CREATE TEMP TABLE history_parts (store, name, sum, bytes);`,
+}
+
+// schema is what a database says of its tables.
+type schema struct {
+	version int  // 0 for an empty database
+	marked  bool // the file's header has the version, which it does not after a restore from a dump
+}
+
+// readSchema fails on a database that this release must not touch.
+func readSchema(c *engine.Conn) schema {
 	id, version := c.Int("PRAGMA application_id"), int(c.Int("PRAGMA user_version"))
+	found := schema{version: version, marked: id != 0 || version != 0}
+	if !found.marked {
+		found.version = versionOfTables(c)
+	}
 	switch {
-	case id == 0 && version == 0 && c.Int("SELECT count(*) FROM sqlite_schema") == 0:
-	case id != applicationID || version < 1:
+	case !found.marked && c.Int("SELECT count(*) FROM sqlite_schema") == 0:
+	case found.marked && id != applicationID || found.version < 1:
 		c.Fail(errors.New("it is another application's database; give KeepBlox a file of its own"))
-	case version > len(migrations):
+	case found.version > len(migrations):
 		c.Fail(fmt.Errorf("it is from a newer release of KeepBlox "+
 			"(schema %d, and this release knows %d); upgrade this program",
-			version, len(migrations)))
+			found.version, len(migrations)))
 	default:
-		return version
+		return found
 	}
-	return 0
+	return schema{}
+}
+
+// versionOfTables tells a schema by its tables. It is 0 if they are not KeepBlox's.
+func versionOfTables(c *engine.Conn) int {
+	var tables []string
+	for row := range c.Rows("SELECT name FROM sqlite_schema WHERE type = 'table'") {
+		tables = append(tables, row.Text(0))
+	}
+	const first = "records history deleted scores servers departed snapshot_pages notices messages"
+	for table := range strings.FieldsSeq(first) {
+		if !slices.Contains(tables, table) {
+			return 0
+		}
+	}
+	switch {
+	case slices.Contains(tables, "keepblox"):
+		return int(c.Int("SELECT schema FROM keepblox"))
+	case slices.Contains(tables, "fleet"):
+		return 2
+	}
+	return 1
+}
+
+// upgrade makes a database of the schema that was found usable by this release.
+func upgrade(ctx context.Context, db *engine.DB, found schema) error {
+	switch {
+	case found.marked && found.version == len(migrations):
+		return nil
+	case db.ReadOnly() && found.version > 0:
+		return db.AddTemporary(strings.Join(standIns[found.version:], ""))
+	}
+	return db.Write(ctx, migrate)
 }
 
 // migrate brings the schema up to date. Another process may have done so since Open read the
 // version, so it reads that again inside the write transaction.
 func migrate(c *engine.Conn) {
-	for _, step := range migrations[schemaVersion(c):] {
+	for _, step := range migrations[readSchema(c).version:] {
 		c.Exec(step)
 	}
 	c.Exec(fmt.Sprintf("PRAGMA application_id = %d; PRAGMA user_version = %d", applicationID, len(migrations)))

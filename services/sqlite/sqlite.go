@@ -50,7 +50,8 @@ var errNotADatabase = errors.New("the file is not a SQLite database")
 // missing folders, for this user alone. ctx bounds the opening only.
 //
 // A file that is not a KeepBlox database, or is from a newer release, is
-// refused and left as it is.
+// refused and left as it is. A database that this user cannot write is opened
+// for reading, and each write fails with [services.ErrRefused].
 func Open(ctx context.Context, path string, opts ...Option) (*services.Backend, error) {
 	var o options
 	for _, opt := range opts {
@@ -78,21 +79,19 @@ func open(ctx context.Context, path string, o options) (*services.Backend, error
 		return nil, err
 	}
 	folder := path + "-servers"
-	var version int
+	var found schema
 	// Processes of different releases may share the folder, so the names of its files must not
 	// change.
 	db, err := engine.Open(ctx, path, filepath.Join(folder, "turns"), func(c *engine.Conn) {
-		version = schemaVersion(c)
-		if version == 0 && o.mustExist {
+		found = readSchema(c)
+		if found.version == 0 && o.mustExist {
 			c.Fail(fmt.Errorf("the file is empty, so the database %w", errMissing{}))
 		}
 	})
 	if err != nil {
 		return nil, err
 	}
-	if version < len(migrations) {
-		err = db.Write(ctx, migrate)
-	}
+	err = upgrade(ctx, db, found)
 	if err == nil && o.choice == nil {
 		_, err = engine.Read(ctx, db.Urgent, func(c *engine.Conn) struct{} {
 			checkPlace(c, beatstore.Database)

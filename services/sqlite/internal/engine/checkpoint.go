@@ -40,6 +40,13 @@ func (c *Conn) checkpoint(ctx context.Context, mode string) error {
 	})
 }
 
+func (db *DB) askForCheckpoint() {
+	select {
+	case db.logIsLong <- struct{}{}:
+	default:
+	}
+}
+
 // checkpoints keeps the log short. SQLite's automatic checkpoints would delay
 // the commit that runs them, and never catch up while readers and writers overlap.
 func (db *DB) checkpoints(ctx context.Context) {
@@ -49,7 +56,7 @@ func (db *DB) checkpoints(ctx context.Context) {
 		case <-ctx.Done():
 			return
 		}
-		if db.emptyLog(ctx, "RESTART") != nil {
+		if db.runCheckpoint(ctx) != nil {
 			_ = clock.Sleep(ctx, checkpointBackoff) // the next commit asks again
 			continue
 		}
@@ -58,6 +65,20 @@ func (db *DB) checkpoints(ctx context.Context) {
 		default:
 		}
 	}
+}
+
+// runCheckpoint also saves what it can when the files are no longer in place.
+func (db *DB) runCheckpoint(ctx context.Context) error {
+	lost := db.files.check()
+	switch {
+	case lost == nil:
+		return db.emptyLog(ctx, "RESTART")
+	case db.files.log.replaced() || db.files.index.replaced():
+		return lost // another process may be writing through them, and our pages would mix with its own
+	}
+	// The log and the database have been parted. This makes the database whole without the log, and
+	// leaves nothing in the log that could be applied to another database of that name.
+	return db.emptyLog(ctx, "TRUNCATE")
 }
 
 // emptyLog copies most of the log while writers carry on, and holds them back

@@ -51,10 +51,22 @@ func (r Row) Blob(column int) []byte { b, _ := r[column].([]byte); return b }
 // applies to the whole process, and must be made before any database is opened.
 func init() { _, _ = sqlite.OFDLocking(true) }
 
-func connect(path string) (*Conn, error) {
-	uri := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/"), RawQuery: "mode=rw"}
+const readWrite = "mode=rw"
+
+func connect(path, parameters string) (*Conn, error) {
+	path = "/" + strings.TrimPrefix(filepath.ToSlash(path), "/")
+	uri := url.URL{Scheme: "file", Path: path, RawQuery: parameters}
 	raw, err := (&sqlite.Driver{}).Open(uri.String())
 	if err != nil {
+		return nil, err
+	}
+	// When SQLite cannot open a file for writing, it silently opens it for reading.
+	readOnly, err := raw.(interface{ IsReadOnly(string) (bool, error) }).IsReadOnly("main")
+	if readOnly && parameters == readWrite {
+		err = errReadOnly
+	}
+	if err != nil {
+		_ = raw.Close()
 		return nil, err
 	}
 	return &Conn{raw: raw, statements: map[string]statement{}}, nil

@@ -6,6 +6,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -21,6 +22,7 @@ var ErrBusy = errors.New("the database is locked by another process, which may b
 const (
 	lockTimeout = 5 * time.Second // how long to wait for another process's lock
 	poll        = time.Millisecond
+	readers     = 4
 
 	// durable is the setup of every connection. Scrub relies on secure_delete to zero deleted rows.
 	// Only macOS needs fullfsync.
@@ -38,7 +40,10 @@ type DB struct {
 
 	writer, checkpointer *Pool
 	logIsLong            chan struct{}
+	pools                []*Pool
 	conns                []*Conn
+	files                *files
+	readOnly             bool // it then has no writer or checkpointer
 
 	// Only the goroutine that has borrowed the writer may use these two.
 	writerQueue writerQueue
@@ -52,54 +57,80 @@ type DB struct {
 // Pool lends connections in order of asking.
 type Pool struct {
 	db   *DB
+	size int
 	free chan *Conn
 }
 
-// Open opens an existing file. It writes nothing unless accept, which runs in a read transaction,
-// passes. queuePath names the file that writers queue in.
+// Open opens an existing file, for reading only if this user cannot write it. It writes nothing
+// unless accept, which runs in a read transaction, passes. queuePath names the file that writers
+// queue in.
 func Open(ctx context.Context, path, queuePath string, accept func(*Conn)) (*DB, error) {
-	db := &DB{writerQueue: writerQueue{path: queuePath}, logIsLong: make(chan struct{}, 1)}
+	db := newDB()
+	db.writerQueue.path = queuePath
+	err := db.connectAll(ctx, path, accept)
+	if err == nil {
+		db.Go(db.checkpoints)
+		return db, nil
+	}
+	_ = db.Close()
+	if mayBeReadOnly(err) {
+		return openReadOnly(ctx, path, accept)
+	}
+	return nil, err
+}
+
+func newDB() *DB {
+	db := &DB{logIsLong: make(chan struct{}, 1)}
 	db.life, db.stop = context.WithCancel(context.Background())
-	var err error
-	pool := func(size int, setup string) *Pool {
-		p := &Pool{db, make(chan *Conn, size)}
-		for i := 0; i < size && err == nil; i++ {
-			err = p.add(ctx, path, setup)
+	return db
+}
+
+func (db *DB) connectAll(ctx context.Context, path string, accept func(*Conn)) (err error) {
+	pool := func(size int, setup string) (p *Pool) {
+		if err == nil {
+			p, err = db.newPool(ctx, size, path, readWrite, durable+setup)
 		}
 		return p
 	}
-	db.writer = pool(1, durable+"PRAGMA cache_size = -32768")
+	db.writer = pool(1, "PRAGMA cache_size = -32768")
 	if err == nil {
 		err = db.writer.read(ctx, accept)
 	}
 	if err == nil {
 		err = db.retry(ctx, lockTimeout, func() error { return db.conns[0].do(ctx, useLog) })
 	}
-	db.checkpointer = pool(1, durable)
-	db.Reads = pool(4, durable+"PRAGMA query_only = ON")
-	db.Urgent = pool(2, durable+"PRAGMA query_only = ON")
-	if err != nil {
-		_ = db.Close()
-		return nil, err
-	}
-	db.Go(db.checkpoints)
-	return db, nil
+	db.checkpointer = pool(1, "")
+	db.Reads = pool(readers, "PRAGMA query_only = ON")
+	db.Urgent = pool(2, "PRAGMA query_only = ON")
+	db.files = findFiles(path)
+	return err
 }
 
 func useLog(c *Conn) {
 	if row := c.Row("PRAGMA journal_mode = WAL"); row != nil && row.Text(0) != "wal" {
 		c.Fail(errors.New("its file system does not support SQLite's write-ahead log"))
 	}
+	c.Int("PRAGMA schema_version") // the first read creates the log and its index
 }
 
-func (p *Pool) add(ctx context.Context, path, setup string) error {
-	c, err := connect(path)
-	if err != nil {
-		return err
+// newPool connects with the parameters of a URI, and runs setup on each connection.
+func (db *DB) newPool(ctx context.Context, size int, path, parameters, setup string) (*Pool, error) {
+	p := &Pool{db: db, free: make(chan *Conn, size)}
+	db.pools = append(db.pools, p)
+	for range size {
+		c, err := connect(path, parameters)
+		if err != nil {
+			return nil, err
+		}
+		db.conns = append(db.conns, c)
+		p.free <- c
+		p.size++
+		err = db.retry(ctx, lockTimeout, func() error { return c.exec(setup) })
+		if err != nil {
+			return nil, err
+		}
 	}
-	p.db.conns = append(p.db.conns, c)
-	p.free <- c
-	return p.db.retry(ctx, lockTimeout, func() error { return c.exec(setup) })
+	return p, nil
 }
 
 // Go runs a background task, whose context ends at Close.
@@ -110,12 +141,9 @@ func (db *DB) Go(task func(context.Context)) { db.tasks.Go(func() { task(db.life
 func (db *DB) Close() error {
 	db.stop()
 	db.tasks.Wait()
-	for range db.conns {
-		select {
-		case <-db.writer.free:
-		case <-db.checkpointer.free:
-		case <-db.Reads.free:
-		case <-db.Urgent.free:
+	for _, p := range db.pools {
+		for range p.size {
+			<-p.free
 		}
 	}
 	var errs []error
@@ -180,27 +208,35 @@ func (p *Pool) read(ctx context.Context, fn func(*Conn)) error {
 // call fn more than once.
 func Read[T any](ctx context.Context, p *Pool, fn func(*Conn) T) (T, error) {
 	var result, none T
-	if err := p.read(ctx, func(c *Conn) { result = fn(c) }); err != nil {
+	err := p.read(ctx, func(c *Conn) { result = fn(c) })
+	// A file that has been replaced gives stale answers, or errors that do not say why.
+	err = cmp.Or(p.db.files.checkUnlessRecent(), err)
+	if err != nil {
 		return none, err
 	}
 	return result, nil
 }
 
 // Write runs fn once in a write transaction, and returns nil when that is on
-// the disk. Callers get the lock in order of asking, in this process and
-// between processes.
+// the disk, in the files that the next process will open. Callers get the lock
+// in order of asking, in this process and between processes.
 func (db *DB) Write(ctx context.Context, fn func(*Conn)) error {
+	if db.readOnly {
+		return errReadOnly
+	}
 	return db.writer.with(ctx, func(c *Conn) error {
+		if err := db.files.checkUnlessRecent(); err != nil {
+			db.askForCheckpoint()
+			return err
+		}
 		if err := db.retryInOrder(ctx, lockTimeout, func() error { return c.exec("BEGIN IMMEDIATE") }); err != nil {
 			return err
 		}
 		err := c.finish(ctx, fn)
+		err = cmp.Or(db.files.check(), err)
 		// A write may have failed because the disk is full, and emptying the log may make room.
 		if err != nil || db.logNeedsEmptying(c) {
-			select {
-			case db.logIsLong <- struct{}{}:
-			default:
-			}
+			db.askForCheckpoint()
 		}
 		return err
 	})
