@@ -7,6 +7,7 @@ import (
 
 	"go.uber.org/goleak"
 
+	"github.com/keepblox-go/keepblox/internal/fleettest"
 	"github.com/keepblox-go/keepblox/services"
 	"github.com/keepblox-go/keepblox/services/internal/conformancetest"
 	"github.com/keepblox-go/keepblox/services/memory"
@@ -37,6 +38,14 @@ func TestHistoryFollowsWritesAndNotTheClock(t *testing.T) {
 	if got, _ := backend.History.Revisions(t.Context(), w.Key, "", 9); len(got) != 1 {
 		t.Errorf("revisions after 31 days: %v", got)
 	}
+}
+
+func TestHistoryKeepsEqualDataOnce(t *testing.T) {
+	backend := memory.New()
+	fleettest.HistoryIsSmall(t, backend, fleettest.Storage{
+		HistoryBytes: func() int { return memory.HistoryBytes(backend) },
+		PassHour:     func() { memory.PassHour(backend) },
+	})
 }
 
 func TestSubscriberMayCallBack(t *testing.T) {

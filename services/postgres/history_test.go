@@ -1,7 +1,9 @@
 package postgres_test
 
 import (
+	"bytes"
 	"fmt"
+	"math/rand/v2"
 	"os"
 	"strings"
 	"testing"
@@ -9,6 +11,7 @@ import (
 	"github.com/keepblox-go/keepblox/internal/fleettest"
 	"github.com/keepblox-go/keepblox/internal/testservers"
 	"github.com/keepblox-go/keepblox/services"
+	"github.com/keepblox-go/keepblox/services/internal/retention"
 	"github.com/keepblox-go/keepblox/services/postgres"
 )
 
@@ -34,10 +37,38 @@ func TestHistoryKeepsEqualDataOnce(t *testing.T) {
 func keepVersions(t *testing.T, backend *services.Backend, key services.Key, n int) {
 	entry, err := backend.Data.Get(t.Context(), key)
 	must(t, err)
-	w := services.Write{Key: key, If: entry.Version, Value: []byte(`["data",{"SessionLoadCount":1}]`), KeepPrevious: true}
+	w := services.Write{Key: key, If: entry.Version, KeepPrevious: true}
+	w.Value = []byte(`["data",{"SessionLoadCount":1}]`)
 	for range n {
 		w.If, err = backend.Data.Put(t.Context(), w)
 		must(t, err)
+	}
+}
+
+func TestValuesAreCutWhereTheOtherBackEndsCutThem(t *testing.T) {
+	t.Parallel()
+	ctx := t.Context()
+	backend, pool := openPool(t, testservers.Database(t), nil)
+	random := rand.New(rand.NewPCG(1, 2))
+	for i := range 100 {
+		w := services.Write{Key: key(i), KeepPrevious: true}
+		for range random.IntN(6) {
+			piece := []string{`"SessionLoadCount":`, `"SessionLoadCount"`, "x", strings.Repeat("x", random.IntN(3000))}
+			w.Value = append(w.Value, piece[random.IntN(len(piece))]...)
+		}
+		var err error
+		for range 2 {
+			w.If, err = backend.Data.Put(ctx, w)
+			must(t, err)
+		}
+		var lock, data []byte
+		must(t, pool.QueryRow(ctx, `SELECT value, data FROM keepblox.history
+			JOIN keepblox.history_labels USING (store, name, version) WHERE name = $1`,
+			[]byte(w.Key.Name)).Scan(&lock, &data))
+		want := retention.Split(w.Value)
+		if !bytes.Equal(lock, want.Lock) || len(want.Data.Bytes) > 0 && !bytes.Equal(data, want.Data.Sum[:]) {
+			t.Errorf("%s is cut around %s", w.Value, lock)
+		}
 	}
 }
 
@@ -82,7 +113,8 @@ func TestKeepingAVersionReadsNoHourlyOnes(t *testing.T) {
 func atSchema2(t *testing.T) string {
 	url := testservers.Database(t)
 	sql(t, url, `CREATE SCHEMA keepblox;
-		CREATE TABLE keepblox.migrations (version integer PRIMARY KEY); INSERT INTO keepblox.migrations VALUES (1), (2)`)
+		CREATE TABLE keepblox.migrations (version integer PRIMARY KEY);
+		INSERT INTO keepblox.migrations VALUES (1), (2)`)
 	for _, file := range []string{"schema1.sql", "schema2.sql"} {
 		script, err := os.ReadFile(file)
 		must(t, err)

@@ -140,7 +140,8 @@ func (p *poller) receive(ctx, stale context.Context, channels []string, to *rost
 			SELECT pg_current_snapshot()::text, array_agg(channel), array_agg(payload) FROM keepblox.messages
 			WHERE (sent_in >= pg_snapshot_xmax($1::text::pg_snapshot)
 				OR sent_in = ANY (ARRAY(SELECT pg_snapshot_xip($1::text::pg_snapshot))))
-			AND sent_in < pg_snapshot_xmax(pg_current_snapshot()) AND keepblox.writable()`, unprepared, p.snapshot).Scan(&p.snapshot, &names, &payloads)
+			AND sent_in < pg_snapshot_xmax(pg_current_snapshot())
+			AND keepblox.writable()`, unprepared, p.snapshot).Scan(&p.snapshot, &names, &payloads)
 		cancel()
 		if err != nil {
 			return err

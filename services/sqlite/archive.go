@@ -60,7 +60,8 @@ func lastLabel(c *engine.Conn, key services.Key) *retention.Label {
 }
 
 func dropSurplus(c *engine.Conn, key services.Key) {
-	const query = "SELECT version, shelf FROM history_labels WHERE store = ? AND name = ? AND shelf < ? ORDER BY version"
+	const query = `SELECT version, shelf FROM history_labels
+		WHERE store = ? AND name = ? AND shelf < ? ORDER BY version`
 	var labels []retention.Label
 	for row := range c.Rows(query, key.Store, key.Name, int64(retention.Hourly)) {
 		labels = append(labels, retention.Label{Serial: row.Int(0), Shelf: retention.Shelf(row.Int(1))})

@@ -41,7 +41,8 @@ func TestNoWriteIsAcknowledgedIntoAFileThatIsGone(t *testing.T) {
 				_, beat := backend.Beats.Beat(ctx, services.Beat{Server: "s", Seq: 1})
 				_, get := backend.Data.Get(ctx, key("before"))
 				for call, err := range map[string]error{"Put": put, "Beat": beat, "Get": get} {
-					if !says(err, "game.db"+suffix+" has been") || !says(err, how) || errors.Is(err, services.ErrRefused) {
+					saysWhy := says(err, "game.db"+suffix+" has been") && says(err, how)
+					if !saysWhy || errors.Is(err, services.ErrRefused) {
 						t.Errorf("%s: %v", call, err)
 					}
 				}

@@ -157,9 +157,11 @@ func TestServerOfTheReleaseBeforeKeepsAndPurgesVersionsAfterTheUpgrade(t *testin
 		"INSERT INTO records VALUES ('Players', 'k', 1, 0, '', '', NULL, NULL, CAST('[1]' AS BLOB))")
 	backend := open(t, path)
 	for range 2 {
-		must(old.Exec("INSERT OR REPLACE INTO history SELECT 0, * FROM records; UPDATE records SET version = version + 1"))
+		must(old.Exec("INSERT OR REPLACE INTO history SELECT 0, * FROM records"))
+		must(old.Exec("UPDATE records SET version = version + 1"))
 		entry := must(backend.Data.Get(ctx, key("k")))
-		must(backend.Data.Put(ctx, services.Write{Key: key("k"), If: entry.Version, Value: entry.Value, KeepPrevious: true}))
+		w := services.Write{Key: key("k"), If: entry.Version, Value: entry.Value, KeepPrevious: true}
+		must(backend.Data.Put(ctx, w))
 	}
 	revisions := must(backend.History.Revisions(ctx, key("k"), "", 9))
 	if len(revisions) != 5 {
