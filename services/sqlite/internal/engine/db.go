@@ -43,6 +43,7 @@ type DB struct {
 	pools                []*Pool
 	conns                []*Conn
 	files                *files
+	forReading           settings
 	readOnly             bool // it then has no writer or checkpointer
 
 	// Only the goroutine that has borrowed the writer may use these two.
@@ -85,23 +86,30 @@ func newDB() *DB {
 	return db
 }
 
+// settings say how to make a connection.
+type settings struct {
+	parameters string // of its URI
+	setup      string // the statements that it runs first
+}
+
 func (db *DB) connectAll(ctx context.Context, path string, accept func(*Conn)) (err error) {
-	pool := func(size int, setup string) (p *Pool) {
+	pool := func(size int, s settings) (p *Pool) {
 		if err == nil {
-			p, err = db.newPool(ctx, size, path, readWrite, durable+setup)
+			p, err = db.newPool(ctx, size, path, s)
 		}
 		return p
 	}
-	db.writer = pool(1, "PRAGMA cache_size = -32768")
+	db.writer = pool(1, settings{readWrite, durable + "PRAGMA cache_size = -32768"})
 	if err == nil {
 		err = db.writer.read(ctx, accept)
 	}
 	if err == nil {
 		err = db.retry(ctx, lockTimeout, func() error { return db.conns[0].do(ctx, useLog) })
 	}
-	db.checkpointer = pool(1, "")
-	db.Reads = pool(readers, "PRAGMA query_only = ON")
-	db.Urgent = pool(2, "PRAGMA query_only = ON")
+	db.checkpointer = pool(1, settings{readWrite, durable})
+	db.forReading = settings{readWrite, durable + "PRAGMA query_only = ON"}
+	db.Reads = pool(readers, db.forReading)
+	db.Urgent = pool(2, db.forReading)
 	db.files = findFiles(path)
 	return err
 }
@@ -113,19 +121,18 @@ func useLog(c *Conn) {
 	c.Int("PRAGMA schema_version") // the first read creates the log and its index
 }
 
-// newPool connects with the parameters of a URI, and runs setup on each connection.
-func (db *DB) newPool(ctx context.Context, size int, path, parameters, setup string) (*Pool, error) {
+func (db *DB) newPool(ctx context.Context, size int, path string, s settings) (*Pool, error) {
 	p := &Pool{db: db, free: make(chan *Conn, size)}
 	db.pools = append(db.pools, p)
 	for range size {
-		c, err := connect(path, parameters)
+		c, err := connect(path, s.parameters)
 		if err != nil {
 			return nil, err
 		}
 		db.conns = append(db.conns, c)
 		p.free <- c
 		p.size++
-		err = db.retry(ctx, lockTimeout, func() error { return c.exec(setup) })
+		err = db.retry(ctx, lockTimeout, func() error { return c.exec(s.setup) })
 		if err != nil {
 			return nil, err
 		}

@@ -26,11 +26,11 @@ func (db *DB) OpenInstant(ctx context.Context, path string) (Instant, error) {
 	if err := db.Err(ctx); err != nil {
 		return Instant{}, err
 	}
-	held := new(DB)
-	held.life, held.stop = context.WithCancel(context.Background())
-	held.Reads = &Pool{held, make(chan *Conn, 1)}
+	held := newDB()
+	held.files = db.files
 	instant := Instant{held}
-	err := held.Reads.add(ctx, path, durable+"PRAGMA query_only = ON")
+	var err error
+	held.Reads, err = held.newPool(ctx, 1, path, db.forReading)
 	if err == nil {
 		err = held.Reads.with(ctx, func(c *Conn) error { return held.pin(ctx, c) })
 	}
@@ -58,11 +58,4 @@ func (db *DB) pin(ctx context.Context, c *Conn) error {
 }
 
 // Close waits for the read that is running, and disconnects. Call it once.
-func (i Instant) Close() (err error) {
-	i.DB.stop()
-	for _, c := range i.DB.conns {
-		<-i.DB.Reads.free
-		err = c.raw.Close()
-	}
-	return err
-}
+func (i Instant) Close() error { return i.DB.Close() }

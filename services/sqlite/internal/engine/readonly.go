@@ -28,16 +28,16 @@ func openReadOnly(ctx context.Context, path string, accept func(*Conn)) (*DB, er
 	db.readOnly = true
 	db.files = findFiles(path)
 	db.files.unlocked = db.files.log.info == nil || db.files.index.info == nil
-	parameters, setup := "mode=ro", "PRAGMA temp_store = MEMORY"
+	db.forReading = settings{"mode=ro", "PRAGMA temp_store = MEMORY"}
 	switch {
 	case db.files.log.info == nil:
-		parameters += "&immutable=1"
+		db.forReading.parameters += "&immutable=1"
 	case db.files.index.info == nil: // in exclusive mode, SQLite keeps the index in memory
-		parameters += "&vfs=" + withoutLocks()
-		setup = "PRAGMA locking_mode = EXCLUSIVE;" + setup
+		db.forReading.parameters += "&vfs=" + withoutLocks()
+		db.forReading.setup = "PRAGMA locking_mode = EXCLUSIVE;" + db.forReading.setup
 	}
 	var err error
-	db.Reads, err = db.newPool(ctx, readers, path, parameters, setup)
+	db.Reads, err = db.newPool(ctx, readers, path, db.forReading)
 	db.Urgent = db.Reads
 	if err == nil {
 		err = db.Reads.read(ctx, accept)
