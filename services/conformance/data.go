@@ -300,6 +300,9 @@ func largestValue(t *trial) {
 	if size == 0 {
 		size = 4<<20 + 2<<20 // the data, and the rest of its record
 	}
+	if t.A.Traits.SpacedValues {
+		size-- // the value has one colon
+	}
 	key, value := t.key("k"), sized(size)
 	t.holds(key, t.put(key, "", value), value)
 }
