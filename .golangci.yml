@@ -58,7 +58,7 @@ linters:
           deny: [{pkg: github.com/keepblox-go/keepblox, desc: "services import only wire, errors and names"}]
         internal:
           files:
-            - "**/internal/{errs,names,jsonpatch,codec,typed,scores}/**"
+            - "**/internal/{errs,names,jsonpatch,conform,codec,typed,scores}/**"
             - &raw "**/internal/{task,mailbox,liveness,registry,ops,notice,commit,catalog,once,mail,trade,lease,offline,operator}/**"
             - "!$test"
           list-mode: lax

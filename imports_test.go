@@ -12,18 +12,19 @@ func TestAProgramLinksOnlyTheBackEndThatItImports(t *testing.T) {
 		postgres = "github.com/jackc/pgx"
 		redis    = "github.com/redis/go-redis"
 		console  = "keepblox/admin/console"
+		schemas  = "jsonschema"
 	)
 	for _, program := range []struct {
 		path         string
 		links, lacks []string
 	}{
-		{".", nil, []string{sqlite, postgres, redis, console}},
+		{".", nil, []string{sqlite, postgres, redis, console, schemas}},
 		{
 			"./examples/quickstart",
 			[]string{sqlite},
-			[]string{postgres, redis, console, "cobra", "keepblox/admin", "keepblox/sim", "opencloud"},
+			[]string{postgres, redis, console, schemas, "cobra", "keepblox/admin", "keepblox/sim", "opencloud"},
 		},
-		{"./cmd/keepblox", []string{sqlite, postgres, redis, console}, nil},
+		{"./cmd/keepblox", []string{sqlite, postgres, redis, console, schemas}, nil},
 	} {
 		linked, err := exec.CommandContext(t.Context(), "go", "list", "-deps", program.path).Output()
 		if err != nil {

@@ -88,24 +88,32 @@ func (c *Client) editPage(
 			due = append(due, &lines[i])
 		}
 	}
+	var k checker
+	err := c.runOp(ctx, func(op *ops.Op) (err error) {
+		k, err = newChecker(op, store, job.Force)
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
 	pacer := pacer{next: c.client.Runtime.Elapsed(), gap: gap}
 	background := c.client.NewOp(ctx, ops.PriorityBackground)
 	return lines, background.Parallel(len(due), fewAtOnce, func(op *ops.Op, i int) error {
 		if err := op.Pause(pacer.wait(op.Runtime.Elapsed())); err != nil {
 			return err
 		}
-		return c.runOp(ctx, func(op *ops.Op) error { return job.run(op, store, due[i]) })
+		return c.runOp(ctx, func(op *ops.Op) error { return job.run(op, store, k, due[i]) })
 	})
 }
 
 func (j Job) try(n int) EditOptions {
-	return EditOptions{ID: fmt.Sprintf("job/%s/%d", j.ID, n), Force: j.Force}
+	return EditOptions{ID: fmt.Sprintf("job/%s/%d", j.ID, n)}
 }
 
 // run applies the job to one key. Each try has an id of its own, and a patch must not be applied under two of them.
 // So the next try is made only once the refusal of this one is stored. A later run of the job then goes through the
 // same ids, and stops where this one did.
-func (j Job) run(op *ops.Op, store string, l *line) error {
+func (j Job) run(op *ops.Op, store string, k checker, l *line) error {
 	patchFor := func(data []byte) (patch []byte, err error) {
 		err = task.Guard(func() (err error) {
 			patch, err = j.Patch(l.Key, jsontext.Value(data).Clone())
@@ -124,7 +132,7 @@ func (j Job) run(op *ops.Op, store string, l *line) error {
 		return patch, nil
 	}
 	for n := 0; ; n++ {
-		result, err := j.try(n).patch(services.Key{Store: store, Name: l.Key}, patchFor).Run(op)
+		result, err := j.try(n).patch(services.Key{Store: store, Name: l.Key}, k, patchFor).Run(op)
 		switch {
 		case result.RefusalStored && n+1 < jobTries:
 			// The patch was made for data that has changed since. The owner's next beat will carry the new data.

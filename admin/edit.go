@@ -21,9 +21,9 @@ type EditOptions struct {
 	// ID makes a repeat harmless: an edit with this id is applied once, ever. The
 	// default is a new id, which an error of unknown outcome names.
 	ID string
-	// Force lets an offline edit store what is unlike the old data: a new field,
-	// another kind of value, a null, or a number that the old one's type may not
-	// hold. No game is there to check it, and the profile may not load.
+	// Force lets an offline edit store what does not fit the store's recorded type
+	// or, where that says nothing, what is unlike the old data. No game is there to
+	// check it, and the profile may not load.
 	Force bool
 }
 
@@ -48,6 +48,7 @@ func checkPatch(patch jsontext.Value) error {
 // Edit applies an RFC 6902 patch of at most 64 KB to the game's data, once, and
 // returns when that is stored. An online player's server applies it to the live
 // data and checks it against the game's type and rules, and the session goes on.
+// An offline player's is checked against the type that the game has recorded.
 // A "test" operation guards against a stale view. A refusal matches [ErrRefused].
 func (c *Client) Edit(ctx context.Context, store, key string, patch jsontext.Value, o EditOptions) (Edited, error) {
 	o.ID = cmp.Or(o.ID, shortID(c.client.Runtime))
@@ -56,7 +57,11 @@ func (c *Client) Edit(ctx context.Context, store, key string, patch jsontext.Val
 	}
 	detail := fmt.Sprintf("a patch of %d bytes", len(patch))
 	return changeKey(ctx, c, "edit", store, key, detail, func(op *ops.Op, key services.Key) (Edited, error) {
-		result, err := o.patch(key, func([]byte) ([]byte, error) { return patch, nil }).Run(op)
+		k, err := newChecker(op, store, o.Force)
+		if err != nil {
+			return Edited{}, err
+		}
+		result, err := o.patch(key, k, func([]byte) ([]byte, error) { return patch, nil }).Run(op)
 		return Edited{ID: o.ID, Online: result.Online, Repeat: result.Repeat}, err
 	})
 }
@@ -79,15 +84,20 @@ func (c *Client) PreviewEdit(
 		if err != nil {
 			return nil, err
 		}
+		k, err := newChecker(op, store, o.Force)
+		if err != nil {
+			return nil, err
+		}
 		for _, kind := range []wire.IDKind{wire.ReceiptIDs, wire.MailIDs} {
 			if o.ID == "" {
 				break
 			}
-			if used, err := o.patch(key, nil).Used(op, found.Record, kind); used || err != nil {
+			if used, err := o.patch(key, k, nil).Used(op, found.Record, kind); used || err != nil {
 				return nil, err
 			}
 		}
-		after, err := patched(before, patch, o.Force || found.Native())
+		k.guesses = k.guesses && !found.Native() // the player's server will judge what the type cannot
+		after, err := k.patched(before, patch, found.Meta.Own.SchemaVersion)
 		if err != nil {
 			return nil, err
 		}
@@ -96,7 +106,6 @@ func (c *Client) PreviewEdit(
 }
 
 // patch describes an edit of one key. patchFor gives the patch for the data that the key is found to hold.
-func (o EditOptions) patch(key services.Key, patchFor func(data []byte) ([]byte, error)) operator.Patch {
-	apply := func(data, patch []byte) ([]byte, error) { return patched(data, patch, o.Force) }
-	return operator.Patch{Key: key, ID: o.ID, For: patchFor, Apply: apply}
+func (o EditOptions) patch(key services.Key, k checker, patchFor func(data []byte) ([]byte, error)) operator.Patch {
+	return operator.Patch{Key: key, ID: o.ID, For: patchFor, Apply: k.patched}
 }

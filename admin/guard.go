@@ -12,39 +12,44 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/keepblox-go/keepblox/admin/internal/parts"
-	"github.com/keepblox-go/keepblox/internal/jsonpatch"
 	"github.com/keepblox-go/keepblox/internal/outline"
-	"github.com/keepblox-go/keepblox/internal/shape"
 	"github.com/keepblox-go/keepblox/wire"
 )
 
-// No game checks an offline edit, so the old data stands in for the game's type:
+// Where no type is recorded, or it says nothing, the old data stands in for it:
 // a new value must be like its examples, which are the value that it replaces and
 // those at the same place in the other items of a list or map.
 
 // mostExamples limits the examples for one value, which keeps the check linear in the size of the data.
 const mostExamples = 100
 
-// patched returns data with the patch applied. Unless force is set, it refuses a result that the game may not load.
-func patched(data []byte, patch jsontext.Value, force bool) ([]byte, error) {
-	after, err := jsonpatch.Apply(data, patch)
-	if err != nil {
-		return nil, fmt.Errorf("%w: %w", ErrRefused, err)
+// places is a tree of paths, by their tokens. A nil one is a whole value, with all that is inside it.
+type places map[string]places
+
+func placesOf(paths []jsontext.Pointer) places {
+	root := places{}
+	for _, path := range paths {
+		root = root.with(slices.Collect(path.Tokens()))
 	}
-	next := parts.Of(after)
-	if !wire.IsTable(after) || next.Kind() == 0 || next.Depth() > shape.MaxDepth {
-		return nil, fmt.Errorf("%w: the data must be an object or a list, at most %d levels deep",
-			ErrRefused, shape.MaxDepth)
+	return root
+}
+
+func (p places) with(tokens []string) places {
+	if p == nil || len(tokens) == 0 {
+		return nil
 	}
-	if force {
-		return after, nil
+	inner, listed := p[tokens[0]]
+	if !listed {
+		inner = places{}
 	}
-	root := editedValue{before: parts.Of(data), after: next, isStruct: true}
-	if risk := root.risk(); risk != "" {
-		return nil, fmt.Errorf("%w: %s, so the game may be unable to load the player; "+
-			"if the game's type allows it, force the edit", ErrRefused, risk)
-	}
-	return after, nil
+	p[tokens[0]] = inner.with(tokens[1:])
+	return p
+}
+
+// within returns the places inside one item or member, and whether there are any.
+func (p places) within(token string) (places, bool) {
+	inner, listed := p[token]
+	return inner, listed || p == nil
 }
 
 // editedValue is one value after the edit, and what the old data tells about it.
@@ -55,6 +60,8 @@ type editedValue struct {
 	peers []outline.Value
 	// isStruct says that an object here is a struct, as the root and a list's items nearly always are.
 	isStruct bool
+	// only limits the guess to some places inside the value. The recorded type has judged the rest.
+	only places
 }
 
 var kinds = map[jsontext.Kind]string{
@@ -74,6 +81,10 @@ func (v editedValue) risk() string {
 	alike := slices.DeleteFunc(slices.Clone(typed), func(e outline.Value) bool { return kindOf(e) != kindOf(v.after) })
 	var why string
 	switch kind := v.after.Kind(); {
+	case v.only != nil && kind == '[':
+		return v.itemRisk(alike)
+	case v.only != nil:
+		return v.memberRisk(alike)
 	case kind == 'n' && len(typed) == len(examples):
 		why = "would be null, which it is nowhere now"
 	case kind == 'n' || len(examples) == 0:
@@ -159,8 +170,13 @@ func (v editedValue) beforeIfSameKind() outline.Value {
 func (v editedValue) itemRisk(lists []outline.Value) string {
 	peers := childrenOf(lists)
 	for _, item := range changedItems(v.beforeIfSameKind(), v.after) {
+		only, guessed := v.only.within(strconv.Itoa(item.index))
+		if !guessed {
+			continue
+		}
 		inner := editedValue{
 			path:     v.path.AppendToken(strconv.Itoa(item.index)),
+			only:     only,
 			before:   item.before,
 			after:    item.after,
 			peers:    peers,
@@ -177,24 +193,27 @@ func (v editedValue) memberRisk(objects []outline.Value) string {
 	members := childrenOf(objects)
 	mapLike := v.mapLike(objects, members)
 	for _, member := range changedMembers(v.beforeIfSameKind(), v.after) {
+		only, guessed := v.only.within(string(member.name()))
 		inner := editedValue{
 			path:   v.path.AppendToken(string(member.name())),
+			only:   only,
 			before: member.before,
 			after:  member.after,
 		}
 		added := member.before.Kind() == 0
 		switch {
-		case member.after.Kind() == 0:
+		case !guessed || member.after.Kind() == 0:
 			continue
 		case mapLike && (added || wire.IsTable(member.after.Text())):
 			inner.peers = members
 		default:
 			inner.peers = membersNamed(v.peers, member.name())
 		}
-		if added && !mapLike && len(inner.peers) == 0 {
+		guessesName := added && v.only == nil
+		if guessesName && !mapLike && len(inner.peers) == 0 {
 			return fmt.Sprintf("%.200q is a new field, which may be misspelled or of the wrong type", inner.path)
 		}
-		if added && len(members) > 0 && !hasIntegerName(member.after) && all(members, hasIntegerName) {
+		if guessesName && len(members) > 0 && !hasIntegerName(member.after) && all(members, hasIntegerName) {
 			return fmt.Sprintf("%.200q would be the first name there that is not an integer", inner.path)
 		}
 		if risk := inner.risk(); risk != "" {

@@ -38,12 +38,12 @@ const heroData = `{"Coins":5000000000,"Debt":-1,"Gems":5,"Level":7,"Speed":1.5,
 	"Pets":[{"Name":"a","Weight":2},{"Name":"b","Weight":2.5,"Age":1}],"Spots":[{"X":1,"Y":2}],
 	"Stable":{"a":{"Name":"a","Weight":1}},"Counts":{"a":1,"b":2},"Slots":{"1":"a"},"Empty":{}}`
 
-// Each edit is also forced, to see whether the game then loads the player.
+// Each edit is also forced, to see whether the game then loads the player. The game starts only after the edits, so
+// they find no recorded type.
 func TestAnOfflineEditIsRefusedIfItMayLockThePlayerOut(t *testing.T) {
 	const loads, doubtful, locksOut = "loads", "doubtful", "locks out"
 	s := newSite(t)
-	heroes := game(s, keepblox.StoreOptions[hero]{})
-	for i, c := range [][4]string{
+	cases := [][4]string{
 		{"replace", "/Coins", "9223372036854775807", loads},
 		{"replace", "/Coins", "1e3", loads},
 		{"replace", "/Debt", "-70000", loads},
@@ -79,17 +79,23 @@ func TestAnOfflineEditIsRefusedIfItMayLockThePlayerOut(t *testing.T) {
 		{"add", "/Stable/b", `{"Name":5}`, locksOut},
 		{"add", "/Counts/c", `"3"`, locksOut},
 		{"add", "/Slots/x", `"b"`, locksOut},
-	} {
-		key, patch := fmt.Sprint(i), fmt.Appendf(nil, `[{"op":%q,"path":%q,"value":%s}]`, c[0], c[1], c[2])
+	}
+	var refusals []error
+	for i, c := range cases {
+		key, patch := fmt.Sprint(i), operation(c[0], c[1], c[2])
 		s.put(store, key, record(heroData, 1))
 		_, refusal := s.Edit(t.Context(), store, key, patch, admin.EditOptions{})
 		if refusal != nil {
 			wantError(t, refusal, admin.ErrRefused, "force")
 			must(s.Edit(t.Context(), store, key, patch, admin.EditOptions{Force: true}))
 		}
-		_, err := heroes.Peek(t.Context(), key)
-		if (refusal == nil) != (c[3] == loads) || errors.Is(err, keepblox.ErrSchema) != (c[3] == locksOut) {
-			t.Errorf("%s (%s): the edit gave %v, and the game %v", patch, c[3], refusal, err)
+		refusals = append(refusals, refusal)
+	}
+	heroes := game(s, keepblox.StoreOptions[hero]{})
+	for i, c := range cases {
+		_, err := heroes.Peek(t.Context(), fmt.Sprint(i))
+		if (refusals[i] == nil) != (c[3] == loads) || errors.Is(err, keepblox.ErrSchema) != (c[3] == locksOut) {
+			t.Errorf("%s: the edit gave %v, and the game %v", c, refusals[i], err)
 		}
 	}
 }

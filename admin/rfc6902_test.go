@@ -39,6 +39,13 @@ func (d *document) UnmarshalJSON(text []byte) error {
 	return nil
 }
 
+// recordType runs a game until it has recorded its store's type.
+func recordType[T any](s *site, o keepblox.StoreOptions[T]) {
+	srv := must(keepblox.NewServer(s.backend, keepblox.ServerOptions{Logger: quiet}))
+	must(keepblox.NewStore(srv, store, o))
+	check(s.t, srv.Shutdown(s.t.Context()))
+}
+
 // onBothRoutes runs a test for a player who is offline, and for one who is online. join loads the player, or not.
 func onBothRoutes[T any](
 	t *testing.T, o keepblox.StoreOptions[T], test func(t *testing.T, s *site, join func(key string)),
@@ -46,9 +53,7 @@ func onBothRoutes[T any](
 	t.Run("offline", func(t *testing.T) {
 		t.Parallel()
 		s := newSite(t)
-		players := game(s, o)
-		first := must(players.Load(t.Context(), "first")) // a store's type is recorded by the time that it is used
-		check(t, first.Release(t.Context()))
+		recordType(s, o)
 		test(t, s, func(string) {})
 	})
 	t.Run("online", func(t *testing.T) {

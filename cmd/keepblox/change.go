@@ -31,6 +31,7 @@ func editVerb(a *app) *cobra.Command {
 		Short: "Change a player's data, online or offline",
 		Long: `Apply an RFC 6902 patch to the game's data, once, and return when it is stored. An online
 player's server applies it and checks it against the game's type and rules, and play goes on.
+For an offline player it is checked against the type that the game has recorded.
 Start the patch with a "test" to have it refused if the data has changed since you looked.`,
 		Example: `  keepblox edit Players user_42 --patch '[{"op":"add","path":"/Items/-","value":"sword"}]'
   keepblox edit Players user_42 --patch '[{"op":"test","path":"/Coins","value":40},` +
@@ -58,13 +59,13 @@ Start the patch with a "test" to have it refused if the data has changed since y
 			case edited.Online:
 				return report(a, edited, "Stored by the player's server, which checked it.")
 			}
-			return report(a, edited, "Stored. The player is offline, so the game checks it at the next load.")
+			return report(a, edited, "Stored. The player is offline, so the game's own rules check it at the next load.")
 		}),
 	}
 	verb.Flags().StringVar(&text, "patch", "", "the patch: `JSON`, @FILE, or - for standard input")
 	verb.Flags().StringVar(&o.ID, "id", "", "apply an edit with this `ID` once, however often it is given")
 	verb.Flags().BoolVar(&o.Force, "force", false,
-		"let an offline edit store what is unlike the old data, which the game may be unable to load")
+		"store an offline edit that fails its checks, although the game may be unable to load it")
 	verb.Flags().BoolVar(&dryRun, "dry-run", false, dryRunHelp)
 	_ = verb.MarkFlagRequired("patch") // it exists
 	return verb

@@ -10,8 +10,8 @@ import (
 )
 
 // Patch applies an operator's patch, which is written against the stored form,
-// if its result fits the type and the game's rules. It changes the data in
-// place, and only where the patch does.
+// if its result fits the type and the game's rules, and would be stored as the
+// patch has it. It changes the data in place, and only where the patch does.
 func (l *Live[T]) Patch(patch []byte, limit int) error {
 	l.followMoves()
 	c := l.codec
@@ -39,7 +39,16 @@ func (l *Live[T]) Patch(patch []byte, limit int) error {
 	mergeChecked := func(target Value[T], unshare bool) error {
 		return l.Atomically(func() error {
 			l.merge(base, target, unshare)
-			return c.loadsLike(l.Value, image)
+			merged := l.Value
+			merged.Good = image.Good
+			encoded, err := c.encodeNewest(merged, nil)
+			if err != nil {
+				return err
+			}
+			if err := c.loadsLike(encoded.JSON, image); err != nil {
+				return err
+			}
+			return c.storesAsWritten(merged, encoded.JSON, plain)
 		})
 	}
 	if err := mergeChecked(image.Value, false); !errors.Is(err, errLoadsDifferently) {
@@ -98,14 +107,9 @@ func (c *Codec[T]) survivesMigrations(plain []byte) bool {
 
 var errLoadsDifferently = fmt.Errorf("%w: the game's data cannot be changed as the patch says", errs.ErrSchema)
 
-// loadsLike returns nil if v would load just as the image would.
-func (c *Codec[T]) loadsLike(v Value[T], image *Image[T]) error {
-	v.Good = image.Good
-	encoded, err := c.encodeNewest(v, nil)
-	if err != nil {
-		return err
-	}
-	got, err := c.normalized(encoded.JSON, len(c.Steps), nil)
+// loadsLike returns nil if data of the newest version would load just as the image would.
+func (c *Codec[T]) loadsLike(newest []byte, image *Image[T]) error {
+	got, err := c.normalized(newest, len(c.Steps), nil)
 	if err != nil {
 		return err
 	}
@@ -115,6 +119,32 @@ func (c *Codec[T]) loadsLike(v Value[T], image *Image[T]) error {
 	}
 	if edits, err := shape.Between(want, got, nil); err != nil || edits != nil {
 		return errLoadsDifferently
+	}
+	return nil
+}
+
+// storesAsWritten returns nil if v, which encodes to newest, is stored with the values that a patch has written.
+// The operator has seen those in the preview, and would not learn that others were stored.
+func (c *Codec[T]) storesAsWritten(v Value[T], newest, written []byte) error {
+	stored, _, err := c.downgraded(newest, c.WriteVersion, nil)
+	if err != nil || shape.Altered(written, stored, stored) == nil {
+		return err
+	}
+	// The difference may be only a zero in a field that is left out when it is zero.
+	draft, err := c.plan.EncodeEveryField(v.Data, v.Unknown)
+	if err != nil {
+		return err
+	}
+	encoded, err := draft.Fill(newest, nil)
+	if err != nil {
+		return err
+	}
+	whole, _, err := c.downgraded(encoded.JSON, c.WriteVersion, nil)
+	if err != nil {
+		return err
+	}
+	if err := shape.Altered(written, stored, whole); err != nil {
+		return fmt.Errorf("%w: %w; write the value that is to be stored", errs.ErrSchema, err)
 	}
 	return nil
 }

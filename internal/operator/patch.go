@@ -42,7 +42,7 @@ type Patch struct {
 	// For returns the patch, given the data that it starts from.
 	For func(data []byte) ([]byte, error)
 	// Apply applies a patch to raw data, when there is no game to do so. Its errors match ErrRefused.
-	Apply func(data, patch []byte) ([]byte, error)
+	Apply func(data, patch []byte, schemaVersion int64) ([]byte, error)
 }
 
 // Patched is what became of a patch.
@@ -103,7 +103,7 @@ func (p Patch) applied(op *ops.Op, r wire.Record, patchFor func([]byte) ([]byte,
 	if err != nil {
 		return r, err
 	}
-	data, err = p.Apply(data, patch)
+	data, err = p.Apply(data, patch, r.Meta.Own.SchemaVersion)
 	if err != nil {
 		return r, err
 	}

@@ -39,6 +39,8 @@ type encoder struct {
 	inside  ancestors
 	err     *Problem
 
+	everyField bool // no field is left out for being zero
+
 	repairs []Problem     // the first maxRepairs
 	faults  int           // repairs, including those not listed
 	holes   []repair.Hole // the bad values, for which placeholders were written

@@ -36,7 +36,7 @@ func (e *encoder) endMember(m member) {
 }
 
 func (e *encoder) record(n *node, v reflect.Value, at place) {
-	all := n.writesAll(v, at)
+	all := e.everyField || n.writesAll(v, at)
 	for i, f := range n.fields {
 		value := f.in(v)
 		if !all && f.omitted(value) {

@@ -138,18 +138,18 @@ func (p *Plan[T]) Checkpoint(v *T) *Checkpoint { return newCheckpoint(p.root, va
 // bytes. It refuses data past a limit with a *Problem. It calls pause, which may
 // be nil, after about every 0.2 ms of work.
 func (p *Plan[T]) Encode(v *T, kept UnknownFields, pause func()) (Draft, error) {
-	return p.encode(v, kept, MaxDepth, pause)
+	return p.encodeWith(newEncoder(pause, MaxDepth), v, kept)
 }
 
 // EncodeLoaded is Encode for data that was loaded, which may nest deeper than can be saved.
 func (p *Plan[T]) EncodeLoaded(v *T, kept UnknownFields, pause func()) (Draft, error) {
-	return p.encode(v, kept, maxReadDepth, pause)
+	return p.encodeWith(newEncoder(pause, maxReadDepth), v, kept)
 }
 
-func (p *Plan[T]) encode(v *T, kept UnknownFields, maxDepth int, pause func()) (Draft, error) {
-	n, root := p.stored(v)
-	e := newEncoder(pause, maxDepth)
+// encodeWith releases the encoder.
+func (p *Plan[T]) encodeWith(e *encoder, v *T, kept UnknownFields) (Draft, error) {
 	defer e.release()
+	n, root := p.stored(v)
 	e.inside = append(e.inside, rootVisit(n, root))
 	e.present(n, root, p.rootPlace(kept))
 	switch {

@@ -66,7 +66,7 @@ func (f *protoField) written(isSet, all bool) bool {
 func (e *encoder) messageFields(p *messagePlan, m protoMessage, at place) {
 	unknown := p.unknownIn(m)
 	// A kept member may be another spelling of a field, and would be taken for it if that were absent.
-	all := at.templated || unknown.members != nil
+	all := e.everyField || at.templated || unknown.members != nil
 	for _, f := range p.fields {
 		e.spend(valueCost)
 		if isSet := m.Has(f.fd); f.written(isSet, all) && e.fits(0) {
