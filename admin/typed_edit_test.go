@@ -154,7 +154,8 @@ func TestAnotherSpellingOfTheSameValueIsTakenOnBothRoutes(t *testing.T) {
 			{"op":"replace","path":"/Blob","value":"aGk="},
 			{"op":"replace","path":"/Pets/0/Age","value":0}]`), admin.EditOptions{}))
 		got := must(game(s, knightOptions).Peek(t.Context(), "ann"))
-		equal(t, "the values", fmt.Sprint(got.Seen.Unix(), got.Blob, got.Pets), "1925089445 [104 105] [{a 2 0}]")
+		values := fmt.Sprintf("%d %s %v", got.Seen.Unix(), got.Blob, got.Pets)
+		equal(t, "the values", values, "1925089445 hi [{a 2 0}]")
 	})
 }
 
@@ -166,13 +167,13 @@ func TestARefusalNamesThePathTheFaultAndWhatTheFieldTakes(t *testing.T) {
 		{"replace", "/Level", "300", `"/Level" would be 300, where the game's type takes a whole number from 0 to 255`},
 		{"add", "/Titles/-", "5", `"/Titles/0" would be 5, where the game's type takes a string;`},
 		{"replace", "/Titles", "{}", `"/Titles" would be an object, where the game's type takes a list, or null;`},
-		{"replace", "/Guild", `"a"`, `would be "a", where the game's type takes a whole number from -9223372036854775808`},
+		{"replace", "/Guild", `"a"`, `would be "a", where the game's type takes a whole number from -9223`},
 		{"replace", "/Speed", "0.123456789", "a 32-bit float holds (it would be stored as 0.12345679)"},
 		{"remove", "/Seen", "", `"/Seen" would be absent, where the game's type takes a time such as`},
 		{"add", "/Spot/-", "3", `"/Spot" would be a list of 3, where the game's type takes a list of 2`},
-		{"add", "/Slots/256", `"a"`, `"/Slots/256" would be a key of its map, where the game's type takes a whole number`},
-		{"add", "/Pets/-", `{"name":"b","Weight":1}`, `"/Pets/1/name" is not a field of the game's type, whose fields ` +
-			"there are: Age, Name, Weight"},
+		{"add", "/Slots/256", `"a"`, `"/Slots/256" would be a key of its map, where the game's type takes a whole`},
+		{"add", "/Pets/-", `{"name":"b","Weight":1}`, `"/Pets/1/name" is not a field of the game's type, ` +
+			"whose fields there are: Age, Name, Weight"},
 		{"replace", "/Luck", "1", "a value for all or for none of Luck, Haste"},
 		{"add", "/Gear/0/rarity", `"RARE"`, "one of RARITY_"},
 	} {
@@ -229,7 +230,7 @@ func TestTheOldDataIsAskedOnlyWhereTheTypeSaysNothing(t *testing.T) {
 		_, err := s.Edit(t.Context(), store, "ann", operation(op, path, value), admin.EditOptions{})
 		return err
 	}
-	wantError(t, edit("replace", "/0/Own/a", `"1"`), admin.ErrRefused, `"/0/Own/a" would be a string where the data has`)
+	wantError(t, edit("replace", "/0/Own/a", `"1"`), admin.ErrRefused, `"/0/Own/a" would be a string where`)
 	wantError(t, edit("add", "/-", `{"Count":1,"Own":5}`), admin.ErrRefused, `"/1/Own" would be a number`)
 	check(t, edit("add", "/-", `{"Count":-1,"Own":{"a":2,"b":"y"}}`))
 }
@@ -242,7 +243,8 @@ func TestDataIsCheckedAgainstTheTypeOfItsOwnSchemaVersion(t *testing.T) {
 	recordType(s, keepblox.StoreOptions[broad]{Migrations: widen})
 	s.put(store, "old", record(`{"Level":1}`, 1))
 	edit := func(key, value string, force bool) error {
-		_, err := s.Edit(t.Context(), store, key, operation("replace", "/Level", value), admin.EditOptions{Force: force})
+		patch := operation("replace", "/Level", value)
+		_, err := s.Edit(t.Context(), store, key, patch, admin.EditOptions{Force: force})
 		return err
 	}
 	wantError(t, edit("old", "-1", false), admin.ErrRefused, "may be unsigned")

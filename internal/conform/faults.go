@@ -106,8 +106,8 @@ func (c *collector) collect(failure, outer *jsonschema.ValidationError) {
 			c.add(inside(at, k.Property), f)
 		}
 	case *kind.MaxItems:
-		// Where an object belongs, nothing describes the items.
-		f := fault{likeness: likeness{flaw: tooLong}, schema: outer.SchemaURL, length: k.Got, hidesContents: k.Want == 0}
+		f := fault{likeness: likeness{flaw: tooLong}, schema: outer.SchemaURL, length: k.Got}
+		f.hidesContents = k.Want == 0 // where an object belongs, nothing describes the items
 		c.add(at, f)
 	case *kind.MinItems:
 		c.add(at, fault{likeness: likeness{flaw: tooShort}, schema: outer.SchemaURL, length: k.Got})
