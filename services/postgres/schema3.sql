@@ -132,8 +132,8 @@ BEGIN
 	label.shelf := CASE WHEN last_of_its_hour THEN hourly WHEN label.next = operator THEN operator ELSE change END;
 	INSERT INTO keepblox.history_labels VALUES (old.version, label.shelf, label.next, s, n, label.data, label.tail);
 
-	IF before.version IS NULL THEN
-		RETURN;
+	IF before.version IS NULL OR before.shelf >= change AND label.shelf = hourly THEN
+		RETURN; -- no shelf can have overflowed
 	END IF;
 	FOR surplus IN
 		SELECT version FROM (

@@ -33,9 +33,12 @@ func archive(c *engine.Conn, w *services.Write, now time.Time) {
 	retention.Follow(before, &label)
 	c.Exec("INSERT INTO history_labels VALUES (?, ?, ?, ?, ?, ?, ?)",
 		store, name, serial, int64(label.Shelf), int64(label.Next), parts.Data.Sum[:], parts.Tail.Sum[:])
-	if before != nil {
-		c.Exec("UPDATE history_labels SET shelf = ?4 WHERE store = ?1 AND name = ?2 AND version = ?3 AND shelf < ?4",
-			store, name, before.Serial, int64(before.Shelf))
+	if before == nil {
+		return
+	}
+	raised := c.Exec(`UPDATE history_labels SET shelf = ?4
+		WHERE store = ?1 AND name = ?2 AND version = ?3 AND shelf < ?4`, store, name, before.Serial, int64(before.Shelf))
+	if raised > 0 || label.Shelf != retention.Hourly {
 		dropSurplus(c, w.Key)
 	}
 }

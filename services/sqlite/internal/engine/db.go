@@ -100,6 +100,10 @@ func (db *DB) connectAll(ctx context.Context, path string, accept func(*Conn)) (
 		return p
 	}
 	db.writer = pool(1, settings{readWrite, durable + "PRAGMA cache_size = -32768"})
+	if err == nil && mountedAlone(path) {
+		return errors.New("the file is mounted by itself, so the log beside it, which holds the latest saves, " +
+			"would be lost with the container; mount its folder instead")
+	}
 	if err == nil {
 		err = db.writer.read(ctx, accept)
 	}
