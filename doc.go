@@ -33,8 +33,8 @@
 //
 // A callback that gets a *T runs while the profile is locked. It should be
 // quick, must not keep the pointer or anything reached through it, and must not
-// call the library. Such a call returns [ErrReentrant], although a Mutate or
-// View that need not wait checks for that only in race builds and the simulator.
+// call the library. Such a call returns [ErrReentrant]. One that runs for over a
+// second is reported with its stack, and delays no other profile.
 //
 // # Errors
 //

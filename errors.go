@@ -23,7 +23,7 @@ var (
 	ErrAlreadyOpen = errs.ErrAlreadyOpen
 	// ErrInUse means that a live server holds the key, and the call does not ask for it.
 	ErrInUse = errs.ErrInUse
-	// ErrBusy means "try again shortly": the profile is in a trade, or a queue is at its limit.
+	// ErrBusy means "try again shortly": the profile is in a trade or a stuck callback, or a queue is at its limit.
 	ErrBusy = errs.ErrBusy
 	// ErrNotFound means that the key has no profile.
 	ErrNotFound = errs.ErrNotFound
@@ -65,6 +65,8 @@ var (
 	ErrShutdown = errs.ErrShutdown
 	// ErrTorn means that a callback of [Profile.Mutate] panicked.
 	ErrTorn = errs.ErrTorn
+	// ErrStuck means that a callback had not returned for seconds, and a load wanted the profile.
+	ErrStuck = errs.ErrStuck
 )
 
 // Error says where something went wrong. A failed call returns one, or
@@ -72,7 +74,8 @@ var (
 type Error struct {
 	// Op is the call that failed. For a background problem it is one of "save",
 	// "refused", "repair", "release", "snapshot", "quarantine", "rescue",
-	// "message", "trade", "transfer", "leaderboard", "watch", "catalog", "hook" or "internal".
+	// "message", "trade", "transfer", "leaderboard", "watch", "catalog", "hook",
+	// "stuck" or "internal".
 	Op         string
 	Store, Key string // empty if the problem is not theirs
 	Err        error

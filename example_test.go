@@ -345,6 +345,40 @@ func ExampleMigration() {
 	// Output: 9007199254740993 {"Gold":9007199254740993,"Items":["owl"]}
 }
 
+func ExampleMigration_mail() {
+	ctx := context.Background()
+	backend := memory.New()
+	defer backend.Close()
+	before := must(keepblox.NewServer(backend, keepblox.ServerOptions{}))
+	check(must(keepblox.NewStore(before, "Players", keepblox.StoreOptions[Player]{})).Send(ctx, "ada", Gift{Coins: 5}))
+
+	toCents := keepblox.Migration{
+		Up: func(d keepblox.Fields) error {
+			coins, _ := d.Int("Coins")
+			d["Coins"] = 100 * coins
+			return nil
+		},
+		Mail: func(m keepblox.Message) (any, error) {
+			var gift Gift
+			err := m.Decode(&gift)
+			gift.Coins *= 100
+			return gift, err
+		},
+	}
+	after := must(keepblox.NewServer(backend, keepblox.ServerOptions{}))
+	players := must(keepblox.NewStore(after, "Players", keepblox.StoreOptions[Player]{
+		Migrations: []keepblox.Migration{toCents},
+		OnMessage: func(d *Player, m keepblox.Message) error {
+			var gift Gift
+			err := m.Decode(&gift)
+			d.Coins += gift.Coins
+			return err
+		},
+	}))
+	fmt.Println(must(players.Load(ctx, "ada")).Data().Coins)
+	// Output: 500
+}
+
 func ExampleFields_Each() {
 	type Item struct{ Kind string }
 	type Hero struct{ Items []Item }

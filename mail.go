@@ -2,13 +2,11 @@ package keepblox
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"fmt"
 	"strings"
 
 	"github.com/keepblox-go/keepblox/internal/mail"
-	"github.com/keepblox-go/keepblox/internal/names"
 	"github.com/keepblox-go/keepblox/internal/shape"
 	"github.com/keepblox-go/keepblox/internal/typed"
 	"github.com/keepblox-go/keepblox/wire"
@@ -44,7 +42,7 @@ func message(key string, letter wire.Letter) Message {
 // so that an older server leaves a newer kind of message queued. A catch-all
 // field takes them only if all that its struct always writes is there too.
 //
-// Migrations do not reach mail, and the body does not name its type.
+// The body does not name its type. [Migration.Mail] brings an older one up to date first.
 func (m Message) Decode(v any) error {
 	if err := shape.DecodeInto(m.body, v); err != nil {
 		return fmt.Errorf("%w: the message's body%s", ErrSchema, strings.TrimPrefix(err.Error(), "Data"))
@@ -57,7 +55,8 @@ func (m Message) JSON() []byte { return bytes.Clone(m.body) }
 
 // Send queues a message for a player who is online anywhere, offline, or has
 // never played, and returns once it is stored. The body is any value that can be
-// stored, of at most 64 KB. A queue holds 1,000 messages or 1 MB; a full one gives [ErrFull].
+// stored, of at most 64 KB. A queue holds 1,000 messages or 1 MB, and as much again
+// for purchases; a full one gives [ErrFull].
 //
 // To send something that a player gives up, use [Profile.Transfer].
 func (s *Store[T]) Send(ctx context.Context, key string, body any, options ...Option) error {
@@ -78,11 +77,7 @@ func send[T any](ctx context.Context, s *typed.Store[T], name string, body any, 
 		return err
 	}
 	defer end()
-	return mail.Send(op, key, mail.Letter{
-		ID:    cmp.Or(names.CallID(o.id), names.MailedReceiptID(o.receipt)),
-		Label: wire.Label{ID: o.id, Receipt: o.receipt},
-		Body:  text,
-	})
+	return mail.Send(op, key, mail.FromCaller(o.id, o.receipt, new(s.SchemaVersion()), text))
 }
 
 func encodeBody(body any) ([]byte, error) {

@@ -13,12 +13,12 @@ import (
 
 // metrics turns the actors' events into OpenTelemetry's. A nil one does nothing.
 type metrics struct {
-	meter    metric.Meter
-	times    map[ops.EventKind]metric.Float64Histogram
-	counts   map[ops.EventKind]metric.Int64Counter
-	profiles metric.Int64ObservableGauge
-	exposure metric.Float64ObservableGauge
-	labels   sync.Map // label to *labelled
+	meter           metric.Meter
+	times           map[ops.EventKind]metric.Float64Histogram
+	counts          map[ops.EventKind]metric.Int64Counter
+	profiles, stuck metric.Int64ObservableGauge
+	exposure        metric.Float64ObservableGauge
+	labels          sync.Map // label to *labelled
 }
 
 type label struct {
@@ -37,7 +37,7 @@ func newMetrics(provider metric.MeterProvider) (*metrics, error) {
 		return nil, nil
 	}
 	m := &metrics{meter: provider.Meter("github.com/keepblox-go/keepblox")}
-	var errs [9]error
+	var errs [11]error
 	seconds := metric.WithExplicitBucketBoundaries(
 		.001, .0025, .005, .01, .025, .05, .1, .25, .5, 1, 2.5, 5, 10, 30, 120)
 	histogram := func(err *error, name, about string) (h metric.Float64Histogram) {
@@ -58,10 +58,13 @@ func newMetrics(provider metric.MeterProvider) (*metrics, error) {
 		ops.TookOver:   counter(&errs[4], "keepblox.takeovers", "Profiles taken from an owner that did not hand over."),
 		ops.Rescued:    counter(&errs[5], "keepblox.rescues", "Profiles of dead servers that were stored and freed."),
 		ops.Repaired:   counter(&errs[6], "keepblox.repairs", "Bad values repaired in what was stored."),
+		ops.Stalled:    counter(&errs[9], "keepblox.stalls", "Callbacks and hooks that were reported as slow."),
 	}
 	m.profiles, errs[7] = m.meter.Int64ObservableGauge("keepblox.profiles", metric.WithDescription("Open profiles."))
 	m.exposure, errs[8] = m.meter.Float64ObservableGauge("keepblox.exposure", metric.WithUnit("s"),
 		metric.WithDescription("Age of the oldest change that a crash would lose."))
+	m.stuck, errs[10] = m.meter.Int64ObservableGauge("keepblox.stuck",
+		metric.WithDescription("Callbacks and hooks that have been running for over a second."))
 	return m, errors.Join(errs[:]...)
 }
 
@@ -73,9 +76,10 @@ func (m *metrics) watch(s *Server) {
 	registration, err := m.meter.RegisterCallback(func(_ context.Context, o metric.Observer) error {
 		health := s.Health()
 		o.ObserveInt64(m.profiles, int64(health.Profiles))
+		o.ObserveInt64(m.stuck, int64(health.Stuck))
 		o.ObserveFloat64(m.exposure, health.Exposure.Seconds())
 		return nil
-	}, m.profiles, m.exposure)
+	}, m.profiles, m.stuck, m.exposure)
 	if err == nil { // it fails only for another meter's instruments
 		s.supervisor.Client().Cleanups.Add(func() { _ = registration.Unregister() })
 	}

@@ -20,6 +20,30 @@ type Migration struct {
 	// Down undoes Up. It is needed only above [StoreOptions.WriteVersion], and
 	// must then lose nothing: Up must give back what it was given.
 	Down func(data Fields) error
+	// Mail, if set, brings a message up to date that was sent by a release without this migration. It
+	// returns the new body, or nil to leave the message as it is. After an error the message stays queued.
+	Mail func(m Message) (body any, err error)
+}
+
+// migrated passes a message through the migrations that its sender lacked. version is nil if the sender
+// did not know the store's, as an operator does not. Such a message is taken to be up to date.
+func migrated(m Message, version *int64, migrations []Migration) (Message, error) {
+	if version == nil {
+		return m, nil
+	}
+	for n := int(max(*version, 0)); n < len(migrations); n++ {
+		if migrations[n].Mail == nil {
+			continue
+		}
+		body, err := migrations[n].Mail(m)
+		if err == nil && body != nil {
+			m.body, err = encodeExactly("the message", body)
+		}
+		if err != nil {
+			return m, fmt.Errorf("%w: bringing the message up to version %d: %w", ErrMigration, n+1, err)
+		}
+	}
+	return m, nil
 }
 
 // Fields is a JSON object without a Go type. Its values are map[string]any,

@@ -3,6 +3,8 @@ package keepblox
 import (
 	"context"
 	"slices"
+
+	"github.com/keepblox-go/keepblox/internal/names"
 )
 
 // Edit is [Profile.Update] for a change that must not be lost or repeated, such
@@ -28,13 +30,22 @@ func (p *Profile[T]) commit(ctx context.Context, change func(d *T) error, option
 	return p.handle.ApplyAndSave(ctx, mutation(o, change))
 }
 
-// Applied reports whether the profile's own edit, transfer or trade with this
-// [WithID] is stored. It settles a trade that cannot be repeated because the
-// other side has left.
+// Applied reports whether a change with this [WithID] has taken effect on the profile and is stored. It
+// settles a trade that cannot be repeated because the other side has left.
 func (p *Profile[T]) Applied(ctx context.Context, id string) (applied bool, err error) {
 	o, err := collect([]Option{WithID(id)}, true)
 	if err == nil {
-		applied, err = p.handle.Applied(ctx, o.storedID())
+		applied, err = p.handle.Applied(ctx, names.CallID(o.id))
 	}
 	return applied, p.fail("applied", err)
+}
+
+// Granted reports whether a key has taken a receipt, wherever its player is: the receipt has been granted,
+// or waits in the mail. [Store.Edit] applies that mail first, so an edit that refunds it comes after it.
+func (s *Store[T]) Granted(ctx context.Context, key, receiptID string) (granted bool, err error) {
+	err = names.Check("receipt id", receiptID, maxID)
+	if err == nil {
+		granted, err = s.inner.Granted(ctx, key, receiptID)
+	}
+	return granted, s.fail("granted", key, err)
 }

@@ -87,16 +87,24 @@ func newServer(backend *services.Backend, o ServerOptions) (*Server, error) {
 		Trace:   tracer(o.Runtime, logger),
 		Report: func(op string, key services.Key, err error) {
 			logger.Warn("keepblox: "+op, "store", key.Store, "key", key.Name, "error", err)
-			if o.OnError != nil {
-				o.OnError(&Error{Op: op, Store: key.Store, Key: key.Name, Err: err})
-			}
 		},
+		OnError: errorHook(o.OnError),
 	})
 	if err != nil {
 		return nil, err
 	}
 	s.metrics.watch(s)
 	return s, nil
+}
+
+// errorHook returns the game's OnError as the supervisor calls it, or nil if there is none.
+func errorHook(onError func(error)) func(string, services.Key, error) {
+	if onError == nil {
+		return nil
+	}
+	return func(op string, key services.Key, err error) {
+		onError(&Error{Op: op, Store: key.Store, Key: key.Name, Err: err})
+	}
 }
 
 // tracer logs the profiles' messages in a simulation that keeps a trace. Otherwise it is nil.
@@ -136,11 +144,18 @@ type Health struct {
 	// Exposure is the age of the oldest change that a crash now could lose, at
 	// most. It stays under about one Heartbeat while all is well.
 	Exposure time.Duration
+	// Stuck counts the game's callbacks and hooks that have been running for over a second.
+	// OnError gets each one's key and stack.
+	Stuck int
 }
 
 // Health makes no call to the back end.
 func (s *Server) Health() Health {
-	return Health{Profiles: s.supervisor.Client().Sessions.Len(), Exposure: s.supervisor.Exposure()}
+	return Health{
+		Profiles: s.supervisor.Client().Sessions.Len(),
+		Exposure: s.supervisor.Exposure(),
+		Stuck:    s.supervisor.Stuck(),
+	}
 }
 
 // Ready returns nil if the server should be sent players: it is not shutting

@@ -45,7 +45,8 @@ type StoreOptions[T any] struct {
 
 	// OnMessage applies one message to its recipient. The message leaves the queue
 	// in the write that stores its effect. On an error the data is put back, and
-	// the message waits for a later session.
+	// the message waits for a later session. It may run more than once for a message,
+	// and takes effect once, so it must change nothing but d.
 	OnMessage func(d *T, m Message) error
 	// OnSaving may change the data just before each write and snapshot. ending is
 	// nil, except before the last write of a session: then it is the reason.
@@ -54,7 +55,7 @@ type StoreOptions[T any] struct {
 	// The hooks below run apart from the library and may call it. For each profile
 	// they run in order, and a slow one gets only the latest of what it missed.
 
-	// OnSaved gets what a write stored.
+	// OnSaved gets what a session or an offline [Store.Edit] stored.
 	OnSaved func(key string, saved T)
 	// OnChanged says that mail or an operator changed an open profile.
 	OnChanged func(key string)
@@ -114,7 +115,13 @@ func (o StoreOptions[T]) configure(s *typed.Store[T], srv *Server, name string, 
 	}
 	s.Import = o.Import.withRetries()
 	if o.OnMessage != nil {
-		s.OnMessage = func(key string, d *T, letter wire.Letter) error { return o.OnMessage(d, message(key, letter)) }
+		s.OnMessage = func(key string, d *T, letter wire.Letter) error {
+			m, err := migrated(message(key, letter), letter.Label.Version, o.Migrations)
+			if err != nil {
+				return err
+			}
+			return o.OnMessage(d, m)
+		}
 	}
 	srv.supervisor.Tune(s.Config)
 	s.Register(kind)
@@ -170,8 +177,8 @@ func Reuse() LoadOption { return func(o *loadOptions) { o.reuse = true } }
 
 // Load locks a key and returns its profile; a new key starts from the template.
 // It asks a live owner to hand over, and recovers a dead one's unsaved play.
-// Waiting mail is handled before it returns. ctx bounds the load, not the
-// session. A load that fails leaves the data as it was, and holds no lock.
+// Waiting mail is handled before it returns, or soon after if ctx ends meanwhile. ctx bounds the load, not
+// the session. A load that fails leaves the data as it was, and holds no lock.
 func (s *Store[T]) Load(ctx context.Context, key string, options ...LoadOption) (*Profile[T], error) {
 	o := applyOptions(options)
 	elsewhere, here := lease.Ask, actors.Refuse
@@ -227,9 +234,10 @@ func (s *Store[T]) Peek(ctx context.Context, key string) (data T, err error) {
 // [ErrInUse], and [Store.Send] reaches them. A key without a profile gives
 // [ErrNotFound] unless [Create] is passed.
 //
-// For an offline player, change runs again if someone else wrote meanwhile.
+// Waiting mail is handled first. For an offline player, OnMessage and change run again if someone else
+// wrote meanwhile.
 func (s *Store[T]) Edit(ctx context.Context, key string, change func(d *T) error, options ...Option) error {
-	o, err := collect(options, change != nil)
+	o, err := collectWithCreate(options, change != nil)
 	if err == nil {
 		err = s.inner.Edit(ctx, key, mutation(o, change), o.create)
 	}

@@ -1,10 +1,12 @@
 package keepblox
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
 	"github.com/keepblox-go/keepblox/actors"
+	"github.com/keepblox-go/keepblox/internal/names"
 )
 
 // Trade changes two profiles that are open on one server: both or neither,
@@ -12,7 +14,8 @@ import (
 // is known, both show their data from before, and Update and Mutate on them
 // return [ErrBusy]; saves, purchases, mail and other trades wait.
 //
-// Its [WithID] belongs to a's key; see [Profile.Applied].
+// Its [WithID] takes effect on every side. A repeat among the same profiles does nothing. If any of them
+// has had the id in another way, the error is [ErrInvalid]. See also [Profile.Applied].
 func Trade[A, B any](
 	ctx context.Context, a *Profile[A], b *Profile[B], change func(a *A, b *B) error, options ...Option,
 ) error {
@@ -52,5 +55,9 @@ func trade(ctx context.Context, participants []actors.AnyParticipant, options []
 	if err != nil {
 		return err
 	}
-	return actors.Trade(ctx, participants, o.storedID(), func() error { return fromCallback(change()) })
+	if o.id != "" && o.receipt != "" {
+		return invalid("a trade takes WithID or AsReceipt, and not both")
+	}
+	id := cmp.Or(names.ReceiptID(o.receipt), names.CallID(o.id))
+	return actors.Trade(ctx, participants, id, func() error { return fromCallback(change()) })
 }

@@ -16,11 +16,17 @@ const (
 
 // Exposure needs no turn.
 func (p *profile[T]) Exposure(now, sinceBeat time.Duration) time.Duration {
-	return p.snapshots.exposure(now, sinceBeat, p.live.dirty.Load())
+	// Beats do not wait for a stalled session, so it has missed all of those since it stalled.
+	stalled := p.stall.duration()
+	return p.snapshots.exposure(now, sinceBeat+stalled, p.live.dirty.Load() || stalled > 0)
 }
 
 // NeedsSnapshot needs no turn. OnSaving may change the data, so an open session with that hook always does.
+// A stalled session could not answer, and would only collect requests.
 func (p *profile[T]) NeedsSnapshot() bool {
+	if p.stall.duration() > 0 {
+		return false
+	}
 	return p.live.dirty.Load() || p.store.Hooks.Saving != nil && p.Phase() == registry.Open
 }
 
@@ -103,10 +109,12 @@ func (p *profile[T]) savingOften() bool {
 // runDraft makes the snapshot, without the actor's turn, and sends it to the actor.
 func (p *profile[T]) runDraft(d *draft[T], send func(message any)) {
 	defer send(snapshotDrafted[T]{d}) // deferred, because a game's Validate may end this goroutine
-	d.err = d.prepare(p.store.Codec, p.store.DataLimit(d.record, d.state), p.store.Runtime.Yield)
-	if d.err == nil {
-		p.scores.Offer(d.value.Data, false)
-	}
+	p.checkWatched(func(pause func()) {
+		d.err = d.prepare(p.store.Codec, p.store.DataLimit(d.record, d.state), pause)
+		if d.err == nil {
+			p.scores.Offer(d.value.Data, false)
+		}
+	})
 }
 
 // snapshotDrafted offers the snapshot to the beat, if it passed the checks and fits.

@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/keepblox-go/keepblox/internal/codec"
+	"github.com/keepblox-go/keepblox/internal/task"
 	"github.com/keepblox-go/keepblox/internal/typed"
 	"github.com/keepblox-go/keepblox/wire"
 )
@@ -16,7 +17,8 @@ func (p *profile[T]) atomically(change func() error) error {
 			p.mailbox.Post(callbackExited{})
 		}
 	}()
-	err := p.live.Atomically(change)
+	var err error
+	task.Callback(func() { err = p.live.Atomically(change) })
 	returned = true
 	if err == nil {
 		p.live.changed()
@@ -24,15 +26,16 @@ func (p *profile[T]) atomically(change func() error) error {
 	return err
 }
 
-// applyDurably applies a mutation that will be acknowledged as stored. So it also rolls back a
+// applyDurably applies a change that will be acknowledged as stored. So it also rolls back a
 // result that could not be stored.
-func (p *profile[T]) applyDurably(mutation typed.Mutation[T]) error {
+func (p *profile[T]) applyDurably(change typed.Change[T]) error {
 	before := p.copyData(false)
 	defer p.live.recycle(before)
 	var state wire.SessionState
 	err := p.atomically(func() (err error) {
-		state, err = mutation.Apply(&p.live.Live, p.live.state)
-		if err != nil || mutation.Change == nil {
+		var ran bool
+		state, ran, err = change.Apply(&p.live.Live, p.live.state)
+		if err != nil || !ran {
 			return err
 		}
 		return p.checkStorable(before, state)
@@ -68,8 +71,9 @@ func (p *profile[T]) keepGoodCopy() {
 }
 
 // copyData is liveData.copy, with the repairs reported.
-func (p *profile[T]) copyData(forCheck bool) codec.Value[T] {
-	copied, repairs := p.live.copy(forCheck)
+func (p *profile[T]) copyData(forCheck bool) (copied codec.Value[T]) {
+	var repairs []codec.Repair
+	task.Callback(func() { copied, repairs = p.live.copy(forCheck) }) // a copy may run the game's marshalers
 	p.reportRepairs(repairs)
 	return copied
 }

@@ -13,7 +13,7 @@
 //	the live data    live.go, change.go
 //	to the record    plan.go chooses a write, save.go starts and ends it, write.go runs it
 //	to a beat        beat.go starts and ends a snapshot, draft.go makes it
-//	mail and more    mail.go, handover.go, followup.go
+//	mail and more    mail.go, handover.go, followup.go, stuck.go
 //
 // Most of the actor's state is in its parts: liveData, writer, snapshots, schedule, inbox, handover,
 // followUp and hookState. Only a part's own methods change its fields, and a part never calls the

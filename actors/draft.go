@@ -70,7 +70,8 @@ func (d *draft[T]) addsNothing(s *snapshots) bool {
 	case d.pending != nil:
 		return false
 	case last == nil:
-		return d.unchanged && !d.stateChanged && d.record.Meta.Own.Journal == nil
+		own := &d.record.Meta.Own
+		return d.unchanged && !d.stateChanged && own.Journal == nil && own.SchemaVersion == d.SchemaVersion
 	}
 	sameData := d.BaseHash == last.BaseHash && bytes.Equal(d.Edits, last.Edits) && bytes.Equal(d.Whole, last.Whole)
 	return sameData && d.stateAt == s.lastStateAt && last.Pending == nil && !s.tooLarge

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/keepblox-go/keepblox/internal/errs"
@@ -13,7 +14,6 @@ import (
 	"github.com/keepblox-go/keepblox/internal/ops"
 	"github.com/keepblox-go/keepblox/internal/task"
 	"github.com/keepblox-go/keepblox/internal/typed"
-	"github.com/keepblox-go/keepblox/wire"
 )
 
 // This file has the handle's calls that wait for a write.
@@ -96,70 +96,81 @@ func (h *Handle[T]) ApplyAndSave(ctx context.Context, mutation typed.Mutation[T]
 
 // apply applies a mutation unless it is a repeat. It returns the write to wait for, or nil if there is none.
 func (h *Handle[T]) apply(ctx context.Context, mutation typed.Mutation[T]) (written *task.Future, err error) {
-	repeat, err := h.enterFor(ctx, mutation.ID)
+	use, err := h.enterFor(ctx, mutation.IDs)
 	if err != nil {
 		return nil, err
 	}
-	return h.p.applyAndLeave(mutation, repeat)
+	return h.p.applyAndLeave(mutation, use)
 }
 
 var errNotApplied = errors.New("not applied")
 
 // Applied reports whether an id has taken effect. True means that its change is stored.
 func (h *Handle[T]) Applied(ctx context.Context, id string) (bool, error) {
-	err := h.ApplyAndSave(ctx, typed.Mutation[T]{ID: id})
+	err := h.ApplyAndSave(ctx, typed.Mutation[T]{IDs: []string{id}})
 	if errors.Is(err, errNotApplied) {
 		return false, nil
 	}
 	return err == nil, err
 }
 
-// enterFor takes the turn once no trade is undecided, and reports whether the id has been used. The
-// archive is searched without the turn, and again if it has grown meanwhile.
-func (h *Handle[T]) enterFor(ctx context.Context, id string) (repeat bool, err error) {
+// enterFor takes the turn once no trade is undecided, and returns the use of some ids. The archive is
+// searched without the turn, and again if it has grown meanwhile.
+func (h *Handle[T]) enterFor(ctx context.Context, ids []string) (once.Use, error) {
 	p := h.p
-	for searchedSize := int64(0); ; {
+	var lookup once.Lookup
+	for {
 		if ctx.Err() != nil {
-			return false, task.Cause(ctx)
+			return once.Unused, task.Cause(ctx)
 		}
-		if err := h.enter(ctx); err != nil {
-			return false, err
+		err := h.enter(ctx)
+		if err != nil {
+			return once.Unused, err
 		}
-		receipts, trade := p.live.state.Receipts, p.trade
-		repeat = repeat || receipts.Has(id)
-		if trade == nil && (repeat || id == "" || receipts.Archived == searchedSize) {
-			return repeat, nil
+		trade := p.trade
+		use, search := lookup.Use(once.Lists{Receipts: p.live.state.Receipts, Mail: &p.writer.record.Mail}, ids)
+		if trade == nil && search == nil {
+			return use, nil
 		}
 		p.mailbox.Leave()
 		if trade != nil {
 			_, err = trade.decided.Wait(ctx, p.store.Runtime)
 		} else {
-			searchedSize = receipts.Archived
-			repeat, err = once.Archived(p.store.NewOp(ctx, ops.PrioritySave), p.key, wire.ReceiptIDs, id)
+			err = search.Run(p.store.NewOp(ctx, ops.PrioritySave), p.key)
+			lookup.Learn(search)
 		}
 		if err != nil {
-			return false, err
+			return once.Unused, err
 		}
 	}
 }
 
 // applyAndLeave applies a mutation unless it is a repeat, and gives up the turn. It returns the write
 // to wait for, or nil if there is none.
-func (p *profile[T]) applyAndLeave(mutation typed.Mutation[T], repeat bool) (written *task.Future, err error) {
+func (p *profile[T]) applyAndLeave(mutation typed.Mutation[T], use once.Use) (written *task.Future, err error) {
 	defer p.mailbox.Leave()
 	switch {
-	case repeat:
+	case use == once.Used:
 		// A repeat is acknowledged as stored too, so it waits if the first call's write has not landed.
-		unsaved := p.live.state.Receipts.Has(mutation.ID) && !p.writer.record.SessionState().Receipts.Has(mutation.ID)
+		stored := p.writer.record.SessionState().Receipts
+		unsaved := slices.ContainsFunc(mutation.IDs, func(id string) bool {
+			return p.live.state.Receipts.Has(id) && !stored.Has(id)
+		})
 		if !unsaved {
 			return nil, nil
 		}
+	case use == once.PartlyUsed:
+		err = p.applyDurably(mutation.Repeated())
 	case mutation.Change == nil:
-		return nil, errNotApplied
+		err = errNotApplied
 	default:
-		if err := p.applyDurably(mutation); err != nil {
-			return nil, err
-		}
+		err = p.applyDurably(mutation)
+	}
+	if err == nil && p.stall.givenUp.Load() {
+		err = errs.ErrStuck
+	}
+	if err != nil {
+		return nil, err
 	}
 	written = p.writer.awaitNext()
 	p.mailbox.RunInTurn(saveRequested{})

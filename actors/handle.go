@@ -24,9 +24,9 @@ type Handle[T any] struct {
 	reason atomic.Pointer[error]
 	frozen *codec.Value[T] // the data as it was when a newer handle replaced this one
 
-	// These come last, to lie next to the profile's first fields.
-	careful bool // always check whether a call comes from inside a callback
-	p       *profile[T]
+	// endedHook is set once OnEnded has been queued.
+	endedHook atomic.Bool
+	p         *profile[T] // last, to lie next to the profile's first fields
 }
 
 // Public is the root package's Profile, whose type this package cannot name.
@@ -60,9 +60,11 @@ func (h *Handle[T]) Err() error {
 	return nil
 }
 
+// end needs no turn, and the first reason stands.
 func (h *Handle[T]) end(reason error) {
-	h.reason.Store(&reason)
-	close(h.done)
+	if h.reason.CompareAndSwap(nil, &reason) {
+		close(h.done)
+	}
 }
 
 // enter takes the turn, unless the handle has ended.
@@ -70,27 +72,16 @@ func (h *Handle[T]) enter(ctx context.Context) error {
 	if err := task.Outside(); err != nil {
 		return err
 	}
-	if err := h.p.mailbox.EnterWithin(ctx); err != nil {
-		return fmt.Errorf("%w while a callback had the profile", err)
+	if !h.p.mailbox.TryEnter() {
+		if err := h.p.mailbox.EnterWithin(ctx); err != nil {
+			return cmp.Or(h.Err(), err)
+		}
 	}
-	return h.leaveIfEnded()
-}
-
-// enterFast is enter for the calls that a game makes in every frame. Checking for a call from inside
-// a callback costs more than such a call does. Only a wait can deadlock, so an idle profile skips it.
-func (h *Handle[T]) enterFast() error {
-	if h.careful || !h.p.mailbox.TryEnter() {
-		return h.enter(context.Background())
-	}
-	return h.leaveIfEnded()
-}
-
-func (h *Handle[T]) leaveIfEnded() error {
-	if h.p.handle != h {
+	err := h.Err()
+	if err != nil {
 		h.p.mailbox.Leave()
-		return h.Err()
 	}
-	return nil
+	return err
 }
 
 // handleAndLeave handles a message on the goroutine that has the turn, and then gives the turn up.
@@ -101,7 +92,7 @@ func (p *profile[T]) handleAndLeave(message any) {
 
 // Mutate changes the data in place. It keeps no copy to roll back to, so a panic ends the session.
 func (h *Handle[T]) Mutate(change func(*T)) error {
-	if err := h.enterFast(); err != nil {
+	if err := h.enter(context.Background()); err != nil {
 		return err
 	}
 	p := h.p
@@ -120,12 +111,12 @@ func (h *Handle[T]) Mutate(change func(*T)) error {
 	task.Callback(func() { change(p.live.Data) })
 	p.live.changed()
 	returned = true
-	return nil
+	return h.Err() // the session may have been given up while the callback was stuck
 }
 
 // View reads the data in place.
 func (h *Handle[T]) View(read func(*T)) error {
-	if err := h.enterFast(); err != nil {
+	if err := h.enter(context.Background()); err != nil {
 		return err
 	}
 	defer h.p.mailbox.Leave()
@@ -143,27 +134,39 @@ func (h *Handle[T]) Update(change func(*T) error) error {
 	if p.trade != nil {
 		return errInTrade
 	}
-	return p.atomically(func() error {
+	err := p.atomically(func() error {
 		// An update has no id and sends no mail, so it has no use for the session state.
-		if _, err := (typed.Mutation[T]{Change: change}).Apply(&p.live.Live, wire.SessionState{}); err != nil {
+		if _, _, err := (typed.Mutation[T]{Change: change}).Apply(&p.live.Live, wire.SessionState{}); err != nil {
 			return err
 		}
 		return p.store.Codec.Valid(p.live.Data)
 	})
+	return cmp.Or(err, h.Err()) // the session may have been given up while the callback was stuck
 }
 
 // Data returns a deep copy of the data, before or after the end.
 func (h *Handle[T]) Data() (data *T, err error) {
-	err = h.Inspect(func(wire.SessionState) {
-		data = h.p.store.Codec.Clone(*cmp.Or(h.frozen, &h.p.live.Value))
-	})
-	return data, err
+	if err := task.Outside(); err != nil {
+		return nil, err
+	}
+	p, c := h.p, h.p.store.Codec
+	if p.stall.givenUp.Load() {
+		return lastSafeData(c, p.rescuedRecord()).Data, nil
+	}
+	p.mailbox.Enter()
+	defer p.mailbox.Leave()
+	task.Callback(func() { data = c.Clone(*cmp.Or(h.frozen, &p.live.Value)) })
+	return data, nil
 }
 
 // Inspect reads the session state, before or after the end.
 func (h *Handle[T]) Inspect(read func(wire.SessionState)) error {
 	if err := task.Outside(); err != nil {
 		return err
+	}
+	if h.p.stall.givenUp.Load() {
+		read(h.p.rescuedRecord().SessionState())
+		return nil
 	}
 	h.p.mailbox.Enter()
 	defer h.p.mailbox.Leave()

@@ -6,6 +6,7 @@ import (
 	"github.com/keepblox-go/keepblox/internal/codec"
 	"github.com/keepblox-go/keepblox/internal/registry"
 	"github.com/keepblox-go/keepblox/internal/task"
+	"github.com/keepblox-go/keepblox/services"
 	"github.com/keepblox-go/keepblox/wire"
 )
 
@@ -22,7 +23,6 @@ type Hooks[T any] struct {
 
 // hookState is what a session keeps in order to talk to the game.
 type hookState struct {
-	queue    task.SerialQueue
 	inSaving bool
 	reported map[string]bool // the topics of the problems that the session has reported
 }
@@ -71,11 +71,11 @@ func (p *profile[T]) runOnSaving(final bool) {
 }
 
 // queueOnSaved passes over a record with a journal, because that trade may yet be undone.
-func (p *profile[T]) queueOnSaved(r *wire.Record) {
-	if hook := p.store.Hooks.Saved; hook != nil && r.Meta.Own.Journal == nil {
-		p.store.RunHook(&p.hooks.queue, p.key, "OnSaved", "saved", func() {
-			if image, err := p.store.Codec.Open(*r); err == nil {
-				hook(p.key.Name, *image.Data)
+func (s *Store[T]) queueOnSaved(key services.Key, r *wire.Record) {
+	if hook := s.Hooks.Saved; hook != nil && r.Meta.Own.Journal == nil {
+		s.RunHook(&s.hookQueue, key, "OnSaved", "saved", func() {
+			if image, err := s.Codec.Open(*r); err == nil {
+				hook(key.Name, *image.Data)
 			}
 		})
 	}
@@ -83,13 +83,13 @@ func (p *profile[T]) queueOnSaved(r *wire.Record) {
 
 func (p *profile[T]) queueOnChanged() {
 	if hook := p.store.Hooks.Changed; hook != nil {
-		p.store.RunHook(&p.hooks.queue, p.key, "OnChanged", "changed", func() { hook(p.key.Name) })
+		p.store.RunHook(&p.store.hookQueue, p.key, "OnChanged", "changed", func() { hook(p.key.Name) })
 	}
 }
 
 func (p *profile[T]) queueOnEnded(h *Handle[T], reason error) {
-	if hook := p.store.Hooks.Ended; hook != nil {
-		p.store.RunHook(&p.hooks.queue, p.key, "OnEnded", "", func() { hook(h, reason) })
+	if hook := p.store.Hooks.Ended; hook != nil && !h.endedHook.Swap(true) {
+		p.store.RunHook(&p.store.hookQueue, p.key, "OnEnded", "", func() { hook(h, reason) })
 	}
 }
 

@@ -1,24 +1,20 @@
 package actors
 
 import (
-	"github.com/keepblox-go/keepblox/internal/task"
+	"slices"
+
+	"github.com/keepblox-go/keepblox/internal/once"
 	"github.com/keepblox-go/keepblox/wire"
 )
 
 // inbox holds the letters that a session has yet to offer to its handler. Each is offered once in a
 // session. One that the handler does not take stays in the record for a later session.
 type inbox struct {
-	letters task.Queue[wire.Letter]
+	letters []wire.Letter
 	newest  int64 // the index of the last letter that was seen
 	paused  bool
-	// searches holds, by receipt, what the archive has said about the receipts that letters carry.
-	searches map[string]search
-}
-
-// search is whether the archive held a receipt when it had a certain size.
-type search struct {
-	size  int64
-	found bool
+	limit   int         // of the next batch
+	lookup  once.Lookup // what the archive has said about the letters' ids
 }
 
 // take adds the new letters of a stored queue.
@@ -28,33 +24,48 @@ func (i *inbox) take(stored *wire.Queue) {
 	}
 	for _, letter := range stored.Letters {
 		if letter.Body != nil && letter.Index > i.newest {
-			i.letters.Push(letter)
+			i.letters = append(i.letters, letter)
 		}
 	}
 	i.newest = stored.Last
 }
 
 // ready reports whether there is a letter to offer now.
-func (i *inbox) ready() bool { return i.letters.Len() > 0 && !i.paused }
+func (i *inbox) ready() bool { return len(i.letters) > 0 && !i.paused }
 
-func (i *inbox) peek() wire.Letter { return i.letters.Peek() }
-
-func (i *inbox) pop() {
-	i.letters.Pop()
-	if i.letters.Len() == 0 {
-		i.searches = nil
-	}
+// isPast reports whether every letter up to an index has been offered.
+func (i *inbox) isPast(index int64) bool {
+	return i.newest >= index && (len(i.letters) == 0 || i.letters[0].Index > index)
 }
 
-// granted reports whether the profile has had a receipt, if that can be told without a search of
-// the archive. A search that found nothing holds only until more receipts are archived.
-func (i *inbox) granted(receipt string, receipts wire.IDs) (granted, known bool) {
-	last := i.searches[receipt]
-	granted = last.found || receipts.Has(receipt)
-	return granted, granted || receipt == "" || last.size == receipts.Archived
+// beforePatch returns the letters up to the first that is an operator's patch.
+func (i *inbox) beforePatch() []wire.Letter {
+	if n := slices.IndexFunc(i.letters, func(l wire.Letter) bool { return l.Label.Patch }); n >= 0 {
+		return i.letters[:n]
+	}
+	return i.letters
+}
+
+// search returns what the archive must be asked before any letter is offered, or nil.
+func (i *inbox) search(receipts wire.IDs) once.Search {
+	if receipts.Archived == 0 {
+		return nil
+	}
+	return i.lookup.SearchFor(receipts, i.letters)
+}
+
+// offered drops the first letters, and sets the limit of the next batch.
+func (i *inbox) offered(count, limit int) {
+	i.letters, i.limit = i.letters[count:], limit
+	if len(i.letters) == 0 {
+		i.letters, i.limit, i.lookup = nil, 0, once.Lookup{}
+	}
 }
 
 func (i *inbox) pause() { i.paused = true }
 
-// resume ends a pause, and replaces what is known from the archive.
-func (i *inbox) resume(searches map[string]search) { i.paused, i.searches = false, searches }
+// resume ends a pause, and takes in the answers of a search, if there was one.
+func (i *inbox) resume(search once.Search) {
+	i.paused = false
+	i.lookup.Learn(search)
+}

@@ -1,6 +1,7 @@
 package actors
 
 import (
+	"cmp"
 	"sync/atomic"
 
 	"github.com/keepblox-go/keepblox/internal/codec"
@@ -85,9 +86,16 @@ func (l *liveData[T]) setGoodValues(good *codec.LastGood[T]) { l.Good = good }
 // replaceTorn puts a record's data in the place of data that is half changed.
 func (l *liveData[T]) replaceTorn(c *codec.Codec[T], r wire.Record) {
 	l.torn = true
+	data := lastSafeData(c, r)
+	data.Good = cmp.Or(data.Good, l.Good)
+	l.Live = c.Live(data)
+}
+
+// lastSafeData is what a game is shown of a session that has ended on a record. If that cannot be
+// opened, it is the template.
+func lastSafeData[T any](c *codec.Codec[T], r wire.Record) codec.Value[T] {
 	if image, err := c.Open(r); err == nil {
-		l.Live = c.Live(image.Value)
-	} else {
-		l.Live = c.Live(codec.Value[T]{Data: c.Clone(codec.Value[T]{Data: c.Template}), Good: l.Good})
+		return image.Value
 	}
+	return codec.Value[T]{Data: c.Clone(codec.Value[T]{Data: c.Template})}
 }

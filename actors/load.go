@@ -52,7 +52,7 @@ func (s *Store[T]) Load(ctx context.Context, name string, mode lease.Mode, ifOpe
 		return nil, err
 	}
 	defer end()
-	if h := s.Find(name); h != nil && ifOpen == Reuse {
+	if h := s.Find(name); h != nil && ifOpen == Reuse && !h.p.stall.stuck() {
 		return h, nil
 	}
 	started := s.Runtime.Elapsed()
@@ -72,7 +72,12 @@ func (s *Store[T]) Load(ctx context.Context, name string, mode lease.Mode, ifOpe
 		if h, err := s.useExisting(op.Context(), existing, ifOpen); h != nil || err != nil {
 			return h, err
 		}
-		if err := registry.Await(op.Context(), s.Runtime, existing); err != nil {
+		if own := s.own(existing); own != nil {
+			err = own.awaitForLoad(op.Context())
+		} else {
+			err = registry.Await(op.Context(), s.Runtime, existing)
+		}
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -86,6 +91,7 @@ func (s *Store[T]) useExisting(ctx context.Context, session registry.Session, if
 	case phase > registry.Open:
 	case existing == nil:
 		return nil, errOpenInOther
+	case phase == registry.Open && existing.stall.stuck():
 	case ifOpen == Refuse && (phase == registry.Open || existing.load.ctx.Err() == nil):
 		return nil, errOpen
 	case ifOpen == Reuse:
@@ -126,6 +132,15 @@ func (p *profile[T]) claim(mode lease.Mode) (h *Handle[T], err error) {
 			return
 		}
 		undone := claim.GiveUp(&s.giveBacks)
+		if claim.MayHaveCreated() {
+			// The next load must not find a profile that is about to be removed, so it waits for this session.
+			s.Go(func() {
+				_, _ = undone.Wait(s.Life, s.Runtime)
+				p.loadFailed()
+			})
+			_, _ = p.Finished().Wait(ctx, s.Runtime)
+			return
+		}
 		p.loadFailed()
 		_, _ = undone.Wait(ctx, s.Runtime) // it reports its own failure
 	}()
@@ -157,7 +172,7 @@ func (p *profile[T]) claim(mode lease.Mode) (h *Handle[T], err error) {
 		stored:    stored,
 		image:     image,
 		live:      s.Codec.Live(image.Value),
-		searches:  searchMail(ctx, s.Client, p.key, stored.Record),
+		search:    searchMail(ctx, s.Client, p.key, stored.Record),
 		lastSaved: claim.LastSaved(),
 	}
 	image.Value = s.Codec.Copy(image.Value, codec.Value[T]{}) // the game now has the original
@@ -181,20 +196,21 @@ func (p *profile[T]) newHandle(facts Facts) {
 	if p.first.p != nil { // the first has been used
 		p.handle = new(Handle[T])
 	}
-	careful := raceBuild || p.store.Runtime.Simulated()
-	*p.handle = Handle[T]{p: p, careful: careful, facts: facts, done: make(chan struct{})}
+	*p.handle = Handle[T]{p: p, facts: facts, done: make(chan struct{})}
 	p.handle.public = p.store.Public(p.handle)
 	p.newest.Store(p.handle)
 }
 
-// replaceHandle ends the handle and goes on with a new one. It returns nil if the session is no longer open.
+// replaceHandle ends the handle and goes on with a new one. It returns nil if the session is stuck or over.
 func (p *profile[T]) replaceHandle(ctx context.Context) (*Handle[T], error) {
-	if err := p.mailbox.EnterWithin(ctx); err != nil {
+	if err := p.mailbox.EnterWithin(ctx); errors.Is(err, errTurnStuck) {
+		return nil, nil
+	} else if err != nil {
 		return nil, err
 	}
 	defer p.mailbox.Leave()
 	old := p.handle
-	if old == nil {
+	if old == nil || old.Err() != nil {
 		return nil, nil
 	}
 	old.frozen = new(p.store.Codec.Copy(p.live.Value, codec.Value[T]{}))
@@ -220,8 +236,24 @@ func (o *opener[T]) Readable(op *ops.Op, r wire.Record) error {
 	return o.store.Codec.Readable(r.Meta.Own.SchemaVersion)
 }
 
-func (o *opener[T]) Open(r wire.Record) (err error) {
-	o.image, err = o.store.Codec.Open(r)
+// Open has the claim store the data at the schema version that the session will write. Operators and
+// other releases then see in the record what the session holds, from its first moment.
+func (o *opener[T]) Open(r wire.Record) (wire.Record, error) {
+	s, c := o.store, o.store.Codec
+	if err := o.Reopen(r); err != nil || r.Meta.Own.SchemaVersion == int64(c.WriteVersion) {
+		return r, err
+	}
+	migrated, err := c.Encode(o.image.Value, s.DataLimit(r, r.SessionState()), s.Runtime.Yield)
+	if err != nil || len(migrated.Repairs) > 0 {
+		// The player must still get in. The session meets the same problem when it saves, and reports it.
+		return r, nil
+	}
+	o.image = migrated
+	return r.WithData(migrated.Stored, c.WriteVersion, r.SessionState()), nil
+}
+
+func (o *opener[T]) Reopen(r wire.Record) (err error) {
+	o.image, err = o.store.Open(o.key, r)
 	if err != nil {
 		return err
 	}

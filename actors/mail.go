@@ -2,19 +2,28 @@ package actors
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"time"
 
+	"github.com/keepblox-go/keepblox/internal/commit"
+	"github.com/keepblox-go/keepblox/internal/errs"
 	"github.com/keepblox-go/keepblox/internal/once"
 	"github.com/keepblox-go/keepblox/internal/ops"
 	"github.com/keepblox-go/keepblox/internal/registry"
 	"github.com/keepblox-go/keepblox/internal/task"
+	"github.com/keepblox-go/keepblox/internal/typed"
 	"github.com/keepblox-go/keepblox/services"
 	"github.com/keepblox-go/keepblox/wire"
 )
 
-// mailBytesPerTurn bounds how long a burst of mail keeps the game waiting. Each letter costs a copy
-// of the data, for its rollback, and counts as a kilobyte more for the rest of its work.
-const mailBytesPerTurn = 64 << 10
+// These bound how long a burst of mail keeps the game waiting. Each round of letters costs a copy of
+// the data, for its rollback, and counts as a kilobyte more for the rest of its work. The handlers of
+// one batch get the time.
+const (
+	mailBytesPerTurn = 64 << 10
+	mailTimePerTurn  = 2 * time.Millisecond
+)
 
 // takeMail handles as many waiting letters as fit in one turn.
 func (p *profile[T]) takeMail() {
@@ -24,7 +33,32 @@ func (p *profile[T]) takeMail() {
 			p.mailbox.Post(mailResumed{})
 			return
 		}
-		p.takeLetter()
+		p.takeLetters(p.timeLimit(mailTimePerTurn))
+	}
+}
+
+// timeLimit returns a function that reports whether d has passed since its first call.
+func (p *profile[T]) timeLimit(d time.Duration) func() bool {
+	var end time.Duration
+	return func() bool {
+		now := p.store.Runtime.Elapsed()
+		if end == 0 {
+			end = now + d
+		}
+		return now >= end
+	}
+}
+
+// takeMailAtLoad handles all waiting mail before Load returns. To fail a load for its slow mail would
+// lock the player out for good. So once the load's time is up, the open session handles the rest.
+func (p *profile[T]) takeMailAtLoad() {
+	timeIsUp := func() bool { return p.load.ctx.Err() != nil }
+	for p.canTakeLetter() && !timeIsUp() {
+		p.takeLetters(timeIsUp)
+	}
+	if p.canTakeLetter() {
+		p.inbox.pause()
+		p.mailbox.Post(mailResumed{})
 	}
 }
 
@@ -34,83 +68,127 @@ func (p *profile[T]) canTakeLetter() bool {
 	if !p.inbox.ready() || p.trade != nil || p.Phase() != registry.Open {
 		return false
 	}
-	return !p.inbox.peek().Label.Patch || p.canWrite()
+	return !p.inbox.letters[0].Label.Patch || p.canWrite()
 }
 
-// takeLetter handles the next letter, or starts the search that must come first.
-func (p *profile[T]) takeLetter() {
-	letter := p.inbox.peek()
-	granted, known := p.inbox.granted(letter.Receipt(), p.live.state.Receipts)
-	if !known {
-		p.startSearch(letter.Receipt())
+// takeLetters handles the next letter or the next batch, or starts the search that must come first.
+func (p *profile[T]) takeLetters(stop func() bool) {
+	if search := p.inbox.search(p.live.state.Receipts); search != nil {
+		p.startSearch(search)
 		return
 	}
-	p.inbox.pop()
-	if letter.Label.Patch {
-		p.applyPatch(letter)
+	if letter := p.inbox.letters[0]; letter.Label.Patch {
+		use, _ := p.inbox.lookup.Use(once.Lists{Receipts: p.live.state.Receipts}, letter.IDs())
+		p.inbox.offered(1, 0)
+		p.applyPatch(letter, use != once.Unused)
 		return
 	}
-	mutation, err := p.store.ForLetter(p.key, letter, granted)
-	if err != nil {
-		p.reportOnce("message", "OnMessage", err)
-		return
+	// A handler may end this goroutine, and must then not be offered the same letter again.
+	offered := typed.Offered{Count: 1, Limit: 1}
+	defer func() { p.inbox.offered(offered.Count, offered.Limit) }()
+	offered = p.store.Offer(typed.Round[T]{
+		Key:       p.key,
+		Letters:   p.inbox.beforePatch(),
+		Lookup:    &p.inbox.lookup,
+		DataBytes: len(p.writer.image.Plain),
+		Limit:     p.inbox.limit,
+		Stop:      stop,
+		Try:       p.applyDurably,
+	})
+	for _, refusal := range offered.Refusals {
+		p.reportRefusal(refusal)
 	}
-	if err := p.applyDurably(mutation); err != nil {
-		p.store.Report("message", p.key,
-			fmt.Errorf("message %d stays queued for a later session: %w", letter.Index, err))
-		return
+	if offered.Count > len(offered.Refusals) {
+		p.writer.wantSave()
 	}
-	p.writer.wantSave()
-	if !granted {
+	if offered.Changed {
 		p.queueOnChanged()
 	}
 }
 
+// reportRefusal reports a letter that stays queued. A cause that holds for many letters is reported once.
+func (p *profile[T]) reportRefusal(refusal error) {
+	for _, common := range []error{typed.ErrNoHandler, errs.ErrNewerSchema} {
+		if errors.Is(refusal, common) {
+			p.reportOnce("message", common.Error(), refusal)
+			return
+		}
+	}
+	p.store.Report("message", p.key, refusal)
+}
+
 // applyPatch applies an operator's patch to the live data, and answers it. It first starts a save of
 // the data as it is, so that the history has what the patch replaced.
-func (p *profile[T]) applyPatch(letter wire.Letter) {
+func (p *profile[T]) applyPatch(letter wire.Letter, repeat bool) {
 	p.startWrite(save, p.store.Runtime.Elapsed())
 	p.writer.wantSave()
-	if err := p.live.Patch(letter.Body, p.store.DataLimit(p.writer.record.Record, p.live.state)); err != nil {
+	if repeat {
+		p.live.setState(p.live.state.WithHandled(letter, ""))
+		return
+	}
+	err := wire.CheckPatchVersion(letter.Label.Version, int64(p.store.Codec.WriteVersion))
+	if err == nil {
+		limit := p.store.DataLimit(p.writer.record.Record, p.live.state)
+		task.Callback(func() { err = p.live.Patch(letter.Body, limit) })
+	}
+	if err != nil {
 		p.live.setState(p.live.state.WithHandled(letter, err.Error()))
 		return
 	}
-	p.live.setStateDurably(p.live.state.WithHandled(letter, ""))
+	p.live.setStateDurably(p.live.state.WithHandled(letter, "").WithReceipts(letter.IDs()...))
 	p.writer.notePatch()
 	p.queueOnChanged()
 }
 
-// startSearch looks for a letter's receipt in the archive. Letters are handled in order, so the rest wait.
-func (p *profile[T]) startSearch(receipt string) {
+// startSearch looks for the letters' ids in the archive. Letters are handled in order, so all of them wait.
+func (p *profile[T]) startSearch(search once.Search) {
 	p.inbox.pause()
-	size := p.live.state.Receipts.Archived
 	p.store.Runtime.Go(func() {
-		if found, err := once.Archived(p.newOp(), p.key, wire.ReceiptIDs, receipt); err == nil {
-			p.mailbox.Post(archiveSearched{receipt, search{size, found}})
+		op := p.newOp()
+		err := search.Run(op, p.key)
+		for err != nil && op.Backoff(err) == nil {
+			err = search.Run(op, p.key)
+		}
+		if err == nil {
+			p.mailbox.Post(archiveSearched{search})
 		}
 	})
 }
 
-// searchMail looks up all receipts in a record's mail, so that a load can handle that mail at once.
+// searchMail looks up all ids in a record's mail, so that a load can handle that mail at once.
 // If the archive is slow it gives up, the player gets in, and the session searches later.
-func searchMail(ctx context.Context, c ops.Client, key services.Key, r wire.Record) map[string]search {
-	receipts, letters := r.SessionState().Receipts, r.Mail.Letters
-	if receipts.Archived == 0 || len(letters) == 0 {
+func searchMail(ctx context.Context, c ops.Client, key services.Key, r wire.Record) once.Search {
+	search := new(once.Lookup).SearchFor(r.SessionState().Receipts, r.Mail.Letters)
+	if search == nil {
 		return nil
 	}
 	ctx, cancel := task.Within(ctx, c.Runtime, 2*c.Config.Heartbeat)
 	defer cancel()
-	found := make([]bool, len(letters))
-	err := c.NewOp(ctx, ops.PriorityCaller).Parallel(len(letters), ops.FanOut, func(op *ops.Op, i int) (err error) {
-		found[i], err = once.Has(op, key, wire.ReceiptIDs, receipts, letters[i].Receipt())
-		return err
-	})
-	if err != nil {
+	if search.Run(c.NewOp(ctx, ops.PriorityCaller), key) != nil {
 		return nil
 	}
-	searches := map[string]search{}
-	for i, letter := range letters {
-		searches[letter.Receipt()] = search{receipts.Archived, found[i]}
+	return search
+}
+
+// awaitMail returns once the session has been offered every letter that was queued before the call.
+// The notice of a letter takes a moment, and a change must not overtake mail whose sender was told "sent".
+func (h *Handle[T]) awaitMail(op *ops.Op) error {
+	p := h.p
+	for {
+		found, err := commit.ReadAny(op, p.key)
+		if err == nil {
+			err = h.enter(op.Context())
+		}
+		if err != nil {
+			return err
+		}
+		if p.inbox.isPast(found.Mail.Last) {
+			p.mailbox.Leave()
+			return nil
+		}
+		p.handleAndLeave(versionSeen{found.Version})
+		if err := op.Pause(op.Backend.Traits.Poll / 4); err != nil {
+			return fmt.Errorf("%w while earlier mail was handled", err)
+		}
 	}
-	return searches
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/keepblox-go/keepblox/internal/codec"
 	"github.com/keepblox-go/keepblox/internal/commit"
+	"github.com/keepblox-go/keepblox/internal/once"
 	"github.com/keepblox-go/keepblox/services"
 	"github.com/keepblox-go/keepblox/wire"
 )
@@ -20,7 +21,7 @@ type (
 		stored    commit.Stored
 		image     *codec.Image[T]
 		live      codec.Live[T]
-		searches  map[string]search // about the receipts in the record's mail
+		search    once.Search // for the ids in the record's mail
 		lastSaved int64
 	}
 	// saveRequested says that a caller has begun to wait for the next write.
@@ -62,8 +63,8 @@ type (
 	endRequested struct{ reason error }
 	// abandoned ends the session without another write.
 	abandoned struct{ reason error }
-	// rescued says that the supervisor has freed the key of an actor that panicked.
-	rescued struct{}
+	// rescued says that the supervisor has freed the key of an actor that panicked or was stuck.
+	rescued struct{ reason error }
 )
 
 // From the actor's own tasks and timer.
@@ -84,11 +85,8 @@ type (
 		ids []string
 		err error
 	}
-	// archiveSearched says whether the archive holds the receipt of the next letter.
-	archiveSearched struct {
-		receipt string
-		search  search
-	}
+	// archiveSearched says whether the archive holds the ids of the waiting letters.
+	archiveSearched struct{ search once.Search }
 	// mailResumed goes on with the mail, after others have had a chance at the turn.
 	mailResumed struct{}
 	// callbackExited says that a game's callback ended its goroutine, and so cut a message's handling short.

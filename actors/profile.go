@@ -31,6 +31,7 @@ type profile[T any] struct {
 	context actor.Context
 	newest  atomic.Pointer[Handle[T]] // the newest handle, open or ended
 
+	stall     stall
 	lifecycle lifecycle
 	load      loading
 	writer    writer[T]
@@ -60,14 +61,15 @@ func (p *profile[T]) Receive(c actor.Context) {
 		p.store.Trace(p.key, describe[T](message))
 	}
 	switch m := message.(type) {
-	// These two end a session, and so are the only ones that an actor still handles after a panic.
+	// These two end a session, and so are the only ones that an actor still handles after a panic,
+	// or once it has been given up.
 	case abandoned:
 		p.abandon(m.reason)
 	case rescued:
 		p.unlist()
-		p.finish(errs.ErrFailed, errs.ErrFailed)
+		p.finish(m.reason, m.reason)
 	default:
-		if p.lifecycle.panicked || p.Phase() == registry.Ended {
+		if p.lifecycle.panicked || p.stall.givenUp.Load() || p.Phase() == registry.Ended {
 			mailbox.Drop(message)
 			return
 		}
@@ -123,9 +125,9 @@ func (p *profile[T]) handleMessage(message any) {
 		p.tradeDecided(m.side)
 
 	case archiveSearched:
-		p.inbox.resume(map[string]search{m.receipt: m.search})
+		p.inbox.resume(m.search)
 	case mailResumed:
-		p.inbox.resume(p.inbox.searches)
+		p.inbox.resume(nil)
 	case outboxDelivered:
 		p.outboxDelivered(m.parcels, m.err)
 	case receiptsArchived:
@@ -141,6 +143,9 @@ func (p *profile[T]) advance() {
 		return
 	}
 	p.takeMail()
+	if p.stall.givenUp.Load() {
+		return
+	}
 	p.startFollowUp()
 	if p.canWrite() {
 		p.startNext()
@@ -170,7 +175,7 @@ func (p *profile[T]) checking() bool { return p.snapshots.drafting || p.writer.e
 // canWrite reports whether a read or write of the key may start.
 func (p *profile[T]) canWrite() bool { return p.writer.idle() && !p.checking() }
 
-// The rest is [registry.Session], which any task may call. Snapshots are in beat.go.
+// The rest is [registry.Session], which any task may call. More of it is in beat.go and stuck.go.
 
 func (p *profile[T]) Key() services.Key               { return p.key }
 func (p *profile[T]) ID() string                      { return p.self.ID }
@@ -180,7 +185,6 @@ func (p *profile[T]) Finished() *task.Future          { return &p.lifecycle.fini
 func (p *profile[T]) WriteError() error               { return p.writer.lastFailure() }
 func (p *profile[T]) ShutdownDeadline() time.Duration { return p.store.Config.ShutdownDeadline }
 
-func (p *profile[T]) Notify(n wire.Notice)           { p.mailbox.Post(noticeReceived(n)) }
 func (p *profile[T]) VersionSeen(v services.Version) { p.mailbox.Post(versionSeen{v}) }
 func (p *profile[T]) BeatHealthChanged()             { p.mailbox.Post(beatHealthChanged{}) }
 func (p *profile[T]) SnapshotRejected()              { p.mailbox.Post(snapshotRejected{}) }

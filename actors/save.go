@@ -95,7 +95,7 @@ func (p *profile[T]) writeDone(w *write[T]) {
 		if w.side != nil {
 			w.side.written.Resolve(refusal)
 		}
-		p.queueOnSaved(&w.record.Record)
+		p.store.queueOnSaved(p.key, &w.record.Record)
 		p.store.Emit(ops.Event{Kind: ops.Saved, Store: p.key.Store, Took: now - w.started, Err: refusal})
 	}
 	if w.action == release {

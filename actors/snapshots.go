@@ -26,9 +26,9 @@ type snapshots struct {
 	wasExposedSince int64
 
 	// Any task may read these. The times are the runtime's Elapsed.
-	exposedSince atomic.Int64 // zero while the session is covered
-	storedAt     atomic.Int64 // when the data was last stored
-	hasLast      atomic.Bool
+	exposedSince atomic.Int64                  // zero while the session is covered
+	storedAt     atomic.Int64                  // when the data was last stored
+	sharedLast   atomic.Pointer[wire.Snapshot] // last
 
 	drafting bool // a task is making a snapshot
 	tooLarge bool // last is too large for the beats
@@ -60,13 +60,21 @@ func (s *snapshots) end() { s.drafting = false }
 // keep makes a snapshot the last one.
 func (s *snapshots) keep(snapshot *wire.Snapshot, stateAt uint64) {
 	s.last, s.lastStateAt = snapshot, stateAt
-	s.hasLast.Store(true)
+	s.sharedLast.Store(snapshot)
 }
 
 // forget drops the last snapshot, once the record has it.
 func (s *snapshots) forget() {
 	s.last = nil
-	s.hasLast.Store(false)
+	s.sharedLast.Store(nil)
+}
+
+// encodeLast returns the last snapshot as a beat would carry it, or nil. It needs no turn.
+func (s *snapshots) encodeLast() []byte {
+	if last := s.sharedLast.Load(); last != nil {
+		return last.Encode()
+	}
+	return nil
 }
 
 func (s *snapshots) noteStored(now time.Duration) { s.storedAt.Store(int64(now)) }
@@ -112,7 +120,7 @@ func (s *snapshots) exposure(now, sinceBeat time.Duration, dirty bool) time.Dura
 	if since := s.exposedSince.Load(); since != 0 {
 		return max(now-time.Duration(since), sinceSafe)
 	}
-	if dirty || s.hasLast.Load() {
+	if dirty || s.sharedLast.Load() != nil {
 		return sinceSafe
 	}
 	return 0

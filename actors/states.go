@@ -14,7 +14,7 @@ import (
 	"github.com/keepblox-go/keepblox/wire"
 )
 
-// Every change of a session's phase is in this file.
+// Every change of a session's phase is in this file, except for those of a session that is stuck.
 //
 //	Loading ─ open ─▶ Open ─ end, endTorn, panicked ─▶ Releasing ─ released, rescued ─▶ Ended
 //	   │               └────────────── lost, abandon ──────┴──────────────────────────────▲
@@ -24,7 +24,7 @@ import (
 type lifecycle struct {
 	phase    atomic.Int32 // a registry.Phase
 	reason   error        // why the session is ending
-	listed   bool         // the server's beats list the key for this session
+	listed   atomic.Bool  // the server's beats list the key for this session
 	panicked bool         // a handler has panicked, so the actor's state cannot be trusted
 
 	opened, finished task.Future
@@ -35,19 +35,16 @@ func (p *profile[T]) open(m *claimLanded[T]) {
 	p.self.Count = m.stored.Meta.Count
 	p.live.open(m.live, m.stored.SessionState())
 	p.writer.open(m.image)
-	p.inbox.resume(m.searches)
+	p.inbox.resume(m.search)
 	p.schedule.open(p.store.Client)
 	p.snapshots.noteStored(p.store.Runtime.Elapsed())
 	p.newHandle(Facts{m.stored.Meta.Count, m.stored.Meta.Created, m.lastSaved})
 	p.lifecycle.phase.Store(int32(registry.Open))
 	p.lifecycle.opened.Resolve(nil)
 	p.store.Supervisor.List(p.key, nil)
-	p.lifecycle.listed = true
+	p.lifecycle.listed.Store(true)
 	p.adopt(&m.stored)
-	// The game expects Load to return with all waiting mail handled, however long that takes.
-	for p.canTakeLetter() {
-		p.takeLetter()
-	}
+	p.takeMailAtLoad()
 }
 
 // loadFailed ends a session that did not open.
@@ -140,14 +137,12 @@ func (p *profile[T]) abandon(reason error) {
 // been left in any state, so it starts nothing more. It gives its supervisor what a crash would have
 // left behind, and the supervisor rescues the key as it would a dead server's.
 func (p *profile[T]) panicked(err error) {
-	failure := &registry.Failure{Err: err, Key: p.key, Rescued: func() { p.mailbox.Post(rescued{}) }}
+	failure := &registry.Failure{Err: err, Key: p.key, Snapshot: p.snapshots.encodeLast()}
+	failure.Rescued = func(wire.Record) { p.mailbox.Post(rescued{errs.ErrFailed}) }
 	if p.Phase() == registry.Loading {
 		p.load.cancel(errs.ErrFailed)
 	} else if !p.lifecycle.panicked {
 		failure.SessionID = p.self.ID
-	}
-	if good := p.snapshots.last; good != nil {
-		failure.Snapshot = good.Encode()
 	}
 	p.lifecycle.panicked = true
 	p.freeze(errs.ErrFailed)
@@ -156,8 +151,7 @@ func (p *profile[T]) panicked(err error) {
 
 // unlist takes the key out of the server's beats.
 func (p *profile[T]) unlist() {
-	if p.lifecycle.listed {
-		p.lifecycle.listed = false
+	if p.lifecycle.listed.Swap(false) {
 		p.store.Supervisor.Unlist(p.key)
 	}
 }
@@ -183,13 +177,18 @@ func (p *profile[T]) finish(reason, saveErr error) {
 	p.stop(saveErr)
 }
 
-// stop leaves the registry and stops the actor. The game may keep the handle, so the copies of the
-// data are freed here.
-func (p *profile[T]) stop(saveErr error) {
+// deregister leaves the registry, and answers those who wait for that. It needs no turn.
+func (p *profile[T]) deregister(saveErr error) {
 	p.load.subscription.End()
 	p.store.Sessions.Remove(p)
 	p.lifecycle.opened.Resolve(nil)
 	p.lifecycle.finished.Resolve(saveErr)
+}
+
+// stop leaves the registry and stops the actor. The game may keep the handle, so the copies of the
+// data are freed here.
+func (p *profile[T]) stop(saveErr error) {
+	p.deregister(saveErr)
 	p.live.freeSpare()
 	p.writer.freeImage()
 	p.snapshots.forget()

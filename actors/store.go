@@ -24,6 +24,7 @@ type Store[T any] struct {
 	// Public makes the value by which the game knows a new handle.
 	Public func(*Handle[T]) Public
 
+	hookQueue task.SerialQueue
 	giveBacks task.WaitGroup // failed loads that are still giving their keys back
 	closing   task.Future    // resolved once Close has set unsaved
 	unsaved   []ops.Unsaved
@@ -76,7 +77,10 @@ func (s *Store[T]) Edit(ctx context.Context, name string, mutation typed.Mutatio
 			return err
 		}
 		if session == nil {
-			err := s.EditOffline(op, key, mutation, create)
+			stored, err := s.EditOffline(op, key, mutation, create)
+			if stored.Exists() {
+				s.queueOnSaved(key, &stored)
+			}
 			if err == nil {
 				s.Boards.Refresh(key).Await(op.Context())
 			}
@@ -90,7 +94,10 @@ func (s *Store[T]) Edit(ctx context.Context, name string, mutation typed.Mutatio
 			return lease.ErrOpenHere
 		}
 		h := p.newest.Load()
-		err = h.ApplyAndSave(op.Context(), mutation)
+		err = h.awaitMail(op)
+		if err == nil {
+			err = h.ApplyAndSave(op.Context(), mutation)
+		}
 		// The handle's own error, unwrapped, means that it ended before the mutation could run.
 		if h.Err() == nil || err != h.Err() { //nolint:errorlint // the callback's error may wrap the same one
 			return err

@@ -23,6 +23,7 @@ type anySide interface {
 	trade.Participant
 	stagedData() codec.Party
 	checkUntouched() error
+	watched(run func())
 }
 
 // Participant returns the handle's part in a new trade.
@@ -44,12 +45,24 @@ func Trade(ctx context.Context, participants []AnyParticipant, id string, change
 		for i, participant := range participants {
 			staged[i] = participant.anySide().stagedData()
 		}
-		err := task.Guard(func() error { return codec.Run(change, nil, staged...) })
+		var err error
+		whileWatched(participants, func() {
+			err = task.Guard(func() error { return codec.Run(change, nil, staged...) })
+		})
 		for _, participant := range participants {
 			err = cmp.Or(err, participant.anySide().checkUntouched())
 		}
 		return err
 	})
+}
+
+// whileWatched runs a trade's callback. It keeps every participant frozen, so if it stalls, they all do.
+func whileWatched(participants []AnyParticipant, run func()) {
+	if len(participants) == 0 {
+		run()
+		return
+	}
+	participants[0].anySide().watched(func() { whileWatched(participants[1:], run) })
 }
 
 // side is a profile's [trade.Participant]. Its methods run on the trade's task. The trade works on a
@@ -80,6 +93,8 @@ func (s *side[T]) Location() (ops.Client, services.Key) { return s.p.store.Clien
 func (s *side[T]) Session() wire.Session                { return s.p.self }
 
 func (s *side[T]) Applied(ctx context.Context, id string) (bool, error) { return s.h.Applied(ctx, id) }
+
+func (s *side[T]) watched(run func()) { s.p.stall.check.Run(func(func()) { run() }) }
 
 // checkUntouched undoes and refuses a change that the callback made to the live data.
 func (s *side[T]) checkUntouched() error {
@@ -125,12 +140,17 @@ func (s *side[T]) awaitGoodValues(ctx context.Context) {
 }
 
 func (s *side[T]) Encode(journal wire.Journal) (err error) {
+	s.p.checkWatched(func(pause func()) { err = s.encode(journal, pause) })
+	return err
+}
+
+func (s *side[T]) encode(journal wire.Journal, pause func()) (err error) {
 	store := s.p.store
-	s.image, err = store.Codec.EncodeChange(s.before, s.staged.Freeze(), s.limit, store.Runtime.Yield)
+	s.image, err = store.Codec.EncodeChange(s.before, s.staged.Freeze(), s.limit, pause)
 	if err != nil {
 		return err
 	}
-	undo, err := store.Codec.Edits(s.image, s.before, s.limit, store.Runtime.Yield)
+	undo, err := store.Codec.Edits(s.image, s.before, s.limit, pause)
 	s.journal = journal
 	s.journal.Count, s.journal.Undo = s.p.self.Count, undo.JSON
 	return err

@@ -96,7 +96,7 @@ func (p *profile[T]) runWrite(w *write[T]) {
 		}
 	}()
 	// A plain save is skipped if nothing differs. Every other action has the lease or the lock to write.
-	w.needed = p.encode(w) || w.action != save
+	p.checkWatched(func(pause func()) { w.needed = p.encode(w, pause) || w.action != save })
 	encoded = true
 	p.mailbox.Post(writeEncoded[T]{w})
 	if w.needed {
@@ -106,13 +106,13 @@ func (p *profile[T]) runWrite(w *write[T]) {
 }
 
 // encode checks and encodes the copy, and reports whether the result differs from what is stored.
-func (p *profile[T]) encode(w *write[T]) (differs bool) {
+func (p *profile[T]) encode(w *write[T], pause func()) (differs bool) {
 	s := p.store
 	if w.value.Data != nil {
-		w.image, w.checkErr = s.Codec.EncodeLossy(w.value, s.DataLimit(w.record.Record, w.state), s.Runtime.Yield)
+		w.image, w.checkErr = s.Codec.EncodeLossy(w.value, s.DataLimit(w.record.Record, w.state), pause)
 	}
 	if w.image == nil {
-		return w.checkErr != nil && p.fallBack(w)
+		return w.checkErr != nil && p.fallBack(w, pause)
 	}
 	if w.side == nil { // a trade may yet be undone
 		// A caller that waits expects to see its score at once, unless that would spend rationed calls.
@@ -125,11 +125,11 @@ func (p *profile[T]) encode(w *write[T]) (differs bool) {
 
 // fallBack makes a write whose data was refused store the last snapshot instead, which is the newest
 // state that passed the checks. It reports false if there is none.
-func (p *profile[T]) fallBack(w *write[T]) bool {
+func (p *profile[T]) fallBack(w *write[T], pause func()) bool {
 	if w.lastSnapshot == nil {
 		return false
 	}
-	good, err := w.record.Recovered(*w.lastSnapshot, p.store.OfflineDataLimit(w.record.Record), p.store.Runtime.Yield)
+	good, err := w.record.Recovered(*w.lastSnapshot, p.store.OfflineDataLimit(w.record.Record), pause)
 	if err != nil {
 		return false
 	}

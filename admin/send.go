@@ -14,7 +14,6 @@ import (
 	"github.com/keepblox-go/keepblox/internal/names"
 	"github.com/keepblox-go/keepblox/internal/ops"
 	"github.com/keepblox-go/keepblox/services"
-	"github.com/keepblox-go/keepblox/wire"
 )
 
 // SendOptions qualify a message.
@@ -61,11 +60,7 @@ func (c *Client) Send(ctx context.Context, store, key string, body jsontext.Valu
 	}
 	detail := fmt.Sprintf("a message of %d bytes", len(body))
 	_, err = changeKey(ctx, c, sendAction, store, key, detail, func(op *ops.Op, key services.Key) (struct{}, error) {
-		err := mail.Send(op, key, mail.Letter{
-			ID:    cmp.Or(names.CallID(o.ID), names.MailedReceiptID(o.Receipt)),
-			Label: wire.Label{ID: o.ID, Receipt: o.Receipt},
-			Body:  bytes.TrimSpace(body),
-		})
+		err := mail.Send(op, key, mail.FromCaller(o.ID, o.Receipt, nil, bytes.TrimSpace(body)))
 		if errors.Is(err, errs.ErrUnknownOutcome) {
 			err = fmt.Errorf("%w; send it again with %s, which queues it once at most", err, o.identity())
 		}

@@ -25,6 +25,7 @@ var ctx = context.Background()
 func TestMain(m *testing.M) {
 	arena.ServeIfAsked()
 	playProtobufIfAsked()
+	playStuckIfAsked()
 	os.Exit(m.Run())
 }
 

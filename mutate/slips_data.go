@@ -7,7 +7,7 @@ var dataSlips = []slip{
 	},
 	{
 		name: "oversize data is written", file: "internal/codec/codec.go",
-		at: "if «len(stored) > limit» ||", condition: never,
+		at: "«size > limit» ||", condition: never,
 	},
 	{
 		name: "data at the threshold is compressed", file: "internal/codec/codec.go",

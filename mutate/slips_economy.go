@@ -7,7 +7,7 @@ var economySlips = []slip{
 	},
 	{
 		name: "a full queue takes more", file: "wire/mail.go",
-		at: "(«len(q.Letters) >= MaxLetters» ||", condition: never,
+		at: "if «count >= MaxLetters» ||", condition: never,
 	},
 	{
 		name: "a send with a lost answer is repeated", file: "internal/commit/commit.go",
@@ -18,12 +18,12 @@ var economySlips = []slip{
 		at: "if «c.doubt == nil» ||", condition: always,
 	},
 	{
-		name: "a mailed receipt is granted again", file: "internal/typed/mutation.go",
-		at: "if «granted» {", condition: never,
+		name: "a mailed receipt is granted again", file: "internal/typed/letters.go",
+		at: "case «use != once.Unused»:", condition: never,
 	},
 	{
 		name: "a purchase does not search the archive", file: "actors/durable.go",
-		at: "|| «receipts.Archived == searchedSize»)", condition: always,
+		at: "trade == nil && «search == nil» {", condition: always,
 	},
 	{
 		name: "a repeated purchase does not wait for its write", file: "actors/durable.go",
@@ -35,7 +35,7 @@ var economySlips = []slip{
 	},
 	{
 		name: "an edit overlooks an id in recovered play", file: "internal/offline/update.go",
-		at: "if «!next.SessionState().Receipts.Has(u.ID)» {", condition: always,
+		at: "&& «!slices.ContainsFunc(u.IDs, next.SessionState().Receipts.Has)» {", condition: always,
 	},
 	{
 		name: "a trade writes no journal", file: "actors/write.go",
@@ -67,7 +67,7 @@ var economySlips = []slip{
 	},
 	{
 		name: "a trade is repeated", file: "internal/trade/trade.go",
-		at: "if «slices.Contains(known, true)» {", condition: never,
+		at: "if «journal.Receipt == \"\"» {", condition: always,
 	},
 	{
 		name: "a rescue leaves the score behind", file: "internal/offline/rescue.go",

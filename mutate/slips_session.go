@@ -59,11 +59,12 @@ var lockSlips = []slip{
 	},
 	{
 		name: "an ended handle still changes the data", file: "actors/handle.go",
-		at: "if «h.p.handle != h» {", condition: never,
+		at:         "err := h.Err()\n\tif err != nil {\n\t\th.p.mailbox.Leave()\n\t}\n\t«return err»",
+		statements: "if err != nil { h.p.mailbox.Enter() }; return nil",
 	},
 	{
 		name: "a callback may call the library", file: "internal/task/callback.go",
-		at: "if «slices.Contains(frames[:n], callbackFrame)» {", condition: never,
+		at: "if «isInCallback(goid.Get())» {", condition: never,
 	},
 }
 
@@ -157,7 +158,7 @@ var writeSlips = []slip{
 	},
 	{
 		name: "a write that the back end lost stays lost", file: "actors/write.go",
-		at: "«found.Record = w.record.Replayed(found.Record)»",
+		at: "«found.Record = w.record.Replayed(found.Record, w.removedMail)»",
 	},
 }
 
@@ -254,8 +255,8 @@ var supervisorSlips = []slip{
 		at: "«c.Ops.Wait(ctx, s.rt)»",
 	},
 	{
-		name: "a panicked session loses its last snapshot", file: "actors/states.go",
-		at: "«failure.Snapshot = good.Encode()»",
+		name: "a panicked session loses its last snapshot", file: "actors/snapshots.go",
+		at: "sharedLast.Load(); «last != nil» {", condition: never,
 	},
 	{
 		name: "an actor goes on after a panic", file: "actors/profile.go",

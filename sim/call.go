@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/keepblox-go/keepblox/internal/names"
 	"github.com/keepblox-go/keepblox/services"
 )
 
@@ -57,7 +58,7 @@ func (s *Server) send(ctx context.Context, c *call, land func() error) error {
 	if w.model.Traits.Outsider && c.op&outsiderLacks != 0 {
 		return fmt.Errorf("%w: an outsider cannot %v", errors.ErrUnsupported, c.op)
 	}
-	if err := s.charge(ctx, c.op); err != nil {
+	if err := s.charge(ctx, c); err != nil {
 		s.logCall(c, "is not sent", err)
 		return err
 	}
@@ -190,7 +191,8 @@ func (w *World) drawLatency(op Op) (out, back time.Duration) {
 }
 
 // charge waits for the call's share of the budget, and counts it.
-func (s *Server) charge(ctx context.Context, op Op) error {
+func (s *Server) charge(ctx context.Context, c *call) error {
+	op := c.op
 	var err error
 	switch {
 	case s.budget == nil, op&Messaging != 0:
@@ -199,7 +201,10 @@ func (s *Server) charge(ctx context.Context, op Op) error {
 	default:
 		err = s.budget.spend(ctx, costOf(op))
 	}
-	if err == nil {
+	if err == nil && c.key.Store == names.CatalogStore {
+		s.usage.Catalog++
+		s.world.usage.Catalog++
+	} else if err == nil {
 		s.count(op, 1)
 	}
 	return err

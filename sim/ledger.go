@@ -131,7 +131,8 @@ func (w *World) requireFloors(key services.Key, floors, held counters, who strin
 func (w *World) audit(s *Server, write services.Write, replaced []byte) {
 	key, before, after := write.Key, parseRecord(replaced), parseRecord(write.Value)
 	if write.Value != nil {
-		if after.LoadCount < before.LoadCount {
+		undoesFirstLoad := before.LoadCount == 1 && before.Holder == write.Writer && after.Data == ""
+		if after.LoadCount < before.LoadCount && !undoesFirstLoad {
 			w.Violate(LoadCountBackwards, key,
 				"%s lowered it from %d to %d", s.Name(), before.LoadCount, after.LoadCount)
 		}

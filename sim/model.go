@@ -127,13 +127,14 @@ func OpenCloud() Model {
 // that is throttled is not.
 type Usage struct {
 	Reads, Writes, Lists, Removes int // data store requests
+	Catalog                       int // data store requests by which the library records a store
 	Ordered                       int // ordered store requests
 	Units                         int // one per beat store call, or per item of a range read
 	Publishes                     int
 }
 
 // Requests is the number of data store requests of every kind.
-func (u Usage) Requests() int { return u.Reads + u.Writes + u.Lists + u.Removes }
+func (u Usage) Requests() int { return u.Reads + u.Writes + u.Lists + u.Removes + u.Catalog }
 
 func (u *Usage) add(op Op, n int) {
 	switch {

@@ -68,6 +68,7 @@ func TestEveryLoadAnswersByItsDeadlineHoweverSpentTheBudget(t *testing.T) {
 func TestRetriesOfLoadsLeaveAReserveForSaves(t *testing.T) {
 	spec(t, func(w *world) {
 		a := w.poor("A")
+		w.Run(w.soon) // for the store to be recorded
 		a.spend(services.DataRead)
 		between(w, "the time of a first try", a.load(ana).load.Took(), 0, 2*time.Second)
 		w.Inject(sim.Fault{Op: sim.Get, Times: 1})

@@ -101,6 +101,8 @@ type world struct {
 
 func newWorld(t *testing.T, m model, inner *sim.World) *world {
 	w := &world{World: inner, model: m, t: t}
+	// Like most stores, this one has been opened before. Its first opening is in specs/economy.
+	w.Plant("keepblox__stores", players, `{"kind":"profiles"}`)
 	w.OnCommit(func(c sim.Commit) { w.commits = append(w.commits, c) })
 	return w
 }

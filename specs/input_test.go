@@ -26,7 +26,7 @@ func TestBadKeyIsRefusedWithoutACall(t *testing.T) {
 			}
 		}
 		w.is(a.try(ana, keepblox.Steal(), keepblox.IfFree()), keepblox.ErrInvalid)
-		equal(w, "the requests", a.Usage().Requests(), 0)
+		equal(w, "the requests", a.Usage().Requests()-a.Usage().Catalog, 0)
 		between(w, "the length of an error about a huge key", len(a.try(strings.Repeat("k", 1<<20)).Error()), 0, 1000)
 	})
 }

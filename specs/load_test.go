@@ -101,7 +101,7 @@ func TestLoadWithACancelledContextMakesNoCall(t *testing.T) {
 		p.load.Cancel()
 		w.is(p.load.Wait(), context.Canceled)
 		w.beats(1)
-		equal(w, "the requests", a.Usage().Requests(), 0)
+		equal(w, "the requests", a.Usage().Requests()-a.Usage().Catalog, 0)
 	}, everyModel...)
 }
 
@@ -248,6 +248,7 @@ func TestFailedReadIsNeverTakenForANewPlayer(t *testing.T) {
 func TestLoadThatCannotFinishTimesOut(t *testing.T) {
 	spec(t, func(w *world) {
 		a := w.start("A")
+		w.Run(w.soon) // for the store to be recorded
 		hang := w.Inject(sim.Fault{Op: sim.DataStore, Effect: sim.Hang})
 		load := a.loading(ana).load
 		w.is(load.Wait(), keepblox.ErrTimeout)

@@ -149,6 +149,7 @@ func TestSlowShutdownKeepsBeatingAndIsNotRobbed(t *testing.T) {
 func TestShutdownEndsWhenEveryServiceHangs(t *testing.T) {
 	spec(t, func(w *world) {
 		a := w.start("A")
+		w.Run(w.soon) // for the store to be recorded
 		p := a.load(ana).set(1)
 		w.Inject(sim.Fault{Effect: sim.Hang})
 		save, load := a.Go(p.Save), a.loading(bob).load

@@ -56,7 +56,8 @@ func sweepLoad(t *testing.T, coins, count int64, prepare func(*world)) {
 		p := a.loading(ana)
 		loaded := w.survives(p.load.Wait())
 		fault.Clear()
-		if !loaded {
+		w.Run(w.soon) // the fault may have hit a beat that is still on its way
+		if !loaded || a.Crashed() {
 			w.Settle()
 			w.start("B", options{Template: Player{Coins: coins}, Config: shortLease.Config}).load(ana).has(coins)
 			return

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"sync/atomic"
 	"time"
 
@@ -30,17 +29,14 @@ type beats struct {
 	failing  bool         // the last beat failed
 	over     bool         // the server has stopped beating, for good
 
-	sweepers atomic.Int64  // tasks that are asking sessions for snapshots
-	sweptAt  time.Duration // the start of the last sweep that every session has answered
-	safeAt   atomic.Int64  // sweptAt of the last beat that landed; all play before it is safe
-	first    task.Future
+	sweep   *sweep        // the last that was started, until it has finished
+	sweptAt time.Duration // the start of the last sweep that every session has answered
+	safeAt  atomic.Int64  // sweptAt of the last beat that landed; all play before it is safe
+	first   task.Future
 }
 
-const (
-	sweepChunk = 4096 // sessions for one task
-	// A beat waits for snapshots for its interval divided by this. Any later ones get a beat of their own.
-	graceShare = 5
-)
+// A beat waits for snapshots for its interval divided by this. Any later ones get beats of their own.
+const graceShare = 5
 
 func (b *beats) init(config services.Config) {
 	b.interval, b.ttl = config.Heartbeat, config.SnapshotTTL
@@ -82,42 +78,49 @@ func (s *supervisor) tick() {
 	b.ticker = s.after(b.interval-time.Duration(task.Fraction(s.rt)*float64(b.interval/20)), s.tick)
 
 	sessions := s.client.Sessions.All()
-	chunks := slices.Collect(slices.Chunk(sessions, sweepChunk))
 	began := s.rt.Elapsed()
-	finish := step(func() {
+	finish := func() {
 		b.sweptAt = max(b.sweptAt, began)
 		s.beat()
-	})
-	if len(chunks) == 0 {
+	}
+	if len(sessions) == 0 {
 		finish()
 		return
 	}
-	if b.sweepers.Load() > int64(len(chunks)) {
-		s.beat() // earlier sweeps are still running, and another would only add to the load
+	if b.sweep != nil && b.sweep.left() > 0 {
+		s.beat() // the last sweep is still running, and another would only add to the load
 		return
 	}
-	grace := s.after(b.interval/graceShare, s.beat)
-	var unanswered atomic.Int64
-	done := func() {
-		if unanswered.Add(-1) == 0 {
-			grace.Stop()
-			s.mailbox.Post(finish)
-		}
-	}
-	unanswered.Store(int64(len(chunks)))
-	for _, chunk := range chunks {
-		b.sweepers.Add(1)
-		s.rt.Go(func() {
-			defer done()
-			defer b.sweepers.Add(-1)
-			for _, session := range chunk {
-				if session.NeedsSnapshot() {
-					unanswered.Add(1)
-					session.Snapshot(done)
-				}
+	next := &sweep{rt: s.rt, sessions: sessions, patience: b.interval / graceShare}
+	grace := s.after(next.patience, func() {
+		s.beat()
+		s.beatForLateSnapshots(next)
+	})
+	next.finish = func() {
+		grace.Stop()
+		s.mailbox.Post(step(func() {
+			if b.sweep == next {
+				b.sweep = nil // it would keep sessions that have ended in memory
 			}
-		})
+			finish()
+		}))
 	}
+	b.sweep = next
+	next.start()
+}
+
+// beatForLateSnapshots sends what comes in while a sweep waits for its last sessions, which may be stuck.
+func (s *supervisor) beatForLateSnapshots(late *sweep) {
+	b := &s.beats
+	s.after(late.patience, func() {
+		if b.sweep != late || late.finished() || b.over {
+			return
+		}
+		if b.sending == nil && !b.failing && len(b.listings.unlanded) > 0 {
+			s.beat()
+		}
+		s.beatForLateSnapshots(late)
+	})
 }
 
 // beat sends a beat now, or after the one in flight.

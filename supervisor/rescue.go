@@ -103,17 +103,21 @@ func (s *supervisor) HandleFailure(
 ) {
 	failure := reason.(*registry.Failure)
 	s.client.Report("internal", failure.Key, failure.Err)
-	if failure.SessionID == "" {
-		return
+	if failure.SessionID != "" {
+		s.Rescue(failure)
 	}
+}
+
+// Rescue stores the last snapshot of one of this server's sessions, and frees its key.
+func (s *supervisor) Rescue(failure *registry.Failure) {
 	s.client.Background(func() {
 		op := s.client.NewOp(s.client.Life, ops.PrioritySave).Reporting("rescue", failure.Key)
 		// Until this succeeds, the snapshot is the only copy of that play. So it goes on for as long as
 		// the server does. If the server stops first, its last beat has the snapshot for others to rescue.
 		for {
-			err := offline.RescueSession(op, failure.Key, failure.SessionID, failure.Snapshot)
+			stored, err := offline.RescueSession(op, failure.Key, failure.SessionID, failure.Snapshot)
 			if err == nil {
-				failure.Rescued()
+				failure.Rescued(stored)
 			}
 			if err == nil || op.Backoff(err) != nil {
 				return

@@ -1,9 +1,10 @@
 // Package supervisor is the actor that each server has one of. The profile actors are its children.
 //
 //	calls.go, breaker.go    start every service call, by priority and within the budget
-//	beats.go, listings.go   send the server's beats, with its sessions' snapshots
+//	beats.go, listings.go   send the server's beats, with the snapshots that sweep.go asks for
+//	watchdog.go             find the game's callbacks that are slow or stuck
 //	health.go, recheck.go   notice when those beats fail, and check the sessions afterwards
-//	rescue.go               rescue dead servers, and sessions whose actors have panicked
+//	rescue.go               rescue dead servers, and sessions that have panicked or are stuck
 //	shutdown.go             release everything, and stop
 //
 // It guarantees that every call is answered by its timeout, that a key in the beats stays there until
@@ -45,9 +46,10 @@ type Options struct {
 	Config  services.Config
 	// Passive makes a client that sends no beats and rescues nobody.
 	Passive bool
-	// Report gets background problems, one at a time, and may block.
-	Report func(op string, key services.Key, err error)
-	Emit   func(ops.Event)
+	// Report gets background problems, one at a time, and may block. So does OnError, which is the
+	// game's and may be nil. Neither waits for the other.
+	Report, OnError func(op string, key services.Key, err error)
+	Emit            func(ops.Event)
 	// Trace, if set, is told of each message that a profile handles.
 	Trace func(key services.Key, message string)
 }
@@ -60,6 +62,8 @@ type Server interface {
 	Tune(services.Config)
 	// Exposure is the age of the oldest change that a crash now could lose.
 	Exposure() time.Duration
+	// Stuck is how many of the game's callbacks and hooks have been running for over a second.
+	Stuck() int
 	// Shutdown releases every profile and stops the server. It always starts and carries on, and ctx
 	// bounds only the wait.
 	Shutdown(ctx context.Context) ([]ops.Unsaved, error)
@@ -81,9 +85,10 @@ type supervisor struct {
 
 	rechecking, recheckAgain bool
 
-	started  task.Future
-	shutdown shutdown
-	reports  task.SerialQueue
+	started              task.Future
+	shutdown             shutdown
+	watchdog             watchdog
+	reports, gameReports task.SerialQueue
 }
 
 // step is a message from one of the supervisor's own timers or tasks.
@@ -99,7 +104,17 @@ func Start(o Options) (Server, error) {
 	env.Life, s.shutdown.endLife = context.WithCancel(context.Background())
 	env.Report = func(op string, key services.Key, err error) {
 		// The queue drops reports when it is full. That takes a flood of like problems, so it hides nothing.
-		s.reports.Do(o.Runtime, &env.Hooks, "", func() { _ = task.Catch(func() { o.Report(op, key, err) }) })
+		s.reports.Do(o.Runtime, &env.Hooks, services.Key{}, "", func() {
+			_ = task.Catch(func() { o.Report(op, key, err) })
+		})
+		if o.OnError == nil {
+			return
+		}
+		s.gameReports.Do(o.Runtime, &env.Hooks, services.Key{}, "", func() {
+			env.Watchdog.Run(services.Key{}, "OnError", func(func()) {
+				_ = task.Catch(func() { o.OnError(op, key, err) })
+			})
+		})
 	}
 	s.client = ops.Client{Env: env, Config: o.Config}
 	// The supervisor has no parent to save it, and stopping would end every session. So after a panic it goes on.
@@ -165,6 +180,7 @@ func (s *supervisor) Receive(c actor.Context) {
 
 func (s *supervisor) start() {
 	s.shutdown.endRescue = func() {}
+	s.rt.Go(func() { s.watchdog.run(s.client.Life, s.client) })
 	if s.client.Passive {
 		s.beats.first.Resolve(nil)
 		return

@@ -36,8 +36,23 @@ type Letter struct {
 	stored jsontext.Value
 }
 
-// Receipt is the id under which a profile lists the letter's purchase, if it is one.
-func (l Letter) Receipt() string { return names.ReceiptID(l.Label.Receipt) }
+// IDs are the ids that whoever handles the letter must check, and then list among the receipts.
+func (l Letter) IDs() []string {
+	if !l.Label.Once {
+		return names.ListedIDs("", l.Label.Receipt)
+	}
+	return names.ListedIDs(l.Label.ID, l.Label.Receipt)
+}
+
+// CheckPatchVersion refuses a patch that was written for another schema version than the data's. Its
+// paths and units would mean something else there. written is nil if the patch does not say.
+func CheckPatchVersion(written *int64, data int64) error {
+	if written == nil || *written == data {
+		return nil
+	}
+	return fmt.Errorf("the patch was written for schema version %d, and the data is at %d; look at it again",
+		*written, data)
+}
 
 // Label is what the library adds to a letter. ProfileStore reads only an
 // entry's first and last items, so it passes over the label.

@@ -136,6 +136,11 @@ func (r Record) Created(data []byte, version int, now int64) Record {
 	return r
 }
 
+// Uncreated undoes Created, and keeps the mail.
+func (r Record) Uncreated() Record {
+	return Record{Meta: Meta{Own: Own{Outbox: r.Meta.Own.Outbox}}, Mail: r.Mail, Unknown: r.Unknown}
+}
+
 // Tagged adds the user ids and attributes that were set on the key alone, so
 // that the next write does not wipe them.
 func (r Record) Tagged(userIDs []int64, attributes []byte) Record {

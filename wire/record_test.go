@@ -71,7 +71,7 @@ func TestValuesThatAreNotProfilesAreForeign(t *testing.T) {
 func TestFreshRecordHasEveryTableThatProfileStoreNeeds(t *testing.T) {
 	record := wire.Record{}.Created([]byte(`{}`), 0, 50).Taken("job", "guid", true, 60).Freed()
 	want := `{"Data":{},"MetaData":{"ProfileCreateTime":50,"SessionLoadCount":1,"LastUpdate":60,` +
-		`"KeepBlox":{"lease":1,"owner":"guid"},"MetaTags":[]},"GlobalUpdates":[0,[]]}`
+		`"KeepBlox":{"lease":1,"owner":"guid","tracked":1},"MetaTags":[]},"GlobalUpdates":[0,[]]}`
 	if got := string(record.Encode()); got != want {
 		t.Fatalf("got  %s\nwant %s", got, want)
 	}

@@ -69,9 +69,9 @@ func (s SessionState) WithHandled(letter Letter, refusal string) SessionState {
 	return s
 }
 
-// WithReceipt lists an id as having taken effect.
-func (s SessionState) WithReceipt(id string) SessionState {
-	s.Receipts = s.Receipts.With(id)
+// WithReceipts lists ids as having taken effect.
+func (s SessionState) WithReceipts(ids ...string) SessionState {
+	s.Receipts = s.Receipts.With(ids...)
 	return s
 }
 

@@ -42,8 +42,8 @@ const (
 // Encode returns the value to store.
 func (t Trade) Encode() []byte { return marshal(t) }
 
-// PartnerID is how the sides of a trade other than its caller list the caller's id.
-func (t Trade) PartnerID(listed string) string { return names.PartnerID(listed, marshal(t.Parties)) }
+// AmongID is the id by which the parties remember that they had the caller's id together.
+func (t Trade) AmongID(listed string) string { return names.AmongID(listed, marshal(t.Parties)) }
 
 // ParseTrade reads a trade record; nil is a missing one.
 func ParseTrade(value []byte) (Trade, error) {
@@ -65,8 +65,7 @@ func (r Record) PlayedPast() bool {
 
 // WithTrade returns the session state that goes with the data of a trade that has committed.
 func (s SessionState) WithTrade(journal *Journal) SessionState {
-	s.Receipts = s.Receipts.With(journal.Receipt, journal.Among)
-	return s.WithExchange(journal.ID)
+	return s.WithReceipts(journal.Receipt, journal.Among).WithExchange(journal.ID)
 }
 
 // Settled removes the journal, and undoes the trade unless it stands.

@@ -114,3 +114,9 @@ func (c *Codec[T]) RefuseNewLoss(before, after Value[T]) error {
 	}
 	return nil
 }
+
+// Same reports whether two values are certain to be stored alike.
+func (c *Codec[T]) Same(a, b Value[T]) bool {
+	edits, ok := c.plan.Diff(a.Data, b.Data, b.Unknown, nil)
+	return ok && edits == nil && a.source == nil && b.source == nil
+}

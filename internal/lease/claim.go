@@ -30,7 +30,10 @@ type Opener interface {
 	// Readable makes the checks that need no decoding. It runs before a holder is disturbed.
 	Readable(op *ops.Op, r wire.Record) error
 	// Open decodes the record. It runs before the write, so what cannot be loaded is never claimed.
-	Open(r wire.Record) error
+	// It returns the record to store, whose data it may have migrated.
+	Open(r wire.Record) (wire.Record, error)
+	// Reopen decodes the record that was stored, if its data is not what Open last returned.
+	Reopen(r wire.Record) error
 }
 
 // Claim takes a key for a new session. It runs on the task that called Load.
@@ -46,12 +49,16 @@ type Claim struct {
 	waiting  waiting
 	opened   []byte        // the data that the Opener holds
 	recovery Recovery      // what the latest try to take the key would store
+	replaced *commit.Found // what that try would replace; nil before the first
 	last     commit.Result // of the latest commit
 	touched  bool          // the record may hold this claim's lock or its request
 }
 
 // LastSaved is when the record was written before this claim.
 func (c *Claim) LastSaved() int64 { return c.recovery.before.Meta.Updated }
+
+// MayHaveCreated reports whether a claim that has failed may have made a profile, which GiveUp removes.
+func (c *Claim) MayHaveCreated() bool { return c.touched && c.replaced != nil && !c.replaced.Exists() }
 
 // Run returns the record as claimed, which the Opener has opened. After an error, GiveUp must follow.
 func (c *Claim) Run() (commit.Stored, error) {
@@ -73,7 +80,7 @@ func (c *Claim) Run() (commit.Stored, error) {
 		return c.last.Stored, nil
 	}
 	// The try that landed was an earlier one than the last that was opened.
-	return c.last.Stored, c.Opener.Open(c.last.Record)
+	return c.last.Stored, c.Opener.Reopen(c.last.Record)
 }
 
 func (c *Claim) holdsKey() bool {
@@ -103,18 +110,19 @@ func (c *Claim) decide(found commit.Found) (commit.Write, error) {
 		return commit.Write{}, err
 	}
 	c.opened = nil
-	if err := c.Opener.Open(recovery.Record); err != nil {
-		return commit.Write{}, err
-	}
-	c.opened = recovery.Data
-	// A session archives its old receipts in the background, but a very short one never finishes.
-	// If the list has grown long all the same, the claim does it.
-	backlog := found.SessionState().Receipts.Backlog()
-	next, err := once.Trim(c.Op, c.Key, found, recovery.Record, wire.ReceiptIDs, backlog)
+	next, err := c.Opener.Open(recovery.Record)
 	if err != nil {
 		return commit.Write{}, err
 	}
-	c.recovery = recovery
+	c.opened = next.Data
+	// A session archives its old receipts in the background, but a very short one never finishes.
+	// If the list has grown long all the same, the claim does it.
+	backlog := found.SessionState().Receipts.Backlog()
+	next, err = once.Trim(c.Op, c.Key, found, next, wire.ReceiptIDs, backlog)
+	if err != nil {
+		return commit.Write{}, err
+	}
+	c.recovery, c.replaced = recovery, &found
 	next = next.Taken(c.Op.Server, c.ID, c.Op.Supervisor.BeatsReliable(), c.Op.Unix())
 	session, _ := next.Holder()
 	return commit.Write{Record: next, Cause: "claim", KeepPrevious: true, Mark: commit.Mark{Session: session}}, nil

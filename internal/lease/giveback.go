@@ -7,9 +7,10 @@ import (
 	"github.com/keepblox-go/keepblox/internal/ops"
 	"github.com/keepblox-go/keepblox/internal/task"
 	"github.com/keepblox-go/keepblox/services"
+	"github.com/keepblox-go/keepblox/wire"
 )
 
-// GiveUp removes the lock or the request that a failed claim may have left in the record. It goes
+// GiveUp removes the lock, the request or the new profile that a failed claim may have left. It goes
 // on in the background for as long as the server lives, so that a live server never holds a key
 // without knowing it. unfinished counts it meanwhile.
 func (c *Claim) GiveUp(unfinished *task.WaitGroup) *task.Future {
@@ -33,7 +34,7 @@ func (c *Claim) undo(op *ops.Op) error {
 	}
 	decide := func(found commit.Found) (commit.Write, error) {
 		if holder, _ := found.Holder(); holder.ID == c.ID {
-			return commit.Write{Record: found.Freed(), Cause: "release"}, nil
+			return c.unclaimed(found.Record), nil
 		}
 		if !found.AskedBy(op.Server) {
 			return commit.Write{Action: commit.Skip}, nil
@@ -46,6 +47,23 @@ func (c *Claim) undo(op *ops.Op) error {
 	}
 	_, err := commit.Commit(op, commit.Change{Key: c.Key, Repeat: commit.Harmless, Decide: decide})
 	return err
+}
+
+// unclaimed returns the write that frees a key which this claim holds, and leaves its data as it was.
+func (c *Claim) unclaimed(r wire.Record) commit.Write {
+	write, before := commit.Write{Record: r.Freed(), Cause: "release"}, c.replaced
+	switch _, recovered := before.Unsaved(); {
+	case before.Foreign != nil && r.Mail.Last == 0:
+		write.Record = wire.Record{UserIDs: before.Entry.UserIDs, Attributes: before.Entry.Attributes}
+		write.Value = before.Entry.Value
+	case before.Foreign != nil: // mail has come, and the older system's value has no place for that
+	case !before.Exists():
+		// The key is not deleted, because a late try of the claim could land on a missing key again.
+		write.Record = r.Uncreated()
+	case !recovered && before.Meta.Own.Journal == nil:
+		write.Record.Data, write.Record.Meta.Own.SchemaVersion = before.Data, before.Meta.Own.SchemaVersion
+	}
+	return write
 }
 
 // FreeOrphanLock answers a request for a key that has no session on this server. A database that was

@@ -10,6 +10,7 @@
 package mail
 
 import (
+	"cmp"
 	"fmt"
 
 	"github.com/keepblox-go/keepblox/internal/commit"
@@ -31,6 +32,16 @@ type Letter struct {
 	Body  []byte
 	// Check, if set, sees the recipient's record. Its error stops the letter.
 	Check func(wire.Record) error
+}
+
+// FromCaller returns the letter of a game or an operator. The id and the receipt may be empty, and
+// version is nil unless the sender knows the schema version of the recipient's store.
+func FromCaller(id, receipt string, version *int64, body []byte) Letter {
+	return Letter{
+		ID:    cmp.Or(names.CallID(id), names.MailedReceiptID(receipt)),
+		Label: wire.Label{ID: id, Receipt: receipt, Once: id != "", Version: version},
+		Body:  body,
+	}
 }
 
 // Send queues a letter, and tells the key's holder.

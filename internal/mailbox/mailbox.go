@@ -17,6 +17,7 @@ import (
 	"runtime/debug"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/asynkron/protoactor-go/actor"
 
@@ -36,6 +37,9 @@ type Mailbox struct {
 	mu     sync.Mutex
 	queue  task.Queue[envelope]
 	closed bool // set with both the turn and the mutex, so either is enough to read it
+	// These are about the task that has the turn now.
+	ticked  time.Duration // how long the watchdog will have seen it there at its next tick
+	refusal error         // why callers need not wait for it
 }
 
 // The values of Mailbox.turn.
@@ -55,7 +59,9 @@ type envelope struct {
 // caller waits for the turn. The mailbox's mutex guards its flags.
 type caller struct {
 	services.Waiter
+	patient      bool // it is never turned away
 	served, gone bool
+	refusal      error
 }
 
 // Droppable is a message that someone waits on.
@@ -80,25 +86,69 @@ func (m *Mailbox) Discard() {
 func (m *Mailbox) TryEnter() bool { return m.turn.CompareAndSwap(idle, taken) }
 
 // Enter waits for the turn. It still works once the actor has stopped.
-func (m *Mailbox) Enter() { _ = m.EnterWithin(context.Background()) }
+func (m *Mailbox) Enter() { _ = m.enter(context.Background(), true) }
 
-// EnterWithin is Enter, but returns an error and no turn if ctx ends while it waits.
-func (m *Mailbox) EnterWithin(ctx context.Context) error {
+// EnterWithin is Enter, but returns an error and no turn if ctx ends while it waits, or after TurnAway.
+func (m *Mailbox) EnterWithin(ctx context.Context) error { return m.enter(ctx, false) }
+
+func (m *Mailbox) enter(ctx context.Context, patient bool) error {
 	if m.TryEnter() {
 		return nil
 	}
-	c := &caller{Waiter: m.rt.NewWaiter()}
+	c := &caller{Waiter: m.rt.NewWaiter(), patient: patient}
 	m.push(envelope{caller: c})
-	if c.Wait(ctx) == nil {
-		return nil
-	}
+	_ = c.Wait(ctx) // the flags say what happened
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	c.gone = !c.served
-	if c.gone {
-		return task.Cause(ctx)
+	switch {
+	case c.served:
+		return nil
+	case c.refusal != nil:
+		return c.refusal
 	}
-	return nil
+	return fmt.Errorf("%w while a callback had the profile", task.Cause(ctx))
+}
+
+// Tick returns for how long, at least, one task has had the turn. gap is the time to the next tick.
+func (m *Mailbox) Tick(gap time.Duration) (held time.Duration) {
+	if m.turn.Load() == idle {
+		return 0
+	}
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	// A contended turn is given up through passOn, which starts the count again.
+	if !m.turn.CompareAndSwap(taken, contended) && m.turn.Load() != contended {
+		return 0
+	}
+	held = m.ticked
+	m.ticked += gap
+	return held
+}
+
+// TurnAway fails all calls of EnterWithin, for as long as the task that Tick last saw keeps the turn.
+func (m *Mailbox) TurnAway(refusal error) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.ticked == 0 || m.refusal != nil {
+		return
+	}
+	m.refusal = refusal
+	for range m.queue.Len() {
+		if e := m.queue.Pop(); !m.turnsAway(e.caller) {
+			m.queue.Push(e)
+		}
+	}
+}
+
+// turnsAway refuses a caller, which may be nil, if TurnAway says so. The mutex must be held.
+func (m *Mailbox) turnsAway(c *caller) bool {
+	if m.refusal == nil || c == nil || c.patient {
+		return false
+	}
+	c.refusal = m.refusal
+	c.Wake()
+	return true
 }
 
 // Leave gives up the turn.
@@ -158,6 +208,9 @@ func (m *Mailbox) close() {
 func (m *Mailbox) push(e envelope) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
+	if m.turnsAway(e.caller) {
+		return
+	}
 	m.queue.Push(e)
 	if m.turn.Swap(contended) == idle && m.passOn() {
 		m.wake.Wake()
@@ -167,6 +220,7 @@ func (m *Mailbox) push(e envelope) {
 // passOn gives the turn to the next caller, or to nobody if the queue is empty. If a message is
 // next, it keeps the turn and reports true. The caller has the turn and the mutex.
 func (m *Mailbox) passOn() (messageIsNext bool) {
+	m.ticked, m.refusal = 0, nil
 	for m.queue.Len() > 0 {
 		if m.queue.Peek().caller == nil && !m.closed {
 			return true

@@ -32,9 +32,23 @@ func CallID(id string) string {
 	return callPrefix + id
 }
 
-// PartnerID is how the other sides of a trade list the caller's id. It depends on the parties, which
-// are given as JSON, so it matches a repeat from any side and none of a partner's own calls.
-func PartnerID(listed string, parties []byte) string {
+// IsCallID reports whether a listed id is a caller's own.
+func IsCallID(listed string) bool { return strings.HasPrefix(listed, callPrefix) }
+
+// ListedIDs is how a change with a caller's id, a receipt, both or neither is listed.
+func ListedIDs(id, receipt string) (listed []string) {
+	if receipt != "" {
+		listed = append(listed, ReceiptID(receipt))
+	}
+	if id != "" {
+		listed = append(listed, CallID(id))
+	}
+	return listed
+}
+
+// AmongID is listed beside a trade's id. It depends on the parties, which are given as JSON, so it tells
+// a repeat among the same parties from any other use of the id.
+func AmongID(listed string, parties []byte) string {
 	if listed == "" {
 		return ""
 	}

@@ -63,9 +63,9 @@ func Rescue(op *ops.Op, server string, watched liveness.Watch) error {
 	})
 }
 
-// RescueSession does the same for one session of this server whose actor has failed. snapshot is
-// that session's last one, or nil. It returns once the key is free, and delivers in the background.
-func RescueSession(op *ops.Op, key services.Key, id string, snapshot []byte) error {
+// RescueSession does the same for one session of this server whose actor has failed or is stuck. snapshot
+// is that session's last one, or nil. It returns the record once the key is free, and delivers in the background.
+func RescueSession(op *ops.Op, key services.Key, id string, snapshot []byte) (wire.Record, error) {
 	heldBySession := func(holder wire.Session) bool { return holder.ID == id }
 	result, err := rescueKey(op, key, heldBySession, func(found commit.Found) (lease.Recovery, error) {
 		return lease.ApplyLeftovers(op, key, found.Record, snapshot, trade.Decide)
@@ -73,7 +73,7 @@ func RescueSession(op *ops.Op, key services.Key, id string, snapshot []byte) err
 	if err == nil {
 		mail.FlushAfter(op.Client, key, result, nil)
 	}
-	return err
+	return result.Record, err
 }
 
 // rescueKey frees a key if its holder is the dead one. The caller must deliver the result's

@@ -6,6 +6,8 @@
 package offline
 
 import (
+	"slices"
+
 	"github.com/keepblox-go/keepblox/internal/commit"
 	"github.com/keepblox-go/keepblox/internal/lease"
 	"github.com/keepblox-go/keepblox/internal/liveness"
@@ -20,8 +22,8 @@ import (
 // Update is a change to a profile that nobody is playing.
 type Update struct {
 	Cause string
-	// ID, as the receipts list it, makes a repeat harmless. It may be empty.
-	ID string
+	// IDs, as the receipts list them, make a repeat harmless. There may be none.
+	IDs []string
 	// Change is given the record with all unsaved play in it. It may run several times.
 	Change func(wire.Record) (wire.Record, error)
 }
@@ -31,20 +33,20 @@ type Update struct {
 func (u Update) Apply(op *ops.Op, key services.Key) (wire.Record, error) {
 	var detector lease.Detector
 	var recovery lease.Recovery
-	decide := func(found commit.Found) (write commit.Write, err error) {
+	decide := func(found commit.Found, repeat bool) (write commit.Write, err error) {
 		recovery, err = recoverUnused(op, key, found, &detector, nil)
 		if err != nil {
 			return write, err
 		}
 		next := recovery.Record
-		// The recovered play may hold the id. The change is then in it too, and it is stored as it is.
-		if !next.SessionState().Receipts.Has(u.ID) {
+		// The recovered play may hold an id. The change is then in it too, and it is stored as it is.
+		if !repeat && !slices.ContainsFunc(u.IDs, next.SessionState().Receipts.Has) {
 			next, err = u.Change(next)
 		}
-		next = next.WithReceipts(next.SessionState().Receipts.With(u.ID))
+		next = next.WithReceipts(next.SessionState().Receipts.With(u.IDs...))
 		return claimAndRelease(op, found, next, u.Cause), err
 	}
-	result, err := once.Commit(op, wire.ReceiptIDs, u.ID, commit.Change{Key: key, Decide: decide})
+	result, err := once.CommitCall(op, key, u.IDs, decide)
 	if err == nil {
 		recovery.Finish(op.Client)
 		mail.FlushAfter(op.Client, key, result, nil)

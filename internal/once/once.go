@@ -39,6 +39,26 @@ func Commit(op *ops.Op, kind wire.IDKind, id string, change commit.Change) (comm
 	return commit.Commit(op, change)
 }
 
+// CommitCall is Commit for a caller's change, whose ids take effect once by whichever call. If all of
+// them are used, it succeeds without a decision. Otherwise the decision must list them all, and must
+// not apply the change if it is told of a repeat.
+func CommitCall(
+	op *ops.Op, key services.Key, ids []string, decide func(found commit.Found, repeat bool) (commit.Write, error),
+) (commit.Result, error) {
+	change := commit.Change{Key: key}
+	if len(ids) > 0 {
+		change.Repeat = commit.Noticed
+	}
+	change.Decide = func(found commit.Found) (commit.Write, error) {
+		use, err := Find(op, key, ListsOf(found.Record), ids)
+		if use == Used || err != nil {
+			return commit.Write{Action: commit.Confirm, MayRewrite: true}, err
+		}
+		return decide(found, use == PartlyUsed)
+	}
+	return Commit(op, wire.ReceiptIDs, "", change)
+}
+
 // Has reports whether an id is in a key's list or in its archive.
 func Has(op *ops.Op, key services.Key, kind wire.IDKind, ids wire.IDs, id string) (bool, error) {
 	if id == "" || ids.Has(id) || ids.Archived == 0 {

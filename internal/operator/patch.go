@@ -33,12 +33,14 @@ var (
 
 // Patch takes one RFC 6902 patch to one key, once.
 //
-// If nobody is playing, it is written to the record, and its id joins the receipts. Otherwise it is
-// mailed to the holder, which applies it to the live data and stores an answer, and its id joins the
-// mail's ids. Each route checks both lists, so a repeat is noticed whichever route it takes.
+// If nobody is playing, it is written to the record. Otherwise it is mailed to the holder, which applies
+// it to the live data and stores an answer. Once it is applied, the receipts list its id as they do any
+// caller's. The mail also lists a mailed patch, so that a repeat waits for the same answer.
 type Patch struct {
 	Key services.Key
 	ID  string
+	// SchemaVersion, if not nil, is that of the data which the operator saw. Data at another refuses the patch.
+	SchemaVersion *int64
 	// For returns the patch, given the data that it starts from.
 	For func(data []byte) ([]byte, error)
 	// Apply applies a patch to raw data, when there is no game to do so. Its errors match ErrRefused.
@@ -53,11 +55,18 @@ type Patched struct {
 	RefusalStored bool
 }
 
-// PatchID is how a record lists a patch's id.
+// PatchID is how the mail lists a patch's id. Older releases listed it so among the receipts too.
 func PatchID(id string) string { return names.CallID("#patch:" + id) }
 
-// Used reports whether the patch's id is in one of a record's lists, or in that list's archive.
+// Used reports whether the patch has been mailed or, for the receipts, whether its id has taken effect.
 func (p Patch) Used(op *ops.Op, r wire.Record, kind wire.IDKind) (bool, error) {
+	if kind == wire.MailIDs {
+		return once.Has(op, p.Key, kind, r.IDs(kind), PatchID(p.ID))
+	}
+	use, err := once.Find(op, p.Key, once.ListsOf(r), []string{names.CallID(p.ID)})
+	if use != once.Unused || err != nil {
+		return err == nil, err
+	}
 	return once.Has(op, p.Key, kind, r.IDs(kind), PatchID(p.ID))
 }
 
@@ -77,11 +86,16 @@ func (p Patch) Run(op *ops.Op) (result Patched, err error) {
 		if err := p.failIfUsed(op, r, wire.MailIDs, errMailed); err != nil {
 			return r, err
 		}
-		return p.applied(op, r, p.For)
+		if err := p.failIfUsed(op, r, wire.ReceiptIDs, errWritten); err != nil {
+			return r, err
+		}
+		return p.applied(op, r, p.SchemaVersion, p.For)
 	}
-	_, err = Update(op, p.Key, offline.Update{Cause: "patch", ID: PatchID(p.ID), Change: change})
+	_, err = Update(op, p.Key, offline.Update{Cause: "patch", IDs: names.ListedIDs(p.ID, ""), Change: change})
 	switch {
 	case errors.Is(err, errs.ErrUnknownOutcome):
+	case errors.Is(err, errWritten):
+		return Patched{Repeat: true}, nil
 	case errors.Is(err, errs.ErrInUse) || errors.Is(err, errMailed):
 		result, err = p.byMail(op)
 	default:
@@ -93,9 +107,11 @@ func (p Patch) Run(op *ops.Op) (result Patched, err error) {
 	return result, err
 }
 
-// applied returns a record with the patch applied to its data.
-func (p Patch) applied(op *ops.Op, r wire.Record, patchFor func([]byte) ([]byte, error)) (wire.Record, error) {
-	data, err := Data(r)
+// applied returns a record with the patch applied to its data. version is that which the patch was written for.
+func (p Patch) applied(
+	op *ops.Op, r wire.Record, version *int64, patchFor func([]byte) ([]byte, error),
+) (wire.Record, error) {
+	data, err := dataAt(r, version)
 	if err != nil {
 		return r, err
 	}
@@ -112,6 +128,14 @@ func (p Patch) applied(op *ops.Op, r wire.Record, patchFor func([]byte) ([]byte,
 		return r, fmt.Errorf("%w: %w", ErrRefused, err)
 	}
 	return r.WithData(data, int(r.Meta.Own.SchemaVersion), r.SessionState()), nil
+}
+
+// dataAt is Data for a patch that was written for one schema version, or for any if that is nil.
+func dataAt(r wire.Record, version *int64) ([]byte, error) {
+	if err := wire.CheckPatchVersion(version, r.Meta.Own.SchemaVersion); err != nil && r.Exists() {
+		return nil, fmt.Errorf("%w: %w", ErrRefused, err)
+	}
+	return Data(r)
 }
 
 func (p Patch) byMail(op *ops.Op) (Patched, error) {
@@ -136,7 +160,7 @@ func (p Patch) send(op *ops.Op) error {
 	if err := p.failIfUsed(op, found.Record, wire.MailIDs, errMailed); err != nil {
 		return err
 	}
-	data, err := Data(found.Record)
+	data, err := dataAt(found.Record, p.SchemaVersion)
 	if err != nil {
 		return err
 	}
@@ -156,7 +180,7 @@ func (p Patch) send(op *ops.Op) error {
 	}
 	return mail.Send(op, p.Key, mail.Letter{
 		ID:    PatchID(p.ID),
-		Label: wire.Label{Patch: true, ID: p.ID},
+		Label: wire.Label{Patch: true, ID: p.ID, Once: true, Version: new(found.Meta.Own.SchemaVersion)},
 		Body:  bytes.TrimSpace(patch),
 		Check: check,
 	})
@@ -221,12 +245,16 @@ func (p Patch) answered(op *ops.Op, r wire.Record) (wire.Record, bool, error) {
 	if !queued || !r.Exists() {
 		return r, false, cmp.Or(MustExist(r), ErrNoPatch)
 	}
-	next, err := p.applied(op, r, func([]byte) ([]byte, error) { return letter.Body, nil })
-	refusal := ""
-	if err != nil {
-		refusal = strings.TrimPrefix(err.Error(), ErrRefused.Error()+": ")
+	use, err := once.Find(op, p.Key, once.Lists{Receipts: r.IDs(wire.ReceiptIDs)}, letter.IDs())
+	if use != once.Unused || err != nil {
+		return WithoutLetter(r, letter, ""), true, err
 	}
-	return WithoutLetter(next, letter, refusal), true, nil
+	next, err := p.applied(op, r, letter.Label.Version, func([]byte) ([]byte, error) { return letter.Body, nil })
+	if err != nil {
+		return WithoutLetter(r, letter, strings.TrimPrefix(err.Error(), ErrRefused.Error()+": ")), true, nil
+	}
+	next = next.WithReceipts(next.IDs(wire.ReceiptIDs).With(letter.IDs()...))
+	return WithoutLetter(next, letter, ""), true, nil
 }
 
 // refusal reads the patch's answer from a record. It returns nil if the patch was applied.

@@ -20,6 +20,8 @@ type Supervisor interface {
 	Submit(*Call)
 	// Spawn starts a child actor.
 	Spawn(props *actor.Props, name string) error
+	// Rescue stores the last snapshot of a session that cannot go on, and frees its key.
+	Rescue(*registry.Failure)
 
 	// List puts a key in the server's beats, so that a rescuer finds it. The key stays there until
 	// Unlist has been called as often. If landed is not nil, a beat is sent soon, and landed is
@@ -61,6 +63,7 @@ type Env struct {
 	Trace func(key services.Key, message string)
 
 	KnownStores KnownStores
+	Watchdog    task.Watchdog // the game's code that runs apart from any session's turn and checks
 	Sessions    registry.Registry
 	Workers     task.WorkerPool
 
@@ -115,6 +118,7 @@ const (
 	TookOver
 	Rescued
 	Repaired
+	Stalled  // the game's code ran for too long
 	Rationed // a call waited for budget
 )
 

@@ -1,8 +1,11 @@
 package registry
 
-import "github.com/keepblox-go/keepblox/services"
+import (
+	"github.com/keepblox-go/keepblox/services"
+	"github.com/keepblox-go/keepblox/wire"
+)
 
-// Failure is what a profile actor that has panicked sends to its supervisor. The actor's state can
+// Failure is what a profile actor that has panicked, or is stuck, gives its supervisor. The actor's state can
 // no longer be trusted, so the failure holds only what a crash of the server would have left.
 type Failure struct {
 	Err error
@@ -11,8 +14,8 @@ type Failure struct {
 	SessionID string
 	// Snapshot is the session's last one, or nil if the record has all of its play.
 	Snapshot []byte
-	// Rescued tells the actor that its key is free.
-	Rescued func()
+	// Rescued tells the actor that its key is free, and what it holds.
+	Rescued func(wire.Record)
 }
 
 func (f *Failure) Error() string { return f.Err.Error() }

@@ -31,6 +31,9 @@ type Session interface {
 	Exposure(now, sinceBeat time.Duration) time.Duration
 	ShutdownDeadline() time.Duration
 
+	// Watch is a tick of the watchdog, whose next comes after gap. It returns for how long the game's
+	// code has held the session up.
+	Watch(gap time.Duration) time.Duration
 	// NeedsSnapshot reports whether the data may have changed since the last snapshot.
 	NeedsSnapshot() bool
 	// Snapshot offers the supervisor a snapshot, now or soon, and then calls done.

@@ -45,7 +45,7 @@ type Participant interface {
 }
 
 // Run calls change, which works on the staged copies, and stores all of them or none. The id, if
-// any, belongs to the first participant.
+// any, takes effect once on each participant's key.
 func Run(ctx context.Context, parties []Participant, id string, change func() error) error {
 	t, err := newCoordinator(parties)
 	if err != nil {
@@ -62,7 +62,7 @@ func Run(ctx context.Context, parties []Participant, id string, change func() er
 			t.end(false)
 		}
 	}()
-	if repeated, err := t.stage(ctx, parties[0], id, change); repeated || err != nil {
+	if repeated, err := t.stage(ctx, id, change); repeated || err != nil {
 		return err
 	}
 	if err := t.prepare(t.NewOp(ctx, ops.PrioritySave)); err != nil {
@@ -123,9 +123,7 @@ func newCoordinator(parties []Participant) (*coordinator, error) {
 }
 
 // stage freezes the parties, runs the callback and encodes its results. It writes nothing.
-func (t *coordinator) stage(
-	ctx context.Context, caller Participant, id string, change func() error,
-) (repeated bool, err error) {
+func (t *coordinator) stage(ctx context.Context, id string, change func() error) (repeated bool, err error) {
 	for _, key := range t.keys {
 		unlock, err := t.Traders.Lock(ctx, t.Runtime, key)
 		if err != nil {
@@ -133,15 +131,14 @@ func (t *coordinator) stage(
 		}
 		t.unlocks = append(t.unlocks, unlock)
 	}
-	partnerID := t.record(wire.TradeOpen).PartnerID(id)
-	repeated, err = t.isRepeat(ctx, caller, id, partnerID)
+	journal := wire.Journal{ID: t.key.Name, Store: t.keys[0].Store, Receipt: id}
+	journal.Among = t.record(wire.TradeOpen).AmongID(id)
+	repeated, err = t.isRepeat(ctx, journal)
 	if repeated || err != nil {
 		return repeated, err
 	}
-	ids := slices.Repeat([]string{partnerID}, len(t.parties))
-	ids[slices.Index(t.parties, caller)] = id
 	for i, party := range t.parties {
-		if idUsed, err := party.Begin(ctx, ids[i]); idUsed {
+		if idUsed, err := party.Begin(ctx, id); idUsed {
 			return false, fmt.Errorf("%w: another call of %s has just used the id; try again", errs.ErrBusy, t.keys[i])
 		} else if err != nil {
 			return false, fmt.Errorf("%s: %w", t.keys[i], err)
@@ -152,27 +149,34 @@ func (t *coordinator) stage(
 		return false, err
 	}
 	for i, party := range t.parties {
-		if err := party.Encode(wire.Journal{ID: t.key.Name, Store: t.keys[0].Store, Receipt: ids[i]}); err != nil {
+		if err := party.Encode(journal); err != nil {
 			return false, fmt.Errorf("%s: %w", t.keys[i], err)
 		}
 	}
 	return false, nil
 }
 
-// isRepeat reports whether the caller's profile has had this trade, as its caller or as a partner.
-func (t *coordinator) isRepeat(ctx context.Context, caller Participant, ids ...string) (bool, error) {
-	if ids[0] == "" {
+// isRepeat reports whether these parties have had the trade. If only some of them have had its id, to
+// go on would pay those again, and to return nil would pass the others over. So that is an error.
+func (t *coordinator) isRepeat(ctx context.Context, journal wire.Journal) (bool, error) {
+	if journal.Receipt == "" {
 		return false, nil
 	}
-	known := make([]bool, len(ids))
-	err := task.Each(t.Runtime, len(ids), ops.FanOut, func(i int) (err error) {
-		known[i], err = caller.Applied(ctx, ids[i])
+	ids, n := [...]string{journal.Among, journal.Receipt}, len(t.parties)
+	used := make([]bool, len(ids)*n)
+	err := task.Each(t.Runtime, len(used), ops.FanOut, func(i int) (err error) {
+		used[i], err = t.parties[i%n].Applied(ctx, ids[i/n])
 		return err
 	})
-	if slices.Contains(known, true) {
+	switch first := slices.Index(used, true); {
+	case first >= 0 && first < n:
 		return true, nil
+	case err != nil || first < 0:
+		return false, err
+	default:
+		return false, fmt.Errorf("%w: the id has taken effect on %s, but not in a trade among these same profiles; "+
+			"repeat the first call as it was, or give this trade an id of its own", errs.ErrInvalid, t.keys[first-n])
 	}
-	return false, err
 }
 
 func (t *coordinator) record(state wire.TradeState) wire.Trade {

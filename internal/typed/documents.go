@@ -59,54 +59,12 @@ func (d *Documents[T]) open(
 	} else if !r.Document() {
 		return nil, nil, fmt.Errorf("%w: the key is a player's profile, not a shared document", errs.ErrInUse)
 	}
-	doc, err = d.decode(r)
-	if err != nil || len(r.Mail.Letters) == 0 {
-		return doc, nil, err
-	}
-	// Each letter's result is compared with the stored data, which must not change along with it.
-	doc.stored.Value = d.Codec.Copy(doc.stored.Value, codec.Value[T]{})
-	for _, letter := range r.Mail.Letters {
-		if letter.Body == nil || letter.Label.Patch {
-			continue
-		}
-		granted, err := once.Has(op, key, wire.ReceiptIDs, doc.state.Receipts, letter.Receipt())
-		if err != nil {
-			return nil, refusals, err
-		}
-		mutation, err := d.ForLetter(key, letter, granted)
-		if err != nil {
-			return doc, []error{err}, nil
-		}
-		if err := doc.live.Atomically(func() error { return d.applyStorable(doc, mutation) }); err != nil {
-			refusals = append(refusals, fmt.Errorf("message %d stays queued: %w", letter.Index, err))
-		}
-	}
-	return doc, refusals, nil
-}
-
-// applyStorable applies a letter's mutation, and refuses a result that could not be stored. Such a
-// letter would otherwise fail every later update of the document.
-func (d *Documents[T]) applyStorable(doc *decoded[T], mutation Mutation[T]) error {
-	state, err := mutation.Apply(&doc.live, doc.state)
-	if err == nil && mutation.Change != nil {
-		err = d.checkStorable(doc)
-	}
-	if err == nil {
-		doc.state = state
-	}
-	return err
-}
-
-func (d *Documents[T]) checkStorable(doc *decoded[T]) error {
-	next := doc.live.Value
-	edits, err := d.Codec.Edits(doc.stored, next, d.DataLimit(doc.record, doc.state), d.Runtime.Yield)
-	if err == nil && edits.Lossy {
-		err = d.Codec.RefuseNewLoss(doc.stored.Value, next)
-	}
+	doc, err = d.decode(key, r)
 	if err != nil {
-		return err
+		return nil, nil, err
 	}
-	return d.Codec.Reversible(next, d.Runtime.Yield)
+	refusals, err = d.applyMail(op, doc)
+	return doc, refusals, err
 }
 
 // Update applies a mutation once, and returns when it is stored.
@@ -137,7 +95,7 @@ func (d *Documents[T]) commit(op *ops.Op, key services.Key, mutation Mutation[T]
 	var refusals []error
 	var repairs []codec.Repair
 	onlyMail := mutation.Change == nil
-	decide := func(found commit.Found) (write commit.Write, err error) {
+	decide := func(found commit.Found, repeat bool) (write commit.Write, err error) {
 		if !found.Exists() {
 			if err := d.CheckKind(op, found.Record); err != nil {
 				return write, err
@@ -149,8 +107,10 @@ func (d *Documents[T]) commit(op *ops.Op, key services.Key, mutation Mutation[T]
 		case err != nil:
 		case onlyMail && len(doc.state.Handled) == 0:
 			return commit.Write{Action: commit.Skip}, nil
-		case !doc.state.Receipts.Has(mutation.ID): // a letter that was just applied may have brought the same receipt
-			doc.state, err = mutation.Apply(&doc.live, doc.state)
+		case repeat:
+			err = d.apply(doc, mutation.Repeated())
+		default:
+			err = d.apply(doc, mutation)
 		}
 		if errors.Is(err, mail.ErrUnknownStore) {
 			return write, cmp.Or(mutation.Outbox.FindStores(op), commit.ErrAgain)
@@ -163,15 +123,18 @@ func (d *Documents[T]) commit(op *ops.Op, key services.Key, mutation Mutation[T]
 		write.Record.Meta.Updated = d.Unix()
 		return write, err
 	}
-	change := commit.Change{Key: key, Decide: decide}
+	var result commit.Result
+	var err error
 	if onlyMail {
-		change.Repeat = commit.Harmless // a letter that has been applied is gone from the queue
-	}
-	result, err := once.Commit(op, wire.ReceiptIDs, mutation.ID, change)
-	if onlyMail {
+		// A letter that has been applied is gone from the queue, so a repeat does no harm.
+		decideMail := func(found commit.Found) (commit.Write, error) { return decide(found, false) }
+		change := commit.Change{Key: key, Repeat: commit.Harmless, Decide: decideMail}
+		result, err = once.Commit(op, wire.ReceiptIDs, "", change)
 		for _, refusal := range refusals {
 			d.Report("message", key, refusal)
 		}
+	} else {
+		result, err = once.CommitCall(op, key, mutation.IDs, decide)
 	}
 	if err == nil && (!onlyMail || result.Landed || result.InDoubt()) {
 		d.ReportRepairs(key, repairs...)

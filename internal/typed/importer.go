@@ -86,7 +86,7 @@ func (s *Store[T]) importedRecord(
 		return record, nil
 	}
 	// The release before this one cannot read a record above WriteVersion, so the data is migrated down first.
-	d, err := s.decode(record)
+	d, err := s.decode(key, record)
 	if err != nil {
 		return wire.Record{}, err
 	}

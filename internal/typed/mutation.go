@@ -1,38 +1,54 @@
 package typed
 
 import (
-	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/keepblox-go/keepblox/internal/codec"
 	"github.com/keepblox-go/keepblox/internal/mail"
 	"github.com/keepblox-go/keepblox/internal/task"
-	"github.com/keepblox-go/keepblox/services"
 	"github.com/keepblox-go/keepblox/wire"
 )
+
+// Change is something that changes live data and its session state together: a [Mutation], or a
+// batch of letters.
+type Change[T any] interface {
+	// Apply returns the session state that goes with the changed data, and whether any of the game's
+	// code has run on it. After an error the data may be half changed, so the caller must roll it back
+	// or throw it away.
+	Apply(live *codec.Live[T], state wire.SessionState) (next wire.SessionState, ran bool, err error)
+}
 
 // Mutation is a game's change to its data, together with what must be stored beside that change.
 // Updates, edits, purchases, transfers and letters are all mutations.
 type Mutation[T any] struct {
 	// Change is the game's callback. If it is nil, the data is left alone.
 	Change func(*T) error
-	// ID, as the receipts list it, makes a repeat harmless. It may be empty.
-	ID string
+	// IDs, as the receipts list them, make a repeat harmless. There may be none.
+	IDs []string
 	// Outbox, if not nil, collects the parcels that Change sends.
 	Outbox *mail.Outbox
 
 	letter *wire.Letter // the letter that the mutation handles, if any
 }
 
-// Apply runs the mutation on live data, and returns the session state that goes with the result.
-// After an error the data may be half changed, so the caller must roll it back or throw it away.
-func (m Mutation[T]) Apply(live *codec.Live[T], state wire.SessionState) (wire.SessionState, error) {
-	if m.Change != nil {
-		change := func() error { return m.Outbox.Collect(state.Outbox, func() error { return m.Change(live.Data) }) }
-		if err := task.Guard(func() error { return codec.Run(change, m.Outbox.Parcels, live) }); err != nil {
-			return state, err
-		}
+// Repeated returns what is left to do of a mutation that has taken effect under one of its ids.
+func (m Mutation[T]) Repeated() Mutation[T] { return Mutation[T]{IDs: m.IDs, letter: m.letter} }
+
+// Apply runs the mutation, unless one of its ids is among the state's recent ones.
+func (m Mutation[T]) Apply(live *codec.Live[T], state wire.SessionState) (wire.SessionState, bool, error) {
+	if m.Change == nil || slices.ContainsFunc(m.IDs, state.Receipts.Has) {
+		return m.Repeated().noteIn(state), false, nil
 	}
+	change := func() error { return m.Outbox.Collect(state.Outbox, func() error { return m.Change(live.Data) }) }
+	if err := task.Guard(func() error { return codec.Run(change, m.Outbox.Parcels, live) }); err != nil {
+		return state, true, err
+	}
+	return m.noteIn(state), true, nil
+}
+
+// noteIn returns the session state that goes with the mutation's result.
+func (m Mutation[T]) noteIn(state wire.SessionState) wire.SessionState {
 	if m.letter != nil {
 		state = state.WithHandled(*m.letter, "")
 		if m.letter.Label.From != nil {
@@ -40,21 +56,5 @@ func (m Mutation[T]) Apply(live *codec.Live[T], state wire.SessionState) (wire.S
 			state = state.WithExchange(fmt.Sprint(m.letter.Label.ID, m.letter.Index))
 		}
 	}
-	return state.WithReceipt(m.ID).WithParcels(m.Outbox.Parcels()), nil
-}
-
-// ErrNoHandler is why a store without OnMessage takes no letter.
-var ErrNoHandler = errors.New("mail stays queued, as the store has no OnMessage")
-
-// ForLetter returns the mutation that handles a letter and removes it from the queue. granted says
-// that the letter carries a receipt which the key has already had, so it is only removed.
-func (s *Store[T]) ForLetter(key services.Key, letter wire.Letter, granted bool) (Mutation[T], error) {
-	if granted {
-		return Mutation[T]{letter: &letter}, nil
-	}
-	if s.OnMessage == nil {
-		return Mutation[T]{}, ErrNoHandler
-	}
-	handle := func(data *T) error { return s.OnMessage(key.Name, data, letter) }
-	return Mutation[T]{Change: handle, ID: letter.Receipt(), letter: &letter}, nil
+	return state.WithReceipts(m.IDs...).WithParcels(m.Outbox.Parcels())
 }

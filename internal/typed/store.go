@@ -7,14 +7,18 @@
 package typed
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"sync/atomic"
 
 	"github.com/keepblox-go/keepblox/internal/codec"
+	"github.com/keepblox-go/keepblox/internal/commit"
 	"github.com/keepblox-go/keepblox/internal/errs"
 	"github.com/keepblox-go/keepblox/internal/names"
 	"github.com/keepblox-go/keepblox/internal/offline"
+	"github.com/keepblox-go/keepblox/internal/once"
 	"github.com/keepblox-go/keepblox/internal/ops"
 	"github.com/keepblox-go/keepblox/internal/registry"
 	"github.com/keepblox-go/keepblox/internal/task"
@@ -68,27 +72,55 @@ func (s *Store[T]) Peek(ctx context.Context, name string) (*T, error) {
 
 // Current is Peek within an operation. It does not wait for a release.
 func (s *Store[T]) Current(op *ops.Op, key services.Key) (*T, error) {
+	// A first load creates the record before it opens, and removes the profile again if it fails.
+	session := s.Sessions.Find(key)
+	loading := session != nil && session.Phase() == registry.Loading
 	found, err := offline.Peek(op, key)
 	if err != nil {
 		return nil, err
 	}
-	if !found.Exists() {
+	holder, _ := found.Holder()
+	if !found.Exists() || loading && holder.ID == session.ID() && holder.Count == 1 {
 		return nil, errs.ErrNotFound
 	}
-	image, err := s.Codec.Open(found.Record)
+	image, err := s.Open(key, found.Record)
 	if err != nil {
 		return nil, err
 	}
 	return image.Data, nil
 }
 
+// Granted reports whether a key has had a receipt, or holds it in its mail.
+func (s *Store[T]) Granted(ctx context.Context, name, receipt string) (bool, error) {
+	op, key, end, err := s.BeginOp(ctx, name)
+	if err != nil {
+		return false, err
+	}
+	defer end()
+	// The caller acts on the answer, so a failover must not be able to undo what it rests on.
+	found, err := commit.ReadDurable(op, key)
+	if err != nil || found.Foreign != nil {
+		return false, cmp.Or(err, found.Foreign)
+	}
+	found, err = offline.Current(op, key, found)
+	if err != nil {
+		return false, err
+	}
+	if slices.ContainsFunc(found.Mail.Letters, func(l wire.Letter) bool { return l.Label.Receipt == receipt }) {
+		return true, nil
+	}
+	return once.Has(op, key, wire.ReceiptIDs, found.IDs(wire.ReceiptIDs), names.ReceiptID(receipt))
+}
+
 // RunHook queues game code that may call the library, and reports its panic. A hook with a topic
 // replaces a waiting one of the same topic.
 func (s *Store[T]) RunHook(queue *task.SerialQueue, key services.Key, name, topic string, run func()) {
-	queue.Do(s.Runtime, &s.Hooks, topic, func() {
-		if err := task.Catch(run); err != nil {
-			s.Report("hook", key, fmt.Errorf("%s: %w", name, err))
-		}
+	queue.Do(s.Runtime, &s.Hooks, key, topic, func() {
+		s.Watchdog.Run(key, name, func(func()) {
+			if err := task.Catch(run); err != nil {
+				s.Report("hook", key, fmt.Errorf("%s: %w", name, err))
+			}
+		})
 	})
 }
 

@@ -158,6 +158,8 @@ type server[T any] struct {
 }
 
 func start[T any](w *world, o *options[T]) *server[T] {
+	// Some stories read back as a profile what they have changed as a shared document.
+	w.Plant("keepblox__stores", players, `{"kind":"profiles"}`)
 	w.t.Helper()
 	process := w.startProcess()
 	store, err := keepblox.NewStore(process.KeepBlox(), players, *o)

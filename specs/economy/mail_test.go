@@ -355,7 +355,9 @@ func TestMailIsQueuedInProfileStoresForm(t *testing.T) {
 		a := g.start("A")
 		g.Plant(players, "ada", record("{}", `{"Name":"theirs"}`))
 		a.must(func(ctx context.Context) error { return a.players.Send(ctx, "ada", map[string]string{"Name": "ours"}) })
-		g.holds(players, "ada", `"GlobalUpdates":[2,[[1,{"Name":"theirs"}],[2,{"Name":"ours"}]]`, true)
+		// ProfileStore reads a letter's first and last items, and passes over the label between them.
+		g.holds(players, "ada", `"GlobalUpdates":[2,[[1,{"Name":"theirs"}],[2,{"t":"`, true)
+		g.holds(players, "ada", `,"v":0},{"Name":"ours"}]]`, true)
 		ada := a.load("ada")
 		a.must(ada.Release)
 		g.list("effects", g.stored(players, "ada").Effects, "theirs", "ours")

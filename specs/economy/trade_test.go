@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -638,7 +639,7 @@ func TestAPeekNeverUndoesATradeWhoseRecordWasJustDeleted(t *testing.T) {
 	})
 }
 
-func TestATradesIDBelongsToItsFirstProfileWhateverTheKeys(t *testing.T) {
+func TestATradesIDTakesEffectOnEverySideWhateverTheKeys(t *testing.T) {
 	for _, keys := range [][2]string{{"ada", "bo"}, {"bo", "ada"}} {
 		t.Run(keys[0], func(t *testing.T) {
 			play(t, func(g *game) {
@@ -654,19 +655,18 @@ func TestATradesIDBelongsToItsFirstProfileWhateverTheKeys(t *testing.T) {
 
 				n = g.start("B")
 				seller, buyer = n.load(keys[0]), n.load(keys[1])
-				equal(g, "applied after", applied(seller), true)
+				equal(g, "applied after", applied(seller) && applied(buyer), true)
 				g.done(n.trade(seller, buyer, "sale", once), n.trade(buyer, seller, "sale", once))
 				n.must(func(ctx context.Context) error {
 					return seller.Transfer(ctx, giveAll("again", players, "cy"), once)
 				})
-				g.done(n.trade(buyer, n.load("cy"), "the buyer's own", once))
+				g.refused(n.trade(buyer, n.load("cy"), "the buyer's own", once).Wait(), keepblox.ErrInvalid)
 				g.list("the seller's effects", n.data(seller).Effects, "sale")
-				g.list("the buyer's effects", n.data(buyer).Effects, "sale", "the buyer's own")
+				g.list("the buyer's effects", n.data(buyer).Effects, "sale")
 
 				n.must(seller.Release)
-				g.refused(n.Do(func(ctx context.Context) error {
-					return keepblox.Trade(ctx, seller, buyer, swap("sale"), once)
-				}), keepblox.ErrReleased)
+				g.done(n.trade(seller, buyer, "sale", once)) // the side that is still here remembers it
+				g.refused(n.trade(seller, buyer, "another", keepblox.WithID("2")).Wait(), keepblox.ErrReleased)
 			})
 		})
 	}
@@ -697,10 +697,10 @@ func TestAnArchiveThatCannotBeReadNeverMakesAnOldTradeLookNew(t *testing.T) {
 		ada, bo := a.load("ada"), a.load("bo")
 		g.done(a.trade(ada, bo, "sale", once))
 		for i := range 160 {
-			g.done(a.buy(ada, fmt.Sprint("order-", i)))
+			g.done(a.buy(ada, fmt.Sprint("order-", i)), a.buy(bo, fmt.Sprint("bo's order-", i)))
 		}
 		g.until("the id was archived", func() bool {
-			return !strings.Contains(g.Stored(players, "ada").Raw, "#call:sale")
+			return !strings.Contains(g.Stored(players, "ada").Raw+g.Stored(players, "bo").Raw, "#call:sale")
 		})
 		repeat := func(ctx context.Context) error { return keepblox.Trade(ctx, ada, bo, swap("again"), once) }
 		for _, effect := range []sim.Effect{sim.Fail, sim.Hang} {
@@ -713,6 +713,6 @@ func TestAnArchiveThatCannotBeReadNeverMakesAnOldTradeLookNew(t *testing.T) {
 			outage.Clear()
 		}
 		a.must(repeat)
-		g.list("the buyer's effects", a.data(bo).Effects, "sale")
+		equal(g, "whether it was made again", slices.Contains(a.data(bo).Effects, "again"), false)
 	})
 }

@@ -1,0 +1,133 @@
+package actors
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"sync/atomic"
+	"time"
+
+	"github.com/keepblox-go/keepblox/internal/errs"
+	"github.com/keepblox-go/keepblox/internal/registry"
+	"github.com/keepblox-go/keepblox/internal/task"
+	"github.com/keepblox-go/keepblox/wire"
+)
+
+// The game's code runs in the profile's turn, and in the checks of its data. If that code never returns,
+// the session can neither save nor release. It may only be slow, so the session is kept for as long as
+// no load wants its key. Then it is given up, and its key is rescued as if its server had crashed.
+//
+// The stuck code may hold the turn, so nothing in this file takes it.
+
+// stuckAfter is how long the game's code may run before its session counts as stuck.
+const stuckAfter = 3 * time.Second
+
+var errTurnStuck = fmt.Errorf("%w: a callback has had the profile for over %v; OnError has its stack",
+	errs.ErrBusy, stuckAfter)
+
+// stall is what a session knows of game code that does not return. It is safe for concurrent use.
+type stall struct {
+	// check times the one check of the data, or the trade's callback, that may run without the turn.
+	check task.Stopwatch
+
+	length       atomic.Int64 // of the stall, at the watchdog's last tick
+	asked        atomic.Bool  // another server wants the key
+	loads        atomic.Int32 // loads on this server that wait for the key
+	missedNotice atomic.Bool
+	givenUp      atomic.Bool
+	rescued      atomic.Pointer[wire.Record] // what was stored for a session that was given up
+}
+
+func (s *stall) duration() time.Duration { return time.Duration(s.length.Load()) }
+func (s *stall) stuck() bool             { return s.duration() >= stuckAfter }
+
+// Watch is called at each tick of the watchdog, and returns for how long the game's code has stalled the session.
+func (p *profile[T]) Watch(gap time.Duration) time.Duration {
+	inTurn := p.mailbox.Tick(gap)
+	stalled := max(inTurn, p.stall.check.Tick(gap))
+	if stalled != p.stall.duration() {
+		p.stall.length.Store(int64(stalled))
+	}
+	if inTurn >= stuckAfter {
+		p.mailbox.TurnAway(errTurnStuck)
+	}
+	switch {
+	case !p.stall.stuck():
+		if p.stall.missedNotice.Load() && p.stall.missedNotice.Swap(false) {
+			p.VersionSeen("")
+		}
+	case p.stall.asked.Load() || p.stall.loads.Load() > 0:
+		p.giveUp()
+	}
+	return stalled
+}
+
+// Notify passes a notice on. A stuck actor's queue would only grow, so the actor reads its record
+// when it goes on instead. A server that wants the key asks again.
+func (p *profile[T]) Notify(n wire.Notice) {
+	if h := p.newest.Load(); n.End && h != nil && n.Count == h.facts.Count {
+		p.stall.asked.Store(true)
+	}
+	if p.stall.stuck() {
+		p.stall.missedNotice.Store(true)
+		return
+	}
+	p.mailbox.Post(noticeReceived(n))
+}
+
+// checkWatched runs a check of the data, or other game code that needs no turn and holds the session up.
+func (p *profile[T]) checkWatched(check func(pause func())) {
+	p.stall.check.Run(func(progress func()) {
+		task.Callback(func() {
+			check(func() {
+				progress()
+				p.store.Runtime.Yield()
+			})
+		})
+	})
+}
+
+// giveUp ends the session and has its key rescued. If the stuck code does return, the actor starts
+// nothing more, and a write that it had begun is refused like that of any holder that has lost its key.
+func (p *profile[T]) giveUp() {
+	if !p.active() || p.stall.givenUp.Swap(true) {
+		return
+	}
+	p.lifecycle.phase.CompareAndSwap(int32(registry.Open), int32(registry.Releasing))
+	p.newest.Load().end(errs.ErrStuck)
+	p.store.Report("stuck", p.key, errs.ErrStuck)
+	p.store.Supervisor.Rescue(&registry.Failure{
+		Key:       p.key,
+		SessionID: p.self.ID,
+		Snapshot:  p.snapshots.encodeLast(),
+		Rescued:   p.rescuedWhileStuck,
+	})
+}
+
+// rescuedWhileStuck does as much of finish as needs no turn, so that the key can be loaded again.
+func (p *profile[T]) rescuedWhileStuck(stored wire.Record) {
+	p.stall.rescued.Store(&stored)
+	p.lifecycle.phase.Store(int32(registry.Ended))
+	p.unlist()
+	p.scores.Close(true)
+	h := p.newest.Load()
+	p.queueOnEnded(h, h.Err())
+	p.deregister(errs.ErrStuck)
+	p.mailbox.Post(rescued{errs.ErrStuck})
+}
+
+// rescuedRecord waits for the rescue of a session that was given up, and returns what it stored.
+func (p *profile[T]) rescuedRecord() wire.Record {
+	_, _ = p.Finished().Wait(p.store.Life, p.store.Runtime)
+	return *cmp.Or(p.stall.rescued.Load(), &wire.Record{})
+}
+
+// awaitForLoad is [registry.Await] for a load on this server, which counts as wanting the key.
+func (p *profile[T]) awaitForLoad(ctx context.Context) error {
+	p.stall.loads.Add(1)
+	defer p.stall.loads.Add(-1)
+	if p.Phase() == registry.Open && p.stall.stuck() {
+		p.giveUp()
+	}
+	return registry.Await(ctx, p.store.Runtime, p)
+}
