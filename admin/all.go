@@ -34,6 +34,9 @@ type Job struct {
 	// Prefix narrows the keys. Force is as in [EditOptions].
 	Prefix string
 	Force  bool
+	// SchemaVersion, if not nil, is that of the data for which Patch was written.
+	// A profile at another is skipped, and a later run tries it again.
+	SchemaVersion *int64
 	// Checkpoint, if set, gets a cursor after each page. A run that is given the
 	// last one as Cursor goes on from there; without it, it reads the store again.
 	Checkpoint func(cursor string)
@@ -107,7 +110,7 @@ func (c *Client) editPage(
 }
 
 func (j Job) try(n int) EditOptions {
-	return EditOptions{ID: fmt.Sprintf("job/%s/%d", j.ID, n)}
+	return EditOptions{ID: fmt.Sprintf("job/%s/%d", j.ID, n), SchemaVersion: j.SchemaVersion}
 }
 
 // run applies the job to one key. Each try has an id of its own, and a patch must not be applied under two of them.

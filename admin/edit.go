@@ -25,6 +25,9 @@ type EditOptions struct {
 	// or, where that says nothing, what is unlike the old data. No game is there to
 	// check it, and the profile may not load.
 	Force bool
+	// SchemaVersion, if not nil, is that of the data for which the patch was written,
+	// as [Profile] has it. Data at another refuses the edit, even with Force.
+	SchemaVersion *int64
 }
 
 // Edited describes an edit that is stored.
@@ -96,6 +99,9 @@ func (c *Client) PreviewEdit(
 				return nil, err
 			}
 		}
+		if err := wire.CheckPatchVersion(o.SchemaVersion, found.Meta.Own.SchemaVersion); err != nil {
+			return nil, fmt.Errorf("%w: %w", ErrRefused, err)
+		}
 		k.guesses = k.guesses && !found.Native() // the player's server will judge what the type cannot
 		after, err := k.patched(before, patch, found.Meta.Own.SchemaVersion)
 		if err != nil {
@@ -107,5 +113,5 @@ func (c *Client) PreviewEdit(
 
 // patch describes an edit of one key. patchFor gives the patch for the data that the key is found to hold.
 func (o EditOptions) patch(key services.Key, k checker, patchFor func(data []byte) ([]byte, error)) operator.Patch {
-	return operator.Patch{Key: key, ID: o.ID, For: patchFor, Apply: k.patched}
+	return operator.Patch{Key: key, ID: o.ID, SchemaVersion: o.SchemaVersion, For: patchFor, Apply: k.patched}
 }

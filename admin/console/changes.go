@@ -19,6 +19,8 @@ type editRequest struct {
 	Patch string `json:"patch"`
 	ID    string `json:"id"`
 	Force bool   `json:"force"`
+	// SchemaVersion is that of the data on the page.
+	SchemaVersion *int64 `json:"schemaVersion"`
 }
 
 type sendRequest struct {
@@ -51,11 +53,12 @@ func restoredOf(r admin.Restored, err error) (restored, error) {
 func (c *Console) routeChanges() {
 	post(c, "edit/preview", func(ctx context.Context, r editRequest) (diff, error) {
 		changes, err := c.client.PreviewEdit(ctx, r.Store, r.Key, jsontext.Value(r.Patch),
-			admin.EditOptions{Force: r.Force})
+			admin.EditOptions{Force: r.Force, SchemaVersion: r.SchemaVersion})
 		return diffOf(changes), err
 	})
 	post(c, "edit", func(ctx context.Context, r editRequest) (admin.Edited, error) {
-		return c.client.Edit(ctx, r.Store, r.Key, jsontext.Value(r.Patch), admin.EditOptions{ID: r.ID, Force: r.Force})
+		o := admin.EditOptions{ID: r.ID, Force: r.Force, SchemaVersion: r.SchemaVersion}
+		return c.client.Edit(ctx, r.Store, r.Key, jsontext.Value(r.Patch), o)
 	})
 	post(c, "send", func(ctx context.Context, r sendRequest) (struct{}, error) {
 		o := admin.SendOptions{ID: r.ID, Receipt: r.Receipt}

@@ -26,6 +26,7 @@ func editVerb(a *app) *cobra.Command {
 	var text string
 	var dryRun bool
 	var o admin.EditOptions
+	var schemaVersion int64
 	verb := &cobra.Command{
 		Use:   "edit STORE KEY --patch JSON",
 		Short: "Change a player's data, online or offline",
@@ -62,6 +63,13 @@ Start the patch with a "test" to have it refused if the data has changed since y
 			return report(a, edited, "Stored. The player is offline, so the game's own rules check it at the next load.")
 		}),
 	}
+	verb.PreRun = func(verb *cobra.Command, _ []string) {
+		if verb.Flags().Changed("schema-version") {
+			o.SchemaVersion = &schemaVersion
+		}
+	}
+	verb.Flags().Int64Var(&schemaVersion, "schema-version", 0,
+		"refuse the edit unless the data is at this schema `VERSION`, as get showed it")
 	verb.Flags().StringVar(&text, "patch", "", "the patch: `JSON`, @FILE, or - for standard input")
 	verb.Flags().StringVar(&o.ID, "id", "", "apply an edit with this `ID` once, however often it is given")
 	verb.Flags().BoolVar(&o.Force, "force", false,

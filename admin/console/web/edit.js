@@ -86,12 +86,12 @@ function patchDialog({ profile, reload }, title, inputs, readPatch) {
   const player = { store: profile.store, key: profile.key };
   const force = h("input", { type: "checkbox" });
   const preview = slot(".preview");
-  const request = () => ({ ...player, patch: readPatch(), force: force.checked });
+  const request = () => ({ ...player, patch: readPatch(), force: force.checked, schemaVersion: profile.schemaVersion });
   const look = () => preview.show(async () => changes(await post("edit/preview", request()).catch(explain)));
   const edit = once("edit");
   const body = h(".stack", { oninput: debounced(look) },
     inputs,
-    !profile.lock && check(force, "Allow what is unlike the old data, such as a new field or a fraction. A mistake locks the player out."),
+    !profile.lock && check(force, "Allow what does not fit the game's type, or is unlike the old data. A mistake locks the player out."),
     preview,
     muted(profile.lock ? "The player's server checks and applies it. The session goes on." : "The player is offline, so the game's own rules do not check it."));
   const submit = async () => {
