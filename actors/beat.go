@@ -18,7 +18,8 @@ const (
 func (p *profile[T]) Exposure(now, sinceBeat time.Duration) time.Duration {
 	// Beats do not wait for a stalled session, so it has missed all of those since it stalled.
 	stalled := p.stall.duration()
-	return p.snapshots.exposure(now, sinceBeat+stalled, p.live.dirty.Load() || stalled > 0)
+	exposure := p.snapshots.exposure(now, sinceBeat+stalled, p.live.dirty.Load() || stalled > 0)
+	return max(exposure, p.schedule.volatileExposure(p.store.Client, now))
 }
 
 // NeedsSnapshot needs no turn. OnSaving may change the data, so an open session with that hook always does.

@@ -183,5 +183,6 @@ func (p *profile[T]) setTimer() {
 	if !p.schedule.autosavePlanned() {
 		p.saveSoonIfExposed()
 	}
+	p.schedule.noteUnstored(p.store.Client, p.snapshots.last != nil, p.writer.copiedAt)
 	p.schedule.setTimer(p.store.Runtime, &p.mailbox)
 }

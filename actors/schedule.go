@@ -1,6 +1,7 @@
 package actors
 
 import (
+	"sync/atomic"
 	"time"
 
 	"github.com/keepblox-go/keepblox/internal/mailbox"
@@ -22,6 +23,10 @@ type schedule struct {
 
 	autosaveFrom  time.Duration // when the data was last stored, or an autosave last fell due
 	dataAllowedAt time.Duration // when WriteBytesPerMinute next lets the session store data unasked
+
+	// unstoredSince is the earliest time of any play that a snapshot holds and the record lacks. Any
+	// task may read it.
+	unstoredSince atomic.Int64
 
 	timer   services.Timer
 	timerAt time.Duration
@@ -54,6 +59,34 @@ func (s *schedule) autosaveBy(at time.Duration) {
 	if s.autosaveAt == 0 || at < s.autosaveAt {
 		s.autosaveAt = at
 	}
+}
+
+// noteUnstored follows every message. unstored says that a snapshot has play that the record lacks,
+// and copiedAt is when the record's data was copied. A beat store that is volatile may lose that play
+// in the very crash that needs it, so it is then stored within RenewFallback.
+func (s *schedule) noteUnstored(c ops.Client, unstored bool, copiedAt time.Duration) {
+	since := time.Duration(s.unstoredSince.Load())
+	if !unstored {
+		if since != 0 {
+			s.unstoredSince.Store(0)
+		}
+		return
+	}
+	if since == 0 {
+		since = c.Runtime.Elapsed() - c.Config.Heartbeat // the beat before found nothing new
+	}
+	s.unstoredSince.Store(int64(max(since, copiedAt, 1)))
+	if c.Supervisor.BeatsVolatile() {
+		s.autosaveBy(s.autosaveFrom + c.Config.RenewFallback)
+	}
+}
+
+// volatileExposure is the age of the oldest play that only a volatile beat store holds.
+func (s *schedule) volatileExposure(c ops.Client, now time.Duration) time.Duration {
+	if since := s.unstoredSince.Load(); since != 0 && c.Supervisor.BeatsVolatile() {
+		return now - time.Duration(since)
+	}
+	return 0
 }
 
 func (s *schedule) autosavePlanned() bool { return s.autosaveAt != 0 || s.autosaveDue }

@@ -24,6 +24,9 @@ type Beat struct {
 	Base uint64
 	Put  []Snapshot
 	Drop []Key
+	// Pin names listed keys that a rescuer must find even if the service loses this server's beats.
+	// Each stays pinned until it is dropped. It counts only with [Traits.Keepalives].
+	Pin []Key
 
 	Interval time.Duration // how soon the next beat is due
 	TTL      time.Duration // for services that cannot keep a beat until it is retired
@@ -36,7 +39,22 @@ type Echo struct {
 	// Interrupted reports that, since the beat before, others may have seen this
 	// server's Lock as freed.
 	Interrupted bool
+	// Pinned are those of the beat's Pin that the database now lists. A later beat must name the rest again.
+	Pinned []Key
+	// Volatile means that the service is not known to keep its beats through a restart.
+	Volatile bool
+	// Warning is a problem that did not stop the beat, and that an operator should hear of.
+	Warning error
 }
+
+// PinnedError is the error of a beat that failed, although the database has pinned keys for it.
+type PinnedError struct {
+	Pinned []Key // as in [Echo]
+	Err    error
+}
+
+func (e *PinnedError) Error() string { return e.Err.Error() }
+func (e *PinnedError) Unwrap() error { return e.Err }
 
 // Lock is what the back end can tell about a server's process, apart from its beats.
 type Lock uint8
@@ -60,7 +78,33 @@ type Pulse struct {
 	Age      time.Duration // by the service's clock; never negative
 	Interval time.Duration
 	Lock     Lock
+
+	// These two are zero without [Traits.Keepalives].
+	Keepalive Keepalive
+	Lost      bool // the database lists the server, and the service holds no beat of it
 }
+
+// Keepalive is a server's last sign of life in the database, where its beats are kept elsewhere. It
+// goes on while those beats fail.
+type Keepalive struct {
+	Seq      uint64        // of the beat that it followed; zero when the database does not list the server
+	Age      time.Duration // by the database's clock
+	Interval time.Duration // how soon the next is due; never zero
+	// SharedOutage means that the reader's own keepalives have failed lately. The server may be alive
+	// and slower to come back, whatever its Lock says.
+	SharedOutage bool
+}
+
+// UnreadError is the error of a Look that heard from the database, but not from the service that has
+// the beats.
+type UnreadError struct {
+	Pulse    Pulse // it has only the Server, the Lock and the Keepalive
+	Volatile bool  // as in the last [Echo]
+	Err      error
+}
+
+func (e *UnreadError) Error() string { return e.Err.Error() }
+func (e *UnreadError) Unwrap() error { return e.Err }
 
 // Beats keeps each server's last beat and snapshots. It may lose them all; it
 // never returns an older state of one server as if it were newer.
@@ -78,7 +122,8 @@ type Beats interface {
 	Notify(ctx context.Context, server string, notice []byte) error
 	// Servers lists every server that has a beat, in order of name.
 	Servers(ctx context.Context) ([]Pulse, error)
-	// Snapshots returns all of a server's snapshots, in a repeatable order.
+	// Snapshots returns all of a server's snapshots, in a repeatable order. A
+	// pinned key whose snapshot was lost has the body {}.
 	Snapshots(ctx context.Context, server string) ([]Snapshot, error)
 	// Forget removes a server's snapshot of one key.
 	Forget(ctx context.Context, server string, key Key) error

@@ -33,6 +33,9 @@ type Traits struct {
 	// owner whose beats fail must say so in its records. Without it, beats are
 	// as durable as records, and a server that has none is taken to be retired.
 	BeatsApart bool
+	// Keepalives means that beats are kept apart, and that the database still lists each server with
+	// its lock, its last [Keepalive] and the keys that its beats have pinned.
+	Keepalives bool
 	// EarlyReads means that a read may show a write whose call failed and that a
 	// failover can still undo. Any write's answer, a conflict too, comes only
 	// once all that was visible before it is durable.

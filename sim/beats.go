@@ -2,11 +2,13 @@ package sim
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"math"
 	"time"
 
 	"github.com/keepblox-go/keepblox/services"
+	"github.com/keepblox-go/keepblox/wire"
 )
 
 // MemoryStore's limits, and what the JSON around the snapshots takes of them.
@@ -43,7 +45,8 @@ func (w *World) evict(server string) {
 	w.fail(w.storage.Beats.Retire(instant, server, math.MaxUint64))
 }
 
-// EmptyBeats makes the beat store lose every beat, snapshot and notice.
+// EmptyBeats makes the beat store lose every beat, snapshot and notice. With
+// Traits.Keepalives, the database still lists the servers and their pinned keys.
 func (w *World) EmptyBeats() {
 	w.Logf("FAULT: the beat store is emptied")
 	pulses, err := w.storage.Beats.Servers(instant)
@@ -59,7 +62,7 @@ func (b beatStore) Beat(ctx context.Context, beat services.Beat) (services.Echo,
 	for _, snapshot := range beat.Put {
 		c.bytes += len(snapshot.Body)
 	}
-	return ask(ctx, b.Server, c, func() (services.Echo, error) {
+	echo, err := ask(ctx, b.Server, c, func() (services.Echo, error) {
 		land := w.storage.Beats.Beat
 		if w.model.Rationed {
 			land = w.rationedBeat
@@ -74,8 +77,16 @@ func (b beatStore) Beat(ctx context.Context, beat services.Beat) (services.Echo,
 			echo.Interrupted = b.lock.unreported
 			b.lock.unreported = false
 		}
+		echo.Volatile = w.model.VolatileBeats
+		echo.Pinned = b.keepAlive(beat, false)
 		return echo, nil
 	})
+	if err != nil && !errors.Is(err, services.ErrBeatsLost) {
+		if pinned := b.keepAlive(beat, true); len(pinned) > 0 {
+			err = &services.PinnedError{Pinned: pinned, Err: err}
+		}
+	}
+	return echo, err
 }
 
 // rationedBeat stores a beat as one MemoryStore item.
@@ -148,8 +159,14 @@ func (b beatStore) Look(ctx context.Context, server string, key services.Key) (s
 		if b.world.model.Traits.Outsider {
 			pulse.Age = 0 // Open Cloud does not tell it
 		}
-		return sight{b.withLock(pulse), body}, err
+		if body == nil && b.world.lostPins(pulse)[key] {
+			body = wire.Listed
+		}
+		return sight{b.withKeepalive(pulse), body}, err
 	})
+	if err != nil && ctx.Err() == nil && b.world.model.Traits.Keepalives && b.reachesDatabase() {
+		err = &services.UnreadError{Pulse: b.listed(server), Volatile: b.world.model.VolatileBeats, Err: err}
+	}
 	return got.pulse, got.body, err
 }
 
@@ -164,8 +181,9 @@ func (b beatStore) Servers(ctx context.Context) ([]services.Pulse, error) {
 	return ask(ctx, b.Server, &call{op: ListServers}, func() ([]services.Pulse, error) {
 		pulses, err := w.liveBeats().Servers(instant)
 		for i, pulse := range pulses {
-			pulses[i] = b.withLock(pulse)
+			pulses[i] = b.withKeepalive(pulse)
 		}
+		pulses = b.withLostServers(pulses)
 		// The first item's unit was charged when the call was sent.
 		rest := max(0, len(pulses)-1)
 		b.count(ListServers, rest)
@@ -176,7 +194,8 @@ func (b beatStore) Servers(ctx context.Context) ([]services.Pulse, error) {
 
 func (b beatStore) Snapshots(ctx context.Context, server string) ([]services.Snapshot, error) {
 	return ask(ctx, b.Server, &call{op: ListSnapshots, about: server}, func() ([]services.Snapshot, error) {
-		return b.world.liveBeats().Snapshots(instant, server)
+		snapshots, err := b.world.liveBeats().Snapshots(instant, server)
+		return b.world.withLostPins(server, snapshots), err
 	})
 }
 
@@ -184,6 +203,9 @@ func (b beatStore) Forget(ctx context.Context, server string, key services.Key) 
 	w := b.world
 	return b.send(ctx, &call{op: Forget, key: key, about: server}, func() error {
 		err := w.liveBeats().Forget(instant, server, key)
+		if k := w.keepalives[server]; k != nil {
+			delete(k.pinned, key)
+		}
 		if it, ok := w.quotas.items[server]; ok {
 			it.bytes = w.sizeAfter(services.Beat{Server: server, Base: 1})
 			w.quotas.items[server] = it
@@ -200,6 +222,10 @@ func (b beatStore) Retire(ctx context.Context, server string, seq uint64) error 
 			return err
 		}
 		w.evict(server)
+		if k := w.keepalives[server]; k != nil && k.seq > seq {
+			return nil
+		}
+		delete(w.keepalives, server)
 		if w.model.WitnessedLocks {
 			delete(w.lockOwners, server) // the row that names its lock is gone
 		}

@@ -40,6 +40,9 @@ type Model struct {
 	// Writes that find no worker free share the next transaction, and a fault that hits
 	// one of them hits all. With zero, each write travels alone.
 	BatchWorkers int
+	// VolatileBeats makes the beat store say that a restart would empty it, as Redis
+	// does without an append-only file. The library then saves play every RenewFallback.
+	VolatileBeats bool
 	// Rationed applies Roblox's budgets, quotas, size limits and beat expiry.
 	Rationed bool
 }
@@ -85,11 +88,14 @@ func Postgres() Model {
 
 // WithRedis models package redis on top of [SQLite] or [Postgres]. Beats and messages
 // are in Redis, and can fail or be lost while the database works. Locks stay in the
-// database, so a server's lock can be freed while its beats go on.
+// database, so a server's lock can be freed while its beats go on. Redis has its
+// default settings; clear VolatileBeats for one with an append-only file.
 func WithRedis(database Model) Model {
 	m := database
 	m.Name += "+redis"
 	m.Traits.BeatsApart = true
+	m.Traits.Keepalives = true
+	m.VolatileBeats = true
 	m.Traits.RescueEvery = max(m.Traits.RescueEvery, 5*time.Second)
 	return m
 }

@@ -29,10 +29,13 @@ type Server struct {
 	budget  *budget // nil unless the model is rationed
 	usage   Usage
 	lock    processLock
-	batcher batcher
-	library *keepblox.Server
-	errors  []error
-	callers []services.Waiter // the tasks that are in Call
+	pins    map[services.Key]bool // what its beats have pinned, whether or not the database has heard
+	// doubtsUntil is two keepalives after the last one that failed.
+	doubtsUntil time.Duration
+	batcher     batcher
+	library     *keepblox.Server
+	errors      []error
+	callers     []services.Waiter // the tasks that are in Call
 }
 
 // Start starts a server, with at most one set of options.

@@ -38,9 +38,10 @@ type World struct {
 	rules         []*Rule
 	delayed       int // calls that a fault holds back, and that will still land
 	subscriptions []*subscription
-	servers       []*Server          // all that were ever started
-	lockOwners    map[string]*Server // by the name in its beats
-	standbyOutage *standbyOutage     // nil unless the standby is lost
+	servers       []*Server             // all that were ever started
+	lockOwners    map[string]*Server    // by the name in its beats
+	keepalives    map[string]*keepalive // likewise
+	standbyOutage *standbyOutage        // nil unless the standby is lost
 	quotas        quotas
 	usage         Usage
 	ledger        ledger
@@ -65,6 +66,7 @@ func New(o Options) *World {
 		chance:     rand.New(rand.NewPCG(o.Seed, 0xC4A9CE)),
 		random:     rand.New(rand.NewPCG(o.Seed, 0x05E12)),
 		lockOwners: map[string]*Server{},
+		keepalives: map[string]*keepalive{},
 		quotas:     quotas{written: map[services.Key][]write{}, items: map[string]item{}},
 		ledger:     ledger{acknowledged: map[services.Key]counters{}},
 	}

@@ -61,8 +61,8 @@ var (
 	database      = likeDatabase(sim.Database())
 	sqlite        = likeDatabase(sim.SQLite())
 	postgres      = likeDatabase(sim.Postgres())
-	sqliteRedis   = likeDatabase(sim.WithRedis(sim.SQLite()))
-	postgresRedis = likeDatabase(sim.WithRedis(sim.Postgres()))
+	sqliteRedis   = likeDatabase(withLastingRedis(sim.SQLite()))
+	postgresRedis = likeDatabase(withLastingRedis(sim.Postgres()))
 	roblox        = model{sim.Roblox(), 4 * time.Second, 30 * time.Second, 3500 * time.Millisecond}
 	openCloud     = model{sim.OpenCloud(), 4 * time.Second, 10 * time.Second, 3500 * time.Millisecond}
 

@@ -132,7 +132,7 @@ func TestLeaseRuleTakesOverWithoutBeats(t *testing.T) {
 		p.set(5).save()
 		a.Crash()
 		between(w, "the takeover's time", b.load(ana).has(5).load.Took(), 44*time.Second, 51*time.Second)
-	}, everyModel...)
+	}, withoutKeepalives...)
 }
 
 func TestLeaseRuleSparesAnOwnerThatRenews(t *testing.T) {
@@ -169,7 +169,7 @@ func TestLeaseRuleOpensTheKeyAcrossRepeatedLoads(t *testing.T) {
 			w.ok(s.shutdown())
 		}
 		w.check(w.Now()-crashed >= death-time.Second, "the key opened after %v", w.Now()-crashed)
-	}, everyModel...)
+	}, withoutKeepalives...)
 }
 
 func TestLiveOwnerHandsOverAfterASharedOutage(t *testing.T) {

@@ -1,6 +1,7 @@
 package supervisor
 
 import (
+	"errors"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -16,6 +17,7 @@ import (
 type beatHealth struct {
 	landing    atomic.Bool // a beat has landed lately
 	everLanded atomic.Bool
+	volatile   atomic.Bool    // as the last echo said
 	timer      services.Timer // fires when landing would stop being true
 
 	mu           sync.Mutex
@@ -31,11 +33,31 @@ func (h *beatHealth) init(s *supervisor) {
 	h.landing.Store(!s.client.Passive)
 }
 
-func (h *beatHealth) interrupt() {
+var errBeatsLost = errors.New("the beat store has lost this server's snapshots, so they are being sent again")
+
+// noteBeatsLost follows a beat that found the earlier ones missing.
+func (s *supervisor) noteBeatsLost() {
+	h := &s.beatHealth
 	h.mu.Lock()
 	defer h.mu.Unlock()
+	if !h.interrupted {
+		s.client.Report("snapshot", services.Key{}, errBeatsLost)
+	}
 	h.interrupted = true
 }
+
+// noteEcho takes in what the beat store says about itself.
+func (s *supervisor) noteEcho(echo services.Echo) {
+	if s.beatHealth.volatile.Swap(echo.Volatile) != echo.Volatile {
+		s.broadcast(registry.Session.BeatHealthChanged)
+	}
+	if echo.Warning != nil {
+		s.client.Report("snapshot", services.Key{}, echo.Warning)
+	}
+}
+
+// BeatsVolatile reports whether the beat store could lose the server's snapshots in a restart.
+func (s *supervisor) BeatsVolatile() bool { return s.beatHealth.volatile.Load() }
 
 // BeatsLanding reports whether the server's beats are landing.
 func (s *supervisor) BeatsLanding() bool { return s.beatHealth.landing.Load() }

@@ -17,6 +17,7 @@ import (
 type listings struct {
 	byKey    map[services.Key]*listing
 	unlanded []*listing // those with a change that no landed beat has carried
+	awaited  []*listing // those that a caller waits for
 	base     uint64     // the last beat that landed
 	sent     uint64     // the last beat that was sent
 	bytes    int        // of all keys and bodies
@@ -29,7 +30,8 @@ type listing struct {
 	body    []byte         // nil when the beats do not carry the key
 	changed uint64         // the first beat with this body; zero once one has landed
 	since   uint64         // the first beat with the key
-	waiting []*task.Future // resolved once a beat with the key has landed
+	pinned  bool           // the back end has said that the key outlasts a loss of the beats
+	waiting []*task.Future // resolved once a rescuer is sure to find the key
 }
 
 // offer is the message of Offer.
@@ -72,11 +74,59 @@ func (s *supervisor) list(r listRequest) {
 	case landed == nil:
 	case s.beats.over:
 		r.Dropped()
-	case l.body != nil && l.since <= s.beats.listings.base:
+	case s.findable(l):
 		landed.Resolve(nil)
 	default:
+		if l.waiting == nil {
+			s.beats.listings.awaited = append(s.beats.listings.awaited, l)
+		}
 		l.waiting = append(slices.DeleteFunc(l.waiting, (*task.Future).Resolved), landed)
 		s.beat()
+	}
+}
+
+// findable reports whether a rescuer would find the key if this server died now. Where the database
+// lists pinned keys, the beats may die with the server, so only a pin counts.
+func (s *supervisor) findable(l *listing) bool {
+	if s.client.Backend.Traits.Keepalives {
+		return l.body != nil && l.pinned
+	}
+	return l.body != nil && l.since <= s.beats.listings.base
+}
+
+// awaitedKeys are the listed keys that a caller waits for, which the next beat must pin.
+func (all *listings) awaitedKeys() (keys []services.Key) {
+	all.awaited = slices.DeleteFunc(all.awaited, func(l *listing) bool {
+		l.waiting = slices.DeleteFunc(l.waiting, (*task.Future).Resolved)
+		if len(l.waiting) == 0 {
+			l.waiting = nil
+		} else if l.body != nil {
+			keys = append(keys, l.key)
+		}
+		return l.waiting == nil
+	})
+	return keys
+}
+
+// answerAwaited follows beat number seq, and answers those whose keys it has made findable.
+func (s *supervisor) answerAwaited(seq uint64, pinned []services.Key) {
+	all := &s.beats.listings
+	for _, key := range pinned {
+		// A key that was dropped and listed again since is not the one that the beat has pinned.
+		if l := all.byKey[key]; l != nil && l.since <= seq {
+			l.pinned = true
+		}
+	}
+	for _, l := range all.awaited {
+		if s.findable(l) {
+			l.answer(nil)
+		}
+	}
+}
+
+func (l *listing) answer(err error) {
+	for _, waiter := range l.waiting {
+		waiter.Resolve(err)
 	}
 }
 
@@ -128,7 +178,7 @@ func (all *listings) set(l *listing, body []byte, limit int) bool {
 		return false
 	}
 	if l.body == nil {
-		l.since = all.sent + 1
+		l.since, l.pinned = all.sent+1, false
 	}
 	if l.changed == 0 {
 		all.unlanded = append(all.unlanded, l)
@@ -162,12 +212,6 @@ func (all *listings) changes(seq uint64) (base uint64, put []services.Snapshot, 
 func (all *listings) landed(seq uint64) {
 	all.base = seq
 	all.unlanded = slices.DeleteFunc(all.unlanded, func(l *listing) bool {
-		if l.body != nil && l.since <= seq {
-			for _, waiter := range l.waiting {
-				waiter.Resolve(nil)
-			}
-			l.waiting = nil
-		}
 		if l.changed > seq {
 			return false
 		}
@@ -196,9 +240,7 @@ func (all *listings) needsRescue() bool { return all.bytes > 0 }
 
 // dropWaiting answers those who wait for a beat that will not come.
 func (all *listings) dropWaiting() {
-	for _, l := range all.unlanded {
-		for _, waiter := range l.waiting {
-			waiter.Resolve(errs.ErrClosing)
-		}
+	for _, l := range all.awaited {
+		l.answer(errs.ErrClosing)
 	}
 }

@@ -1,6 +1,7 @@
 package lease
 
 import (
+	"errors"
 	"fmt"
 	"time"
 
@@ -24,6 +25,7 @@ type Detector struct {
 	leaseSeenAt time.Duration
 	leaseAge    time.Duration // how old it was then
 	watchedFrom time.Duration // since when the lease has stood still and the data store has answered
+	failedAt    time.Duration // when a call to the data store was last found to have failed
 	failures    int           // the operation's count at the last read
 
 	// From the last read of the holder's beats.
@@ -48,7 +50,7 @@ func (d *Detector) See(op *ops.Op, found commit.Found) (isNew bool) {
 	}
 	// An outage that failed our calls may have failed the holder's renewals too.
 	if op.Failures() != d.failures {
-		d.failures, d.watchedFrom = op.Failures(), now
+		d.failures, d.failedAt, d.watchedFrom = op.Failures(), now, now
 	}
 	d.readAt = now
 	return isNew
@@ -72,17 +74,19 @@ func (d *Detector) judge(
 	op *ops.Op, key services.Key, found commit.Found, beStrict bool, askedFor time.Duration,
 ) (liveness.Verdict, time.Duration) {
 	var beat *liveness.Beat
+	var keepalive *liveness.Keepalive
 	if found.Native() {
-		beat = d.readBeat(op, key, found)
+		beat, keepalive = d.readBeat(op, key, found)
 	}
 	evidence := liveness.Case{
-		Record:   found.Record,
-		Beat:     beat,
-		Observer: op.Supervisor.ObserverHealth(),
-		LeaseAge: d.ageOfLease(op, found),
-		Watched:  op.Runtime.Elapsed() - d.watchedFrom,
-		Asked:    askedFor,
-		Now:      op.Unix(),
+		Record:    found.Record,
+		Beat:      beat,
+		Keepalive: keepalive,
+		Observer:  op.Supervisor.ObserverHealth(),
+		LeaseAge:  d.ageOfLease(op, found),
+		Watched:   op.Runtime.Elapsed() - d.watchedFrom,
+		Asked:     askedFor,
+		Now:       op.Unix(),
 	}
 	if op.Passive && beat != nil {
 		// A client without beats of its own has only its reads to show that the service works.
@@ -100,15 +104,25 @@ func (d *Detector) judge(
 	return liveness.JudgeHolder(evidence, rules)
 }
 
-// readBeat reads the holder's last beat and its snapshot of the key. It returns nil if that fails.
-func (d *Detector) readBeat(op *ops.Op, key services.Key, found commit.Found) *liveness.Beat {
+// readBeat reads the holder's last beat and its snapshot of the key. The beat is nil if that fails.
+func (d *Detector) readBeat(op *ops.Op, key services.Key, found commit.Found) (*liveness.Beat, *liveness.Keepalive) {
 	sent := op.Runtime.Elapsed()
 	last, err := op.TryReadBeat(d.holder.Server, key)
+	// A holder whose beats are volatile or failing saves every RenewFallback, so its snapshot is not
+	// worth a long wait. Any other snapshot may hold minutes of play, and comes back with its store.
+	unread, isUnread := errors.AsType[*services.UnreadError](err)
+	goesWithout := isUnread && (unread.Volatile || !found.Meta.Own.BeatsReliable)
+	if goesWithout {
+		last.Pulse = unread.Pulse
+	}
 	d.snapshot = last.Snapshot
 	d.knowsProcess, d.gone = last.Lock != services.LockUnknown, last.Lock == services.LockDead
+	if goesWithout {
+		return nil, d.keepalive(op, last.Pulse, d.beats.SeeUnread(last.Pulse, sent, op.Runtime.Elapsed()))
+	}
 	if err != nil {
 		d.beats.Fail()
-		return nil
+		return nil, nil
 	}
 	if last.Interval > 0 {
 		d.interval = last.Interval
@@ -122,7 +136,20 @@ func (d *Detector) readBeat(op *ops.Op, key services.Key, found commit.Found) *l
 		// now, it has shut down or has been rescued.
 		beat.Gone = beat.Gone || found.Meta.Own.BeatsReliable && !op.Backend.Traits.BeatsApart
 	}
-	return &beat
+	return &beat, d.keepalive(op, last.Pulse, beat)
+}
+
+// keepalive is the database's evidence in a pulse, or nil on a back end that has none.
+func (d *Detector) keepalive(op *ops.Op, pulse services.Pulse, beat liveness.Beat) *liveness.Keepalive {
+	if !op.Backend.Traits.Keepalives {
+		return nil
+	}
+	return &liveness.Keepalive{
+		Keepalive: pulse.Keepalive,
+		Lock:      pulse.Lock,
+		Heartbeat: d.interval,
+		Watched:   min(beat.Watched, op.Runtime.Elapsed()-d.failedAt),
+	}
 }
 
 // ErrOpenHere means that a session on this server holds the key.

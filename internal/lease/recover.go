@@ -25,7 +25,7 @@ type Recovery struct {
 	before wire.Record
 
 	holderGone  bool   // the last holder's process has certainly ended
-	beatsUnread bool   // its snapshot, if it had one, could not be read
+	noSnapshot  error  // why its snapshot, if it had one, could not be read
 	unusable    []byte // a snapshot that does not fit the record
 	whyUnusable error
 }
@@ -35,13 +35,18 @@ func (d *Detector) Recover(op *ops.Op, key services.Key, found commit.Found) (Re
 	var snapshot []byte
 	origin, unsaved := found.Unsaved()
 	holder, held := found.Holder()
-	beatsUnread := false
+	var noSnapshot error
 	switch {
 	case !unsaved || held && holder.Server == op.Server:
 		// No snapshot is owed. A lock of this server's own is left by a claim that never opened, or by
 		// a database that was put back to an earlier time, and the beats have nothing for either.
 	case held:
-		snapshot, beatsUnread = d.snapshot, !d.beats.Readable()
+		snapshot = d.snapshot
+		if !d.beats.Readable() {
+			noSnapshot = errBeatsUnread
+		} else if d.beats.Lost {
+			noSnapshot = errBeatsLost
+		}
 	default:
 		// The original KeepBlox can free a key and note in it whose snapshot is still owed.
 		last, err := op.ReadBeat(origin.Server, key)
@@ -51,7 +56,7 @@ func (d *Detector) Recover(op *ops.Op, key services.Key, found commit.Found) (Re
 		snapshot = last.Snapshot
 	}
 	recovery, err := ApplyLeftovers(op, key, found.Record, snapshot, trade.Decide)
-	recovery.holderGone, recovery.beatsUnread = d.gone, beatsUnread
+	recovery.holderGone, recovery.noSnapshot = d.gone, noSnapshot
 	return recovery, err
 }
 
@@ -113,7 +118,10 @@ func (r *Recovery) fit(op *ops.Op) (err error) {
 	return err
 }
 
-var errBeatsUnread = errors.New("the last holder's beats could not be read; going on from its last save")
+var (
+	errBeatsUnread = errors.New("the last holder's beats could not be read; going on from its last save")
+	errBeatsLost   = errors.New("the beat store has lost the last holder's beats; going on from its last save")
+)
 
 // Finish follows the write that stored the recovery. It tells the last holder, reports what could
 // not be recovered, and cleans up in the background. It does nothing for the zero Recovery.
@@ -121,8 +129,8 @@ func (r Recovery) Finish(c ops.Client) {
 	if holder, held := r.before.Holder(); held && holder.Server != c.Server && !r.holderGone {
 		notice.Reread(c, r.key, r.before)
 	}
-	if r.beatsUnread {
-		c.Report("snapshot", r.key, errBeatsUnread)
+	if r.noSnapshot != nil {
+		c.Report("snapshot", r.key, r.noSnapshot)
 	}
 	journal := r.before.Meta.Own.Journal
 	if journal != nil && r.before.PlayedPast() {

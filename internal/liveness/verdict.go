@@ -91,13 +91,15 @@ func deadAfter(wait time.Duration) (Verdict, time.Duration) {
 
 // Case is all that an observer knows about a held key.
 type Case struct {
-	Record   wire.Record
-	Beat     *Beat // nil when the holder's beats cannot be read
-	Observer ObserverHealth
-	LeaseAge time.Duration // since the holder last wrote the record
-	Watched  time.Duration // how long the observer has seen this lease
-	Asked    time.Duration // how long the observer's request has stood in the record
-	Now      int64         // the observer's wall clock, which only ProfileStore's rule reads
+	Record wire.Record
+	Beat   *Beat // nil when the holder's beats cannot be read
+	// Keepalive is nil unless the holder sends keepalives, and may be judged by them.
+	Keepalive *Keepalive
+	Observer  ObserverHealth
+	LeaseAge  time.Duration // since the holder last wrote the record
+	Watched   time.Duration // how long the observer has seen this lease
+	Asked     time.Duration // how long the observer's request has stood in the record
+	Now       int64         // the observer's wall clock, which only ProfileStore's rule reads
 }
 
 // Rules are the observer's settings.
@@ -112,18 +114,29 @@ type Rules struct {
 }
 
 // JudgeHolder decides whether a key's holder is dead, and if not, how much more silence would
-// settle it. It goes by the holder's beats where it can, and otherwise by the lease in the record.
+// settle it. It goes by the holder's beats where it can, and otherwise by its keepalives or the
+// lease in the record.
 func JudgeHolder(c Case, rules Rules) (Verdict, time.Duration) {
 	if !c.Record.Native() {
 		return judgeProfileStore(c, rules)
 	}
+	byKeepalive, keepaliveWait := judgeKeepalive(c, rules)
 	if c.Beat != nil {
 		verdict, wait := JudgeServer(*c.Beat, c.Observer, rules.Strict)
 		// A holder whose beats are failing says so in the record, and its silence then proves nothing.
 		if verdict == Alive || c.Beat.Gone || c.Record.Meta.Own.BeatsReliable {
+			// An outage of the beat store makes the observer doubt the beats, but not the database.
+			if verdict == Suspect && byKeepalive == Dead && !rules.Strict {
+				return Dead, 0
+			}
 			return verdict, wait
 		}
 	}
+	byLease, leaseWait := judgeLease(c, rules)
+	return max(byKeepalive, byLease), min(keepaliveWait, leaseWait)
+}
+
+func judgeLease(c Case, rules Rules) (Verdict, time.Duration) {
 	if c.LeaseAge < rules.Death {
 		return Alive, min(rules.Death, rules.Death-c.LeaseAge)
 	}

@@ -3,6 +3,7 @@ package offline
 import (
 	"context"
 	"errors"
+	"fmt"
 	"maps"
 	"slices"
 
@@ -57,6 +58,10 @@ func Rescue(op *ops.Op, server string, watched liveness.Watch) error {
 		if err := trade.CleanAfter(op, server, store); err != nil {
 			return err
 		}
+	}
+	if watched.Lost {
+		op.Report("rescue", services.Key{}, fmt.Errorf(
+			"the beat store has lost the beats of dead server %q; its players go on from their last saves", server))
 	}
 	return op.RetryErr(services.Free, func(ctx context.Context) error {
 		return op.Backend.Beats.Retire(ctx, server, watched.Seq)

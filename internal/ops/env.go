@@ -25,7 +25,7 @@ type Supervisor interface {
 
 	// List puts a key in the server's beats, so that a rescuer finds it. The key stays there until
 	// Unlist has been called as often. If landed is not nil, a beat is sent soon, and landed is
-	// resolved once a beat has listed the key. If the beat is full, the key is left out.
+	// resolved once a rescuer is sure to find the key. If the beat is full, the key is left out.
 	List(key services.Key, landed *task.Future)
 	Unlist(key services.Key)
 	// Offer replaces what the beats carry for a listed key. If the beat has no room for it, the
@@ -42,6 +42,8 @@ type Supervisor interface {
 	BeatsLanding() bool
 	// BeatsReliable reports whether others may take this server's silence for its death.
 	BeatsReliable() bool
+	// BeatsVolatile reports whether the beat store could lose this server's snapshots in a restart.
+	BeatsVolatile() bool
 	// ObserverHealth is how far this server can trust what it sees of other servers' beats.
 	ObserverHealth() liveness.ObserverHealth
 }

@@ -16,34 +16,48 @@ import (
 )
 
 // beats implements [services.Beats] on Redis and the database together. Redis holds the beats,
-// snapshots and notices, and may lose them. The database holds the list of servers and their locks,
-// and relies on keepalives for both. Snapshots stay until they are retired, whatever a beat's TTL
-// says.
+// snapshots and notices, and may lose them. The database holds the list of servers, their locks
+// and their pinned keys, and relies on keepalives for those. Snapshots stay until they are retired,
+// whatever a beat's TTL says.
 type beats struct {
 	shared, own batcher
 	place       place
 	keepalives  *keepalives
+	inspector   *inspector
 	mirror      pages.Mirror
 }
 
 func (b *beats) Beat(ctx context.Context, beat services.Beat) (services.Echo, error) {
+	if err := ctx.Err(); err != nil {
+		return services.Echo{}, err
+	}
 	b.keepalives.checkLock(beat.Interval)
 	store := &pageStore{batcher: b.own}
-	echo, err := b.mirror.Beat(ctx, store, beat)
+	echo, err := b.store(ctx, store, beat)
 	switch {
 	case errors.Is(err, rules.ErrLeft):
 		b.mirror.Drop(beat.Server)
 	case errors.Is(err, services.ErrBeatsLost):
 	case err != nil:
-		b.keepalives.renew(beat) // Redis is failing, so only the database can show that we are alive
+		err = b.keepalives.beatFailed(ctx, beat, err)
 	case store.landed:
-		if store.first {
-			// Redis had no beat of this server. If that is because it was retired, the database
-			// has dropped it too, so treat it as new.
-			b.keepalives.drop(beat.Server)
-		}
-		echo.Interrupted, err = b.keepalives.confirm(ctx, beat)
+		err = b.keepalives.beatLanded(ctx, beat, store.first, &echo)
 	}
+	return echo, err
+}
+
+// store is the part of a beat that goes to Redis. A keepalive follows it, and others take two late
+// keepalives for a death, so it gives up in time for that.
+func (b *beats) store(ctx context.Context, store *pageStore, beat services.Beat) (services.Echo, error) {
+	ctx, cancel := context.WithTimeout(ctx, keepaliveEvery)
+	defer cancel()
+	node, err := b.inspector.holderOf(ctx, beat.Server)
+	if err != nil {
+		return services.Echo{}, err
+	}
+	store.lineage = node.lineage
+	echo, err := b.mirror.Beat(ctx, store, beat)
+	echo.Volatile = !node.durable
 	return echo, err
 }
 
@@ -77,13 +91,17 @@ func headOf(seq, stamp string) pages.Head {
 
 func (b *beats) look(ctx context.Context, server string, key *services.Key) (lookResult, error) {
 	var s lookResult
-	var ids []any
+	node, err := b.inspector.holderOf(ctx, server)
+	if err != nil {
+		return s, err
+	}
+	args := []any{node.lineage}
 	if key != nil {
 		for _, id := range pages.IDs(*key) {
-			ids, s.pages = append(ids, id), append(s.pages, pages.Page{ID: id})
+			args, s.pages = append(args, id), append(s.pages, pages.Page{ID: id})
 		}
 	}
-	fields, err := b.shared.run(ctx, lookScript, server, ids...)
+	fields, err := b.shared.run(ctx, lookScript, server, args...)
 	if err != nil {
 		return s, err
 	}
@@ -102,33 +120,67 @@ func (b *beats) look(ctx context.Context, server string, key *services.Key) (loo
 	return s, nil
 }
 
+// listed turns a server's pulse in the database, which is that of its last keepalive, into what it
+// tells of the server's beats. That keepalive follows the first beat that is sent after keepaliveEvery.
+func (b *beats) listed(keepalive services.Pulse) services.Pulse {
+	return services.Pulse{Server: keepalive.Server, Lock: keepalive.Lock, Keepalive: services.Keepalive{
+		Seq:          keepalive.Seq,
+		Age:          keepalive.Age,
+		Interval:     keepaliveEvery + keepalive.Interval,
+		SharedOutage: b.keepalives.failedLately(),
+	}}
+}
+
 // with adds what the database knows: the lock, and any later sign of life.
-func (s lookResult) with(keepalive services.Pulse) services.Pulse {
-	s.pulse.Lock = keepalive.Lock
-	if keepalive.Seq > 0 {
-		s.pulse.Age = min(s.pulse.Age, keepalive.Age)
+func (s lookResult) with(listed services.Pulse) services.Pulse {
+	s.pulse.Lock, s.pulse.Keepalive = listed.Lock, listed.Keepalive
+	if listed.Keepalive.Seq > 0 {
+		s.pulse.Age, s.pulse.Lost = min(s.pulse.Age, listed.Keepalive.Age), s.pulse.Seq == 0
 	}
 	return s.pulse
+}
+
+// lookInDatabase returns what the database knows of a server, and the body of a key that it has pinned.
+func (b *beats) lookInDatabase(
+	ctx context.Context, server string, key services.Key,
+) (_ services.Pulse, pin []byte, err error) {
+	var keepalive services.Pulse
+	err = b.place.follow(ctx, func() (err error) {
+		keepalive, pin, err = b.place.primary.Look(ctx, server, key)
+		return err
+	})
+	return b.listed(keepalive), pin, err
 }
 
 // Look asks the database for the lock before it asks Redis for the beat. In the other order, a
 // server could beat once more and die in between, and a freed lock would come with an outdated
 // snapshot.
 func (b *beats) Look(ctx context.Context, server string, key services.Key) (services.Pulse, []byte, error) {
-	var keepalive services.Pulse
-	err := b.place.follow(ctx, func() (err error) {
-		keepalive, _, err = b.place.primary.Look(ctx, server, key)
-		return err
-	})
+	listed, pin, err := b.lookInDatabase(ctx, server, key)
 	if err != nil {
 		return services.Pulse{}, nil, err
 	}
-	seen, err := b.look(ctx, server, &key)
+	bounded, cancel := context.WithTimeout(ctx, callTimeout)
+	defer cancel()
+	seen, err := b.look(bounded, server, &key)
 	if err != nil {
-		return services.Pulse{}, nil, err
+		return services.Pulse{}, nil, b.unread(ctx, server, err)
 	}
 	body, err := pages.Find(seen.pages, key)
-	return seen.with(keepalive), body, err
+	if body == nil && seen.pulse.Seq < listed.Keepalive.Seq {
+		body = pin
+	}
+	return seen.with(listed), body, err
+}
+
+// unread adds the database's evidence to a failure of Redis. That failure may have taken seconds, so
+// the database is asked again.
+func (b *beats) unread(ctx context.Context, server string, failure error) error {
+	listed, _, err := b.lookInDatabase(ctx, server, services.Key{})
+	if err != nil {
+		return failure
+	}
+	return &services.UnreadError{Pulse: listed, Volatile: b.inspector.allVolatile(), Err: failure}
 }
 
 // Servers takes its list from the database. So it includes a server whose beat Redis has lost,
@@ -143,9 +195,11 @@ func (b *beats) Servers(ctx context.Context) ([]services.Pulse, error) {
 	for i, keepalive := range pulses {
 		lookers.Go(func() error {
 			seen, err := b.look(ctx, keepalive.Server, nil)
-			if seen.pulse.Seq >= keepalive.Seq {
-				pulses[i] = seen.with(keepalive)
+			pulse := seen.with(b.listed(keepalive))
+			if pulse.Seq < keepalive.Seq {
+				pulse.Seq, pulse.Age, pulse.Interval = keepalive.Seq, keepalive.Age, keepalive.Interval
 			}
+			pulses[i] = pulse
 			return err
 		})
 	}
@@ -155,12 +209,28 @@ func (b *beats) Servers(ctx context.Context) ([]services.Pulse, error) {
 	return pulses, nil
 }
 
+// Snapshots adds the pinned keys if Redis is behind the database. Otherwise Redis has the later list.
 func (b *beats) Snapshots(ctx context.Context, server string) ([]services.Snapshot, error) {
-	_, all, err := (&pageStore{batcher: b.shared}).Read(ctx, server)
+	listed, _, err := b.lookInDatabase(ctx, server, services.Key{})
 	if err != nil {
 		return nil, err
 	}
-	return pages.Unpack(all)
+	head, all, err := (&pageStore{batcher: b.shared}).Read(ctx, server)
+	if err != nil {
+		return nil, err
+	}
+	snapshots, err := pages.Unpack(all)
+	if err != nil || head.Seq >= listed.Keepalive.Seq {
+		return snapshots, err
+	}
+	pinned, err := b.place.primary.Snapshots(ctx, server)
+	if err != nil {
+		return nil, err
+	}
+	// The sort is stable, so of two entries for one key the one from Redis stays.
+	snapshots = append(snapshots, pinned...)
+	slices.SortStableFunc(snapshots, func(a, b services.Snapshot) int { return rules.CompareKeys(a.Key, b.Key) })
+	return slices.CompactFunc(snapshots, func(a, b services.Snapshot) bool { return a.Key == b.Key }), nil
 }
 
 func (b *beats) Notify(ctx context.Context, server string, notice []byte) error {
@@ -172,6 +242,9 @@ func (b *beats) Notify(ctx context.Context, server string, notice []byte) error 
 }
 
 func (b *beats) Forget(ctx context.Context, server string, key services.Key) error {
+	if err := b.place.primary.Forget(ctx, server, key); err != nil {
+		return err
+	}
 	for {
 		seen, err := b.look(ctx, server, &key)
 		if err != nil {
@@ -201,8 +274,9 @@ func (b *beats) Retire(ctx context.Context, server string, seq uint64) error {
 // pageStore implements [pages.Store]. Each beat uses a new one, which notes what its write found.
 type pageStore struct {
 	batcher batcher
-	landed  bool // the beat was stored
-	first   bool // Redis held no earlier beat of the server
+	lineage string // of the node, for a write
+	landed  bool   // the beat was stored
+	first   bool   // Redis held no earlier beat of the server
 }
 
 func (p *pageStore) Write(ctx context.Context, u *pages.Update) (found pages.Head, echo services.Echo, err error) {
@@ -210,7 +284,7 @@ func (p *pageStore) Write(ctx context.Context, u *pages.Update) (found pages.Hea
 	if u.Beat.Base > 0 {
 		on = strconv.FormatInt(u.On, 10)
 	}
-	args := []any{digits(u.Beat.Seq), on, u.Stamp, int64(u.Beat.Interval)}
+	args := []any{digits(u.Beat.Seq), on, u.Stamp, int64(u.Beat.Interval), p.lineage}
 	for _, page := range u.Changed {
 		args = append(args, page.ID, page.Data)
 	}

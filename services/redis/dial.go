@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"net"
 	neturl "net/url"
-	"regexp"
 	"strings"
 	"time"
 
@@ -95,26 +94,3 @@ type failedConn struct {
 
 func (u failedConn) Read([]byte) (int, error)  { return 0, u.err }
 func (u failedConn) Write([]byte) (int, error) { return 0, u.err }
-
-// These match the output of INFO memory. The volatile eviction policies take only keys that expire,
-// which snapshots do not, so only the allkeys policies matter.
-var (
-	evictsAnyKey = regexp.MustCompile(`(?m)^maxmemory_policy:allkeys`)
-	memoryLimit  = regexp.MustCompile(`(?m)^maxmemory:[1-9]`)
-)
-
-// checkEviction refuses a server that is set up as a cache.
-func checkEviction(ctx context.Context, client goredis.UniversalClient) error {
-	check := func(ctx context.Context, node *goredis.Client) error {
-		info, err := node.Info(ctx, "memory").Result()
-		if evictsAnyKey.MatchString(info) && memoryLimit.MatchString(info) {
-			return errors.New("the server would evict a dead game server's unsaved play when it is full; " +
-				"set maxmemory-policy to noeviction")
-		}
-		return err
-	}
-	if cluster, ok := client.(*goredis.ClusterClient); ok {
-		return cluster.ForEachMaster(ctx, check)
-	}
-	return check(ctx, client.(*goredis.Client))
-}

@@ -2,8 +2,9 @@
 // node or a Cluster, so that a large fleet keeps that traffic off the database.
 //
 // Records stay in the database, so losing Redis loses no acknowledged save. It loses the snapshots,
-// which live servers then send again. The database also keeps the list of servers and the evidence
-// of their locks.
+// which live servers then send again. Unless Redis has a working append-only file, its answers are
+// marked [services.Echo.Volatile], and the library saves changed profiles every RenewFallback. The
+// database also keeps the list of servers, the evidence of their locks, and the keys that have transfers.
 //
 // Each beat is one Lua script, and so lands whole or not at all. The package relies on Redis not
 // evicting keys that have no expiry, and [Open] refuses a server that would.
@@ -43,7 +44,8 @@ func Open(ctx context.Context, url string, primary *services.Backend) (*services
 	// Beats have a batcher to themselves, so they never wait behind loads.
 	shared, own := newBatcher(client, 2, 256), newBatcher(client, 4, 1)
 	place := place{primary: database, batcher: shared, address: address}
-	beats := &beats{shared: shared, own: own, place: place, keepalives: newKeepalives(life, place)}
+	inspector := newInspector(life, client)
+	beats := &beats{shared: shared, own: own, place: place, keepalives: newKeepalives(life, place), inspector: inspector}
 	messages := &messaging{client: client, batcher: shared, roster: roster.New(life)}
 	disconnect := func() error {
 		stop()
@@ -59,7 +61,7 @@ func Open(ctx context.Context, url string, primary *services.Backend) (*services
 	if err != nil {
 		err = fmt.Errorf("KeepBlox needs scripts and INFO on a primary of version 7 or later: %w", err)
 	} else {
-		err = checkEviction(ctx, client)
+		err = inspector.checkEviction(ctx)
 	}
 	if err == nil {
 		err = place.join(ctx)
@@ -71,6 +73,7 @@ func Open(ctx context.Context, url string, primary *services.Backend) (*services
 
 	traits := primary.Traits
 	traits.BeatsApart = true
+	traits.Keepalives = true
 	traits.RescueEvery = max(traits.RescueEvery, keepaliveEvery)
 	return &services.Backend{
 		Data:       primary.Data,

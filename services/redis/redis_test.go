@@ -4,7 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log"
 	"math"
+	"os"
 	"path/filepath"
 	"strings"
 	"sync/atomic"
@@ -26,6 +28,9 @@ import (
 )
 
 func TestMain(m *testing.M) {
+	if url := os.Getenv(victimVariable); url != "" {
+		log.Fatal(playUntilKilled(context.Background(), url))
+	}
 	goredis.SetLogger(forbidden{})
 	goleak.VerifyTestMain(testservers.Main(m))
 }

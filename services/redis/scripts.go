@@ -25,37 +25,35 @@ const (
 	growing   = "#!lua\n"
 	shrinking = "#!lua flags=allow-oom\n"
 
-	// lineage is the replication id, which changes with a restart and with a promotion.
 	helpers = `
 local function now() local t = redis.call('TIME') return t[1] .. string.format('%06d', t[2]) end
-local function lineage() return string.match(redis.call('INFO', 'replication'), 'master_replid:(%x+)') or '' end
 local function field(name) return redis.call('HGET', KEYS[1], name) or '' end
 local function put(page, data)
 	if data == '' then redis.call('HDEL', KEYS[1], page) else redis.call('HSET', KEYS[1], page, data) end
 end
 `
 
-	// Takes seq, the stamp to land on or '' for any, the new stamp, the interval, and
-	// pages. Returns the seq and stamp found, whether the server has left, and notices.
+	// Takes seq, the stamp to land on or '' for any, the new stamp, the interval, the node's
+	// lineage, and pages. Returns the seq and stamp found, whether the server has left, and notices.
 	beatScript = growing + helpers + `
 local answer = {field('seq'), field('stamp'), tostring(redis.call('EXISTS', KEYS[3]))}
 if answer[3] == '1' or ARGV[1] <= answer[1] or ARGV[2] ~= '' and ARGV[2] ~= answer[2] then return answer end
-local at, line = now(), lineage()
+local at, line = now(), ARGV[5]
 if ARGV[2] == '' then redis.call('UNLINK', KEYS[1]) end
-for i = 5, #ARGV, 2 do put(ARGV[i], ARGV[i + 1]) end
+for i = 6, #ARGV, 2 do put(ARGV[i], ARGV[i + 1]) end
 redis.call('HSET', KEYS[1], 'seq', ARGV[1], 'stamp', ARGV[3], 'interval', ARGV[4], 'at', at, 'lineage', line)
 for _, notice in ipairs(redis.call('LRANGE', KEYS[2], 0, -1)) do answer[#answer + 1] = notice end
 redis.call('DEL', KEYS[2])
 return answer`
 
-	// Takes page numbers. Returns seq, stamp, interval, the times of the beat and of
-	// now, and the pages. A beat from another lineage may have been followed by many
+	// Takes the node's lineage, and page numbers. Returns seq, stamp, interval, the times of the
+	// beat and of now, and the pages. A beat from another lineage may have been followed by many
 	// that were lost, so its age counts from when that was first noticed.
 	lookScript = shrinking + helpers + `
-local at, line = now(), lineage()
+local at, line = now(), ARGV[1]
 if field('seq') ~= '' and field('lineage') ~= line then redis.call('HSET', KEYS[1], 'at', at, 'lineage', line) end
 local answer = {field('seq'), field('stamp'), field('interval'), field('at'), at}
-for _, page in ipairs(ARGV) do answer[#answer + 1] = field(page) end
+for i = 2, #ARGV do answer[#answer + 1] = field(ARGV[i]) end
 return answer`
 
 	readScript = shrinking + `return redis.call('HGETALL', KEYS[1])`

@@ -344,7 +344,7 @@ func TestUndeliveredMailIsBounded(t *testing.T) {
 }
 
 func TestATransferIsRefusedWhileACrashCouldStrandIt(t *testing.T) {
-	playWhere(t, hasBeatsApart, func(g *game) {
+	playWhere(t, isRoblox, func(g *game) {
 		g.Outage(sim.BeatStore)
 		a, ada, _ := g.traders()
 		g.refused(a.give(ada, "gift", players, "bo").Wait(), keepblox.ErrTimeout)
