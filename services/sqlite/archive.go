@@ -37,7 +37,8 @@ func archive(c *engine.Conn, w *services.Write, now time.Time) {
 		return
 	}
 	raised := c.Exec(`UPDATE history_labels SET shelf = ?4
-		WHERE store = ?1 AND name = ?2 AND version = ?3 AND shelf < ?4`, store, name, before.Serial, int64(before.Shelf))
+		WHERE store = ?1 AND name = ?2 AND version = ?3 AND shelf < ?4`,
+		store, name, before.Serial, int64(before.Shelf))
 	if raised > 0 || label.Shelf != retention.Hourly {
 		dropSurplus(c, w.Key)
 	}
