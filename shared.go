@@ -80,9 +80,9 @@ func (s *Shared[T]) Send(ctx context.Context, key string, body any, options ...O
 }
 
 // Watch calls changed with the document after changes from any server, until
-// stop is called or the server stops. It may skip states and, if a notice is
-// lost, miss a change: use it for display. changed may call the library. Watch
-// returns once it is listening, or after one Heartbeat.
+// stop is called or the server stops. It may skip states, and always reaches the
+// latest: at once, or within 20 heartbeats if a notice is lost. changed may call the library.
+// Watch returns once it is listening, or after one Heartbeat.
 func (s *Shared[T]) Watch(key string, changed func(data T)) (stop func(), err error) {
 	if changed == nil {
 		return nil, fail("watch", s.Name(), key, errNilCallback)

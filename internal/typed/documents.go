@@ -14,7 +14,6 @@ import (
 	"github.com/keepblox-go/keepblox/internal/notice"
 	"github.com/keepblox-go/keepblox/internal/once"
 	"github.com/keepblox-go/keepblox/internal/ops"
-	"github.com/keepblox-go/keepblox/internal/task"
 	"github.com/keepblox-go/keepblox/services"
 	"github.com/keepblox-go/keepblox/wire"
 )
@@ -34,20 +33,25 @@ func (d *Documents[T]) Start() {
 
 // Read returns a document with its waiting mail applied, or the template if there is none.
 func (d *Documents[T]) Read(ctx context.Context, name string) (*T, error) {
+	data, _, err := d.read(ctx, name)
+	return data, err
+}
+
+func (d *Documents[T]) read(ctx context.Context, name string) (*T, services.Version, error) {
 	op, key, end, err := d.BeginOp(ctx, name)
 	if err != nil {
-		return nil, err
+		return nil, "", err
 	}
 	defer end()
 	found, err := commit.Read(op, key)
 	if err != nil {
-		return nil, err
+		return nil, "", err
 	}
 	doc, _, err := d.open(op, key, found.Record)
 	if err != nil {
-		return nil, err
+		return nil, found.Version, err
 	}
-	return doc.live.Data, nil
+	return doc.live.Data, found.Version, nil
 }
 
 // open decodes a document and applies its mail. refusals says why each letter that is left was not taken.
@@ -141,36 +145,4 @@ func (d *Documents[T]) commit(op *ops.Op, key services.Key, mutation Mutation[T]
 		notice.Publish(d.Client, names.DocumentTopic(key.Store, key.Name), wire.Listed)
 	}
 	return result, err
-}
-
-// Watch calls changed with the document after each change that it hears of. Changes that come
-// during a call lead to one more call.
-func (d *Documents[T]) Watch(name string, changed func(T)) (stop func(), err error) {
-	if err := names.Check("key", name, d.Backend.Traits.KeyBytes); err != nil {
-		return nil, err
-	}
-	if d.Backend.Traits.Outsider {
-		return nil, fmt.Errorf("%w: this back end delivers no notices", errors.ErrUnsupported)
-	}
-	key := services.Key{Store: d.Name, Name: name}
-	ctx, cancel := context.WithCancel(d.Life)
-	queue := new(task.SerialQueue)
-	subscription := notice.Listen(d.Client, names.DocumentTopic(d.Name, name), func([]byte) {
-		d.RunHook(queue, key, "a watcher", "changed", func() {
-			if data, err := d.Read(ctx, name); err == nil {
-				changed(*data)
-			} else if ctx.Err() == nil && !errors.Is(err, errs.ErrClosing) {
-				d.Report("watch", key, err)
-			}
-		})
-	})
-	// The caller expects to hear of a change that follows this call. So it waits for the subscription,
-	// but only briefly, as messaging may be down.
-	soon, stopWaiting := task.Within(ctx, d.Runtime, d.Config.Heartbeat)
-	defer stopWaiting()
-	subscription.Await(soon, d.Runtime)
-	return d.Cleanups.Add(func() {
-		cancel()
-		subscription.End()
-	}), nil
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -13,6 +14,7 @@ import (
 	"github.com/keepblox-go/keepblox"
 	"github.com/keepblox-go/keepblox/services"
 	"github.com/keepblox-go/keepblox/services/opencloud"
+	"github.com/keepblox-go/keepblox/services/opencloud/opencloudtest"
 )
 
 const (
@@ -201,8 +203,11 @@ func TestAKeyWithoutAPermissionFailsAtOnceAndNamesIt(t *testing.T) {
 		g.Deny("universe-datastores.objects:update")
 		err := g.players.Send(t.Context(), key.Name, gift{1})
 		fails(t, err, services.ErrRefused, "objects:update")
-		if errors.Is(err, keepblox.ErrUnknownOutcome) || len(g.Requests()) != 2 {
-			t.Errorf("%v after %v", err, g.Requests())
+		sent := slices.DeleteFunc(g.Requests(), func(r opencloudtest.Request) bool {
+			return !strings.HasSuffix(r.Path, "/"+key.Name)
+		})
+		if errors.Is(err, keepblox.ErrUnknownOutcome) || len(sent) != 2 {
+			t.Errorf("%v after %v", err, sent)
 		}
 	})
 }

@@ -94,7 +94,9 @@ type interrupted struct {
 }
 
 func (d interrupted) Put(ctx context.Context, w services.Write) (services.Version, error) {
-	d.before()
+	if w.Cause != "catalog" {
+		d.before()
+	}
 	return d.DataStore.Put(ctx, w)
 }
 

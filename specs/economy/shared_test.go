@@ -234,6 +234,22 @@ func TestAWatcherSeesChangesFromAnyServerUntilItStops(t *testing.T) {
 	})
 }
 
+func TestAWatcherSeesAChangeWhoseNoticeIsLost(t *testing.T) {
+	play(t, func(g *game) {
+		a, b := g.start("A"), g.start("B")
+		g.done(b.update("owls", "before"))
+		g.Run(g.soon)
+		var seen []string
+		a.watch("owls", func(d bag) { seen = append(seen, fmt.Sprint(d.Effects)) })
+		g.Outage(sim.Publish)
+		g.done(b.update("owls", "after"))
+		g.Run(21 * g.beat)
+		g.list("what it saw", seen, "[before after]")
+		g.Run(60 * g.beat)
+		g.list("what it saw", seen, "[before after]")
+	})
+}
+
 func TestASlowWatcherEndsOnTheLatestStateAndAPanicDoesNotStopIt(t *testing.T) {
 	play(t, func(g *game) {
 		a, b := g.start("A"), g.start("B")

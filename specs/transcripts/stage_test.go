@@ -141,13 +141,13 @@ type server struct {
 	store *keepblox.Store[player]
 }
 
-// start starts a server on which a new player has 10 coins, and lets its first beat land.
+// start starts a server on which a new player has 10 coins, and lets it beat and record its store.
 func (s *stage) start(name string) *server {
 	inner := s.Start(name)
 	options := keepblox.StoreOptions[player]{Template: player{Coins: 10}}
 	store, err := keepblox.NewStore(inner.KeepBlox(), players, options)
 	s.ok(err)
-	s.Run(moment)
+	s.offstage(func() { s.Run(moment) })
 	return &server{inner, s, store}
 }
 
