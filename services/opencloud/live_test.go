@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/http"
 	"slices"
 	"strings"
 	"testing"
@@ -204,9 +205,9 @@ func TestAKeyWithoutAPermissionFailsAtOnceAndNamesIt(t *testing.T) {
 		err := g.players.Send(t.Context(), key.Name, gift{1})
 		fails(t, err, services.ErrRefused, "objects:update")
 		sent := slices.DeleteFunc(g.Requests(), func(r opencloudtest.Request) bool {
-			return !strings.HasSuffix(r.Path, "/"+key.Name)
+			return r.Method == http.MethodGet || !strings.HasSuffix(r.Path, "/"+key.Name)
 		})
-		if errors.Is(err, keepblox.ErrUnknownOutcome) || len(sent) != 2 {
+		if errors.Is(err, keepblox.ErrUnknownOutcome) || len(sent) != 1 {
 			t.Errorf("%v after %v", err, sent)
 		}
 	})

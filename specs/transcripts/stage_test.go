@@ -42,6 +42,7 @@ func tell(t *testing.T, name string, model sim.Model, story func(*stage)) {
 	model.Latency = sim.Span{Min: time.Millisecond, Max: time.Millisecond}
 	s := &stage{t: t}
 	s.World = sim.Test(t, sim.Options{Seed: 1, Model: model, Trace: &s.trace})
+	s.Plant("keepblox__stores", players, `{"kind":"profiles"}`) // the store has been opened before
 	s.OnCommit(func(c sim.Commit) { s.Logf("%s%s", holdsPrefix, s.describe(c.After)) })
 	story(s)
 
@@ -141,13 +142,13 @@ type server struct {
 	store *keepblox.Store[player]
 }
 
-// start starts a server on which a new player has 10 coins, and lets it beat and record its store.
+// start starts a server on which a new player has 10 coins, and lets its first beat land.
 func (s *stage) start(name string) *server {
 	inner := s.Start(name)
 	options := keepblox.StoreOptions[player]{Template: player{Coins: 10}}
 	store, err := keepblox.NewStore(inner.KeepBlox(), players, options)
 	s.ok(err)
-	s.offstage(func() { s.Run(moment) })
+	s.Run(moment)
 	return &server{inner, s, store}
 }
 

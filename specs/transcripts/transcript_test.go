@@ -62,7 +62,7 @@ func transcribe(trace string) string {
 			text = r.pattern.ReplaceAllString(text, r.replacement)
 		}
 		switch {
-		case routine.MatchString(text), text == "beat" && !drafted[server]:
+		case routine.MatchString(text), strings.Contains(text, "keepblox__stores"), text == "beat" && !drafted[server]:
 			continue
 		case text == "beat":
 			text, drafted[server] = "beat, with the new snapshot", false
