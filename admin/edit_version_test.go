@@ -35,3 +35,30 @@ func TestAnEditForAnotherSchemaVersionIsRefusedOnBothRoutes(t *testing.T) {
 		must(s.Edit(t.Context(), store, "ann", patch, admin.EditOptions{SchemaVersion: new(int64(1))}))
 	})
 }
+
+func TestAServerThatWritesAnOlderVersionStoresWhatAPatchSaysOrRefuses(t *testing.T) {
+	type stable struct {
+		Gold int64
+		Pets []pet
+	}
+	s := newSite(t)
+	s.put(store, "ann", record(`{"Coins":40,"Pets":[{"Name":"a","Weight":2,"Age":3}]}`, 1))
+	players := game(s, keepblox.StoreOptions[stable]{
+		Template: stable{Gold: 100},
+		Migrations: []keepblox.Migration{{
+			Up:   func(d keepblox.Fields) error { d.Rename("Coins", "Gold"); return nil },
+			Down: func(d keepblox.Fields) error { d.Rename("Gold", "Coins"); return nil },
+		}},
+		WriteVersion: new(0),
+	})
+	p := must(players.Load(t.Context(), "ann"))
+	edit := func(op, path, value string) error {
+		_, err := s.Edit(t.Context(), store, "ann", operation(op, path, value), admin.EditOptions{})
+		return err
+	}
+	wantError(t, edit("remove", "/Coins", ""), admin.ErrRefused, "Data.Coins", "would be stored as 100")
+	wantError(t, edit("replace", "/Coins", "null"), admin.ErrRefused, "null would be stored as 100")
+	check(t, edit("replace", "/Pets/0/Age", "0"))
+	equal(t, "the data", p.Data(), stable{40, []pet{{"a", 2, 0}}})
+	check(t, p.Release(t.Context()))
+}
