@@ -3,6 +3,9 @@ package fleettest
 
 import (
 	"crypto/rand"
+	"os"
+	"slices"
+	"strings"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -85,4 +88,22 @@ func SubscriberSurvives(t *testing.T, backend *services.Backend, interrupt func(
 		return backend.Messaging.Publish(t.Context(), "topic", []byte("{}")) == nil
 	})
 	Eventually(t, "the message is heard", heard.Load)
+}
+
+// FromManual returns the lines of docs/deploying.md that start with any of the prefixes. It is for the
+// tests of a package that is two folders below the module's root.
+func FromManual(t testing.TB, prefixes ...string) string {
+	t.Helper()
+	manual, err := os.ReadFile("../../docs/deploying.md")
+	Must(t, err)
+	var found strings.Builder
+	for line := range strings.Lines(string(manual)) {
+		if slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(line, prefix) }) {
+			found.WriteString(line)
+		}
+	}
+	if found.Len() == 0 {
+		t.Fatalf("the manual has no line that starts with %q", prefixes)
+	}
+	return found.String()
 }

@@ -76,6 +76,7 @@ func MayLand(err error) bool {
 func Rejected(err error) bool {
 	return errors.Is(err, services.ErrConflict) ||
 		errors.Is(err, services.ErrRefused) ||
+		errors.Is(err, services.ErrDenied) ||
 		errors.Is(err, errors.ErrUnsupported)
 }
 

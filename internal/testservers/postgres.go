@@ -188,3 +188,6 @@ func (t tidyTests) Run() int {
 	}
 	return status
 }
+
+// Program is the path of one of the server's client programs, such as pg_dump.
+func (p *Postgres) Program(name string) string { return filepath.Join(p.bin, name) }

@@ -15,14 +15,15 @@ type Proxy struct {
 	url   neturl.URL
 	tasks sync.WaitGroup
 
-	mu     sync.Mutex
-	target string
-	delay  time.Duration
-	down   bool
-	mute   bool
-	flow   chan struct{}   // closed unless the proxy is stalled
-	era    context.Context // of the connections since the last Cut
-	endEra context.CancelFunc
+	mu               sync.Mutex
+	target           string
+	delay            time.Duration
+	down             bool
+	mute             bool
+	old, replacement []byte          // in requests
+	flow             chan struct{}   // closed unless the proxy is stalled
+	era              context.Context // of the connections since the last Cut
+	endEra           context.CancelFunc
 }
 
 // StartProxy starts a proxy for the server that a URL names.
@@ -87,6 +88,11 @@ func (p *Proxy) Down() {
 
 // DropReplies lets requests through and loses the answers, until Cut.
 func (p *Proxy) DropReplies() { p.locked(func() { p.mute = true }) }
+
+// Replace changes text in later requests, wherever it arrives in one piece.
+func (p *Proxy) Replace(old, replacement string) {
+	p.locked(func() { p.old, p.replacement = []byte(old), []byte(replacement) })
+}
 
 // Stall holds all traffic until Up, and closes nothing.
 func (p *Proxy) Stall() {
@@ -165,6 +171,9 @@ func (p *Proxy) forward(ctx context.Context, line <-chan packet, to net.Conn, re
 		next, ok := take(ctx, line)
 		p.mu.Lock()
 		flow, wait, lost := p.flow, time.Until(next.at.Add(p.delay)), replies && p.mute
+		if !replies && p.old != nil {
+			next.data = bytes.ReplaceAll(next.data, p.old, p.replacement)
+		}
 		p.mu.Unlock()
 		if ok && wait > 0 {
 			_, ok = take(ctx, time.After(wait))

@@ -113,3 +113,15 @@ func StartValkeyCluster(t T, n int) []*Valkey {
 	}
 	return nodes
 }
+
+// ServeTLS makes the server listen on a second port, where clients need TLS and a certificate. It
+// returns that port's address. A node of a Cluster then names that port to those clients.
+func (v *Valkey) ServeTLS(t T, c Certificates) (addr string) {
+	t.Helper()
+	port, err := freePort()
+	check(t, err)
+	_, err = v.Do("CONFIG", "SET", "tls-ca-cert-file", c.CA, "tls-cert-file", c.ServerCert,
+		"tls-key-file", c.ServerKey, "tls-auth-clients", "yes", "tls-port", port)
+	check(t, err)
+	return net.JoinHostPort(loopback, port)
+}

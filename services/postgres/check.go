@@ -9,15 +9,20 @@ import (
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
+
+	"github.com/keepblox-go/keepblox/services"
 )
 
 const oldestServer = 15
 
-const waiver = "or, to accept that, run ALTER DATABASE NAME SET keepblox.assume_durable = on"
+const (
+	waiver    = "or, to accept that, add assume_durable=true to the URL or pass postgres.AssumeDurable"
+	seeGrants = `see "Roles" in docs/deploying.md`
+)
 
 // checkServer refuses a server that is too old or read-only, or from which a failover could lose
 // acknowledged saves. It only warns of settings that make a power cut unsafe.
-func checkServer(ctx context.Context, conn *pgx.Conn) error {
+func checkServer(ctx context.Context, conn *pgx.Conn, o options) error {
 	var release int
 	var readOnly, waived, syncs, fullPages, lagging bool
 	err := conn.QueryRow(ctx, `
@@ -34,7 +39,7 @@ func checkServer(ctx context.Context, conn *pgx.Conn) error {
 		return fmt.Errorf("the server is PostgreSQL %d, and KeepBlox needs %d or later", release, oldestServer)
 	case readOnly:
 		return errors.New("the database is read-only; connect to the primary")
-	case waived:
+	case waived || o.assumeDurable:
 		return nil
 	case lagging && failsOver(conn.Config()):
 		return errors.New("the URL names several hosts and no standby is synchronous, " +
@@ -47,6 +52,22 @@ func checkServer(ctx context.Context, conn *pgx.Conn) error {
 			"so a power cut may lose acknowledged saves; turn both on "+waiver)
 	}
 	return nil
+}
+
+// checkGrants refuses a role that can write records but not all that goes with them. Its saves would
+// work at first, and fail an hour later when they come to write history. A role that only reads is fine.
+func checkGrants(ctx context.Context, conn *pgx.Conn) error {
+	var missing string
+	err := conn.QueryRow(ctx, `
+		SELECT coalesce(string_agg(needed || ' on keepblox.' || relname, ', ' ORDER BY relname, needed), '')
+		FROM pg_class, unnest('{SELECT,INSERT,UPDATE,DELETE}'::text[]) needed
+		WHERE relnamespace = 'keepblox'::regnamespace AND relkind IN ('r', 'p') AND relname <> 'migrations'
+		AND has_table_privilege('keepblox.records', 'INSERT, UPDATE') AND NOT has_table_privilege(oid, needed)`,
+		unprepared).Scan(&missing)
+	if err != nil || missing == "" {
+		return err
+	}
+	return fmt.Errorf("%w: the role can write records, but lacks %s; %s", services.ErrDenied, missing, seeGrants)
 }
 
 // failsOver reports whether the URL names more than one host. The driver also lists a fallback for

@@ -16,13 +16,30 @@ import (
 )
 
 // unprepared is the query mode that creates no named statement. A pooler may run each transaction
-// on a different server connection, where the name would be unknown.
-const unprepared = pgx.QueryExecModeCacheDescribe
+// on a different server connection, where the name would be unknown. It needs none of the driver's
+// caches, and sends values as text.
+const unprepared = pgx.QueryExecModeExec
+
+// bulkMode is unprepared with values in binary, for which the connection must cache descriptions.
+func bulkMode(conn *pgx.Conn) pgx.QueryExecMode {
+	const name = "keepblox.mode"
+	kept := conn.PgConn().CustomData()
+	mode, known := kept[name].(pgx.QueryExecMode)
+	if !known {
+		mode = unprepared
+		if conn.Config().DescriptionCacheCapacity > 0 { // Config makes a deep copy, so the answer is kept
+			mode = pgx.QueryExecModeCacheDescribe
+		}
+		kept[name] = mode
+	}
+	return mode
+}
 
 // SQLSTATE codes, and classes of them.
 const (
 	readOnlyCode      = "25006"
 	serializationCode = "40001"
+	deniedCode        = "42501"
 	deadlockCode      = "40P01"
 	elsewhereCode     = "KB001" // from keepblox.beats_are_in
 	badDataClass      = "22"
@@ -86,7 +103,7 @@ func (db *database) run(ctx context.Context, statement func(context.Context, *pg
 			answer, _ := errors.AsType[*pgconn.PgError](err)
 			return &beatstore.MismatchError{Fleet: beatstore.Place(answer.Detail)}
 		}
-		return fmt.Errorf("postgres: %w", err)
+		return fmt.Errorf("postgres: %w", denial(err))
 	}
 }
 
@@ -94,7 +111,7 @@ func (db *database) run(ctx context.Context, statement func(context.Context, *pg
 func query[T any](ctx context.Context, db *database, scan pgx.RowToFunc[T], sql string, args ...any) ([]T, error) {
 	var found []T
 	err := db.run(ctx, func(ctx context.Context, conn *pgx.Conn) (err error) {
-		rows, _ := conn.Query(ctx, sql, append([]any{unprepared}, args...)...) // the rows carry the error
+		rows, _ := conn.Query(ctx, sql, append([]any{bulkMode(conn)}, args...)...) // the rows carry the error
 		found, err = pgx.CollectRows(rows, scan)
 		return err
 	})
@@ -146,6 +163,14 @@ func first[T any](rows []T, err error) (row T, _ error) {
 func refusal(err error) error {
 	if state := code(err); strings.HasPrefix(state, badDataClass) || strings.HasPrefix(state, overLimitClass) {
 		return fmt.Errorf("%w: %w", services.ErrRefused, err)
+	}
+	return err
+}
+
+// denial marks the error of a statement for which the role lacks a grant.
+func denial(err error) error {
+	if code(err) == deniedCode && !errors.Is(err, services.ErrDenied) {
+		return fmt.Errorf("%w: %w; %s", services.ErrDenied, err, seeGrants)
 	}
 	return err
 }

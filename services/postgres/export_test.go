@@ -12,3 +12,8 @@ const Grace, SettleTime = grace, settleTime
 func Tidy(ctx context.Context, backend *services.Backend) error {
 	return tidy(ctx, backend.History.(history).db)
 }
+
+// CheckGrowth makes one check of the tables of beats.
+func CheckGrowth(ctx context.Context, backend *services.Backend) {
+	backend.Beats.(*watchedBeats).check(ctx)
+}

@@ -50,7 +50,7 @@ func (i *instant) Close() error {
 func rowsAt[T any](ctx context.Context, i *instant, scan pgx.RowToFunc[T], sql string, args ...any) ([]T, error) {
 	i.mu.Lock()
 	defer i.mu.Unlock()
-	rows, _ := i.conn.Query(ctx, sql, append([]any{unprepared}, args...)...) // the rows carry the error
+	rows, _ := i.conn.Query(ctx, sql, append([]any{bulkMode(i.conn)}, args...)...) // the rows carry the error
 	found, err := pgx.CollectRows(rows, scan)
 	if err != nil {
 		return nil, fmt.Errorf("postgres: %w", err)

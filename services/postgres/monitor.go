@@ -83,7 +83,7 @@ func (m *lockMonitor) begin(ctx context.Context, conn *pgx.Conn) (*term, error) 
 	t := &term{}
 	t.over, t.finish = context.WithCancel(context.Background())
 	if m.changes.Load() == 0 {
-		rows, _ := conn.Query(ctx, selectBaseline) // the rows carry the error
+		rows, _ := conn.Query(ctx, selectBaseline, unprepared) // the rows carry the error
 		b, err := pgx.CollectOneRow(rows, scanBaseline)
 		if err != nil {
 			return nil, err

@@ -18,6 +18,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -33,8 +34,9 @@ import (
 type Option func(*options)
 
 type options struct {
-	mustExist bool
-	choice    *beatstore.Choice
+	mustExist     bool
+	assumeDurable bool
+	choice        *beatstore.Choice
 }
 
 // MustExist makes opening fail, with an error that matches [io/fs.ErrNotExist],
@@ -45,11 +47,15 @@ func MustExist() Option { return func(o *options) { o.mustExist = true } }
 // whose servers keep their beats in Redis is refused.
 func ForRedis() Option { return func(o *options) { o.choice = new(beatstore.Choice) } }
 
+// AssumeDurable accepts a server whose settings could lose acknowledged saves: for test data, or for
+// storage that is safe in another way. In a URL, write assume_durable=true.
+func AssumeDurable() Option { return func(o *options) { o.assumeDurable = true } }
+
 const connectTimeout = 5 * time.Second
 
 // Open connects to the database that a postgres:// URL names. It takes the
-// parameters of [pgxpool.ParseConfig], such as pool_max_conns. Of several hosts,
-// it uses the one that can be written. ctx bounds the opening only.
+// parameters of [pgxpool.ParseConfig], such as pool_max_conns, and assume_durable. Of
+// several hosts, it uses the one that can be written. ctx bounds the opening only.
 //
 // No error shows a password.
 func Open(ctx context.Context, url string, opts ...Option) (*services.Backend, error) {
@@ -59,6 +65,10 @@ func Open(ctx context.Context, url string, opts ...Option) (*services.Backend, e
 	config, err := pgxpool.ParseConfig(url)
 	if err != nil {
 		return nil, fmt.Errorf("postgres: %w", secret.Unquoted(err))
+	}
+	opts, err = takeOptions(config.ConnConfig.RuntimeParams, opts)
+	if err != nil {
+		return nil, fmt.Errorf("postgres: %w", err)
 	}
 	// An unescaped "&" in a password parameter turns the rest of the password into the name of
 	// another parameter. The driver would send that name as a setting, and the server would quote
@@ -76,6 +86,23 @@ func Open(ctx context.Context, url string, opts ...Option) (*services.Backend, e
 		return nil, fmt.Errorf("postgres: %w", err)
 	}
 	return open(ctx, pool, closePool, opts)
+}
+
+// takeOptions turns our own parameter into an option, so that it is not sent to the server.
+func takeOptions(parameters map[string]string, opts []Option) ([]Option, error) {
+	const name = "assume_durable"
+	text, given := parameters[name]
+	if !given {
+		return opts, nil
+	}
+	delete(parameters, name)
+	switch strings.ToLower(text) {
+	case "true", "on", "1":
+		return append(slices.Clip(opts), AssumeDurable()), nil
+	case "false", "off", "0":
+		return opts, nil
+	}
+	return nil, errors.New("the parameter " + name + " must be true or false")
 }
 
 // OpenPool is [Open] on the game's own pool, which it never closes. Close the
@@ -122,15 +149,18 @@ func open(ctx context.Context, pool *pgxpool.Pool, closePool func(), opts []Opti
 	defer func() {
 		if err != nil {
 			disconnect()
-			err = fmt.Errorf("postgres: cannot open the database: %w", err)
+			err = fmt.Errorf("postgres: cannot open the database: %w", denial(err))
 		}
 	}()
 
 	err = pool.AcquireFunc(ctx, func(c *pgxpool.Conn) error {
-		if err := checkServer(ctx, c.Conn()); err != nil {
+		if err := checkServer(ctx, c.Conn(), o); err != nil {
 			return err
 		}
-		return migrate(ctx, c.Conn(), o)
+		if err := migrate(ctx, c.Conn(), o); err != nil {
+			return err
+		}
+		return checkGrants(ctx, c.Conn())
 	})
 	if err != nil {
 		return nil, err
@@ -159,6 +189,8 @@ func open(ctx context.Context, pool *pgxpool.Pool, closePool func(), opts []Opti
 		beats.looks.Close, beats.notices.Close, messages.outbox.Close)
 	tasks.Go(func() { session.run(life, first) })
 	tasks.Go(func() { session.monitor.run(life, own) })
+	watched := &watchedBeats{beats: beats}
+	tasks.Go(func() { watched.run(life) })
 	tasks.Go(func() { runJanitor(life, shared) })
 	traits := services.DatabaseTraits()
 	// A commit that stops waiting for its standby is visible to readers, though a failover can undo it.
@@ -167,7 +199,7 @@ func open(ctx context.Context, pool *pgxpool.Pool, closePool func(), opts []Opti
 		Data:      data,
 		Ordered:   ordered,
 		History:   history{shared},
-		Beats:     beats,
+		Beats:     watched,
 		Instant:   shared.openInstant,
 		Messaging: messages,
 		Traits:    traits,

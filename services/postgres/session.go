@@ -86,11 +86,11 @@ func (s *session) acquireLock(ctx context.Context, conn *pgx.Conn) (*term, error
 	// A pooler greets its clients before it picks a server, so the process id in its greeting is
 	// made up. If that differs from the server's own, there is a pooler in between.
 	var pid int64
-	err := conn.QueryRow(ctx, "SELECT pg_backend_pid() WHERE keepblox.writable()", pgx.QueryExecModeExec).Scan(&pid)
+	err := conn.QueryRow(ctx, "SELECT pg_backend_pid() WHERE keepblox.writable()", unprepared).Scan(&pid)
 	if err != nil || pid != int64(conn.PgConn().PID()) {
 		return nil, err
 	}
-	if _, err := conn.Exec(ctx, takeLock, pgx.QueryExecModeExec, s.key); err != nil {
+	if _, err := conn.Exec(ctx, takeLock, unprepared, s.key); err != nil {
 		return nil, err
 	}
 	return s.monitor.begin(ctx, conn)

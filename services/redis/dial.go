@@ -20,8 +20,8 @@ const callTimeout = 5 * time.Second
 
 // dial connects to a single node, or to a Cluster if the URL or the server says that it is one. The
 // address that it returns holds no secret.
-func dial(ctx context.Context, url string) (_ goredis.UniversalClient, address string, _ error) {
-	if err := secret.CheckURL(url, "redis", "rediss"); err != nil {
+func dial(ctx context.Context, url string, opts options) (_ goredis.UniversalClient, address string, _ error) {
+	if err := secret.CheckURL(url, "redis", "rediss", "valkey", "valkeys"); err != nil {
 		return nil, "", err
 	}
 	if secret.AfterPassword(url) != nil {
@@ -31,12 +31,22 @@ func dial(ctx context.Context, url string) (_ goredis.UniversalClient, address s
 	if err != nil {
 		return nil, "", secret.Unquoted(err)
 	}
+	if _, err := neturl.ParseQuery(parsed.RawQuery); err != nil {
+		return nil, "", secret.Unquoted(err)
+	}
+	parsed.Scheme = strings.Replace(parsed.Scheme, "valkey", "redis", 1)
+	settings := takeTLSSettings(parsed, opts.tls)
+	url = parsed.String()
 	if parsed.Query().Has("addr") {
-		return dialCluster(url)
+		return dialCluster(url, settings)
 	}
 	o, err := goredis.ParseURL(url)
 	if err != nil {
 		return nil, "", secret.Unquoted(err)
+	}
+	o.TLSConfig, err = settings.over(o.TLSConfig)
+	if err != nil {
+		return nil, "", err
 	}
 	o.Dialer, o.ContextTimeoutEnabled = quietDialer(o.TLSConfig, o.DialTimeout), true
 	o.MaxRetries = -1 // turns off the client library's retries
@@ -49,15 +59,19 @@ func dial(ctx context.Context, url string) (_ goredis.UniversalClient, address s
 	}
 	_ = client.Close()
 	if err != nil {
-		return nil, "", cmp.Or(ctx.Err(), err)
+		return nil, "", cmp.Or(ctx.Err(), explain(err, o.TLSConfig))
 	}
-	return dialCluster(url)
+	return dialCluster(url, settings)
 }
 
-func dialCluster(url string) (goredis.UniversalClient, string, error) {
+func dialCluster(url string, settings tlsSettings) (goredis.UniversalClient, string, error) {
 	o, err := goredis.ParseClusterURL(url)
 	if err != nil {
 		return nil, "", secret.Unquoted(err)
+	}
+	o.TLSConfig, err = settings.over(o.TLSConfig)
+	if err != nil {
+		return nil, "", err
 	}
 	o.Dialer, o.ContextTimeoutEnabled = quietDialer(o.TLSConfig, o.DialTimeout), true
 	o.Protocol, o.ReadTimeout = cmp.Or(o.Protocol, 2), cmp.Or(o.ReadTimeout, callTimeout)

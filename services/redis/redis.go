@@ -12,6 +12,7 @@ package redis
 
 import (
 	"context"
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"sync"
@@ -21,6 +22,15 @@ import (
 	"github.com/keepblox-go/keepblox/services/internal/roster"
 )
 
+// Option changes how [Open] works.
+type Option func(*options)
+
+type options struct{ tls *tls.Config }
+
+// TLS sets the configuration for a rediss:// URL, such as certificates that are not in files. The
+// URL's tls_ parameters apply on top of it.
+func TLS(config *tls.Config) Option { return func(o *options) { o.tls = config } }
+
 // Open returns a back end that is primary with its beats and messages in Redis.
 // primary is from postgres.Open or sqlite.Open with the option ForRedis. Closing the
 // result closes primary; if Open fails, primary is left open. It fails if the
@@ -28,13 +38,20 @@ import (
 //
 // The URL is redis://[USER:PASSWORD@]HOST[:PORT][/DB], or rediss:// for TLS, with
 // the parameters of go-redis's ParseURL. For a Cluster it names any node, and
-// addr=HOST:PORT adds others. ctx bounds the opening only. No error shows a password.
-func Open(ctx context.Context, url string, primary *services.Backend) (*services.Backend, error) {
+// addr=HOST:PORT adds others. valkey:// and valkeys:// mean the same. The parameters tls_ca, tls_cert
+// and tls_key name the PEM files of the server's authority and of a client certificate.
+//
+// ctx bounds the opening only. No error shows a password.
+func Open(ctx context.Context, url string, primary *services.Backend, opts ...Option) (*services.Backend, error) {
+	var o options
+	for _, opt := range opts {
+		opt(&o)
+	}
 	database, ok := primary.Beats.(beatstore.Primary)
 	if !ok || database.Choice() == nil {
 		return nil, errors.New("redis: open the database with postgres.ForRedis or sqlite.ForRedis")
 	}
-	client, address, err := dial(ctx, url)
+	client, address, err := dial(ctx, url, o)
 	if err != nil {
 		return nil, fmt.Errorf("redis: cannot open: %w", err)
 	}

@@ -11,7 +11,6 @@ import (
 	"github.com/keepblox-go/keepblox/internal/fleettest"
 	"github.com/keepblox-go/keepblox/internal/testservers"
 	"github.com/keepblox-go/keepblox/services"
-	"github.com/keepblox-go/keepblox/services/internal/conformancetest"
 	"github.com/keepblox-go/keepblox/services/postgres"
 	"github.com/keepblox-go/keepblox/services/redis"
 )
@@ -121,13 +120,4 @@ func TestFleetWhoseRedisIsGoneForGoodCanMoveOn(t *testing.T) {
 	if _, err := postgres.Open(t.Context(), database); !errors.Is(err, services.ErrRefused) {
 		t.Errorf("without the new Redis: %v", err)
 	}
-}
-
-func TestUserNeedsOnlyTheDocumentedRights(t *testing.T) {
-	t.Parallel()
-	server, database := testservers.StartValkeyCluster(t, 1)[0], file(t)
-	do(t, server, "ACL", "SETUSER", "game", "on", ">secret", "~keepblox:*", "&keepblox:*",
-		"+@read", "+@write", "+@pubsub", "+@connection", "-@dangerous", "+eval", "+info", "+time", "+cluster|slots")
-	url := "redis://game:secret@" + server.Addr()
-	conformancetest.Run(t, open(t, url, database), open(t, url, database))
 }
