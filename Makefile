@@ -51,7 +51,7 @@ mutate:
 # The full counts: 5,000 seeds of each property of the data, 10,000 of each mixed scenario, and 50 of
 # each story on each model.
 soak:
-	go test -count 1 -timeout 60m ./internal/shape -rapid.checks 5000
+	go test -count 1 -timeout 60m ./internal/shape -rapid.checks 5000 -schema.seeds 1500
 	go test -count 1 -timeout 60m ./sim/scenario -run TestMixedFaults -seeds 10000
 	go test -count 1 -timeout 60m ./specs/economy -seeds 10000 -story-seeds 50
 

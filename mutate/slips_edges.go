@@ -55,6 +55,14 @@ var edgeSlips = []slip{
 		at: "«write.Record = r.Uncreated()»",
 	},
 	{
+		name: "a patch stores other values than it wrote", file: "internal/codec/patched.go",
+		at: "|| «shape.Altered(written, stored, stored) == nil» {", condition: always,
+	},
+	{
+		name: "an offline edit ignores the recorded type", file: "admin/checker.go",
+		at: "if «!recorded» {", condition: always,
+	},
+	{
 		name: "a store changes its kind", file: "internal/catalog/catalog.go",
 		at: "&& «held != kind»:", condition: never,
 	},
