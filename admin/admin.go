@@ -35,7 +35,7 @@ var (
 	// ErrNoVersion means that the history has no such version.
 	ErrNoVersion = errors.New("no such version")
 	// ErrNoLetter means that no mail waits under that index.
-	ErrNoLetter = errors.New("no such message")
+	ErrNoLetter = operator.ErrNoLetter
 	// ErrExists means that an import or a copy met another value and left it.
 	ErrExists = operator.ErrExists
 )

@@ -134,7 +134,7 @@ func (b *backup) deliver(ctx context.Context) error {
 	for _, store := range b.sending {
 		err := b.to.scanRecords(ctx, "deliver", store, func(op *ops.Op, records []listedRecord) error {
 			return op.Parallel(len(records), manyAtOnce, func(op *ops.Op, i int) error {
-				return mail.Flush(op, records[i].key, records[i].Meta.Own.Outbox)
+				return mail.FlushAllThatFit(op, records[i].key, records[i].Meta.Own.Outbox)
 			})
 		})
 		if err != nil {

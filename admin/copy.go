@@ -91,7 +91,10 @@ func (c copier) all(ctx context.Context, named []string) error {
 			return err
 		}
 	}
-	return nil
+	if len(named) > 0 || c.DryRun {
+		return nil
+	}
+	return c.wholeCatalog(ctx)
 }
 
 func (c copier) checkNothingMissed(ctx context.Context, named []string) error {
@@ -113,6 +116,11 @@ func (c copier) checkNothingMissed(ctx context.Context, named []string) error {
 }
 
 func (c copier) store(ctx context.Context, store string) error {
+	if !c.DryRun {
+		if err := c.catalog(ctx, store); err != nil {
+			return err
+		}
+	}
 	err := c.from.readStore(ctx, store, "", func(lines []line) error {
 		if err := c.from.checkNoneInPlay(); err != nil && !c.Live {
 			return err

@@ -25,6 +25,8 @@ type Erased struct {
 	Archived  int    `json:"archivedIds"`
 	Scores    int    `json:"scores"`
 	Trades    int    `json:"trades"`
+	// Returned counts other keys' transfers that went back to them.
+	Returned int `json:"returned"`
 	// Remains names what this back end cannot remove or find.
 	Remains []string `json:"remains,omitempty"`
 }
@@ -35,7 +37,8 @@ const purgeTimeout = 10 * time.Minute
 // Erase ends a player's session and removes the record with its mail and
 // receipts, the history, snapshots, archived ids, scores, quarantine copies and
 // the key's name from trades. The audit log's events stay, and nothing ties them
-// to the key any more. Transfers that the player has paid for are delivered first.
+// to the key any more. Transfers that the player has paid for are delivered first,
+// and those that wait for the player go back to their senders, once.
 // On SQLite the bytes are gone from the files when it returns. It succeeds for a
 // key that is already gone, so after any error, run it again.
 func (c *Client) Erase(ctx context.Context, store, key string) (Erased, error) {
@@ -44,17 +47,9 @@ func (c *Client) Erase(ctx context.Context, store, key string) (Erased, error) {
 		return Erased{}, fail(eraseAction, x.key, err)
 	}
 	err := c.audited(ctx, eraseAction, x.key, "", func() error {
-		for _, step := range []func(*ops.Op) error{x.record, x.snapshots, x.scores} {
-			if err := c.runOp(ctx, step); err != nil {
-				return x.unfinished(err)
-			}
-		}
-		slow := c.client
-		slow.Config.CallTimeout, slow.Config.LoadTimeout = purgeTimeout, 3*purgeTimeout
-		op, end, err := slow.Begin(ctx)
+		err := x.run(ctx, c)
 		if err == nil {
-			defer end()
-			err = x.sideEntries(op.Reporting(eraseAction, x.key))
+			err = x.returnLate(ctx, c)
 		}
 		return x.unfinished(err)
 	})
@@ -64,6 +59,46 @@ func (c *Client) Erase(ctx context.Context, store, key string) (Erased, error) {
 type erasure struct {
 	Erased
 	key services.Key
+}
+
+func (x *erasure) run(ctx context.Context, c *Client) error {
+	for _, step := range []func(*ops.Op) error{x.record, x.snapshots, x.scores} {
+		if err := c.runOp(ctx, step); err != nil {
+			return err
+		}
+	}
+	slow := c.client
+	slow.Config.CallTimeout, slow.Config.LoadTimeout = purgeTimeout, 3*purgeTimeout
+	op, end, err := slow.Begin(ctx)
+	if err != nil {
+		return err
+	}
+	defer end()
+	return x.sideEntries(op.Reporting(eraseAction, x.key))
+}
+
+// transferCame reports whether a transfer waits under the erased key, and no new player has come to take it.
+func (x *erasure) transferCame(op *ops.Op) (bool, error) {
+	found, err := commit.ReadAny(op, x.key)
+	return !found.Exists() && len(operator.WaitingTransfers(found.Record)) > 0, err
+}
+
+// returnLate erases the key again if a transfer has come since the record was removed, which makes a new
+// one. A game that goes on sending to the key must not keep the erase from ending, so there are few rounds.
+func (x *erasure) returnLate(ctx context.Context, c *Client) error {
+	const rounds = 3
+	for range rounds {
+		if came, err := runOpFor(ctx, c, x.transferCame); !came {
+			return err
+		}
+		late := erasure{key: x.key}
+		err := late.run(ctx, c)
+		x.Returned += late.Returned
+		if err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (x *erasure) unfinished(err error) error {
@@ -76,7 +111,7 @@ func (x *erasure) unfinished(err error) error {
 
 func (x *erasure) record(op *ops.Op) error {
 	deleted, err := operator.Delete(op, x.key)
-	x.Record, x.Holder = deleted.Record, deleted.Holder
+	x.Record, x.Holder, x.Returned = deleted.Record, deleted.Holder, deleted.Returned
 	return err
 }
 
@@ -182,7 +217,7 @@ func replaceAll(op *ops.Op, keys []services.Key, value []byte) error {
 // blankArchive empties the key's archive entries and returns their keys. Those can be found only by listing them, so
 // if an erase deleted them and then failed, a second run could not find their history to purge it.
 func (x *erasure) blankArchive(op *ops.Op) (keys []services.Key, err error) {
-	listing := archiveListing(op, x.key, false)
+	listing := operator.ArchiveListing(op, x.key, false)
 	err = op.Each(listing, func(items []services.Item) error {
 		for _, item := range items {
 			keys = append(keys, services.Key{Store: listing.Store, Name: item.Name})

@@ -22,7 +22,11 @@ import (
 type ImportOptions struct {
 	// Overwrite replaces the data of keys that exist and that nobody holds. Their
 	// load counts rise, their receipts and waiting mail stay, and the history keeps what was there.
+	// A key is skipped, with [ErrNeedsForce], if that could destroy or duplicate value: as when it has
+	// a purchase that the new value lacks, or a trade or a transfer lies between the two.
 	Overwrite bool
+	// Force overwrites those keys too.
+	Force bool
 	// DryRun counts what would happen, and changes nothing.
 	DryRun bool
 	// Live lets a copy run beside the game. Later play stays behind.
@@ -31,7 +35,9 @@ type ImportOptions struct {
 }
 
 // describe is what the audit log says of the options.
-func (o ImportOptions) describe() string { return fmt.Sprintf("overwrite %t", o.Overwrite) }
+func (o ImportOptions) describe() string {
+	return noteForce(fmt.Sprintf("overwrite %t", o.Overwrite), o.Force)
+}
 
 // Import reads what [Client.Export] writes, in UTF-8 or, after a byte-order
 // mark, UTF-16. It checks the whole file first, so a bad one changes nothing. A

@@ -10,6 +10,7 @@ import (
 	"github.com/keepblox-go/keepblox/admin/internal/parts"
 	"github.com/keepblox-go/keepblox/internal/errs"
 	"github.com/keepblox-go/keepblox/internal/names"
+	"github.com/keepblox-go/keepblox/internal/operator"
 	"github.com/keepblox-go/keepblox/wire"
 )
 
@@ -21,8 +22,8 @@ type line struct {
 	Key   string         `json:"key"`
 	Value jsontext.Value `json:"value"`
 	// Foreign marks a value that is known not to be a record.
-	Foreign bool    `json:"foreign,omitzero"`
-	Archive archive `json:"archive,omitzero"`
+	Foreign bool             `json:"foreign,omitzero"`
+	Archive operator.Archive `json:"archive,omitzero"`
 
 	record    wire.Record
 	unchanged bool

@@ -11,6 +11,7 @@ import (
 
 	"github.com/keepblox-go/keepblox"
 	"github.com/keepblox-go/keepblox/admin"
+	"github.com/keepblox-go/keepblox/internal/names"
 	"github.com/keepblox-go/keepblox/services"
 )
 
@@ -163,4 +164,23 @@ func TestATradeDuringAnExportOrACopyIsOnNeitherSide(t *testing.T) {
 	copied := game(to, gameOptions())
 	equal(t, "ann", must(copied.Peek(ctx, "ann")).Coins, 200-before)
 	equal(t, "zed", must(copied.Peek(ctx, "zed")).Coins, before)
+}
+
+func TestACopyCarriesWhatIsRecordedOfEachStore(t *testing.T) {
+	from, to, ctx := newSite(t), newSite(t), t.Context()
+	const entry = `{"kind":"profiles","types":[{"version":0,"schema":"{}"}]}`
+	from.plant(line("ann", record(`{}`, 1)))
+	from.put(names.CatalogStore, store, entry)
+	from.put(names.CatalogStore, "Empty", entry)
+	equal(t, "stores", must(from.Stores(ctx)), []string{store})
+	equal(t, "keys copied", must(from.Copy(ctx, to.Client, nil, admin.ImportOptions{})).Done, 1)
+	for _, name := range []string{store, "Empty"} {
+		sameJSON(t, name, to.raw(names.CatalogStore, name).Value, entry)
+	}
+
+	other := newSite(t)
+	other.put(names.CatalogStore, store, `{"kind":"shared documents"}`)
+	_, err := from.Copy(ctx, other.Client, []string{store}, admin.ImportOptions{})
+	wantError(t, err, keepblox.ErrInvalid, "shared documents")
+	equal(t, "keys copied into a store of another kind", other.exported(), "")
 }

@@ -165,7 +165,7 @@ func TestImportOverwritesOnlyWhatItMay(t *testing.T) {
 		file += line(key, record(`{"Coins":700}`, 2))
 	}
 	before := s.exported()
-	tally, _, err := s.load(file, admin.ImportOptions{Overwrite: true, DryRun: true})
+	tally, _, err := s.load(file, admin.ImportOptions{Overwrite: true, Force: true, DryRun: true})
 	check(t, err)
 	equal(t, "a dry run", tally, admin.Tally{Done: 3, Unchanged: 1, Skipped: 3})
 	equal(t, "the store after a dry run", s.exported(), before)
@@ -175,7 +175,7 @@ func TestImportOverwritesOnlyWhatItMay(t *testing.T) {
 	equal(t, "without overwrite", tally, admin.Tally{Done: 1, Unchanged: 1, Skipped: 5})
 	wantError(t, skips["free"], admin.ErrExists)
 
-	tally, skips, err = s.load(file, admin.ImportOptions{Overwrite: true})
+	tally, skips, err = s.load(file, forced)
 	check(t, err)
 	equal(t, "with overwrite", tally, admin.Tally{Done: 2, Unchanged: 2, Skipped: 3})
 	wantError(t, skips["held"], keepblox.ErrInUse)

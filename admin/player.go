@@ -40,15 +40,15 @@ func (c *Client) ExportPlayer(ctx context.Context, store, key string, to io.Writ
 
 // playerExport is everything that is held on one player. Of the versions it has only the list; write reads them.
 type playerExport struct {
-	Store     string         `json:"store"`
-	Key       string         `json:"key"`
-	Record    jsontext.Value `json:"record,omitzero"`
-	Data      jsontext.Value `json:"data,omitzero"`
-	Snapshots []snapshot     `json:"snapshots"`
-	Archive   archive        `json:"archive"`
-	Scores    []score        `json:"scores"`
-	Trades    []string       `json:"trades"`
-	Audit     []Event        `json:"audit"`
+	Store     string           `json:"store"`
+	Key       string           `json:"key"`
+	Record    jsontext.Value   `json:"record,omitzero"`
+	Data      jsontext.Value   `json:"data,omitzero"`
+	Snapshots []snapshot       `json:"snapshots"`
+	Archive   operator.Archive `json:"archive"`
+	Scores    []score          `json:"scores"`
+	Trades    []string         `json:"trades"`
+	Audit     []Event          `json:"audit"`
 	versions  map[services.Key][]Revision
 }
 
@@ -64,7 +64,7 @@ func (e *playerExport) read(op *ops.Op, key services.Key) error {
 	} else if !errors.Is(err, errs.ErrNotFound) {
 		return err
 	}
-	e.Archive, err = readArchive(op, key)
+	e.Archive, err = operator.ReadArchive(op, key)
 	if err != nil {
 		return err
 	}

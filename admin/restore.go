@@ -24,7 +24,22 @@ type Restored struct {
 	PurchasesSince []string `json:"purchasesSince"`
 	// Holder is the server whose session the restore ends, if any.
 	Holder string `json:"holder,omitzero"`
+	// Exchanges says whether a trade or a transfer lies between the restored version and now.
+	// Unless it is NotExchanged, the restore needs [Force].
+	Exchanges Exchanges `json:"exchanges,omitzero"`
 }
+
+// Exchanges says whether a trade or a transfer lies between two versions. Its method Refusal returns
+// the error that a restore without [Force] gives.
+type Exchanges = operator.Exchanges
+
+// The answers.
+const (
+	NotExchanged = operator.NotExchanged
+	Exchanged    = operator.Exchanged
+	// MayHaveExchanged means that a release which notes no exchanges has written the key, or that it was deleted.
+	MayHaveExchanged = operator.MayHaveExchanged
+)
 
 // PreviewRestore tells what [Client.Restore] would do, and changes nothing.
 func (c *Client) PreviewRestore(ctx context.Context, store, key, version string) (Restored, error) {
@@ -45,10 +60,11 @@ func (c *Client) PreviewRestore(ctx context.Context, store, key, version string)
 // and receipts stay current. A live session is asked to hand over first, and
 // the history keeps its last state.
 //
-// Trades and transfers since are not undone on the other side, so what left the
-// profile by one then exists twice.
-func (c *Client) Restore(ctx context.Context, store, key, version string) (Restored, error) {
-	detail := fmt.Sprintf("version %.80s", version)
+// A trade or a transfer is not undone on its other side, so what left the profile by one would exist
+// twice. If one may lie in between, the error matches [ErrNeedsForce] and the session goes on.
+func (c *Client) Restore(ctx context.Context, store, key, version string, options ...Option) (Restored, error) {
+	force := isForced(options)
+	detail := noteForce(fmt.Sprintf("version %.80s", version), force)
 	return changeKey(ctx, c, "restore", store, key, detail, func(op *ops.Op, key services.Key) (Restored, error) {
 		var result Restored
 		old, err := restorable(op, key, version)
@@ -56,11 +72,17 @@ func (c *Client) Restore(ctx context.Context, store, key, version string) (Resto
 			return result, err
 		}
 		before, err := commit.Read(op, key)
+		if err == nil && !force {
+			err = refuseEarly(op, key, before, old)
+		}
 		if err != nil {
 			return result, err
 		}
 		restore := func(r wire.Record) (_ wire.Record, err error) {
 			result, err = compareRestore(op, key, r, old)
+			if err == nil && !force {
+				err = result.Exchanges.Refusal()
+			}
 			if err != nil {
 				return r, err
 			}
@@ -71,6 +93,16 @@ func (c *Client) Restore(ctx context.Context, store, key, version string) (Resto
 		result.Holder = holder.Server
 		return result, err
 	})
+}
+
+// refuseEarly spares the player's session a restore that its write would refuse. The player may yet
+// trade before that session ends, so the write's own check is the one that counts.
+func refuseEarly(op *ops.Op, key services.Key, stored commit.Found, old wire.Record) error {
+	now, err := offline.Current(op, key, stored)
+	if err != nil {
+		return err
+	}
+	return operator.ExchangesBetween(now.Record, old).Refusal()
 }
 
 func restorable(op *ops.Op, key services.Key, version string) (wire.Record, error) {
@@ -97,7 +129,7 @@ func compareRestore(op *ops.Op, key services.Key, now, old wire.Record) (Restore
 	before, _ := operator.Data(now) // the present data may be unreadable, and a restore must still replace it
 	then, since := old.SessionState().Receipts, now.SessionState().Receipts
 	if since.Archived > then.Archived {
-		archived, err := readArchive(op, key)
+		archived, err := operator.ReadArchive(op, key)
 		if err != nil {
 			return Restored{}, err
 		}
@@ -108,5 +140,10 @@ func compareRestore(op *ops.Op, key services.Key, now, old wire.Record) (Restore
 		since.Recent = slices.Concat(wire.IDs{Recent: later}.Since(since), since.Recent)
 	}
 	holder, _ := now.Holder()
-	return Restored{Compare(before, after), purchases(since.Since(then)), holder.Server}, nil
+	return Restored{
+		Changes:        Compare(before, after),
+		PurchasesSince: purchases(since.Since(then)),
+		Holder:         holder.Server,
+		Exchanges:      operator.ExchangesBetween(now, old),
+	}, nil
 }

@@ -104,7 +104,7 @@ func (s *source) readLine(op *ops.Op, key services.Key, entry services.Entry, ha
 	case err != nil && !l.Foreign:
 		return l, fmt.Errorf("key %q: %w", key.Name, err)
 	case hasRefusal || l.record.Meta.Own.Archived > 0 || l.record.Mail.Seen.IDs.Archived > 0:
-		l.Archive, err = readArchive(op, key)
+		l.Archive, err = operator.ReadArchive(op, key)
 		slices.Sort(l.Archive.Receipts)
 		slices.Sort(l.Archive.Mail)
 		return l, err

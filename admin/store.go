@@ -27,16 +27,16 @@ func (c *Client) storeLines(ctx context.Context, store string, lines []line, o I
 			}
 			var err error
 			l.unchanged, err = operator.Import{
-				Key:              services.Key{Store: store, Name: l.Key},
-				Value:            l.Value,
-				Record:           l.record,
-				Foreign:          l.Foreign,
-				ArchivedReceipts: l.Archive.Receipts,
-				ArchivedMail:     l.Archive.Mail,
-				Overwrite:        o.Overwrite,
-				DryRun:           o.DryRun,
-				Verify:           verify,
-				Same:             sameMeaning,
+				Key:       services.Key{Store: store, Name: l.Key},
+				Value:     l.Value,
+				Record:    l.record,
+				Foreign:   l.Foreign,
+				Archive:   l.Archive,
+				Force:     o.Force,
+				Overwrite: o.Overwrite,
+				DryRun:    o.DryRun,
+				Verify:    verify,
+				Same:      sameMeaning,
 			}.Run(op)
 			return l.skipOrFail(err)
 		})
@@ -49,7 +49,7 @@ func (c *Client) storeLines(ctx context.Context, store string, lines []line, o I
 
 // keyErrors are about one key alone, so a long operation skips that key and goes on.
 var keyErrors = []error{
-	ErrExists, ErrRefused, services.ErrRefused,
+	ErrExists, ErrNeedsForce, ErrRefused, services.ErrRefused,
 	errs.ErrInUse, errs.ErrFull, errs.ErrSchema, errs.ErrNotFound, errs.ErrForeign,
 }
 

@@ -143,3 +143,35 @@ func TestAnUnknownOutcomeIsMarkedWhateverElseItMatches(t *testing.T) {
 		t.Errorf("%d %+v", w.Code, p)
 	}
 }
+
+// tradeAway starts a player with 5 coins, who trades them all away.
+func (s *site) tradeAway(key string) {
+	s.plant(key, record(`{"Coins":5}`))
+	ctx, wallets := s.t.Context(), gameOn[wallet](s)
+	giver, taker := must(wallets.Load(ctx, key)), must(wallets.Load(ctx, "taker"))
+	err := keepblox.Trade(ctx, giver, taker, func(from, to *wallet) error {
+		from.Coins, to.Coins = 0, from.Coins
+		return nil
+	})
+	if err := errors.Join(err, giver.Release(ctx)); err != nil {
+		s.t.Fatal(err)
+	}
+}
+
+func TestARestoreAcrossATradeMustBeForced(t *testing.T) {
+	s := newSite(t, Options{})
+	s.tradeAway("ann")
+	versions := decoded[admin.Page[admin.Revision]](s.get("history?"+ann, ok)).Items
+	oldest := versions[len(versions)-1].Version
+	s.post("restore/preview", []string{"version", oldest}, ok, `"exchanges":"yes"`)
+	s.post("restore", []string{"version", oldest}, http.StatusUnprocessableEntity, "a trade or a transfer")
+	forced := fmt.Sprintf(`{"store":"Players","key":"ann","version":%q,"force":true}`, oldest)
+	s.expect(s.request("/api/restore", forced), ok, `"before":0,"after":5`)
+}
+
+func TestMailWithAReceiptIsAPurchase(t *testing.T) {
+	s := newSite(t, Options{})
+	s.plant("ann", record(`{}`))
+	s.post("send", []string{"body", `{"Gems":5}`, "id", "one", "receipt", "order-9"}, ok)
+	s.get("profile?"+ann, ok, `"kind":"purchase"`, `"receipt":"order-9"`)
+}

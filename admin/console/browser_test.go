@@ -87,7 +87,7 @@ func TestInABrowserTextStaysTextAndNumbersStayExact(t *testing.T) {
 	b.See(".after", "9223372036854775807")
 	b.See(".gap", "+9,214,364,837,600,034,814")
 	b.Click(".ends button", "Restore A")
-	b.See("dialog[open] strong", "can duplicate")
+	b.See("dialog[open] .preview", "9007199254740993")
 	b.Click("dialog[open] .primary", "Restore")
 	b.Click("dialog[open] button", "Close")
 	if got := s.data(key); got != data("9007199254740993") {
@@ -137,4 +137,26 @@ func TestInABrowserAFoldedProfileIsWholeAndItsLargeItemsAreGuarded(t *testing.T)
 	s.post("edit", []string{"patch", `[{"op":"remove","path":"/Pets/0"}]`}, ok)
 	b.With(".inside .line", "cat", `e.querySelector(".actions button:last-child").click()`)
 	b.See("dialog[open] .preview", "has changed since this page read it")
+}
+
+func TestInABrowserARestoreAcrossATradeMustBeForced(t *testing.T) {
+	s := newSite(t, Options{})
+	server := httptest.NewServer(s)
+	t.Cleanup(server.Close)
+	s.tradeAway("ann")
+	b := browser.Open(t)
+	b.Visit(server.URL + "/#token=" + s.Token())
+	b.Click(".keys a", "ann")
+	b.Click(".tabs a", "History")
+	b.Click(".timeline li:last-child [name=from]", "")
+	b.See(".before", "5")
+	b.Click(".ends button", "Restore A")
+	b.See("dialog[open] strong", "can duplicate")
+	b.See("dialog[open] .primary:disabled", "")
+	b.Click("dialog[open] .check input", "")
+	b.Click("dialog[open] .primary", "Restore")
+	b.Click("dialog[open] button", "Close")
+	if got := s.data("ann"); got != `{"Coins":5}` {
+		t.Fatalf("the restore stored %s", got)
+	}
 }

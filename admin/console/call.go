@@ -96,6 +96,7 @@ var statuses = []struct {
 	{errTooManyCalls, http.StatusServiceUnavailable},
 	{keepblox.ErrUnknownOutcome, http.StatusGatewayTimeout},
 	{admin.ErrRefused, http.StatusUnprocessableEntity},
+	{admin.ErrNeedsForce, http.StatusUnprocessableEntity},
 	{keepblox.ErrInUse, http.StatusConflict},
 	{keepblox.ErrFull, http.StatusConflict},
 	{keepblox.ErrForeign, http.StatusConflict},

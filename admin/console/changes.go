@@ -33,6 +33,7 @@ type sendRequest struct {
 type restoreRequest struct {
 	player
 	Version string `json:"version"`
+	Force   bool   `json:"force"`
 }
 
 type eraseRequest struct {
@@ -42,12 +43,13 @@ type eraseRequest struct {
 
 type restored struct {
 	diff
-	PurchasesSince []string `json:"purchasesSince"`
-	Holder         string   `json:"holder,omitzero"`
+	PurchasesSince []string        `json:"purchasesSince"`
+	Holder         string          `json:"holder,omitzero"`
+	Exchanges      admin.Exchanges `json:"exchanges,omitzero"`
 }
 
 func restoredOf(r admin.Restored, err error) (restored, error) {
-	return restored{diffOf(r.Changes), r.PurchasesSince, r.Holder}, err
+	return restored{diffOf(r.Changes), r.PurchasesSince, r.Holder, r.Exchanges}, err
 }
 
 func (c *Console) routeChanges() {
@@ -68,7 +70,11 @@ func (c *Console) routeChanges() {
 		return restoredOf(c.client.PreviewRestore(ctx, r.Store, r.Key, r.Version))
 	})
 	post(c, "restore", func(ctx context.Context, r restoreRequest) (restored, error) {
-		return restoredOf(c.client.Restore(ctx, r.Store, r.Key, r.Version))
+		var options []admin.Option
+		if r.Force {
+			options = append(options, admin.Force())
+		}
+		return restoredOf(c.client.Restore(ctx, r.Store, r.Key, r.Version, options...))
 	})
 	post(c, "erase", func(ctx context.Context, r eraseRequest) (admin.Erased, error) {
 		if r.Confirm != r.Key {

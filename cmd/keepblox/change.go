@@ -122,13 +122,16 @@ func mustHave(ctx context.Context, c *admin.Client, store, key string) error {
 	return err
 }
 
-// A record does not list its trades and transfers, so there is no telling whether a restore undoes
-// one. Every restore that changes data therefore prints this warning.
-const duplicates = `A restore can duplicate items. Whatever left this profile by a trade or a transfer since that
-version comes back, and the other side keeps it too. Whatever came by one, or by mail, is lost.`
+// forceOptions returns the options for a verb's --force.
+func forceOptions(force bool) []admin.Option {
+	if force {
+		return []admin.Option{admin.Force()}
+	}
+	return nil
+}
 
 func restoreVerb(a *app) *cobra.Command {
-	var yes, dryRun bool
+	var yes, dryRun, force bool
 	verb := &cobra.Command{
 		Use:   "restore STORE KEY VERSION",
 		Short: "Bring back the data of an earlier version",
@@ -136,7 +139,7 @@ func restoreVerb(a *app) *cobra.Command {
 history keeps its last state. Mail and receipts stay current: purchases made since are listed,
 because their goods are gone and they will not be granted again.
 
-` + duplicates,
+It is refused if a trade or a transfer may lie in between, as the other side would keep its part.`,
 		Example: `  keepblox restore Players user_42 1798873200000000 --dry-run
   keepblox restore Players user_42 1798873200000000 --yes`,
 		Args: cobra.ExactArgs(3), ValidArgsFunction: a.completeNames,
@@ -144,7 +147,10 @@ because their goods are gone and they will not be granted again.
 			if dryRun || !yes {
 				preview, err := c.PreviewRestore(ctx, args[0], args[1], args[2])
 				if err == nil && (dryRun || !a.json) {
-					err = a.printRestore(preview, "would end")
+					err = a.printRestore(preview, "would end", force)
+				}
+				if err == nil && !force {
+					err = preview.Exchanges.Refusal()
 				}
 				if err != nil || dryRun {
 					return err
@@ -153,9 +159,9 @@ because their goods are gone and they will not be granted again.
 					return err
 				}
 			}
-			restored, err := c.Restore(ctx, args[0], args[1], args[2])
+			restored, err := c.Restore(ctx, args[0], args[1], args[2], forceOptions(force)...)
 			if err == nil {
-				err = a.printRestore(restored, "ended")
+				err = a.printRestore(restored, "ended", force)
 			}
 			if err == nil && !a.json {
 				_, err = fmt.Fprintf(a.stdout, "Restored version %s.\n", cell(args[2]))
@@ -164,12 +170,16 @@ because their goods are gone and they will not be granted again.
 		}),
 	}
 	confirmFlags(verb, &yes, &dryRun)
+	verb.Flags().BoolVar(&force, "force", false, "restore across a trade or a transfer, which can duplicate items")
 	return verb
 }
 
-func (a *app) printRestore(r admin.Restored, ends string) error {
-	if len(r.Changes) > 0 {
-		defer fmt.Fprintln(a.stderr, "warning:", duplicates) // last, where a long list of changes cannot hide it
+const duplicates = `warning: this restore can duplicate items. Whatever left the profile by a trade or a transfer
+since that version comes back, and the other side keeps it too. Whatever came by one is lost.`
+
+func (a *app) printRestore(r admin.Restored, ends string, force bool) error {
+	if force && r.Exchanges != admin.NotExchanged {
+		defer fmt.Fprintln(a.stderr, duplicates) // last, where a long list of changes cannot hide it
 	}
 	if a.json {
 		return printJSON(a.stdout, r)
@@ -197,7 +207,8 @@ func eraseVerb(a *app) *cobra.Command {
 		Use:   "erase STORE KEY",
 		Short: "Remove everything held on a player, for good",
 		Long: `End the player's session and remove the record, history, snapshots, mail, receipts, scores and
-quarantine copies. It cannot be undone. --dry-run prints all of that, as "export STORE KEY" does.`,
+quarantine copies. It cannot be undone. --dry-run prints all of that, as "export STORE KEY" does.
+Other players' transfers that wait in the mail go back to them.`,
 		Example: `  keepblox erase Players user_42 --dry-run
   keepblox erase Players user_42 --yes`,
 		Args: cobra.ExactArgs(2), ValidArgsFunction: a.completeNames,
@@ -224,8 +235,10 @@ quarantine copies. It cannot be undone. --dry-run prints all of that, as "export
 				missing = fmt.Errorf("%w: there was no such record; "+
 					"check the spelling, unless an earlier run erased it", keepblox.ErrNotFound)
 			}
-			return cmp.Or(report(a, erased, "Erased %s; snapshots: %d, archived ids: %d, scores: %d, trades: %d.",
-				what, erased.Snapshots, erased.Archived, erased.Scores, erased.Trades), missing)
+			err = report(a, erased,
+				"Erased %s; snapshots: %d, archived ids: %d, scores: %d, trades: %d. Transfers sent back: %d.",
+				what, erased.Snapshots, erased.Archived, erased.Scores, erased.Trades, erased.Returned)
+			return cmp.Or(err, missing)
 		}),
 	}
 	confirmFlags(verb, &yes, &dryRun)

@@ -19,7 +19,8 @@ func importVerb(a *app) *cobra.Command {
 		Short: "Store the records in a JSON Lines file",
 		Long: `Store JSON Lines of {"key": ..., "value": the whole record} from a file, or from standard input for
 "-". The whole file is checked first, so a bad one changes nothing. A key that holds another value
-is skipped unless --overwrite is given. A held key is never overwritten, and no load count is lowered.`,
+is skipped unless --overwrite is given. Even then it is skipped if it has a purchase that the file
+lacks, or a trade or a transfer lies in between. A held key is never overwritten.`,
 		Example: `  keepblox import Players players.jsonl
   gunzip -c players.jsonl.gz | keepblox import Players - --overwrite --dry-run`,
 		Args: cobra.ExactArgs(2),

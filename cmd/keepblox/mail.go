@@ -40,13 +40,14 @@ func (a *app) printMail(letters ...admin.Letter) error {
 }
 
 func dropVerb(a *app) *cobra.Command {
-	var yes, dryRun bool
+	var yes, dryRun, force bool
 	verb := &cobra.Command{
 		Use:   "drop STORE KEY INDEX",
 		Short: "Remove one waiting message",
-		Long: `Remove the message that "keepblox mail" lists under INDEX. The history keeps it. What a transfer
-or a purchase carried is then gone. It is refused while a session holds the key, because that
-session may have handled the message and not saved yet.`,
+		Long: `Remove the message that "keepblox mail" lists under INDEX. The history keeps it. A transfer goes
+back to its sender. A purchase or a returned transfer would be destroyed, so it needs --force. It is
+refused while a session holds the key, because that session may have handled the message and not
+saved yet.`,
 		Example: `  keepblox drop Players user_42 3 --dry-run
   keepblox drop Players user_42 3 --yes`,
 		Args: cobra.ExactArgs(3), ValidArgsFunction: a.completeNames,
@@ -56,11 +57,11 @@ session may have handled the message and not saved yet.`,
 				return fmt.Errorf(`%w: INDEX must be a number that "keepblox mail" lists`, keepblox.ErrInvalid)
 			}
 			if dryRun || !yes {
-				letter, err := c.PreviewDrop(ctx, args[0], args[1], index)
+				letter, err := c.PreviewDrop(ctx, args[0], args[1], index, forceOptions(force)...)
 				if err == nil && (dryRun || !a.json) {
 					err = a.printMail(letter)
 				}
-				a.warnOfLoss(letter, "would be")
+				a.tellOfContents(letter, "would be")
 				if err != nil || dryRun {
 					return err
 				}
@@ -68,21 +69,25 @@ session may have handled the message and not saved yet.`,
 					return err
 				}
 			}
-			dropped, err := c.Drop(ctx, args[0], args[1], index)
+			dropped, err := c.Drop(ctx, args[0], args[1], index, forceOptions(force)...)
 			if err != nil {
 				return err
 			}
-			a.warnOfLoss(dropped, "are")
+			a.tellOfContents(dropped, "are")
 			return report(a, dropped, "Dropped message %d, which the history keeps: %s",
 				index, cell(string(dropped.Body)))
 		}),
 	}
 	confirmFlags(verb, &yes, &dryRun)
+	verb.Flags().BoolVar(&force, "force", false, "drop it even if that destroys what was paid for")
 	return verb
 }
 
-func (a *app) warnOfLoss(l admin.Letter, are string) {
+// tellOfContents says what becomes of a dropped letter that holds something of value.
+func (a *app) tellOfContents(l admin.Letter, are string) {
 	switch {
+	case l.SentBack:
+		fmt.Fprintf(a.stderr, "This is a transfer from %q. Its contents %s sent back.\n", l.From, are)
 	case l.Kind == admin.PurchaseLetter:
 		fmt.Fprintf(a.stderr, "warning: this is the paid receipt %q. "+
 			"Its goods %s gone, and the player is owed them: "+
@@ -91,7 +96,7 @@ func (a *app) warnOfLoss(l admin.Letter, are string) {
 		fmt.Fprintf(a.stderr, "warning: this is the player's own transfer to %q, which came back. "+
 			"Its contents %s gone, and the player is owed them.\n", l.From, are)
 	case l.From != "":
-		fmt.Fprintf(a.stderr, "warning: this is a transfer from %q. "+
-			"Its contents %s gone: the sender gave them up, and does not get them back.\n", l.From, are)
+		fmt.Fprintf(a.stderr, "warning: this is a transfer from %q, who no longer exists. "+
+			"Its contents %s gone.\n", l.From, are)
 	}
 }

@@ -83,7 +83,8 @@ func exitCode(err error) int {
 		return exitUnknown
 	case is(keepblox.ErrNotFound, admin.ErrNoVersion, admin.ErrNoLetter):
 		return exitNotFound
-	case is(admin.ErrRefused, keepblox.ErrInUse, keepblox.ErrFull, errSkipped, errUnconfirmed, admin.ErrLive):
+	case is(admin.ErrRefused, admin.ErrNeedsForce, admin.ErrLive, keepblox.ErrInUse, keepblox.ErrFull),
+		is(errSkipped, errUnconfirmed):
 		return exitRefused
 	case is(keepblox.ErrInvalid, keepblox.ErrTooLarge, keepblox.ErrForeign, fs.ErrExist):
 		return exitUsage

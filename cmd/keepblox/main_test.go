@@ -182,8 +182,8 @@ func TestAnOperatorsNight(t *testing.T) {
 	s.given("\ufeff"+grant+"\r\n").run(exitOK, "edit", "Players", "ann", "--patch", "-").says("player's server")
 	s.run(exitRefused, "edit", "Players", "ann", "--patch", `[{"op":"test","path":"/Coins","value":1}]`).says("refused")
 	s.run(exitOK, "send", "Players", "ann", `{"Gift":1}`)
-	s.run(exitRefused, "restore", "Players", "ann", old).says("--yes", "would end", "order-7", "can duplicate")
-	s.run(exitOK, "restore", "Players", "ann", old, "--dry-run", "--json").says("can duplicate")
+	s.run(exitRefused, "restore", "Players", "ann", old).says("--yes", "would end", "order-7")
+	s.run(exitOK, "restore", "Players", "ann", old, "--dry-run", "--json").says("order-7")
 	s.run(exitRefused, "drop", "Players", "ann", "2", "--yes").says("eu1-", "when the player has left")
 	s.run(exitRefused, "erase", "Players", "ann").says("--yes")
 	s.run(exitOK, "erase", "Players", "ann", "--dry-run").says(`"history"`, "Gift")
@@ -192,7 +192,7 @@ func TestAnOperatorsNight(t *testing.T) {
 	}
 
 	s.run(exitOK, "restore", "Players", "ann", old, "--yes").
-		says("ended the session", "order-7", "can duplicate", "Restored")
+		says("ended the session", "order-7", "Restored")
 	s.run(exitOK, "audit").says("ada", "restore  Players  ann  done", "failed")
 	s.run(exitOK, "erase", "Players", "ann", "--yes").says("Erased")
 	s.run(exitNotFound, "export", "Players", "ann")
@@ -219,9 +219,15 @@ func TestStuckMailIsListedAndDropped(t *testing.T) {
 		"3": `paid receipt "order-7"`,
 		"4": "own transfer",
 	} {
-		s.run(exitOK, "drop", "Players", "ann", index, "--dry-run").says(what, "would be gone")
-		s.run(exitRefused, "drop", "Players", "ann", index).says(what, "--yes")
-		s.run(exitOK, "drop", "Players", "ann", index, "--yes").says(what, "are gone", "Dropped message "+index)
+		drop := func(code int, flags ...string) *shell {
+			t.Helper()
+			return s.run(code, append([]string{"drop", "Players", "ann", index}, flags...)...)
+		}
+		drop(exitRefused, "--dry-run").says("destroys", "--force")
+		drop(exitRefused, "--yes").says("destroys", "--force")
+		drop(exitOK, "--force", "--dry-run").says(what, "would be gone")
+		drop(exitRefused, "--force").says(what, "--yes")
+		drop(exitOK, "--force", "--yes").says(what, "are gone", "Dropped message "+index)
 		s.run(exitNotFound, "drop", "Players", "ann", index, "--yes").says("not waiting")
 	}
 	s.run(exitOK, "drop", "Players", "ann", "1", "--yes", "--json", "--operator", "sam").

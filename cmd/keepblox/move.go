@@ -40,7 +40,14 @@ func (a *app) warnOfNoInstant(from *admin.Client) {
 
 func importFlags(verb *cobra.Command, o *admin.ImportOptions) {
 	verb.Flags().BoolVar(&o.Overwrite, "overwrite", false, "replace keys that exist and that nobody holds")
+	verb.Flags().BoolVar(&o.Force, "force", false, "overwrite even where that loses a purchase or undoes a trade")
 	verb.Flags().BoolVar(&o.DryRun, "dry-run", false, dryRunHelp)
+	verb.PreRunE = func(*cobra.Command, []string) error {
+		if o.Force && !o.Overwrite {
+			return fmt.Errorf("%w: --force goes with --overwrite", keepblox.ErrInvalid)
+		}
+		return nil
+	}
 }
 
 // withTarget runs check and then fn on the back end at url. It creates a missing database only once

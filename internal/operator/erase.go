@@ -3,6 +3,8 @@ package operator
 import (
 	"cmp"
 	"context"
+	"errors"
+	"fmt"
 
 	"github.com/keepblox-go/keepblox/internal/commit"
 	"github.com/keepblox-go/keepblox/internal/errs"
@@ -11,44 +13,95 @@ import (
 	"github.com/keepblox-go/keepblox/internal/mail"
 	"github.com/keepblox-go/keepblox/internal/ops"
 	"github.com/keepblox-go/keepblox/services"
+	"github.com/keepblox-go/keepblox/wire"
 )
 
 // Deleted is what Delete found.
 type Deleted struct {
-	Record bool   // the key existed
-	Holder string // the server whose session was ended, if any
+	Record   bool   // the key existed
+	Holder   string // the server whose session was ended, if any
+	Returned int    // how many transfers it set out to give back
 }
 
-// Delete ends a key's session, delivers the transfers that its player has paid for, and removes the
-// key. Versions never repeat, so no late save can land after that.
-func Delete(op *ops.Op, key services.Key) (deleted Deleted, err error) {
+// Delete ends a key's session, delivers the transfers that its player has paid for, gives back those that
+// wait for the player, and removes the key. Versions never repeat, so no late save can land after that,
+// and a transfer that arrives meanwhile makes the removal conflict.
+func Delete(op *ops.Op, key services.Key) (Deleted, error) {
 	last, err := commit.ReadAny(op, key)
 	if err != nil {
-		return deleted, err
+		return Deleted{}, err
 	}
 	holder, _ := last.Holder()
-	deleted.Holder = holder.Server
-	decide := func(found commit.Found) (write commit.Write, err error) {
-		switch holder, held := found.Holder(); {
-		case found.Version == "":
-			return commit.Write{Action: commit.Confirm}, nil
-		case held:
-			deleted.Holder = holder.Server
-			return write, errs.ErrInUse
-		case len(found.Meta.Own.Outbox) > 0:
-			return write, cmp.Or(mail.FlushStored(op, key), commit.ErrAgain)
-		}
-		last, deleted.Record = found, true
-		return commit.Write{Action: commit.Delete}, nil
-	}
+	d := deletion{op: op, key: key, Deleted: Deleted{Holder: holder.Server}, returned: map[string]bool{}}
 	err = lease.Evict(op, key, func() error {
-		_, err := commit.Commit(op, commit.Change{Key: key, AnyValue: true, Repeat: commit.Harmless, Decide: decide})
+		_, err := commit.Commit(op, commit.Change{Key: key, AnyValue: true, Repeat: commit.Harmless, Decide: d.decide})
 		return err
 	})
-	if err == nil && deleted.Record {
-		mail.Announce(op, key, last.Record)
+	if err == nil && d.Record {
+		mail.Announce(op, key, d.last)
 	}
-	return deleted, err
+	d.Returned = len(d.returned)
+	return d.Deleted, err
+}
+
+// deletion is the state of one call of Delete.
+type deletion struct {
+	Deleted
+	op       *ops.Op
+	key      services.Key
+	last     wire.Record     // what the key held when it was removed
+	returned map[string]bool // by the transfer's id
+}
+
+func (d *deletion) decide(found commit.Found) (write commit.Write, err error) {
+	holder, held := found.Holder()
+	_, unsaved := found.Unsaved()
+	transfers := WaitingTransfers(found.Record)
+	switch {
+	case found.Version == "":
+		return commit.Write{Action: commit.Confirm}, nil
+	case held:
+		d.Holder = holder.Server
+		return write, errs.ErrInUse
+	case unsaved && len(transfers) > 0: // a snapshot that is still owed may have taken some of them
+		_, err = Free(d.op, d.key)
+		return write, cmp.Or(err, commit.ErrAgain)
+	case len(found.Meta.Own.Outbox) > 0:
+		return d.flush(found.Record)
+	}
+	transfers, err = readyToReturn(d.op, transfers)
+	if err != nil {
+		return write, err
+	}
+	if len(transfers) == 0 {
+		d.last, d.Record = found.Record, true
+		return commit.Write{Action: commit.Delete}, nil
+	}
+	write = commit.Write{Record: found.Record, Cause: "erase", Interim: true}
+	for _, letter := range transfers {
+		write.Record, d.returned[letter.Label.ID] = write.Record.Bounced(letter), true
+	}
+	return write, nil
+}
+
+// flush empties the outbox. The player's own transfers that have come back go with the player, so they
+// are removed early if there is no room for more of them.
+func (d *deletion) flush(r wire.Record) (write commit.Write, err error) {
+	err = mail.FlushStored(d.op, d.key)
+	if !errors.Is(err, errs.ErrFull) {
+		return write, cmp.Or(err, commit.ErrAgain)
+	}
+	var cameBack []int64
+	for _, letter := range r.Mail.Letters {
+		if letter.Label.Returned {
+			cameBack = append(cameBack, letter.Index)
+		}
+	}
+	if len(cameBack) == 0 {
+		return write, fmt.Errorf("a transfer cannot go back to its sender yet: %w", err)
+	}
+	r.Mail = r.Mail.Without(cameBack)
+	return commit.Write{Record: r, Cause: "erase", Interim: true}, nil
 }
 
 // ForgetSnapshot removes a deleted key from one server's beats, and reports whether it was there.

@@ -3,7 +3,6 @@ package operator
 import (
 	"errors"
 	"fmt"
-	"slices"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -30,10 +29,10 @@ type Import struct {
 	// Record is the parsed value, unless Foreign says that it is not a record.
 	Record  wire.Record
 	Foreign bool
-	// The ids that had left the record's lists.
-	ArchivedReceipts, ArchivedMail []string
+	Archive Archive
 
 	Overwrite bool
+	Force     bool // overwrite even where that may destroy or duplicate value
 	DryRun    bool
 	Verify    bool // read the value back
 	// Same reports whether two JSON texts mean the same.
@@ -46,19 +45,19 @@ func (i Import) Run(op *ops.Op) (unchanged bool, err error) {
 	decide := func(found commit.Found) (commit.Write, error) {
 		exists := found.Version != ""
 		unchanged = exists && i.Same(found.Entry.Value, i.Value)
-		replacesRecord = exists && !unchanged && found.Foreign == nil && !i.DryRun
+		replacesRecord = exists && !unchanged && found.Foreign == nil
 		if exists && !unchanged {
 			if err := i.mayReplace(op, found.Record, found.Foreign != nil); err != nil {
 				return commit.Write{}, err
 			}
 		}
-		if i.DryRun {
+		if i.DryRun || replacesRecord {
 			return commit.Write{Action: commit.Skip}, nil
 		}
 		// A record without its archive would grant its old receipts again, so the archive goes first.
 		err := i.storeArchive(op)
 		switch {
-		case err != nil || replacesRecord:
+		case err != nil:
 			return commit.Write{Action: commit.Skip}, err
 		case unchanged:
 			return commit.Write{Action: commit.Confirm}, nil
@@ -68,12 +67,14 @@ func (i Import) Run(op *ops.Op) (unchanged bool, err error) {
 		return commit.Write{Record: i.Record, Value: i.Value, Cause: "import", KeepPrevious: true}, err
 	}
 	change := commit.Change{Key: i.Key, AnyValue: true, Repeat: commit.Harmless, Decide: decide}
-	if !i.DryRun && len(i.ArchivedReceipts)+len(i.ArchivedMail) == 0 {
+	if !i.DryRun && len(i.Archive.Receipts)+len(i.Archive.Mail) == 0 {
 		change.Base = &commit.Stored{} // most keys are missing, so the write is tried without a read
 	}
 	result, err := commit.Commit(op, change)
 	switch {
 	case err != nil:
+	case replacesRecord && i.DryRun:
+		err = i.tryReplacing(op, result.Found)
 	case replacesRecord:
 		err = i.replaceRecord(op)
 	case result.Landed && i.Verify:
@@ -83,10 +84,10 @@ func (i Import) Run(op *ops.Op) (unchanged bool, err error) {
 }
 
 func (i Import) storeArchive(op *ops.Op) error {
-	if err := once.Archive(op, i.Key, wire.ReceiptIDs, i.ArchivedReceipts); err != nil {
+	if err := once.Archive(op, i.Key, wire.ReceiptIDs, i.Archive.Receipts); err != nil {
 		return err
 	}
-	return once.Archive(op, i.Key, wire.MailIDs, i.ArchivedMail)
+	return once.Archive(op, i.Key, wire.MailIDs, i.Archive.Mail)
 }
 
 func (i Import) mayReplace(op *ops.Op, stored wire.Record, foreign bool) error {
@@ -117,12 +118,26 @@ func (i Import) verify(op *ops.Op, written services.Version) error {
 	return err
 }
 
+// tryReplacing returns the refusal that replaceRecord would, if any.
+func (i Import) tryReplacing(op *ops.Op, found commit.Found) error {
+	current, err := offline.Current(op, i.Key, found)
+	if err == nil {
+		_, err = i.over(op, current.Record)
+	}
+	return err
+}
+
 func (i Import) replaceRecord(op *ops.Op) error {
 	change := func(r wire.Record) (wire.Record, error) {
 		if err := i.mayReplace(op, r, false); err != nil {
 			return r, err
 		}
-		return i.over(r, op.Runtime.Yield)
+		next, err := i.over(op, r)
+		if err != nil {
+			return r, err
+		}
+		// An archived receipt counts as granted for ever, so none is stored for a key that is then skipped.
+		return next, i.storeArchive(op)
 	}
 	written, err := Update(op, i.Key, offline.Update{Cause: "import", Change: change})
 	if err != nil || !i.Verify {
@@ -134,53 +149,6 @@ func (i Import) replaceRecord(op *ops.Op) error {
 		return errReadBack
 	}
 	return err
-}
-
-// over returns the incoming record with everything of the stored one that must never go back: its
-// counts, its ids, and the mail that was paid for.
-func (i Import) over(stored wire.Record, pause func()) (next wire.Record, err error) {
-	next = i.Record
-	if next.Meta.Own.Journal != nil {
-		next, err = next.Settled(next.PlayedPast(), wire.MaxData, pause)
-		if err != nil {
-			return next, fmt.Errorf("%w: undoing its unfinished trade: %w", errs.ErrSchema, err)
-		}
-	}
-	next.Meta.Holder, next.Meta.Asker = stored.Meta.Holder, nil
-	next.Meta.Count = max(next.Meta.Count, stored.Meta.Count)
-
-	own, storedOwn := &next.Meta.Own, stored.Meta.Own
-	own.Lease = max(own.Lease, storedOwn.Lease)
-	own.From, own.Replies = storedOwn.From, storedOwn.Replies
-	own.Outbox = slices.Concat(storedOwn.Outbox, next.SessionState().WithoutParcels(storedOwn.Outbox).Outbox)
-
-	incoming := next.Mail
-	next.Mail.Last = max(incoming.Last, stored.Mail.Last)
-	next.Mail.Seen = stored.Mail.Seen
-	next.Mail.Seen.IDs = union(stored.Mail.Seen.IDs, incoming.Seen.IDs)
-	for _, letter := range stored.Mail.Letters {
-		isLetter := func(other wire.Letter) bool { return i.sameLetter(letter, other) }
-		if letter.Body == nil || slices.ContainsFunc(incoming.Letters, isLetter) {
-			continue
-		}
-		next.Mail, err = next.Mail.Posted(letter.Label, letter.Body)
-		if err != nil {
-			return next, err
-		}
-	}
-	return next.WithReceipts(union(stored.SessionState().Receipts, next.SessionState().Receipts)), nil
-}
-
-func union(a, b wire.IDs) wire.IDs {
-	a.Archived = max(a.Archived, b.Archived)
-	return a.With(b.Recent...)
-}
-
-func (i Import) sameLetter(a, b wire.Letter) bool {
-	if a.Label.ID != "" || b.Label.ID != "" {
-		return a.Label.ID == b.Label.ID && a.Label.Returned == b.Label.Returned
-	}
-	return a.Index == b.Index && i.Same(a.Body, b.Body)
 }
 
 // Place stores a value under a key that nothing else writes. The key gets the record's user ids and attributes.

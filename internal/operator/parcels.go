@@ -27,13 +27,15 @@ func Arrived(op *ops.Op, key services.Key, r wire.Record) (arrived []wire.Parcel
 }
 
 func hasArrived(op *ops.Op, key services.Key, r wire.Record, parcel wire.Parcel) (bool, error) {
-	cameBack, err := once.Has(op, key, wire.MailIDs, r.IDs(wire.MailIDs), names.RefusalID(parcel.ID))
-	if cameBack || err != nil {
+	listedAs, backAs := parcel.ID, names.RefusalID(parcel.ID)
+	if parcel.Returned {
+		listedAs = backAs
+	} else if cameBack, err := once.Has(op, key, wire.MailIDs, r.IDs(wire.MailIDs), backAs); cameBack || err != nil {
 		return cameBack, err
 	}
 	recipient, err := commit.ReadAny(op, keyAt(parcel.To))
 	if err != nil {
 		return false, err
 	}
-	return once.Has(op, keyAt(parcel.To), wire.MailIDs, recipient.IDs(wire.MailIDs), parcel.ID)
+	return once.Has(op, keyAt(parcel.To), wire.MailIDs, recipient.IDs(wire.MailIDs), listedAs)
 }

@@ -84,19 +84,6 @@ func Data(r wire.Record) ([]byte, error) {
 	return data, nil
 }
 
-// Restored returns a record with the data of an old version of it. The load count, the mail and the
-// receipts stay as they are, because going back on those would grant things twice.
-func Restored(r, old wire.Record, version string, now int64) wire.Record {
-	if !r.Exists() { // it was deleted by other means than an erase
-		r = r.Created(old.Data, 0, now).Tagged(old.UserIDs, old.KeyAttributes())
-		r = r.WithReceipts(old.SessionState().Receipts)
-		r.Meta.Count = old.Meta.Count
-	}
-	r = r.WithData(old.Data, int(old.Meta.Own.SchemaVersion), r.SessionState())
-	r.Meta.Own.Restored = &wire.Restore{From: version, At: now}
-	return r
-}
-
 // WithoutLetter returns a record without one of its letters. Whoever sent a patch may be waiting
 // for an answer, so a patch is refused with the given words.
 func WithoutLetter(r wire.Record, letter wire.Letter, refusal string) wire.Record {
