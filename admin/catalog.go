@@ -12,7 +12,9 @@ import (
 // catalog copies what is recorded of a store. It fails if the destination has a store of another kind
 // under that name. A type that the destination has recorded is its own game's, so it stays.
 func (c copier) catalog(ctx context.Context, store string) error {
-	entry, err := runOpFor(ctx, c.from.Client, func(op *ops.Op) (catalog.Entry, error) { return catalog.Read(op, store) })
+	entry, err := runOpFor(ctx, c.from.Client, func(op *ops.Op) (catalog.Entry, error) {
+		return catalog.Read(op, store)
+	})
 	if err != nil {
 		return err
 	}

@@ -177,9 +177,10 @@ func (c copier) quarantine(ctx context.Context, store string) error {
 func (c copier) scores(ctx context.Context, board, target string) error {
 	for cursor := ""; ; {
 		ranking := services.Ranking{Board: board, Cursor: cursor, Limit: 100}
-		page, err := call(ctx, c.from.Client, services.OrderedList, func(ctx context.Context) (services.ScorePage, error) {
+		rank := func(ctx context.Context) (services.ScorePage, error) {
 			return c.from.client.Backend.Ordered.Rank(ctx, ranking)
-		})
+		}
+		page, err := call(ctx, c.from.Client, services.OrderedList, rank)
 		if err != nil {
 			return err
 		}

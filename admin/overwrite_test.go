@@ -105,7 +105,8 @@ func TestAnOverwriteSkipsAKeyWhoseWaitingPurchaseHasReachedTheArchive(t *testing
 	file := g.file("ann")
 	g.session("ann", nil)
 	for i := range 140 { // ids that are no purchases push the receipt out of the record
-		check(t, g.players.Edit(ctx, "ann", func(d *player) error { d.Steps++; return nil }, keepblox.WithID(fmt.Sprint(i))))
+		step := func(d *player) error { d.Steps++; return nil }
+		check(t, g.players.Edit(ctx, "ann", step, keepblox.WithID(fmt.Sprint(i))))
 	}
 	equal(t, "receipts in the record", must(g.Get(ctx, store, "ann")).Receipts, nil)
 	g.wantSkipped(file, `"order-9"`)

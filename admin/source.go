@@ -80,7 +80,8 @@ func (s *source) readStore(ctx context.Context, store, prefix string, work, fini
 		return pipe.push(func() error {
 			err := s.parallel(ctx, len(lines), fewAtOnce/2, func(op *ops.Op, i int) (err error) {
 				item := page.Items[i]
-				lines[i], err = s.readLine(op, services.Key{Store: store, Name: item.Name}, item.Entry, refusals[item.Name])
+				key := services.Key{Store: store, Name: item.Name}
+				lines[i], err = s.readLine(op, key, item.Entry, refusals[item.Name])
 				return err
 			})
 			if err != nil {

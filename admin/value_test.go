@@ -49,7 +49,8 @@ func sweepSenders(t *testing.T, story func(t *testing.T, w *sim.World, rule *sim
 	for _, sender := range senders {
 		for _, hasPlayed := range []bool{true, false} {
 			t.Run(fmt.Sprint(sender.name, ", ann has played ", hasPlayed), func(t *testing.T) {
-				sim.Sweep(t, sim.Options{Seed: 3, Model: withLocks()}, func(w *sim.World, arm func(sim.Fault) *sim.Rule) {
+				o := sim.Options{Seed: 3, Model: withLocks()}
+				sim.Sweep(t, o, func(w *sim.World, arm func(sim.Fault) *sim.Rule) {
 					if hasPlayed {
 						w.Plant(store, "ann", record(`{}`, 1))
 					}

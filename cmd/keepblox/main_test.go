@@ -299,7 +299,7 @@ func TestPlayersTextCannotControlTheTerminal(t *testing.T) {
 	inert(s.run(exitOK, "edit", "Players", key, "--dry-run", "--patch", `[{"op":"remove","path":"/`+text+`"}]`))
 	inert(s.run(exitRefused, "edit", "Players", key, "--patch", `[]`))
 	inert(s.run(exitOK, "mail", "Players", key))
-	inert(s.run(exitOK, "drop", "Players", key, "1", "--dry-run"))
+	inert(s.run(exitOK, "drop", "Players", key, "1", "--dry-run", "--force"))
 	inert(s.run(exitOK, "audit"))
 	inert(s.run(exitOK, "export", "Players", key))
 	inert(s.run(exitOK, "export", "Players"))

@@ -105,7 +105,7 @@ func (d Drop) Run(op *ops.Op) (Dropped, error) {
 	}
 	if err == nil && dropped.GoesBack || errors.Is(err, ErrNoLetter) {
 		if err := flushReturns(op, d.Key); err != nil {
-			return Dropped{}, fmt.Errorf("%w; a dropped transfer may not be back with its sender yet, so run it again: %w",
+			return Dropped{}, fmt.Errorf("%w; a dropped transfer may not have gone back yet, so run it again: %w",
 				err, errs.ErrUnknownOutcome)
 		}
 	}

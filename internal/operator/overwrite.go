@@ -90,7 +90,8 @@ func (o overwrite) refuseLostGrants() error {
 		switch {
 		case slices.Contains(again, id):
 		case isPurchase:
-			return fmt.Errorf("the new value lacks the purchase %q, whose goods would be lost; %w", receipt, ErrNeedsForce)
+			return fmt.Errorf("the new value lacks the purchase %q, whose goods would be lost; %w",
+				receipt, ErrNeedsForce)
 		case slices.Contains(waiting, id):
 			return fmt.Errorf("a message waits in the new value whose id was used long ago, so it would be lost; %w",
 				ErrNeedsForce)
@@ -122,7 +123,7 @@ func (o overwrite) grantedAgain() []string {
 func (o overwrite) refuseDoubtfulMail() error {
 	for _, letter := range o.onlyIn(o.stored, o.incoming) {
 		if o.isDoubtful(letter) {
-			return fmt.Errorf("message %d waits and has no id, so it cannot be told whether the new value has had it; %w",
+			return fmt.Errorf("message %d waits and has no id, and the new value may have had it already; %w",
 				letter.Index, ErrNeedsForce)
 		}
 	}

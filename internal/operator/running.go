@@ -22,7 +22,8 @@ func MayBeInPlay(op *ops.Op, key services.Key, found commit.Found) bool {
 		return false
 	}
 	evidence := liveness.Case{Record: found.Record, LeaseAge: found.AgeOfLease(), Now: op.Unix()}
-	verdict, _ := liveness.JudgeHolder(evidence, liveness.Rules{Death: op.Config.Death, Stale: op.Config.ProfileStoreDead})
+	rules := liveness.Rules{Death: op.Config.Death, Stale: op.Config.ProfileStoreDead}
+	verdict, _ := liveness.JudgeHolder(evidence, rules)
 	if verdict != liveness.Alive || !found.Native() {
 		return verdict == liveness.Alive
 	}

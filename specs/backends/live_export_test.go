@@ -11,6 +11,7 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -24,7 +25,11 @@ import (
 	"github.com/keepblox-go/keepblox/wire"
 )
 
-var traders = flag.Int("traders", 12, "how many players trade and transfer beside an export and a backup")
+// The full count is -traders 1000 -think 5s.
+var (
+	traders = flag.Int("traders", 12, "how many players trade and transfer beside an export and a backup")
+	think   = flag.Duration("think", time.Millisecond, "the longest pause between one of those players' deals")
+)
 
 const purse = 1000
 
@@ -93,6 +98,7 @@ func (s *site) market(g *game, profiles []*profile) (deals *atomic.Int64, stop f
 	for i, p := range profiles {
 		running.Go(func() {
 			for !stopped.Load() {
+				time.Sleep(rand.N(*think))
 				err := deal(p, profiles[(i+1+rand.IntN(len(profiles)-1))%len(profiles)])
 				if err == nil {
 					err = p.Mutate(func(d *Player) { d.Big++ })
@@ -127,7 +133,7 @@ func TestAnExportAndABackupOfARunningGameConserveEveryCoin(t *testing.T) {
 		func() {
 			defer stop()
 			for round := range int64(4) {
-				s.eventually("players deal", func() bool { return deals.Load() > round*int64(len(profiles)) })
+				s.eventually("players deal", func() bool { return deals.Load() > (1+round)*int64(len(profiles))/2 })
 				same(s, s.coinsIn(s.exported(operator)), all)
 			}
 			_, err := operator.Backup(ctx, backup, admin.BackupOptions{})
@@ -135,15 +141,18 @@ func TestAnExportAndABackupOfARunningGameConserveEveryCoin(t *testing.T) {
 		}()
 
 		restored := newSite(s.T, "sqlite", "sqlite:"+backup)
-		var inData int64
+		var inData atomic.Int64
 		after := restored.start()
-		for _, p := range profiles {
+		s.together(len(profiles), func(i int) error {
 			// The game that was backed up still runs. This load gives up on any key that seems to be held.
-			again, err := after.Load(ctx, p.Key(), keepblox.IfFree())
-			s.must(err)
-			inData += again.Data().Coins
-		}
-		same(s, inData, all)
+			again, err := after.Load(ctx, profiles[i].Key(), keepblox.IfFree())
+			if err == nil {
+				inData.Add(again.Data().Coins)
+			}
+			return err
+		})
+		same(s, inData.Load(), all)
+		s.Log("deals:", deals.Load())
 	})
 }
 
