@@ -103,10 +103,7 @@ func (o overwrite) refuseLostGrants() error {
 // waitingIDs returns the ids that the incoming letters will list when they are handled.
 func (o overwrite) waitingIDs() (ids []string) {
 	for _, letter := range o.incoming.Mail.Letters {
-		ids = append(ids, letter.Receipt())
-		if letter.Label.Once {
-			ids = append(ids, names.CallID(letter.Label.ID))
-		}
+		ids = append(ids, letter.IDs()...)
 	}
 	return ids
 }
