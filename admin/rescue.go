@@ -44,6 +44,9 @@ func (c *Client) Rescue(ctx context.Context, store string) (Rescued, error) {
 			return nil
 		}
 		err = mail.FlushStored(op, r.key)
+		if errors.Is(err, errs.ErrFull) {
+			return nil // whoever empties the sender's queue delivers the rest
+		}
 		if err == nil {
 			delivered.Add(int64(len(r.Meta.Own.Outbox)))
 		}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -12,6 +13,7 @@ import (
 	"github.com/keepblox-go/keepblox/admin"
 	"github.com/keepblox-go/keepblox/services"
 	"github.com/keepblox-go/keepblox/sim"
+	"github.com/keepblox-go/keepblox/wire"
 )
 
 // A sender is bob after he has sent ann 30 of his 100 coins.
@@ -47,20 +49,18 @@ func coinsOf(w *sim.World, keys ...string) (coins []int64) {
 
 func sweepSenders(t *testing.T, story func(t *testing.T, w *sim.World, rule *sim.Rule)) {
 	for _, sender := range senders {
-		for _, hasPlayed := range []bool{true, false} {
-			t.Run(fmt.Sprint(sender.name, ", ann has played ", hasPlayed), func(t *testing.T) {
-				o := sim.Options{Seed: 3, Model: withLocks()}
-				sim.Sweep(t, o, func(w *sim.World, arm func(sim.Fault) *sim.Rule) {
-					if hasPlayed {
-						w.Plant(store, "ann", record(`{}`, 1))
-					}
-					b, bob := sendToAnn(t, w)
-					sender.then(w, b, bob)
-					story(t, w, arm(sim.Fault{Server: "ops"}))
-					equal(t, "the coins of bob and ann", coinsOf(w, "bob", "ann"), []int64{100, 0})
-				})
+		t.Run(sender.name, func(t *testing.T) {
+			o := sim.Options{Seed: 3, Model: withLocks()}
+			sim.Sweep(t, o, func(w *sim.World, arm func(sim.Fault) *sim.Rule) {
+				if sender.name != "offline" { // there ann has never played, so her key holds only mail
+					w.Plant(store, "ann", record(`{}`, 1))
+				}
+				b, bob := sendToAnn(t, w)
+				sender.then(w, b, bob)
+				story(t, w, arm(sim.Fault{Server: "ops"}))
+				equal(t, "the coins of bob and ann", coinsOf(w, "bob", "ann"), []int64{100, 0})
 			})
-		}
+		})
 	}
 }
 
@@ -122,6 +122,59 @@ func TestAnEraseBringsNoErasedSenderBack(t *testing.T) {
 	wantError(t, err, admin.ErrNeedsForce, "sender")
 	equal(t, "transfers sent back", must(s.Erase(ctx, store, "ann")).Returned, 0)
 	equal(t, "what is left", s.exported(), "")
+}
+
+// withMail returns a record without coins whose queue holds these letters, and whose outbox holds parcels.
+func withMail(parcels string, letters ...string) string {
+	return fmt.Sprintf(`{"Data":{},"MetaData":{"SessionLoadCount":1,"KeepBlox":{"outbox":[%s]}},`+
+		`"GlobalUpdates":[%d,[%s]]}`, parcels, len(letters), strings.Join(letters, ","))
+}
+
+// returnedLetters fills a queue's room for transfers that have come back.
+func returnedLetters() (letters []string) {
+	for i := range wire.MaxLetters {
+		letters = append(letters,
+			fmt.Sprintf(`[%d,{"id":"old%[1]d","returned":true,"from":{"store":"P","key":"x"}},{}]`, i+1))
+	}
+	return letters
+}
+
+func TestAnEraseWaitsForRoomAtTheSenderButNotInItsOwnQueue(t *testing.T) {
+	s, ctx := newSite(t), t.Context()
+	s.put(store, "junk", `"no record"`)
+	s.plant(
+		line("ann", withMail("", `[1,{"id":"t1","from":{"store":"Players","key":"bob"}},{"Coins":30}]`)),
+		line("bob", withMail("", returnedLetters()...)),
+		line("cy", withMail(`{"id":"t2","to":{"store":"Players","key":"junk"},"body":{}}`, returnedLetters()...)),
+	)
+	equal(t, "cy was erased", must(s.Erase(ctx, store, "cy")).Record, true)
+
+	_, err := s.Erase(ctx, store, "ann")
+	wantError(t, err, keepblox.ErrUnknownOutcome, "cannot go back to its sender yet", "run it again")
+	must(s.Drop(ctx, store, "bob", 1, admin.Force()))
+	must(s.Erase(ctx, store, "ann"))
+	equal(t, "bob's coins", must(game(s, gameOptions()).Load(ctx, "bob")).Data().Coins, 30)
+}
+
+func TestAnExportHasATransferThatIsGoingBackOnce(t *testing.T) {
+	w := sim.Test(t, sim.Options{Seed: 1, Model: withLocks()})
+	w.Plant(store, "ann", record(`{}`, 1))
+	b, bob := sendToAnn(t, w)
+	check(t, b.Do(bob.Release))
+	source := must(admin.New(w.Direct(), admin.Options{Logger: quiet}))
+	defer source.Close(context.Background())
+	w.Inject(sim.Fault{Server: "ops", Op: sim.Put, Effect: sim.HoldAfter, Delay: time.Second})
+	drop := start(w, func(ctx context.Context, c *admin.Client) error {
+		_, err := dropping(1)(ctx, c)
+		return err
+	})
+	for range 20 {
+		var file strings.Builder
+		must(source.Export(t.Context(), store, &file, admin.ExportOptions{}))
+		equal(t, "places that hold the transfer", strings.Count(file.String(), `{"Coins":30}`), 1)
+		w.Run(time.Second / 2)
+	}
+	check(t, drop.Wait())
 }
 
 // An exchange moves 30 of ann's 100 coins to bob, or 30 of his to her.
@@ -220,4 +273,17 @@ func TestARestoreAcrossAnOlderReleasesWritesNeedsForce(t *testing.T) {
 	wantError(t, err, admin.ErrNeedsForce, "cannot be told")
 	equal(t, "what a forced restore says", must(operate(w, restoring(firstVersion(w), admin.Force()))).Exchanges,
 		admin.MayHaveExchanged)
+}
+
+func TestARescueGoesOnPastATransferThatHasNoRoomToComeBack(t *testing.T) {
+	s := newSite(t)
+	s.put(store, "junk", `"no record"`)
+	s.plant(
+		line("ann", withMail(`{"id":"t1","to":{"store":"Players","key":"junk"},"body":{}}`, returnedLetters()...)),
+		line("bob", withMail(`{"id":"t2","to":{"store":"Players","key":"cy"},"body":{}}`)),
+	)
+	rescued, err := s.Rescue(t.Context(), store)
+	check(t, err)
+	equal(t, "rescue", rescued, admin.Rescued{Delivered: 1})
+	equal(t, "ann's outgoing transfers", len(must(s.Get(t.Context(), store, "ann")).Outgoing), 1)
 }
