@@ -221,7 +221,7 @@ var snapshotSlips = []slip{
 	},
 	{
 		name: "an emptied beat store is not refilled", file: "supervisor/beats.go",
-		at: "«b.listings.startOver()»\n\t\ts.beatHealth.interrupt()",
+		at: "«b.listings.startOver()»\n\t\ts.noteBeatsLost()",
 	},
 	{
 		name: "a change during a beat is never sent", file: "supervisor/listings.go",

@@ -60,7 +60,8 @@ Start the patch with a "test" to have it refused if the data has changed since y
 			case edited.Online:
 				return report(a, edited, "Stored by the player's server, which checked it.")
 			}
-			return report(a, edited, "Stored. The player is offline, so the game's rules check it at the next load.")
+			return report(a, edited,
+				"Stored. The player is offline, so the game's rules check it at the next load.")
 		}),
 	}
 	verb.PreRun = func(verb *cobra.Command, _ []string) {

@@ -71,6 +71,13 @@ func offer(op *ops.Op, from services.Key, parcel wire.Parcel) (bool, error) {
 			if refused || err != nil {
 				return commit.Write{Record: found.Record, Cause: "mail"}, err
 			}
+			// A key that has been erased no longer lists the parcels that it had. But a parcel leaves its
+			// outbox only after it has arrived.
+			if found.Version == "" {
+				if waiting, err := isInOutbox(op, from, parcel); !waiting || err != nil {
+					return commit.Write{Action: commit.Skip}, err
+				}
+			}
 			return letter.queue(op, found)
 		}
 		change := commit.Change{Key: to, Repeat: commit.Harmless, Decide: decide}
@@ -92,6 +99,12 @@ func offer(op *ops.Op, from services.Key, parcel wire.Parcel) (bool, error) {
 			return false, err
 		}
 	}
+}
+
+// isInOutbox reports false only if the sender's key shows that the parcel has left.
+func isInOutbox(op *ops.Op, from services.Key, parcel wire.Parcel) (bool, error) {
+	sender, err := commit.ReadAny(op, from)
+	return sender.Foreign != nil || len(sender.SessionState().Undelivered([]wire.Parcel{parcel})) > 0, err
 }
 
 // isRefused reports whether a refusal is in the archive for good.

@@ -91,7 +91,7 @@ func (p Patch) Run(op *ops.Op) (result Patched, err error) {
 		}
 		return p.applied(op, r, p.SchemaVersion, p.For)
 	}
-	_, err = Update(op, p.Key, offline.Update{Cause: "patch", IDs: names.ListedIDs(p.ID, ""), Change: change})
+	record, err := Update(op, p.Key, offline.Update{Cause: "patch", IDs: names.ListedIDs(p.ID, ""), Change: change})
 	switch {
 	case errors.Is(err, errs.ErrUnknownOutcome):
 	case errors.Is(err, errWritten):
@@ -100,6 +100,7 @@ func (p Patch) Run(op *ops.Op) (result Patched, err error) {
 		result, err = p.byMail(op)
 	default:
 		result.Repeat = err == nil && !tried
+		result.Online = result.Repeat && record.Mail.Seen.IDs.Has(PatchID(p.ID))
 	}
 	if errors.Is(err, errs.ErrUnknownOutcome) && !errors.Is(err, ErrAnswerGone) {
 		err = fmt.Errorf("%w; repeat the edit with the id %q, which applies it once at most", err, p.ID)

@@ -13,9 +13,9 @@ import (
 
 const catalogStore = "keepblox__stores"
 
-// forget removes a store's record, as in a database that is older than the catalog.
-func (g *game) forget(store string) {
-	key, data := services.Key{Store: catalogStore, Name: store}, g.Direct().Data
+// remove deletes a key behind the library's back.
+func (g *game) remove(store, name string) {
+	key, data := services.Key{Store: store, Name: name}, g.Direct().Data
 	if entry, _ := data.Get(context.Background(), key); entry.Version != "" {
 		g.ok(data.Delete(context.Background(), key, entry.Version))
 	}
@@ -29,7 +29,7 @@ func TestAStoreOfDocumentsCannotBeUsedForProfiles(t *testing.T) {
 				g.done(a.update("owls", "first"))
 				g.Run(g.soon)
 				if !recorded {
-					g.forget(guilds)
+					g.remove(catalogStore, guilds)
 				}
 				before := g.Stored(guilds, "owls").Raw
 				wrong := g.Start("B", sim.ServerOptions{Players: 10})

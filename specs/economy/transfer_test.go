@@ -425,3 +425,21 @@ func TestATransferThatTheBackEndRefusesBothWaysStaysInTheRecord(t *testing.T) {
 		g.audit()
 	})
 }
+
+func TestALateDeliveryDoesNotRepeatATransferToAKeyThatWasErased(t *testing.T) {
+	play(t, func(g *game) {
+		a, b := g.start("A"), g.start("B")
+		ada := a.load("ada")
+		stalled := g.Inject(sim.Fault{Server: "A", Op: sim.Get, Key: "bo"})
+		a.give(ada, "gift", players, "bo")
+		g.reach(stalled)
+		again := b.load("ada", keepblox.Steal())
+		g.until("the new holder has delivered it", func() bool { return g.Stored(players, "bo").Raw != "" })
+		g.Run(g.soon)
+		b.must(again.Release)
+		g.remove(players, "bo")
+		stalled.Clear()
+		g.Run(time.Minute)
+		equal(g, "the erased key", g.Stored(players, "bo").Raw, "")
+	})
+}

@@ -191,7 +191,7 @@ func TestOperatorsReadTheHistoryTheQuarantineAndTheAuditLog(t *testing.T) {
 		for _, revision := range must(operator.History(ctx, players, "plain", admin.Query{})).Items {
 			data := must(operator.Version(ctx, players, "plain", revision.Version)).Data
 			if strings.Contains(string(data), `"Coins":20`) {
-				must(operator.Restore(ctx, players, "plain", revision.Version))
+				must(operator.Restore(ctx, players, "plain", revision.Version, admin.Force()))
 				break
 			}
 		}

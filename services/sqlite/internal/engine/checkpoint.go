@@ -90,8 +90,24 @@ func (db *DB) emptyLog(ctx context.Context, mode string) error {
 				return err
 			}
 		}
+		if mode == "RESTART" && db.heldByLongRead(ctx, c) {
+			return ErrBusy
+		}
 		return db.writer.with(ctx, func(*Conn) error {
 			return db.retryInOrder(ctx, checkpointWait, func() error { return c.checkpoint(ctx, mode) })
 		})
 	})
+}
+
+// heldByLongRead reports whether no more of the log has been copied than at the last try. A reader such
+// as a backup is then still at that place, and holding the writers back would not make it leave.
+func (db *DB) heldByLongRead(ctx context.Context, c *Conn) (held bool) {
+	_ = c.do(ctx, func(c *Conn) {
+		if row := c.Row("PRAGMA wal_checkpoint(NOOP)"); row != nil {
+			pages, copied := row.Int(1), row.Int(2)
+			held = copied < pages && copied == db.logCopied
+			db.logCopied = copied
+		}
+	})
+	return held
 }

@@ -49,6 +49,8 @@ type DB struct {
 	// Only the goroutine that has borrowed the writer may use these two.
 	writerQueue writerQueue
 	logMeasured time.Time
+	// Only the goroutine that has borrowed the checkpointer may use this.
+	logCopied int64
 
 	life  context.Context
 	stop  context.CancelFunc
