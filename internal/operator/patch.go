@@ -124,7 +124,7 @@ func (p Patch) applied(
 	if err != nil {
 		return r, err
 	}
-	data, err = op.Repacked(r, data)
+	data, err = op.RepackedForAnyReader(r, data)
 	if err != nil {
 		return r, fmt.Errorf("%w: %w", ErrRefused, err)
 	}

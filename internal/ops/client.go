@@ -2,6 +2,7 @@ package ops
 
 import (
 	"context"
+	"fmt"
 	"time"
 
 	"github.com/keepblox-go/keepblox/internal/errs"
@@ -76,4 +77,15 @@ func (c Client) Repacked(r wire.Record, plain []byte) ([]byte, error) {
 		limit = len(plain) - 1 // so that it is compressed
 	}
 	return r.Repacked(plain, limit, c.Runtime.Yield)
+}
+
+// RepackedForAnyReader is Repacked for data that ProfileStore may load next. That would take the
+// compressed form for the player's data, so data that is plain now must stay so.
+func (c Client) RepackedForAnyReader(r wire.Record, plain []byte) ([]byte, error) {
+	size, limit := c.Size(plain), c.OfflineDataLimit(r)
+	if c.Backend.Traits.SessionTopics && size > limit && !pack.Packed(r.Data) {
+		return nil, fmt.Errorf("%w: Data would be %d bytes as the back end counts it, over the %d byte limit",
+			errs.ErrTooLarge, size, limit)
+	}
+	return c.Repacked(r, plain)
 }

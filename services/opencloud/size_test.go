@@ -85,7 +85,7 @@ func TestRecordThatIsFullWithSpacesStillLoads(t *testing.T) {
 	})
 }
 
-func TestOperatorsEditIsCompressedIfOnlyThatFitsWithSpaces(t *testing.T) {
+func TestOperatorsEditThatFitsOnlyWithoutSpacesIsRefusedAndNotCompressed(t *testing.T) {
 	beside(t, variants{MeasureSpaced: true}, func(t *testing.T, g *game) {
 		const added = 200
 		p, err := g.players.Load(t.Context(), "new")
@@ -95,10 +95,12 @@ func TestOperatorsEditIsCompressedIfOnlyThatFitsWithSpaces(t *testing.T) {
 		add := fmt.Sprintf(`{"op":"add","path":"/pets/-","value":%q}`, pets(1)[0])
 		patch := "[" + strings.Repeat(add+",", added-1) + add + "]"
 		_, err = operator(t, g.backend).Edit(t.Context(), key.Store, "new", []byte(patch), admin.EditOptions{})
-		must(t, err)
+		if !errors.Is(err, keepblox.ErrTooLarge) {
+			t.Errorf("the edit gave %v", err)
+		}
 		data, err := g.players.Peek(t.Context(), "new")
 		must(t, err)
-		if len(data.Pets) != tooManyPets {
+		if len(data.Pets) != tooManyPets-added {
 			t.Errorf("it has %d pets", len(data.Pets))
 		}
 	})

@@ -1,6 +1,7 @@
 package redis_test
 
 import (
+	"context"
 	"errors"
 	"slices"
 	"testing"
@@ -9,6 +10,8 @@ import (
 	"github.com/keepblox-go/keepblox/internal/fleettest"
 	"github.com/keepblox-go/keepblox/internal/testservers"
 	"github.com/keepblox-go/keepblox/services"
+	"github.com/keepblox-go/keepblox/services/internal/beatstore"
+	"github.com/keepblox-go/keepblox/services/redis"
 )
 
 func TestBeatsAreVolatileUnlessAnAppendOnlyFileKeepsThem(t *testing.T) {
@@ -130,4 +133,27 @@ func TestKeyIsNotPinnedWhileTheDatabaseIsAway(t *testing.T) {
 		pulse, _, err := p.backend.Beats.Look(t.Context(), "s", sender)
 		return err == nil && pulse.Keepalive.SharedOutage
 	})
+}
+
+// warningBeats is a database that has a warning for every keepalive.
+type warningBeats struct{ beatstore.Primary }
+
+var errWarning = errors.New("the tables are growing")
+
+func (w warningBeats) Beat(ctx context.Context, b services.Beat) (services.Echo, error) {
+	echo, err := w.Primary.Beat(ctx, b)
+	echo.Warning = errWarning
+	return echo, err
+}
+
+func TestDatabasesWarningComesWithABeat(t *testing.T) {
+	t.Parallel()
+	primary := openPrimary(t, file(t))
+	primary.Beats = warningBeats{primary.Beats.(beatstore.Primary)}
+	backend, err := redis.Open(t.Context(), testservers.StartValkey(t).URL(), primary)
+	must(t, err)
+	defer backend.Close()
+	if warning := fleettest.NewBeater(t, backend).Beat().Warning; !errors.Is(warning, errWarning) {
+		t.Errorf("the beat's warning is %v", warning)
+	}
 }

@@ -62,7 +62,8 @@ func Open(ctx context.Context, url string, primary *services.Backend, opts ...Op
 	shared, own := newBatcher(client, 2, 256), newBatcher(client, 4, 1)
 	place := place{primary: database, batcher: shared, address: address}
 	inspector := newInspector(life, client)
-	beats := &beats{shared: shared, own: own, place: place, keepalives: newKeepalives(life, place), inspector: inspector}
+	keepalives := newKeepalives(life, place)
+	beats := &beats{shared: shared, own: own, place: place, keepalives: keepalives, inspector: inspector}
 	messages := &messaging{client: client, batcher: shared, roster: roster.New(life)}
 	disconnect := func() error {
 		stop()
@@ -70,7 +71,7 @@ func Open(ctx context.Context, url string, primary *services.Backend, opts ...Op
 		tasks.Wait()
 		shared.Close()
 		own.Close()
-		beats.keepalives.wait()
+		keepalives.wait()
 		return err
 	}
 	// Running any script shows that the server can be written, and is new enough.
