@@ -66,7 +66,8 @@ func (p *Profile[T]) View(read func(d *T)) error {
 	return p.fail("view", p.handle.View(read))
 }
 
-// Data returns a deep copy of the data, also after the end. It panics inside a callback.
+// Data returns a deep copy of the data, also after the end. While a callback is stuck with the profile,
+// that is its last crash-safe state. It panics inside a callback.
 func (p *Profile[T]) Data() T {
 	data, err := p.handle.Data()
 	if err != nil {

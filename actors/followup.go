@@ -101,6 +101,7 @@ func (p *profile[T]) startArchiving(ids []string) {
 func (p *profile[T]) receiptsArchived(ids []string, err error) {
 	p.followUp.endArchiving(err)
 	if err == nil {
+		p.writer.noteArchived(ids)
 		state := p.live.state
 		state.Receipts = state.Receipts.WithoutArchived(ids)
 		p.live.setState(state)

@@ -150,10 +150,9 @@ func (h *Handle[T]) Data() (data *T, err error) {
 		return nil, err
 	}
 	p, c := h.p, h.p.store.Codec
-	if p.stall.givenUp.Load() {
-		return lastSafeData(c, p.rescuedRecord()).Data, nil
+	if safe := p.stateWithoutTurn(); safe != nil {
+		return lastSafeData(c, *safe).Data, nil
 	}
-	p.mailbox.Enter()
 	defer p.mailbox.Leave()
 	task.Callback(func() { data = c.Clone(*cmp.Or(h.frozen, &p.live.Value)) })
 	return data, nil
@@ -164,11 +163,10 @@ func (h *Handle[T]) Inspect(read func(wire.SessionState)) error {
 	if err := task.Outside(); err != nil {
 		return err
 	}
-	if h.p.stall.givenUp.Load() {
-		read(h.p.rescuedRecord().SessionState())
+	if safe := h.p.stateWithoutTurn(); safe != nil {
+		read(safe.SessionState())
 		return nil
 	}
-	h.p.mailbox.Enter()
 	defer h.p.mailbox.Leave()
 	read(h.p.live.state)
 	return nil

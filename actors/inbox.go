@@ -15,7 +15,13 @@ type inbox struct {
 	paused  bool
 	limit   int         // of the next batch
 	lookup  once.Lookup // what the archive has said about the letters' ids
+	// searched is when lookup was last found to know all that the letters need.
+	searched searchScope
 }
+
+// searchScope is the size of the archive and the index of the newest letter. While neither changes, no
+// letter needs a new search.
+type searchScope struct{ archived, newest int64 }
 
 // take adds the new letters of a stored queue.
 func (i *inbox) take(stored *wire.Queue) {
@@ -48,10 +54,15 @@ func (i *inbox) beforePatch() []wire.Letter {
 
 // search returns what the archive must be asked before any letter is offered, or nil.
 func (i *inbox) search(receipts wire.IDs) once.Search {
-	if receipts.Archived == 0 {
+	now := searchScope{receipts.Archived, i.newest}
+	if receipts.Archived == 0 || i.searched == now {
 		return nil
 	}
-	return i.lookup.SearchFor(receipts, i.letters)
+	search := i.lookup.SearchFor(receipts, i.letters)
+	if search == nil {
+		i.searched = now
+	}
+	return search
 }
 
 // offered drops the first letters, and sets the limit of the next batch.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync/atomic"
 
 	"github.com/keepblox-go/keepblox/internal/codec"
 	"github.com/keepblox-go/keepblox/internal/commit"
@@ -13,6 +14,7 @@ import (
 	"github.com/keepblox-go/keepblox/internal/notice"
 	"github.com/keepblox-go/keepblox/internal/ops"
 	"github.com/keepblox-go/keepblox/internal/registry"
+	"github.com/keepblox-go/keepblox/internal/scores"
 	"github.com/keepblox-go/keepblox/internal/task"
 	"github.com/keepblox-go/keepblox/services"
 	"github.com/keepblox-go/keepblox/wire"
@@ -21,9 +23,10 @@ import (
 // loading is how the actor reaches its claim, which runs on the task that called Load. The fields
 // are set before the claim starts, and are safe for concurrent use.
 type loading struct {
-	ctx    context.Context
-	cancel context.CancelCauseFunc
-	wakeup lease.Wakeup
+	ctx      context.Context
+	cancel   context.CancelCauseFunc
+	wakeup   lease.Wakeup
+	creating atomic.Bool // the claim has found no profile, and makes one
 	// subscription hears ProfileStore's requests for the key, for as long as the session lasts. It is
 	// nil on a back end that ProfileStore cannot share.
 	subscription *notice.Subscription
@@ -67,13 +70,17 @@ func (s *Store[T]) Load(ctx context.Context, name string, mode lease.Mode, ifOpe
 			return nil, err
 		}
 		if existing == nil {
-			return p.claim(mode)
+			h, err := p.claim(mode)
+			if err == nil && p.stall.givenUp.Load() {
+				return nil, errs.ErrStuck // a handler of its mail has returned too late
+			}
+			return h, err
 		}
 		if h, err := s.useExisting(op.Context(), existing, ifOpen); h != nil || err != nil {
 			return h, err
 		}
 		if own := s.own(existing); own != nil {
-			err = own.awaitForLoad(op.Context())
+			err = own.awaitForLoad(op)
 		} else {
 			err = registry.Await(op.Context(), s.Runtime, existing)
 		}
@@ -118,7 +125,7 @@ func (s *Store[T]) newProfile(ctx context.Context, key services.Key) *profile[T]
 // claim takes the key and opens the session, or leaves no trace of either.
 func (p *profile[T]) claim(mode lease.Mode) (h *Handle[T], err error) {
 	s, ctx := p.store, p.load.ctx
-	opener := &opener[T]{store: s, key: p.key}
+	opener := &opener[T]{store: s, key: p.key, writer: p.scores, creating: &p.load.creating}
 	claim := &lease.Claim{
 		Op:     s.NewOp(ctx, ops.PriorityCaller),
 		Key:    p.key,
@@ -167,7 +174,7 @@ func (p *profile[T]) claim(mode lease.Mode) (h *Handle[T], err error) {
 		return nil, err
 	}
 	image := opener.image
-	p.scores.Offer(image.Data, false)
+	p.scores.OfferScored(opener.scores, false)
 	m := &claimLanded[T]{
 		stored:    stored,
 		image:     image,
@@ -222,12 +229,19 @@ func (p *profile[T]) replaceHandle(ctx context.Context) (*Handle[T], error) {
 
 // opener is the [lease.Opener] of one claim.
 type opener[T any] struct {
-	store *Store[T]
-	key   services.Key
-	image *codec.Image[T] // of the record that was last opened
+	store    *Store[T]
+	key      services.Key
+	writer   *scores.Writer[T]
+	creating *atomic.Bool
+
+	// These are of the record that was last opened. The game's Score may never return, so it runs before
+	// the key is taken.
+	image  *codec.Image[T]
+	scores scores.Scores
 }
 
 func (o *opener[T]) Readable(op *ops.Op, r wire.Record) error {
+	o.creating.Store(false)
 	if r.Document() {
 		if err := o.store.CheckKind(op, r); err != nil {
 			return err
@@ -257,10 +271,15 @@ func (o *opener[T]) Reopen(r wire.Record) (err error) {
 	if err != nil {
 		return err
 	}
-	return o.store.Codec.Reversible(o.image.Value, o.store.Runtime.Yield)
+	o.store.Watchdog.Run(o.key, "a migration or a leaderboard's Score", func(progress func()) {
+		err = o.store.Codec.Reversible(o.image.Value, o.store.Pausing(progress))
+		o.scores = o.writer.Score(o.image.Data)
+	})
+	return err
 }
 
 func (o *opener[T]) Create(op *ops.Op, found commit.Found) (wire.Record, error) {
+	o.creating.Store(true)
 	record, err := o.store.FirstRecord(op, o.key, found, true)
 	if found.Foreign == nil || !errors.Is(err, errs.ErrForeign) {
 		return record, err

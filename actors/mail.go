@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/keepblox-go/keepblox/internal/commit"
@@ -50,10 +51,13 @@ func (p *profile[T]) timeLimit(d time.Duration) func() bool {
 }
 
 // takeMailAtLoad handles all waiting mail before Load returns. To fail a load for its slow mail would
-// lock the player out for good. So once the load's time is up, the open session handles the rest.
+// lock the player out for good. So once the load's time or its rounds are up, the open session handles the rest.
 func (p *profile[T]) takeMailAtLoad() {
-	timeIsUp := func() bool { return p.load.ctx.Err() != nil }
-	for p.canTakeLetter() && !timeIsUp() {
+	timeIsUp := func() bool {
+		p.mailbox.NoteProgress()
+		return p.load.ctx.Err() != nil
+	}
+	for rounds := typed.MaxRounds(len(p.writer.image.Plain)); rounds > 0 && p.canTakeLetter() && !timeIsUp(); rounds-- {
 		p.takeLetters(timeIsUp)
 	}
 	if p.canTakeLetter() {
@@ -156,23 +160,23 @@ func (p *profile[T]) startSearch(search once.Search) {
 }
 
 // searchMail looks up all ids in a record's mail, so that a load can handle that mail at once.
-// If the archive is slow it gives up, the player gets in, and the session searches later.
+// If the archive does not answer, it gives up, the player gets in, and the session searches later.
 func searchMail(ctx context.Context, c ops.Client, key services.Key, r wire.Record) once.Search {
 	search := new(once.Lookup).SearchFor(r.SessionState().Receipts, r.Mail.Letters)
-	if search == nil {
-		return nil
-	}
-	ctx, cancel := task.Within(ctx, c.Runtime, 2*c.Config.Heartbeat)
-	defer cancel()
-	if search.Run(c.NewOp(ctx, ops.PriorityCaller), key) != nil {
-		return nil
+	for part := range slices.Chunk(search, ops.FanOut) {
+		soon, cancel := task.Within(ctx, c.Runtime, 2*c.Config.Heartbeat)
+		err := part.Run(c.NewOp(soon, ops.PriorityCaller), key)
+		cancel()
+		if err != nil {
+			return nil
+		}
 	}
 	return search
 }
 
 // awaitMail returns once the session has been offered every letter that was queued before the call.
 // The notice of a letter takes a moment, and a change must not overtake mail whose sender was told "sent".
-func (h *Handle[T]) awaitMail(op *ops.Op) error {
+func (h *Handle[T]) awaitMail(op *ops.Op, edit typed.Mutation[T]) error {
 	p := h.p
 	for {
 		found, err := commit.ReadAny(op, p.key)
@@ -183,8 +187,8 @@ func (h *Handle[T]) awaitMail(op *ops.Op) error {
 			return err
 		}
 		if p.inbox.isPast(found.Mail.Last) {
-			p.mailbox.Leave()
-			return nil
+			defer p.mailbox.Leave()
+			return p.store.CheckNoPurchaseWaits(p.writer.record.Mail.Letters, p.live.state, edit)
 		}
 		p.handleAndLeave(versionSeen{found.Version})
 		if err := op.Pause(op.Backend.Traits.Poll / 4); err != nil {

@@ -59,6 +59,9 @@ type (
 	snapshotRejected struct{}
 	// journalWanted says that a trade's record exists, so this side may store its result.
 	journalWanted[T any] struct{ side *side[T] }
+	// tradeStalled says that the game's code has held a trade up for so long that it is aborted.
+	tradeStalled[T any] struct{ side *side[T] }
+
 	// endRequested releases the profile.
 	endRequested struct{ reason error }
 	// abandoned ends the session without another write.

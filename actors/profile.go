@@ -121,6 +121,8 @@ func (p *profile[T]) handleMessage(message any) {
 
 	case journalWanted[T]:
 		m.side.journalWanted = true
+	case tradeStalled[T]:
+		p.tradeStalled(m.side)
 	case tradeDecided[T]:
 		p.tradeDecided(m.side)
 
@@ -180,6 +182,7 @@ func (p *profile[T]) canWrite() bool { return p.writer.idle() && !p.checking() }
 func (p *profile[T]) Key() services.Key               { return p.key }
 func (p *profile[T]) ID() string                      { return p.self.ID }
 func (p *profile[T]) Phase() registry.Phase           { return registry.Phase(p.lifecycle.phase.Load()) }
+func (p *profile[T]) Creating() bool                  { return p.load.creating.Load() }
 func (p *profile[T]) Opened() *task.Future            { return &p.lifecycle.opened }
 func (p *profile[T]) Finished() *task.Future          { return &p.lifecycle.finished }
 func (p *profile[T]) WriteError() error               { return p.writer.lastFailure() }

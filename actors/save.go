@@ -80,6 +80,11 @@ func (p *profile[T]) writeDone(w *write[T]) {
 	refusal := cmp.Or(w.err, w.checkErr)
 	defer w.answer(refusal) // the write is over, so this is true even if what follows panics
 	p.writer.end(w)
+	if w.lostIDs != nil {
+		state := p.live.state
+		state.Receipts = state.Receipts.WithAll(w.lostIDs)
+		p.live.setState(state)
+	}
 	if w.storedData() {
 		p.dataStored(w)
 	} else if w.err == nil { // otherwise the copy passed its checks, and lives on as the good values

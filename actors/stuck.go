@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"github.com/keepblox-go/keepblox/internal/errs"
+	"github.com/keepblox-go/keepblox/internal/offline"
+	"github.com/keepblox-go/keepblox/internal/ops"
 	"github.com/keepblox-go/keepblox/internal/registry"
 	"github.com/keepblox-go/keepblox/internal/task"
 	"github.com/keepblox-go/keepblox/wire"
@@ -27,7 +29,7 @@ var errTurnStuck = fmt.Errorf("%w: a callback has had the profile for over %v; O
 
 // stall is what a session knows of game code that does not return. It is safe for concurrent use.
 type stall struct {
-	// check times the one check of the data, or the trade's callback, that may run without the turn.
+	// check times the one check of the data that may run without the turn.
 	check task.Stopwatch
 
 	length       atomic.Int64 // of the stall, at the watchdog's last tick
@@ -75,15 +77,10 @@ func (p *profile[T]) Notify(n wire.Notice) {
 	p.mailbox.Post(noticeReceived(n))
 }
 
-// checkWatched runs a check of the data, or other game code that needs no turn and holds the session up.
+// checkWatched runs a check of the data, which holds the session up without its turn.
 func (p *profile[T]) checkWatched(check func(pause func())) {
 	p.stall.check.Run(func(progress func()) {
-		task.Callback(func() {
-			check(func() {
-				progress()
-				p.store.Runtime.Yield()
-			})
-		})
+		task.Callback(func() { check(p.store.Pausing(progress)) })
 	})
 }
 
@@ -122,12 +119,35 @@ func (p *profile[T]) rescuedRecord() wire.Record {
 	return *cmp.Or(p.stall.rescued.Load(), &wire.Record{})
 }
 
-// awaitForLoad is [registry.Await] for a load on this server, which counts as wanting the key.
-func (p *profile[T]) awaitForLoad(ctx context.Context) error {
+// stateWithoutTurn returns the session's last crash-safe record if the turn cannot be had. Otherwise it
+// takes the turn, and returns nil.
+func (p *profile[T]) stateWithoutTurn() *wire.Record {
+	if !p.stall.givenUp.Load() && p.mailbox.EnterWithin(context.Background()) == nil {
+		return nil
+	}
+	ctx, cancel := task.Within(p.store.Life, p.store.Runtime, p.store.Config.CallTimeout)
+	defer cancel()
+	if !p.stall.givenUp.Load() {
+		if found, err := offline.Peek(p.store.NewOp(ctx, ops.PriorityCaller), p.key); err == nil && found.Exists() {
+			return &found.Record
+		}
+	}
+	if p.stall.givenUp.Load() {
+		return new(p.rescuedRecord())
+	}
+	p.mailbox.Enter() // the caller can be given no error, so it must wait after all
+	return nil
+}
+
+// awaitForLoad waits, for a load on this server, until a session that is stuck has gone on or has begun to
+// end. It waits for any other session as [registry.Await] does. Meanwhile the load counts as wanting the key.
+func (p *profile[T]) awaitForLoad(op *ops.Op) error {
 	p.stall.loads.Add(1)
 	defer p.stall.loads.Add(-1)
-	if p.Phase() == registry.Open && p.stall.stuck() {
-		p.giveUp()
+	for p.Phase() == registry.Open && p.stall.stuck() {
+		if err := op.Pause(op.Backend.Traits.Poll); err != nil {
+			return fmt.Errorf("%w: %w", err, errTurnStuck)
+		}
 	}
-	return registry.Await(ctx, p.store.Runtime, p)
+	return registry.Await(op.Context(), p.store.Runtime, p)
 }

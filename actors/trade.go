@@ -23,7 +23,6 @@ type anySide interface {
 	trade.Participant
 	stagedData() codec.Party
 	checkUntouched() error
-	watched(run func())
 }
 
 // Participant returns the handle's part in a new trade.
@@ -45,24 +44,12 @@ func Trade(ctx context.Context, participants []AnyParticipant, id string, change
 		for i, participant := range participants {
 			staged[i] = participant.anySide().stagedData()
 		}
-		var err error
-		whileWatched(participants, func() {
-			err = task.Guard(func() error { return codec.Run(change, nil, staged...) })
-		})
+		err := task.Guard(func() error { return codec.Run(change, nil, staged...) })
 		for _, participant := range participants {
 			err = cmp.Or(err, participant.anySide().checkUntouched())
 		}
 		return err
 	})
-}
-
-// whileWatched runs a trade's callback. It keeps every participant frozen, so if it stalls, they all do.
-func whileWatched(participants []AnyParticipant, run func()) {
-	if len(participants) == 0 {
-		run()
-		return
-	}
-	participants[0].anySide().watched(func() { whileWatched(participants[1:], run) })
 }
 
 // side is a profile's [trade.Participant]. Its methods run on the trade's task. The trade works on a
@@ -94,57 +81,69 @@ func (s *side[T]) Session() wire.Session                { return s.p.self }
 
 func (s *side[T]) Applied(ctx context.Context, id string) (bool, error) { return s.h.Applied(ctx, id) }
 
-func (s *side[T]) watched(run func()) { s.p.stall.check.Run(func(func()) { run() }) }
-
 // checkUntouched undoes and refuses a change that the callback made to the live data.
 func (s *side[T]) checkUntouched() error {
 	if !s.staged.MayReachLive() {
 		return nil
 	}
-	s.p.mailbox.Enter()
+	if err := s.p.mailbox.EnterWithin(context.Background()); err != nil {
+		return err
+	}
 	defer s.p.mailbox.Leave()
+	if s.p.trade != s {
+		return nil // the trade has stalled and is aborted, and the game has played on
+	}
 	return s.p.live.CheckUntouched(s.staged, s.before)
 }
 
 func (s *side[T]) Begin(ctx context.Context, id string) (idUsed bool, err error) {
+	checking, idUsed, err := s.freeze(ctx, id)
+	if checking {
+		err = s.awaitGoodValues(ctx)
+	}
+	return idUsed, err
+}
+
+// freeze stages the data, and reports whether a check of it is under way.
+func (s *side[T]) freeze(ctx context.Context, id string) (checking, idUsed bool, err error) {
 	if err := s.h.enter(ctx); err != nil {
-		return false, err
+		return false, false, err
 	}
 	p := s.p
 	defer p.mailbox.Leave()
+	if p.trade != nil {
+		return false, false, errInTrade // a stuck callback has kept an earlier trade from ending here
+	}
 	if p.live.state.Receipts.Has(id) {
-		return true, nil
+		return false, true, nil
 	}
 	p.runOnSaving(false)
 	s.before = p.copyData(false)
 	s.staged, err = p.live.Stage()
 	if err != nil {
-		return false, err
+		return false, false, err
 	}
 	s.limit = p.store.DataLimit(p.writer.record.Record, p.live.state)
 	p.trade = s
-	if p.checking() {
-		s.awaitGoodValues(ctx)
-	}
-	return false, nil
+	return p.checking(), false, nil
 }
 
-// awaitGoodValues gives up the turn until the check that is under way has ended. That check may hold
-// the good value for one that has turned bad since. No other can start before the journal's.
-func (s *side[T]) awaitGoodValues(ctx context.Context) {
+// awaitGoodValues waits until the check that is under way has ended. That check may hold the good value
+// for one that has turned bad since. No other can start before the journal's.
+func (s *side[T]) awaitGoodValues(ctx context.Context) error {
 	p := s.p
-	p.mailbox.Leave()
-	_, _ = s.checked.Wait(ctx, p.store.Runtime) // if ctx has ended, so does the trade
-	p.mailbox.Enter()
+	if _, err := s.checked.Wait(ctx, p.store.Runtime); err != nil {
+		return err
+	}
+	if err := p.mailbox.EnterWithin(ctx); err != nil {
+		return err
+	}
+	defer p.mailbox.Leave()
 	s.before.Good, s.staged.Good = p.live.Good, p.live.Good
+	return nil
 }
 
-func (s *side[T]) Encode(journal wire.Journal) (err error) {
-	s.p.checkWatched(func(pause func()) { err = s.encode(journal, pause) })
-	return err
-}
-
-func (s *side[T]) encode(journal wire.Journal, pause func()) (err error) {
+func (s *side[T]) Encode(journal wire.Journal, pause func()) (err error) {
 	store := s.p.store
 	s.image, err = store.Codec.EncodeChange(s.before, s.staged.Freeze(), s.limit, pause)
 	if err != nil {
@@ -156,6 +155,8 @@ func (s *side[T]) encode(journal wire.Journal, pause func()) (err error) {
 	return err
 }
 
+func (s *side[T]) Thaw() { s.p.mailbox.Post(tradeStalled[T]{s}) }
+
 func (s *side[T]) Write() *task.Future {
 	s.p.mailbox.Post(journalWanted[T]{s})
 	return &s.written
@@ -165,16 +166,46 @@ func (s *side[T]) Write() *task.Future {
 // trade in the data even if the session has ended meanwhile.
 func (s *side[T]) End(committed bool) *task.Future {
 	p := s.p
-	p.mailbox.Enter()
+	switch {
+	case s.staged == nil: // it was never frozen
+	case p.mailbox.EnterWithin(context.Background()) == nil:
+		s.endAndLeave(committed)
+	default: // a callback is stuck in this profile, and the other sides must not wait for it
+		p.store.Runtime.Go(func() {
+			p.mailbox.Enter()
+			s.endAndLeave(committed)
+		})
+	}
+	return &s.cleared
+}
+
+func (s *side[T]) endAndLeave(committed bool) {
+	p := s.p
 	defer p.mailbox.Leave()
+	defer s.staged.Release()
+	if p.trade != s {
+		return // it has been thawed
+	}
 	p.trade, s.committed = nil, committed
 	s.decided.Resolve(nil)
 	if committed {
 		p.live.AdoptStaged(s.staged, s.image)
 	}
-	s.staged.Release()
 	p.mailbox.RunInTurn(tradeDecided[T]{s})
-	return &s.cleared
+}
+
+// tradeStalled lets the profile go on without a trade that has written nothing and will be aborted. The
+// trade's task may still be using the copies, so they are left to it.
+func (p *profile[T]) tradeStalled(s *side[T]) {
+	s.checked.Resolve(nil)
+	if p.trade != s {
+		return
+	}
+	p.trade = nil
+	s.decided.Resolve(nil)
+	if p.Phase() == registry.Releasing {
+		p.runOnSaving(true) // end left this out, because the trade had frozen the data
+	}
 }
 
 // tradeDecided asks for the write that replaces a trade's journal with its outcome.

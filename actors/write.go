@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/keepblox-go/keepblox/internal/codec"
@@ -34,6 +35,7 @@ type write[T any] struct {
 	value        codec.Value[T]     // the copy of the data; Data is nil if there is none
 	sameState    bool               // apart from the data, the record holds all of this already
 	lastSnapshot *wire.Snapshot     // what to store instead, if the data is refused
+	archivedIDs  []string           // the ids that the session has archived
 	removedMail  []wire.LetterPrint // the letters that the session's earlier writes have removed
 	// These two go with the data, so the task replaces them if it falls back on lastSnapshot.
 	state          wire.SessionState
@@ -51,6 +53,8 @@ type write[T any] struct {
 	// record starts as the one that the write replaces. The task keeps it up to date, and leaves the
 	// record as it stands after the write.
 	record commit.Stored
+	// lostIDs are ids that the archive may have lost, and that the write lists again.
+	lostIDs []string
 	// err is ErrLost, errStopped, or the back end's refusal of the data. After a refusal, the rest of
 	// the write has landed.
 	err error
@@ -200,6 +204,8 @@ func (p *profile[T]) rebase(w *write[T], found *commit.Stored) {
 	}
 	if found.Behind(w.record.Record, p.self) {
 		p.store.Report("save", p.key, errWriteLost)
+		// The archive has gone back too, so the ids that the session has moved there return to the list.
+		w.lostIDs = slices.Concat(found.IDs(wire.ReceiptIDs).Recent, w.archivedIDs)
 		found.Record = w.record.Replayed(found.Record, w.removedMail)
 	}
 	w.record = *found
@@ -216,6 +222,9 @@ func (p *profile[T]) build(w *write[T], withData bool) wire.Record {
 		if w.side != nil {
 			r.Meta.Own.Journal = &w.side.journal
 		}
+	}
+	if w.lostIDs != nil {
+		r = r.WithReceipts(r.IDs(wire.ReceiptIDs).WithAll(w.lostIDs))
 	}
 	r = r.Stamped(w.stamp, p.store.Supervisor.BeatsReliable(), p.store.Unix())
 	if w.action == release {

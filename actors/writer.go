@@ -23,6 +23,7 @@ type writer[T any] struct {
 	// removedMail holds the letters that have left the queue. A back end that goes back to an earlier
 	// state shows them again, and they must then be told from new ones. Writes share it, so it is only appended to.
 	removedMail []wire.LetterPrint
+	archivedIDs []string // the same for the ids that the session has archived, which such a back end forgets
 
 	inFlight      *write[T]
 	stamp         int64                 // of the last write that was started
@@ -46,6 +47,12 @@ func (w *writer[T]) adopt(record *commit.Stored) {
 	w.removedMail = append(w.removedMail, w.record.Mail.RemovedIn(record.Mail)...)
 	w.removedMail = w.removedMail[max(0, len(w.removedMail)-maxRemoved):]
 	w.record = *record
+}
+
+func (w *writer[T]) noteArchived(ids []string) {
+	const maxArchived = 4096
+	w.archivedIDs = append(w.archivedIDs, ids...)
+	w.archivedIDs = w.archivedIDs[max(0, len(w.archivedIDs)-maxArchived):]
 }
 
 func (w *writer[T]) idle() bool     { return w.inFlight == nil && !w.reading }
@@ -95,6 +102,7 @@ func (w *writer[T]) begin(a action, now time.Duration) *write[T] {
 		afterPatch:  w.recordIsPatch,
 		alsoRereads: w.rereadWanted,
 		removedMail: w.removedMail,
+		archivedIDs: w.archivedIDs,
 	}
 	if a.copiesData() {
 		next.waiters, w.waiters, w.urgent = w.waiters, nil, false

@@ -19,7 +19,7 @@ var economySlips = []slip{
 	},
 	{
 		name: "a mailed receipt is granted again", file: "internal/typed/letters.go",
-		at: "case «use != once.Unused»:", condition: never,
+		at: "mutation.IDs); «use != once.Unused» {", condition: never,
 	},
 	{
 		name: "a purchase does not search the archive", file: "actors/durable.go",

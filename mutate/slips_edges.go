@@ -44,7 +44,7 @@ var edgeSlips = []slip{
 	},
 	{
 		name: "newer mail is handled", file: "internal/typed/letters.go",
-		at: "&& «*letter.Label.Version > s.SchemaVersion()»:", condition: never,
+		at: "&& «*version > s.SchemaVersion()»:", condition: never,
 	},
 	{
 		name: "a patch applies at any schema version", file: "wire/mail.go",
@@ -61,6 +61,22 @@ var edgeSlips = []slip{
 	{
 		name: "an offline edit ignores the recorded type", file: "admin/checker.go",
 		at: "if «!recorded» {", condition: always,
+	},
+	{
+		name: "a stalled trade keeps its players frozen", file: "internal/trade/stall.go",
+		at: "«party.Thaw()»",
+	},
+	{
+		name: "an edit overtakes a purchase that it cannot handle", file: "internal/typed/letters.go",
+		at: "if «why == nil» ||", condition: always,
+	},
+	{
+		name: "a volatile Redis is trusted", file: "actors/schedule.go",
+		at: "if «c.Supervisor.BeatsVolatile()» {", condition: never,
+	},
+	{
+		name: "a transfer is listed only in Redis", file: "supervisor/listings.go",
+		at: "if «s.client.Backend.Traits.Keepalives» {", condition: never,
 	},
 	{
 		name: "a store changes its kind", file: "internal/catalog/catalog.go",

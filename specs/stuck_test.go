@@ -28,7 +28,7 @@ func (b *blocker) waitForTheShop(d *Player) {
 // stuckPlaces are the places where the game's code can hold a session up. Each has a way to get there.
 var stuckPlaces = map[string]struct {
 	options func(b *blocker) options
-	enter   func(b *blocker, p, other *session)
+	enter   func(b *blocker, p *session)
 }{
 	"OnSaving": {options: func(b *blocker) options {
 		return options{OnSaving: func(_ string, d *Player, _ error) { b.waitForTheShop(d) }}
@@ -37,21 +37,21 @@ var stuckPlaces = map[string]struct {
 		options: func(b *blocker) options {
 			return options{Validate: func(d *Player) error { b.waitForTheShop(d); return nil }}
 		},
-		enter: func(_ *blocker, p, _ *session) { p.set(99) },
+		enter: func(_ *blocker, p *session) { p.set(99) },
 	},
 	"Score": {
 		options: func(b *blocker) options {
 			score := func(d *Player, _ int64) (int64, bool) { b.waitForTheShop(d); return 0, false }
 			return options{Leaderboards: []keepblox.Leaderboard[Player]{{Name: "top", Score: score}}}
 		},
-		enter: func(_ *blocker, p, _ *session) { p.set(99) },
+		enter: func(_ *blocker, p *session) { p.set(99) },
 	},
-	"Mutate": {enter: func(b *blocker, p, _ *session) {
+	"Mutate": {enter: func(b *blocker, p *session) {
 		p.s.Go(func(context.Context) error {
 			return p.Mutate(func(d *Player) { d.Coins = 99; b.waitForTheShop(d) })
 		})
 	}},
-	"Purchase": {enter: func(b *blocker, p, _ *session) {
+	"Purchase": {enter: func(b *blocker, p *session) {
 		p.s.Go(func(ctx context.Context) error {
 			return p.Purchase(ctx, "order", func(d *Player) error { d.Coins = 99; b.waitForTheShop(d); return nil })
 		})
@@ -64,19 +64,10 @@ var stuckPlaces = map[string]struct {
 				return nil
 			}}
 		},
-		enter: func(_ *blocker, p, _ *session) {
+		enter: func(_ *blocker, p *session) {
 			p.s.Go(func(ctx context.Context) error { return p.s.store.Send(ctx, ana, "hello") })
 		},
 	},
-	"Trade": {enter: func(b *blocker, p, other *session) {
-		p.s.Go(func(ctx context.Context) error {
-			return keepblox.Trade(ctx, p.Profile, other.Profile, func(d, _ *Player) error {
-				d.Coins = 99
-				b.waitForTheShop(d)
-				return nil
-			})
-		})
-	}},
 }
 
 // whileStuck tells a story for each place. Ana is stuck there, with 7 coins in her last snapshot.
@@ -91,12 +82,12 @@ func whileStuck(t *testing.T, story func(w *world, b *blocker, p *session), mode
 					o = place.options(b)
 				}
 				a := w.open(process, o)
-				p, other := a.load(ana), a.load("partner")
+				p := a.load(ana)
 				p.change(func(d *Player) { d.Name, d.Coins = ana, 7 })
 				w.beats(2)
 				b.on = true
 				if place.enter != nil {
-					place.enter(b, p, other)
+					place.enter(b, p)
 				}
 				w.beats(1)
 				story(w, b, p)

@@ -16,7 +16,7 @@ const (
 	// slowAfter is how long the game's code may run before it is reported.
 	slowAfter = time.Second
 	// reportGap is the least time between two reports about one key.
-	reportGap = time.Minute
+	reportGap = 10 * time.Second
 )
 
 // watchdog finds the game's callbacks and hooks that are slow or stuck, and reports them. What follows
@@ -24,7 +24,9 @@ const (
 type watchdog struct {
 	stalled atomic.Int64 // how many were slow at the last tick
 
-	reportedAt map[services.Key]time.Duration // only the loop's task uses it
+	// Only the loop's task uses these.
+	reportedAt map[services.Key]time.Duration
+	reported   map[services.Key]bool // the keys whose present stall has been reported
 }
 
 // Stuck is how many of the game's callbacks and hooks have been running for over a second.
@@ -54,13 +56,22 @@ func (w *watchdog) tick(c ops.Client, gap time.Duration) {
 	maps.DeleteFunc(w.reportedAt, func(_ services.Key, at time.Duration) bool { return now-at > reportGap })
 	var slow int64
 	var stacks string
+	reported := w.reported
+	w.reported = nil
 	for _, stall := range stalls {
 		if stall.For < slowAfter {
 			continue
 		}
 		slow++
-		// Work is reported at the first tick that finds it slow, and so only once.
-		if _, lately := w.reportedAt[stall.Key]; lately || stall.For-gap >= slowAfter {
+		_, lately := w.reportedAt[stall.Key]
+		if lately && !reported[stall.Key] {
+			continue // it is reported once the gap has passed
+		}
+		if w.reported == nil {
+			w.reported = map[services.Key]bool{}
+		}
+		w.reported[stall.Key] = true
+		if reported[stall.Key] {
 			continue
 		}
 		w.reportedAt[stall.Key] = now

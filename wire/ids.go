@@ -30,6 +30,20 @@ func (s IDs) With(ids ...string) IDs {
 	return s
 }
 
+// WithAll is With for many ids. They go first, so they are the first to be archived.
+func (s IDs) WithAll(ids []string) IDs {
+	listed := setOf(s.Recent)
+	var added []string
+	for _, id := range ids {
+		if !listed[id] {
+			listed[id] = true
+			added = append(added, id)
+		}
+	}
+	s.Recent = append(added, s.Recent...)
+	return s
+}
+
 // Overflow returns the ids that are due for the archive.
 func (s IDs) Overflow() []string {
 	if len(s.Recent) < recentIDs+spareIDs {

@@ -1,11 +1,12 @@
 // Package catalog records each store's kind and type in the back end, so that a process which has not
 // opened a store can still tell what it holds.
 //
-// It guarantees that a store's kind never changes once it is recorded. A type is that of the last
+// It guarantees that a store's recorded kind changes only to one that its keys show. A type is that of the last
 // server to open the store at its schema version. It relies on package commit.
 package catalog
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -107,7 +108,12 @@ func Record(op *ops.Op, store string, kind Kind, t Type, noConflict func(recorde
 		held := entry.Kind
 		if held == "" {
 			noConflict(false)
-			held, err = kindOfKeys(op, store)
+		}
+		// A record may be of a server that opened the store by mistake, so the keys count for more.
+		if held != kind {
+			var shown Kind
+			shown, err = kindOfKeys(op, store)
+			held = cmp.Or(shown, held)
 		}
 		switch {
 		case err != nil:
@@ -117,8 +123,11 @@ func Record(op *ops.Op, store string, kind Kind, t Type, noConflict func(recorde
 		case entry.Kind == kind:
 			noConflict(true)
 		}
-		next := entry.with(t)
-		next.Kind = kind
+		next := entry
+		if entry.Kind != kind {
+			next.Kind, next.Types = kind, nil
+		}
+		next = next.with(t)
 		if reflect.DeepEqual(next, entry) {
 			return commit.Write{Action: commit.Skip}, nil
 		}
@@ -131,13 +140,29 @@ func Record(op *ops.Op, store string, kind Kind, t Type, noConflict func(recorde
 	return err
 }
 
-// kindOfKeys tells the kind of a store that is older than the catalog from its first few keys. It
-// returns no kind if they show neither or both, or if the back end refuses to list them.
+// kindOfKeys tells the kind of a store from the first of its keys that have data. It returns no kind if
+// they show neither or both, or if the back end refuses to list them.
 func kindOfKeys(op *ops.Op, store string) (Kind, error) {
-	items, err := firstKeys(op, services.Listing{Store: store, Limit: 8, Values: true})
-	if ops.Rejected(err) {
-		return "", nil
+	pages := 1000
+	if op.Backend.Budget != nil {
+		pages = 4 // each value costs a rationed read
 	}
+	listing := services.Listing{Store: store, Limit: 8, Values: true}
+	for range pages {
+		page, err := op.List(listing)
+		if ops.Rejected(err) {
+			break
+		}
+		if kind, found := kindOf(page.Items); found || err != nil || page.Next == "" {
+			return kind, err
+		}
+		listing.Cursor = page.Next
+	}
+	return "", nil
+}
+
+// kindOf returns the kind that some keys agree on, and whether any of them shows one.
+func kindOf(items []services.Item) (kind Kind, found bool) {
 	var profiles, documents bool
 	for _, item := range items {
 		record := commit.Parse(item.Entry).Record
@@ -149,11 +174,11 @@ func kindOfKeys(op *ops.Op, store string) (Kind, error) {
 	}
 	switch {
 	case profiles && !documents:
-		return Profiles, err
+		return Profiles, true
 	case documents && !profiles:
-		return Documents, err
+		return Documents, true
 	}
-	return "", err
+	return "", profiles
 }
 
 // Exists reports whether a store is recorded or holds a key.
@@ -162,16 +187,11 @@ func Exists(op *ops.Op, store string) (bool, error) {
 	if entry, err := Read(op, store); entry.Kind != "" || err != nil && !errors.Is(err, services.ErrRefused) {
 		return err == nil, err
 	}
-	items, err := firstKeys(op, services.Listing{Store: store, Limit: 1})
-	return len(items) > 0, err
-}
-
-// firstKeys returns the first page of a listing that is not empty.
-func firstKeys(op *ops.Op, listing services.Listing) ([]services.Item, error) {
-	for {
+	// A page may be empty without being the last.
+	for listing := (services.Listing{Store: store, Limit: 1}); ; {
 		page, err := op.List(listing)
 		if err != nil || len(page.Items) > 0 || page.Next == "" {
-			return page.Items, err
+			return len(page.Items) > 0, err
 		}
 		listing.Cursor = page.Next
 	}

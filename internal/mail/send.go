@@ -24,6 +24,9 @@ import (
 	"github.com/keepblox-go/keepblox/wire"
 )
 
+// purchaseRoom is how many bytes other mail leaves to purchases, where a whole record's size is limited.
+const purchaseRoom = 8 << 10
+
 // Letter is mail to be sent.
 type Letter struct {
 	// ID, as the recipient's queue lists it, makes a repeat harmless. It may be empty.
@@ -32,15 +35,20 @@ type Letter struct {
 	Body  []byte
 	// Check, if set, sees the recipient's record. Its error stops the letter.
 	Check func(wire.Record) error
+
+	// alsoID is listed beside ID. A letter that repeats only this one is still queued, so that its
+	// handler uses up the other too.
+	alsoID string
 }
 
 // FromCaller returns the letter of a game or an operator. The id and the receipt may be empty, and
 // version is nil unless the sender knows the schema version of the recipient's store.
 func FromCaller(id, receipt string, version *int64, body []byte) Letter {
 	return Letter{
-		ID:    cmp.Or(names.CallID(id), names.MailedReceiptID(receipt)),
-		Label: wire.Label{ID: id, Receipt: receipt, Once: id != "", Version: version},
-		Body:  body,
+		ID:     cmp.Or(names.MailedReceiptID(receipt), names.CallID(id)),
+		alsoID: names.CallID(id),
+		Label:  wire.Label{ID: id, Receipt: receipt, Once: id != "", Version: version},
+		Body:   body,
 	}
 }
 
@@ -70,10 +78,14 @@ func (l Letter) queue(op *ops.Op, found commit.Found) (write commit.Write, err e
 		return write, err
 	}
 	limit := op.Backend.Traits.ValueBytes
-	if limit > 0 && op.Size(found.Entry.Value)+op.Size(l.Body)+2*ops.LockRoom > limit {
+	size := op.Size(found.Entry.Value) + op.Size(l.Body) + 2*ops.LockRoom
+	if l.Label.Receipt == "" {
+		size += purchaseRoom
+	}
+	if limit > 0 && size > limit {
 		return write, fmt.Errorf("%w: the record is near the back end's limit of %d bytes", errs.ErrFull, limit)
 	}
-	next.Mail.Seen.IDs = next.Mail.Seen.IDs.With(l.ID)
+	next.Mail.Seen.IDs = next.Mail.Seen.IDs.With(l.ID, l.alsoID)
 	return commit.Write{Record: next, Cause: "mail"}, nil
 }
 

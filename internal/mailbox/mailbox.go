@@ -126,6 +126,13 @@ func (m *Mailbox) Tick(gap time.Duration) (held time.Duration) {
 	return held
 }
 
+// NoteProgress starts the count of Tick again. The caller has the turn for many short pieces of work.
+func (m *Mailbox) NoteProgress() {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.ticked, m.refusal = 0, nil
+}
+
 // TurnAway fails all calls of EnterWithin, for as long as the task that Tick last saw keeps the turn.
 func (m *Mailbox) TurnAway(refusal error) {
 	m.mu.Lock()

@@ -16,7 +16,7 @@ import (
 // kind, it succeeds without a decision. Otherwise the decision must list the id in its record. The
 // id may be empty.
 func Commit(op *ops.Op, kind wire.IDKind, id string, change commit.Change) (commit.Result, error) {
-	unlock, err := op.Writers.Lock(op.Context(), op.Runtime, change.Key)
+	unlock, err := op.Writers.LockOrPass(op.Context(), op.Runtime, change.Key, op.Config.CallTimeout)
 	if err != nil {
 		return commit.Result{}, err
 	}

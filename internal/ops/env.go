@@ -130,6 +130,14 @@ func (e *Env) Unix() int64 { return e.Runtime.Now().Unix() }
 // Go starts a short task.
 func (e *Env) Go(fn func()) { e.Workers.Go(e.Runtime, fn) }
 
+// Pausing returns the pause function for long work that has a stopwatch.
+func (e *Env) Pausing(progress func()) func() {
+	return func() {
+		progress()
+		e.Runtime.Yield()
+	}
+}
+
 // Background starts a task that a shutdown waits for.
 func (e *Env) Background(fn func()) {
 	e.Ops.Add()

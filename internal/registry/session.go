@@ -21,6 +21,8 @@ type Session interface {
 	Key() services.Key
 	ID() string
 	Phase() Phase
+	// Creating reports whether the load has found no profile, and makes one.
+	Creating() bool
 	// Opened is resolved when the load is over, whether or not it succeeded.
 	Opened() *task.Future
 	// Finished is resolved when the session has left the registry, with nil if nothing was left unsaved.

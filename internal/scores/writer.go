@@ -69,11 +69,13 @@ func (b *Boards[T]) Refresh(key services.Key) *Writer[T] {
 
 // Offer scores a copy of the data that has passed its checks. With now, the write does not wait for
 // the boards' interval.
-func (w *Writer[T]) Offer(data *T, now bool) {
+func (w *Writer[T]) Offer(data *T, now bool) { w.OfferScored(w.Score(data), now) }
+
+// OfferScored is Offer for the result of Score.
+func (w *Writer[T]) OfferScored(scores Scores, now bool) {
 	if w == nil {
 		return
 	}
-	scores := w.score(data)
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if w.closed {
@@ -106,8 +108,14 @@ func (w *Writer[T]) Await(ctx context.Context) {
 	}
 }
 
-// score runs the game's functions. Nil data, which is a missing profile's, is in no board.
-func (w *Writer[T]) score(data *T) []score {
+// Scores is one profile's entry in each of its store's boards.
+type Scores []score
+
+// Score runs the game's functions. Nil data, which is a missing profile's, is in no board.
+func (w *Writer[T]) Score(data *T) Scores {
+	if w == nil {
+		return nil
+	}
 	scores := make([]score, len(w.boards.List))
 	for i, board := range w.boards.List {
 		period := board.PeriodAt(w.store.Runtime.Now())
@@ -218,7 +226,7 @@ func (w *Writer[T]) writeOnce(op *ops.Op) (sent bool, err error) {
 	w.mu.Unlock()
 	if fromRecord {
 		if data, err := w.store.Current(op, w.key); err == nil || errors.Is(err, errs.ErrNotFound) {
-			want = w.score(data)
+			want = w.Score(data)
 			w.mu.Lock()
 			w.want = want
 			w.mu.Unlock()

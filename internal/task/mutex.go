@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/keepblox-go/keepblox/services"
 )
@@ -16,20 +17,41 @@ type KeyedMutex struct {
 
 // Lock waits for the key's lock, which is held until unlock is called.
 func (m *KeyedMutex) Lock(ctx context.Context, rt services.Runtime, key services.Key) (unlock func(), err error) {
-	w := rt.NewWaiter()
-	m.mu.Lock()
-	if m.waiters == nil {
-		m.waiters = map[services.Key][]services.Waiter{}
-	}
-	first := len(m.waiters[key]) == 0
-	m.waiters[key] = append(m.waiters[key], w)
-	m.mu.Unlock()
+	w, first := m.join(rt, key)
 	unlock = func() { m.unlock(key, w) }
 	if !first && w.Wait(ctx) != nil {
 		unlock()
 		return nil, Cause(ctx)
 	}
 	return unlock, nil
+}
+
+// LockOrPass is Lock for work that is only quicker with the lock. Its holder may be stuck in the game's
+// code, so after waiting for patience it returns without the lock.
+func (m *KeyedMutex) LockOrPass(
+	ctx context.Context, rt services.Runtime, key services.Key, patience time.Duration,
+) (unlock func(), err error) {
+	w, first := m.join(rt, key)
+	unlock = func() { m.unlock(key, w) }
+	if !first {
+		err = Sleep(ctx, rt, w, patience)
+	}
+	if err != nil {
+		unlock()
+		return nil, err
+	}
+	return unlock, nil
+}
+
+func (m *KeyedMutex) join(rt services.Runtime, key services.Key) (w services.Waiter, first bool) {
+	w = rt.NewWaiter()
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.waiters == nil {
+		m.waiters = map[services.Key][]services.Waiter{}
+	}
+	m.waiters[key] = append(m.waiters[key], w)
+	return w, len(m.waiters[key]) == 1
 }
 
 func (m *KeyedMutex) unlock(key services.Key, w services.Waiter) {

@@ -14,6 +14,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync"
 
 	"github.com/keepblox-go/keepblox/internal/commit"
 	"github.com/keepblox-go/keepblox/internal/errs"
@@ -37,7 +38,9 @@ type Participant interface {
 	// meanwhile, it reports that instead.
 	Begin(ctx context.Context, id string) (idUsed bool, err error)
 	// Encode checks and encodes the staged data, and completes the journal.
-	Encode(journal wire.Journal) error
+	Encode(journal wire.Journal, pause func()) error
+	// Thaw lets the profile go on at once, before anything is written. Any task may call it, and End still follows.
+	Thaw()
 	// Write stores the staged data with its journal.
 	Write() *task.Future
 	// End lets the profile go on. The future is resolved when its journal is gone from its record.
@@ -92,7 +95,7 @@ type coordinator struct {
 	key     services.Key   // of the trade record
 
 	unlocks []func()
-	begun   int              // how many of the parties are frozen
+	begun   int              // how many of the parties may be frozen
 	created bool             // the trade record may exist
 	version services.Version // of the trade record, once it is known to exist
 }
@@ -129,7 +132,7 @@ func (t *coordinator) stage(ctx context.Context, id string, change func() error)
 		if err != nil {
 			return false, fmt.Errorf("%w while waiting for another trade of %s", err, key)
 		}
-		t.unlocks = append(t.unlocks, unlock)
+		t.unlocks = append(t.unlocks, sync.OnceFunc(unlock))
 	}
 	journal := wire.Journal{ID: t.key.Name, Store: t.keys[0].Store, Receipt: id}
 	journal.Among = t.record(wire.TradeOpen).AmongID(id)
@@ -138,18 +141,23 @@ func (t *coordinator) stage(ctx context.Context, id string, change func() error)
 		return repeated, err
 	}
 	for i, party := range t.parties {
-		if idUsed, err := party.Begin(ctx, id); idUsed {
-			return false, fmt.Errorf("%w: another call of %s has just used the id; try again", errs.ErrBusy, t.keys[i])
-		} else if err != nil {
+		t.begun++
+		err := t.unlessStalled(func() error {
+			idUsed, err := party.Begin(ctx, id)
+			if idUsed {
+				return fmt.Errorf("%w: another call has just used the id; try again", errs.ErrBusy)
+			}
+			return err
+		})
+		if err != nil {
 			return false, fmt.Errorf("%s: %w", t.keys[i], err)
 		}
-		t.begun++
 	}
-	if err := task.Guard(change); err != nil {
+	if err := t.watched(t.keys[0], func(func()) error { return task.Guard(change) }); err != nil {
 		return false, err
 	}
 	for i, party := range t.parties {
-		if err := party.Encode(journal); err != nil {
+		if err := t.watched(t.keys[i], func(pause func()) error { return party.Encode(journal, pause) }); err != nil {
 			return false, fmt.Errorf("%s: %w", t.keys[i], err)
 		}
 	}

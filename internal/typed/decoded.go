@@ -50,17 +50,18 @@ func (s *Store[T]) encode(d *decoded[T]) (wire.Record, []codec.Repair, error) {
 	return d.record.WithData(image.Stored, s.Codec.WriteVersion, d.state), image.Repairs, nil
 }
 
-// applyMail handles the record's waiting letters. refusals says why each one that is left was not taken.
-func (s *Store[T]) applyMail(op *ops.Op, d *decoded[T]) (refusals []error, err error) {
+// applyMail handles the record's waiting letters, in so many rounds at most. It returns why some were
+// refused, and those that it did not get to.
+func (s *Store[T]) applyMail(op *ops.Op, d *decoded[T], rounds int) (refusals []error, left []wire.Letter, err error) {
 	notForTheGame := func(letter wire.Letter) bool { return letter.Body == nil || letter.Label.Patch }
 	letters := slices.DeleteFunc(slices.Clone(d.record.Mail.Letters), notForTheGame)
 	if len(letters) == 0 {
-		return nil, nil
+		return nil, nil, nil
 	}
 	lookup := new(once.Lookup)
 	search := lookup.SearchFor(d.state.Receipts, letters)
 	if err := search.Run(op, d.key); err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	lookup.Learn(search)
 	// Each result is compared with the stored data, which must not change along with it.
@@ -70,21 +71,26 @@ func (s *Store[T]) applyMail(op *ops.Op, d *decoded[T]) (refusals []error, err e
 		Letters:   letters,
 		Lookup:    lookup,
 		DataBytes: len(d.stored.Plain),
-		Stop:      func() bool { return op.Context().Err() != nil },
 		Try: func(change Change[T]) error {
 			return d.live.Atomically(func() error { return s.applyStorable(d, change) })
 		},
 	}
-	for len(round.Letters) > 0 {
-		if round.Stop() {
-			return nil, task.Cause(op.Context())
+	for ; len(round.Letters) > 0 && rounds > 0; rounds-- {
+		if op.Context().Err() != nil {
+			return nil, nil, task.Cause(op.Context())
 		}
 		var offered Offered
-		s.Watchdog.Run(d.key, "OnMessage", func(func()) { offered = s.Offer(round) })
+		s.Watchdog.Run(d.key, "OnMessage", func(progress func()) {
+			round.Stop = func() bool {
+				progress()
+				return op.Context().Err() != nil
+			}
+			offered = s.Offer(round)
+		})
 		refusals = append(refusals, offered.Refusals...)
 		round.Letters, round.Limit = round.Letters[offered.Count:], offered.Limit
 	}
-	return refusals, nil
+	return refusals, round.Letters, nil
 }
 
 // applyStorable applies letters, and refuses a result that could not be stored. Such a letter would

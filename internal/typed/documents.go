@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 
 	"github.com/keepblox-go/keepblox/internal/codec"
 	"github.com/keepblox-go/keepblox/internal/commit"
@@ -14,6 +15,7 @@ import (
 	"github.com/keepblox-go/keepblox/internal/notice"
 	"github.com/keepblox-go/keepblox/internal/once"
 	"github.com/keepblox-go/keepblox/internal/ops"
+	"github.com/keepblox-go/keepblox/internal/task"
 	"github.com/keepblox-go/keepblox/services"
 	"github.com/keepblox-go/keepblox/wire"
 )
@@ -25,9 +27,20 @@ type Documents[T any] struct{ Store[T] }
 // Start makes mail that this server delivers to a document take effect at once.
 func (d *Documents[T]) Start() {
 	d.OnMail.Set(d.Name, func(ctx context.Context, key services.Key) {
-		if _, err := d.commit(d.NewOp(ctx, ops.PriorityCaller), key, Mutation[T]{}); err != nil {
-			d.Report("message", key, fmt.Errorf("mail stays queued for the next update: %w", err))
-		}
+		// The sender has other mail to deliver, and the handler may never return. So it waits only briefly.
+		applied := new(task.Future)
+		d.GoOp(func(op *ops.Op) {
+			defer applied.Resolve(nil)
+			result, err := d.commit(op, key, Mutation[T]{})
+			if err != nil {
+				d.Report("message", key, fmt.Errorf("mail stays queued for the next update: %w", err))
+			} else if result.Landed {
+				mail.FlushAfter(d.Client, key, result, nil) // parcels may be waiting for room in the queue
+			}
+		})
+		soon, cancel := task.Within(ctx, d.Runtime, 2*d.Config.Heartbeat)
+		defer cancel()
+		_, _ = applied.Wait(soon, d.Runtime)
 	})
 }
 
@@ -67,7 +80,8 @@ func (d *Documents[T]) open(
 	if err != nil {
 		return nil, nil, err
 	}
-	refusals, err = d.applyMail(op, doc)
+	// A document has no session to handle the rest later, so there is no limit.
+	refusals, _, err = d.applyMail(op, doc, math.MaxInt)
 	return doc, refusals, err
 }
 

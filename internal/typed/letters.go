@@ -3,6 +3,7 @@ package typed
 import (
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/keepblox-go/keepblox/internal/codec"
 	"github.com/keepblox-go/keepblox/internal/errs"
@@ -19,6 +20,10 @@ const batchAbove = 8 << 20
 
 // ErrNoHandler is why a store without OnMessage takes no letter.
 var ErrNoHandler = errors.New("the store has no OnMessage")
+
+// MaxRounds is how many rounds a caller waits for. Without refusals, the mail never takes more. But each
+// letter whose result is refused costs a round of its own, and there may be thousands of those.
+func MaxRounds(dataBytes int) int { return 64 + batchAbove/max(dataBytes, 1) }
 
 // Round is one step in handling a key's mail, which costs a few copies of the data at most.
 type Round[T any] struct {
@@ -117,7 +122,7 @@ func (b *batch[T]) Apply(live *codec.Live[T], state wire.SessionState) (wire.Ses
 func (b *batch[T]) applyEach(data *T, state wire.SessionState) (wire.SessionState, error) {
 	secondTry := b.first != nil
 	for i, letter := range b.letters {
-		if i > 0 && !secondTry && b.round.Stop() {
+		if i > 0 && b.round.Stop() && !secondTry {
 			b.letters = b.letters[:i]
 			break
 		}
@@ -147,17 +152,44 @@ func (b *batch[T]) applyEach(data *T, state wire.SessionState) (wire.SessionStat
 // mutationFor returns the mutation that handles a letter and removes it from the queue.
 func (b *batch[T]) mutationFor(letter wire.Letter, state wire.SessionState) (Mutation[T], error) {
 	s, mutation := b.store, Mutation[T]{IDs: letter.IDs(), letter: &letter}
-	switch use, _ := b.round.Lookup.Use(once.Lists{Receipts: state.Receipts}, mutation.IDs); {
-	case use != once.Unused:
+	if use, _ := b.round.Lookup.Use(once.Lists{Receipts: state.Receipts}, mutation.IDs); use != once.Unused {
 		return mutation, nil
-	case s.OnMessage == nil:
-		return mutation, ErrNoHandler
-	case letter.Label.Version != nil && *letter.Label.Version > s.SchemaVersion():
-		return mutation, fmt.Errorf("%w: it was sent for schema version %d, and waits for a server that knows that",
-			errs.ErrNewerSchema, *letter.Label.Version)
 	}
 	mutation.Change = func(data *T) error { return s.OnMessage(b.round.Key.Name, data, letter) }
-	return mutation, nil
+	return mutation, s.canOffer(letter)
+}
+
+// canOffer returns why this store cannot offer a letter to the game at all, or nil.
+func (s *Store[T]) canOffer(letter wire.Letter) error {
+	switch version := letter.Label.Version; {
+	case s.OnMessage == nil:
+		return ErrNoHandler
+	case version != nil && *version > s.SchemaVersion():
+		return fmt.Errorf("%w: it was sent for schema version %d, and waits for a server that knows that",
+			errs.ErrNewerSchema, *version)
+	}
+	return nil
+}
+
+// CheckNoPurchaseWaits refuses an edit that would come before a purchase which only another server can
+// handle. The edit may be that purchase's refund, and would then take back what was not yet given.
+func (s *Store[T]) CheckNoPurchaseWaits(letters []wire.Letter, state wire.SessionState, edit Mutation[T]) error {
+	isTheEdit := func(id string) bool { return slices.Contains(edit.IDs, id) }
+	for _, letter := range letters {
+		why := s.canOffer(letter)
+		if why == nil || letter.Label.Receipt == "" || slices.Contains(state.Handled, letter.Index) {
+			continue
+		}
+		if !slices.ContainsFunc(letter.IDs(), isTheEdit) {
+			return errPurchaseWaits(letter, why.Error())
+		}
+	}
+	return nil
+}
+
+func errPurchaseWaits(letter wire.Letter, why string) error {
+	return fmt.Errorf("%w: the purchase %q must come first, and cannot be handled here (%s); "+
+		"send the change as a message", errs.ErrInUse, letter.Label.Receipt, why)
 }
 
 func (b *batch[T]) refusals() (refusals []error) {

@@ -80,7 +80,7 @@ func (s *Store[T]) Current(op *ops.Op, key services.Key) (*T, error) {
 		return nil, err
 	}
 	holder, _ := found.Holder()
-	if !found.Exists() || loading && holder.ID == session.ID() && holder.Count == 1 {
+	if !found.Exists() || loading && holder.ID == session.ID() && session.Creating() {
 		return nil, errs.ErrNotFound
 	}
 	image, err := s.Open(key, found.Record)
@@ -115,12 +115,14 @@ func (s *Store[T]) Granted(ctx context.Context, name, receipt string) (bool, err
 // RunHook queues game code that may call the library, and reports its panic. A hook with a topic
 // replaces a waiting one of the same topic.
 func (s *Store[T]) RunHook(queue *task.SerialQueue, key services.Key, name, topic string, run func()) {
-	queue.Do(s.Runtime, &s.Hooks, key, topic, func() {
-		s.Watchdog.Run(key, name, func(func()) {
-			if err := task.Catch(run); err != nil {
-				s.Report("hook", key, fmt.Errorf("%s: %w", name, err))
-			}
-		})
+	queue.Do(s.Runtime, &s.Hooks, key, topic, func() { s.callHook(key, name, run) })
+}
+
+func (s *Store[T]) callHook(key services.Key, name string, run func()) {
+	s.Watchdog.Run(key, name, func(func()) {
+		if err := task.Catch(run); err != nil {
+			s.Report("hook", key, fmt.Errorf("%s: %w", name, err))
+		}
 	})
 }
 

@@ -60,13 +60,14 @@ func (d *Documents[T]) Watch(name string, changed func(T)) (stop func(), err err
 
 // show reads the document and passes it to the game.
 func (w *watcher[T]) show() {
-	w.store.RunHook(&w.queue, w.key, "a watcher", "changed", func() {
+	w.queue.Do(w.store.Runtime, &w.store.Hooks, w.key, "changed", func() {
 		data, version, err := w.store.read(w.ctx, w.key.Name)
-		if err == nil || version != "" {
+		// A version that cannot be opened is reported once. One that could not be read is tried again.
+		if err == nil || version != "" && !errors.Is(err, errs.ErrTimeout) {
 			w.known.Store(&version)
 		}
 		if err == nil {
-			w.changed(*data)
+			w.store.callHook(w.key, "a watcher", func() { w.changed(*data) })
 		} else if w.ctx.Err() == nil && !errors.Is(err, errs.ErrClosing) {
 			w.store.Report("watch", w.key, err)
 		}

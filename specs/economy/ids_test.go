@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/keepblox-go/keepblox"
 	"github.com/keepblox-go/keepblox/sim"
@@ -233,7 +234,6 @@ func TestAnOptionCountsOrIsRefused(t *testing.T) {
 }
 
 func TestARefundNeverOvertakesItsPurchase(t *testing.T) {
-	refund := func(d *bag) error { d.Coins = max(0, d.Coins-500); return nil }
 	for _, isOnline := range []bool{false, true} {
 		t.Run(fmt.Sprint("online=", isOnline), func(t *testing.T) {
 			play(t, func(g *game) {
@@ -246,7 +246,7 @@ func TestARefundNeverOvertakesItsPurchase(t *testing.T) {
 				shop.must(func(ctx context.Context) error {
 					return shop.players.Send(ctx, "ada", gift{Coins: 500}, keepblox.AsReceipt("order"))
 				})
-				a.must(func(ctx context.Context) error { return a.players.Edit(ctx, "ada", refund) })
+				a.must(func(ctx context.Context) error { return a.players.Edit(ctx, "ada", refundToZero) })
 				g.Heal()
 				equal(g, "the coins", shop.data(shop.load("ada")).Coins, 0)
 			})
@@ -284,4 +284,58 @@ func TestAnOfflineEditFiresOnSavedUnlessItIsARepeat(t *testing.T) {
 		g.Run(g.soon)
 		g.list("what OnSaved got", saved, "ada[edit]")
 	})
+}
+
+func refundToZero(d *bag) error { d.Coins = max(0, d.Coins-500); return nil }
+
+func TestARefundIsRefusedWhileAPurchaseWaitsThatItsServerCannotHandle(t *testing.T) {
+	newer := []keepblox.Migration{{
+		Up: func(keepblox.Fields) error { return nil }, Down: func(keepblox.Fields) error { return nil },
+	}}
+	cases := map[string]struct{ game, refunder func(*options) }{
+		"a shop without OnMessage": {func(*options) {}, func(o *options) { o.OnMessage = nil }},
+		"a rolling restart":        {func(o *options) { o.Migrations, o.WriteVersion = newer, new(0) }, func(*options) {}},
+	}
+	for name, c := range cases {
+		t.Run(name, func(t *testing.T) {
+			g := onSQLite(t)
+			g.Plant(players, "ada", record("{}"))
+			g.tune = c.game
+			a := g.start("A")
+			g.tune = c.refunder
+			shop := g.start("Shop")
+			a.must(func(ctx context.Context) error {
+				return a.players.Send(ctx, "ada", gift{Coins: 500}, keepblox.AsReceipt("order"))
+			})
+			err := shop.Do(func(ctx context.Context) error {
+				if granted, err := shop.players.Granted(ctx, "ada", "order"); !granted {
+					return fmt.Errorf("not granted: %w", err)
+				}
+				return shop.players.Edit(ctx, "ada", refundToZero, keepblox.WithID("refund"))
+			})
+			g.refused(err, keepblox.ErrInUse)
+			online := shop.load("ada")
+			refund := func(ctx context.Context) error { return shop.players.Edit(ctx, "ada", refundToZero) }
+			g.refused(shop.Do(refund), keepblox.ErrInUse)
+			shop.must(online.Release)
+			shop.must(func(ctx context.Context) error {
+				return shop.players.Send(ctx, "ada", gift{Coins: -500}, keepblox.WithID("refund"))
+			})
+			equal(g, "the coins", a.data(a.load("ada")).Coins, 0)
+		})
+	}
+}
+
+func TestARepeatedSendUsesUpItsReceiptToo(t *testing.T) {
+	g := onSQLite(t)
+	a := g.start("A")
+	ada, x := a.load("ada"), keepblox.WithID("x")
+	a.must(func(ctx context.Context) error {
+		return errors.Join(
+			a.players.Send(ctx, "ada", gift{Name: "paid"}, x),
+			a.players.Send(ctx, "ada", gift{Name: "paid"}, x, keepblox.AsReceipt("order")))
+	})
+	g.Run(time.Second)
+	a.must(func(ctx context.Context) error { return ada.Purchase(ctx, "order", effect("paid")) })
+	g.list("the effects", a.data(ada).Effects, "paid")
 }

@@ -207,3 +207,76 @@ func TestMailThatFollowsADatabasesRollbackIsKept(t *testing.T) {
 		}
 	}
 }
+
+func TestRefusedMailCostsAnEditABoundedNumberOfChecks(t *testing.T) {
+	g := onSQLite(t)
+	const letters = 100
+	checks := 0
+	g.tune = func(o *options) { o.Validate = func(d *bag) error { checks++; return solvent(d) } }
+	data := fmt.Sprintf(`{"Note":%q}`, strings.Repeat("x", 2<<20))
+	g.Plant(players, "ada", queueOf(data, letters, func(int) string { return `{"Coins":-1}` }))
+	a := g.start("A")
+	g.done(a.edit("ada", "first"))
+	checks = 0
+	g.done(a.edit("ada", "second"))
+	if checks >= letters {
+		t.Errorf("every offline edit checks the whole profile %d times for %d refused letters", checks, letters)
+	}
+}
+
+func TestALoadWaitsForAnArchiveThatIsSlowButAnswers(t *testing.T) {
+	g := onSQLite(t)
+	g.Plant(players, "ada", `{"Data":{},"GlobalUpdates":[0,[]],`+
+		`"MetaData":{"SessionLoadCount":1,"KeepBlox":{"lease":3,"archived":28}}}`)
+	a := g.start("A")
+	a.must(func(ctx context.Context) (err error) {
+		for i := 0; i < 1000 && err == nil; i++ {
+			err = a.players.Send(ctx, "ada", gift{Coins: 1}, keepblox.WithID(fmt.Sprint(i)))
+		}
+		return err
+	})
+	g.SetLatency(sim.Span{Min: 50 * time.Millisecond, Max: 50 * time.Millisecond})
+	equal(g, "the coins when Load returns", a.data(a.load("ada")).Coins, 1000)
+}
+
+func TestReceiptsArchivedSinceADatabasesBackupStayUsed(t *testing.T) {
+	g := onSQLite(t)
+	a := g.start("A")
+	ada := a.load("ada")
+	buy := func(i int) {
+		a.must(func(ctx context.Context) error {
+			return ada.Purchase(ctx, fmt.Sprint("order-", i), gift{Coins: 1}.apply)
+		})
+	}
+	for i := range 127 {
+		buy(i)
+	}
+	backup := g.Stored(players, "ada").Raw
+	g.list("the archive in the backup", g.keys(players+"__receipts"))
+	buy(127)
+	g.Run(time.Second)
+	a.must(ada.Save)
+	g.goBack("ada", backup)
+	for _, name := range g.keys(players + "__receipts") {
+		g.remove(players+"__receipts", name)
+	}
+	a.must(ada.Release)
+	ada = a.load("ada")
+	buy(0) // the backup itself lists this one
+	equal(g, "the coins", a.data(ada).Coins, 128)
+}
+
+func TestGiftsLeaveAPurchaseRoomInARecordThatIsNearlyFull(t *testing.T) {
+	g := newGame(t, sim.Options{Seed: *firstSeed, Model: sim.Roblox()})
+	g.Plant(players, "ada", record(fmt.Sprintf(`{"Note":%q}`, strings.Repeat("x", 4<<20-20<<10))))
+	a, note := g.start("A"), strings.Repeat("x", 4<<10)
+	send := func(o ...keepblox.Option) error {
+		return a.Do(func(ctx context.Context) error { return a.players.Send(ctx, "ada", gift{Note: note}, o...) })
+	}
+	err := send()
+	for err == nil {
+		err = send()
+	}
+	g.refused(err, keepblox.ErrFull)
+	g.ok(send(keepblox.AsReceipt("order")))
+}

@@ -2,6 +2,7 @@ package economy
 
 import (
 	"context"
+	"fmt"
 	"strings"
 	"testing"
 	"time"
@@ -119,4 +120,49 @@ func TestAGameRunsOnABackEndThatRefusesItTheCatalog(t *testing.T) {
 		a.load("ada")
 		equal(g, "the reports", a.reports("catalog"), 1)
 	})
+}
+
+func TestPeekShowsAnImportedProfileDuringItsFirstLoad(t *testing.T) {
+	g := onSQLite(t)
+	g.Plant(players, "ada", `{"Data":{"Coins":900},"MetaData":{"SessionLoadCount":0},"GlobalUpdates":[0,[]]}`)
+	a := g.start("A")
+	equal(g, "the coins", a.peek("ada").Coins, 900)
+	g.Inject(sim.Fault{Server: "A", Op: sim.Put, Key: "ada", Effect: sim.HoldAfter, Delay: time.Second, Times: 1})
+	load := a.Go(func(ctx context.Context) error { _, err := a.players.Load(ctx, "ada"); return err })
+	g.Run(500 * time.Millisecond)
+	equal(g, "the coins", a.peek("ada").Coins, 900)
+	g.done(load)
+}
+
+func TestAnOlderStoresKindIsFoundPastKeysThatHoldOnlyMail(t *testing.T) {
+	g := onSQLite(t)
+	old := g.start("Old")
+	g.done(old.update("owls", "founded"))
+	g.ok(old.Do(old.KeepBlox().Shutdown))
+	g.remove(catalogStore, guilds) // as the release before left it
+	for i := range 8 {             // mail that reached keys without a document
+		g.Plant(guilds, fmt.Sprint("a", i), `{"GlobalUpdates":[1,[[1,{"Coins":1}]]]}`)
+	}
+	wrong := g.Start("Wrong", sim.ServerOptions{Players: 10})
+	asProfiles, err := keepblox.NewStore(wrong.KeepBlox(), guilds, options{})
+	g.ok(err)
+	_ = wrong.Do(func(ctx context.Context) error {
+		p, err := asProfiles.Load(ctx, "owls")
+		if err != nil {
+			return err
+		}
+		return p.Release(ctx)
+	})
+	a := g.start("A")
+	if err := a.update("larks", "founded").Wait(); err != nil {
+		t.Errorf("a new guild: %v", err)
+	}
+	a.read("owls")
+}
+
+func TestAKindThatTheKeysContradictIsCorrected(t *testing.T) {
+	g := onSQLite(t)
+	g.done(g.start("A").update("owls", "founded"))
+	g.Plant(catalogStore, guilds, `{"kind":"profiles"}`)
+	g.done(g.start("B").update("larks", "founded"))
 }

@@ -72,3 +72,7 @@ func playWithoutLocks(t *testing.T, rescue bool, story func(g *game)) {
 		story(newGame(t, o))
 	})
 }
+
+func onSQLite(t *testing.T) *game {
+	return newGame(t, sim.Options{Seed: *firstSeed, Model: sim.SQLite()})
+}
