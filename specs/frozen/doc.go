@@ -3,5 +3,5 @@
 //
 // Never change or remove the fixtures of a release. When a stored format changes, add a pair:
 //
-//	go test ./specs/frozen -run TestFreeze -freeze v2
+//	go test ./specs/frozen -run TestFreeze -freeze v4
 package frozen

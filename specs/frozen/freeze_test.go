@@ -25,6 +25,7 @@ import (
 	"github.com/keepblox-go/keepblox/internal/testservers"
 	"github.com/keepblox-go/keepblox/services"
 	"github.com/keepblox-go/keepblox/services/connect"
+	"github.com/keepblox-go/keepblox/wire"
 )
 
 var freeze = flag.String("freeze", "", "write a new pair of fixtures with this name")
@@ -101,8 +102,14 @@ func playInPeace(backend *services.Backend) {
 		g.banks.Send(ctx, "guild", gift{1}),
 	))
 
+	// An operator's drop of a transfer was cut short before it reached its sender.
+	sender := &wire.Address{Store: players, Key: "refunded"}
+	queue := must(wire.Queue{}.Posted(wire.Label{ID: "parcel", From: sender}, []byte(`{"Coins":7}`)))
+	bouncing := wire.Record{Mail: queue}.Bounced(queue.Letters[0])
+
 	for key, value := range map[string]string{
-		"foreign": `{"gold":5}`,
+		"bouncing": string(bouncing.Encode()),
+		"foreign":  `{"gold":5}`,
 		"profilestore": `{"Data":{"Coins":3,"Pet":"cat"},"MetaData":{"SessionLoadCount":6,"MetaTags":[]},` +
 			`"GlobalUpdates":[1,[[1,{"Coins":2}]]]}`,
 	} {
@@ -157,7 +164,7 @@ func playUntilTheCrash(backend *services.Backend) {
 		return keepblox.Trade(ctx, g.load(name+"-a"), g.load(name+"-b"), func(a, b *Player) error {
 			a.Coins, b.Coins = -4, 4
 			return nil
-		})
+		}, keepblox.WithID(name))
 	}
 	data.commits.Store(true)
 	check(trade("traded"))

@@ -11,6 +11,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/go-json-experiment/json/jsontext"
+
 	"github.com/keepblox-go/keepblox"
 	"github.com/keepblox-go/keepblox/admin"
 	"github.com/keepblox-go/keepblox/internal/testservers"
@@ -177,6 +179,35 @@ func TestRecordsLoadWholeAndRememberTheirIDs(t *testing.T) {
 		same(f, "the guild's coins", must(g.banks.Read(ctx, "guild")).Coins, 9)
 		_, err := g.Load(ctx, "foreign")
 		same(f, "a foreign value is refused", errors.Is(err, keepblox.ErrForeign), true)
+	})
+}
+
+func TestFormsThatCameWithSchema3(t *testing.T) {
+	eachFixture(t, func(f thawed) {
+		if fixture := filepath.Base(f.Name()); strings.HasPrefix(fixture, "v1.") || strings.HasPrefix(fixture, "v2.") {
+			return
+		}
+		for key, form := range map[services.Key]string{
+			{Store: players, Name: "mailed"}:           `"once":true,"v":1`,
+			{Store: players, Name: "payer"}:            `"exchange"`,
+			{Store: players, Name: "traded-a"}:         `"among"`,
+			{Store: players, Name: "bouncing"}:         `"KeepBloxOutbox"`,
+			{Store: "keepblox__stores", Name: "Banks"}: `"kind":"shared documents"`,
+		} {
+			f.contains(key.String(), must(f.backend.Data.Get(ctx, key)).Value, form)
+		}
+		g := f.start()
+		g.load("bouncing")
+		refunded := g.load("refunded")
+		f.eventually("the transfer is back", func() bool { return refunded.Data().Coins == 7 })
+		again := func(a, _ *Player) error { return earn(1000)(a) }
+		check(keepblox.Trade(ctx, g.load("traded-b"), g.load("traded-a"), again, keepblox.WithID("traded")))
+		same(f, "the coins after a repeated trade", must(g.Peek(ctx, "traded-b")).Coins, 4)
+
+		operator := must(admin.New(f.backend, admin.Options{}))
+		tooBig := jsontext.Value(`[{"op":"replace","path":"/Big","value":18446744073709551616}]`)
+		_, err := operator.Edit(ctx, players, "plain", tooBig, admin.EditOptions{})
+		same(f, "an edit past the recorded type is refused", errors.Is(err, admin.ErrRefused), true)
 	})
 }
 
