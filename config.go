@@ -14,8 +14,9 @@ type Config struct {
 	// It sets the cost, not the loss, which beats cover. 300 s.
 	Renew time.Duration
 	// RenewFallback is the time between writes of a changed profile that no beat
-	// covers, or only a beat in a Redis without an append-only file. So it is the most
-	// that such a profile can lose. It is capped at Renew. 30 s; 5 s.
+	// covers, or only a beat in a Redis without an append-only file. So it is about
+	// what such a profile can lose, unless WriteBytesPerMinute spaces its writes further.
+	// It is capped at Renew. 30 s; 5 s.
 	RenewFallback time.Duration
 	// Heartbeat is the time between beats: about what a crash loses, and half of
 	// what it takes to judge a frozen server dead. A server has one beat, as

@@ -34,7 +34,8 @@
 // A callback that gets a *T runs while the profile is locked. It should be
 // quick, must not keep the pointer or anything reached through it, and must not
 // call the library. Such a call returns [ErrReentrant]. One that runs for over a
-// second is reported with its stack, and delays no other profile.
+// second is reported with its stack, and delays no other profile. After three
+// seconds, a load that wants its key ends the session with [ErrStuck].
 //
 // # Errors
 //

@@ -21,7 +21,8 @@ var (
 	ErrClosing = errs.ErrClosing
 	// ErrAlreadyOpen means that this server has the key open or loading. See [Replace] and [Reuse].
 	ErrAlreadyOpen = errs.ErrAlreadyOpen
-	// ErrInUse means that a live server holds the key, and the call does not ask for it.
+	// ErrInUse means that a live server holds the key, and the call does not ask for it. From an
+	// edit, it can also mean that a purchase must come first, which this server cannot handle.
 	ErrInUse = errs.ErrInUse
 	// ErrBusy means "try again shortly": the profile is in a trade or a stuck callback, or a queue is at its limit.
 	ErrBusy = errs.ErrBusy

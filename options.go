@@ -24,7 +24,7 @@ const maxID = 255
 func WithID(id string) Option { return func(o *options) { o.set(&o.id, "id", id) } }
 
 // AsReceipt makes a message or an edit a purchase. A receipt is granted once, whether it comes this
-// way, through [Profile.Purchase], or both. A call with an id too is a repeat if either has been used.
+// way, through [Profile.Purchase], or both. A call that also has an id is a repeat if either has been used.
 func AsReceipt(receiptID string) Option {
 	return func(o *options) { o.set(&o.receipt, "receipt id", receiptID) }
 }

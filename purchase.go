@@ -41,7 +41,8 @@ func (p *Profile[T]) Applied(ctx context.Context, id string) (applied bool, err 
 }
 
 // Granted reports whether a key has taken a receipt, wherever its player is: the receipt has been granted,
-// or waits in the mail. [Store.Edit] applies that mail first, so an edit that refunds it comes after it.
+// or waits in the mail. [Store.Edit] handles that mail first, so an edit that refunds the purchase comes
+// after it, unless OnMessage refuses the purchase.
 func (s *Store[T]) Granted(ctx context.Context, key, receiptID string) (granted bool, err error) {
 	err = names.Check("receipt id", receiptID, maxID)
 	if err == nil {

@@ -142,7 +142,8 @@ type Health struct {
 	// Profiles counts the sessions that are loading, open or releasing.
 	Profiles int
 	// Exposure is the age of the oldest change that a crash now could lose, at
-	// most. It stays under about one Heartbeat while all is well.
+	// most. It stays under about one Heartbeat while all is well, plus RenewFallback
+	// if the beats are in a Redis without an append-only file.
 	Exposure time.Duration
 	// Stuck counts the game's callbacks and hooks that have been running for over a second.
 	// OnError gets each one's key and stack.

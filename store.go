@@ -70,7 +70,8 @@ type Store[T any] struct {
 }
 
 // NewStore opens a store on a server. It checks the type, the template and the
-// migrations. It does not wait for the back end, where it records the store's kind and type.
+// migrations. It does not wait for the back end: the store's kind and type are
+// recorded there in the background.
 func NewStore[T any](srv *Server, name string, o StoreOptions[T]) (*Store[T], error) {
 	s := new(Store[T])
 	if err := o.configure(&s.inner.Store, srv, name, catalog.Profiles); err != nil {
@@ -234,8 +235,9 @@ func (s *Store[T]) Peek(ctx context.Context, key string) (data T, err error) {
 // [ErrInUse], and [Store.Send] reaches them. A key without a profile gives
 // [ErrNotFound] unless [Create] is passed.
 //
-// Waiting mail is handled first. For an offline player, OnMessage and change run again if someone else
-// wrote meanwhile.
+// Waiting mail is handled first. If it has a purchase that this server cannot handle, as when the store
+// has no OnMessage, the error is [ErrInUse] too. For an offline player, OnMessage and change run again
+// if someone else wrote meanwhile.
 func (s *Store[T]) Edit(ctx context.Context, key string, change func(d *T) error, options ...Option) error {
 	o, err := collectWithCreate(options, change != nil)
 	if err == nil {

@@ -12,7 +12,8 @@ import (
 // Trade changes two profiles that are open on one server: both or neither,
 // through a crash at any point. nil means that it is stored. Until the outcome
 // is known, both show their data from before, and Update and Mutate on them
-// return [ErrBusy]; saves, purchases, mail and other trades wait.
+// return [ErrBusy]; saves, purchases, mail and other trades wait. A callback that
+// holds the trade up for over three seconds aborts it with [ErrBusy].
 //
 // Its [WithID] takes effect on every side. A repeat among the same profiles does nothing. If any of them
 // has had the id in another way, the error is [ErrInvalid]. See also [Profile.Applied].
