@@ -176,7 +176,7 @@ func searchMail(ctx context.Context, c ops.Client, key services.Key, r wire.Reco
 
 // awaitMail returns once the session has been offered every letter that was queued before the call.
 // The notice of a letter takes a moment, and a change must not overtake mail whose sender was told "sent".
-func (h *Handle[T]) awaitMail(op *ops.Op, edit typed.Mutation[T]) error {
+func (h *Handle[T]) awaitMail(op *ops.Op, editIDs []string) error {
 	p := h.p
 	for {
 		found, err := commit.ReadAny(op, p.key)
@@ -188,7 +188,11 @@ func (h *Handle[T]) awaitMail(op *ops.Op, edit typed.Mutation[T]) error {
 		}
 		if p.inbox.isPast(found.Mail.Last) {
 			defer p.mailbox.Leave()
-			return p.store.CheckNoPurchaseWaits(p.writer.record.Mail.Letters, p.live.state, edit)
+			// Letters that have come since may still be waiting for their turn.
+			earlier := slices.DeleteFunc(slices.Clone(p.writer.record.Mail.Letters), func(l wire.Letter) bool {
+				return l.Index > found.Mail.Last
+			})
+			return typed.CheckNoPurchaseWaits(earlier, p.live.state, editIDs)
 		}
 		p.handleAndLeave(versionSeen{found.Version})
 		if err := op.Pause(op.Backend.Traits.Poll / 4); err != nil {

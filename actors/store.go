@@ -94,7 +94,7 @@ func (s *Store[T]) Edit(ctx context.Context, name string, mutation typed.Mutatio
 			return lease.ErrOpenHere
 		}
 		h := p.newest.Load()
-		err = h.awaitMail(op, mutation)
+		err = h.awaitMail(op, mutation.IDs)
 		if err == nil {
 			err = h.ApplyAndSave(op.Context(), mutation)
 		}

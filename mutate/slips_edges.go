@@ -68,7 +68,7 @@ var edgeSlips = []slip{
 	},
 	{
 		name: "an edit overtakes a purchase that it cannot handle", file: "internal/typed/letters.go",
-		at: "if «why == nil» ||", condition: always,
+		at: "if «waits» &&", condition: never,
 	},
 	{
 		name: "a volatile Redis is trusted", file: "actors/schedule.go",

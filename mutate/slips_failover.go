@@ -20,7 +20,8 @@ var failoverSlips = []slip{
 	},
 	{
 		name: "a repeat is believed at once", file: "internal/once/once.go",
-		at:         "Used || err != nil {\n\t\t\t«return commit.Write{Action: commit.Confirm, MayRewrite: true}, err»",
+		at: "Used || err != nil {\n\t\t\t" +
+			"«return commit.Write{Action: commit.Confirm, MayRewrite: true}, err»",
 		statements: "return commit.Write{Action: commit.Skip}, err",
 	},
 	{

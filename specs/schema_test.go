@@ -139,7 +139,9 @@ func TestReturnedTransferKeepsItsValueBetweenAnyTwoReleases(t *testing.T) {
 			w.is(a.Do(func(ctx context.Context) error { return payByTransfer(ctx, a, a.store, sender.unit()) }),
 				sim.ErrCrashed)
 			w.start("B", rescuer.options())
-			w.within(time.Minute, "the return", func() bool { return strings.Contains(w.record(bob).Raw, `"returned"`) })
+			w.within(time.Minute, "the return", func() bool {
+				return strings.Contains(w.record(bob).Raw, `"returned"`)
+			})
 			equal(w, "the coins that came back", w.coinsAtTheEnd(bob), 5)
 		}, sqlite)
 	})
@@ -175,6 +177,10 @@ func TestMailToADocumentKeepsItsValueBetweenAnyTwoReleases(t *testing.T) {
 	})
 }
 
+func succeeding(change func(*Player)) func(*Player) error {
+	return func(d *Player) error { change(d); return nil }
+}
+
 // Each of these gives ana five coins by the server that holds her, and leaves her key to the next.
 var waysToStore = map[string]func(w *world, p *session, earn func(*Player)){
 	"release":   func(w *world, p *session, earn func(*Player)) { w.ok(p.change(earn).tryRelease()) },
@@ -185,20 +191,18 @@ var waysToStore = map[string]func(w *world, p *session, earn func(*Player)){
 		p.s.Crash()
 	},
 	"purchase": func(w *world, p *session, earn func(*Player)) {
-		grant := func(d *Player) error { earn(d); return nil }
-		w.ok(p.s.Do(func(ctx context.Context) error { return p.Purchase(ctx, "order", grant) }))
+		w.ok(p.s.Do(func(ctx context.Context) error { return p.Purchase(ctx, "order", succeeding(earn)) }))
 		p.s.Crash()
 	},
 	"trade": func(w *world, p *session, earn func(*Player)) {
-		other, change := p.s.load(bob), func(d, _ *Player) error { earn(d); return nil }
+		other, change := p.s.load(bob), func(d, _ *Player) error { return succeeding(earn)(d) }
 		w.Inject(sim.Fault{Op: sim.Put, Cause: "save", Effect: sim.Hang, Server: "A"}) // the journal stays
 		w.ok(p.s.Do(func(ctx context.Context) error { return keepblox.Trade(ctx, p.Profile, other.Profile, change) }))
 		p.s.Crash()
 	},
 	"offline edit": func(w *world, p *session, earn func(*Player)) {
 		w.ok(p.tryRelease())
-		edit := func(d *Player) error { earn(d); return nil }
-		w.ok(p.s.Do(func(ctx context.Context) error { return p.s.store.Edit(ctx, ana, edit) }))
+		w.ok(p.s.Do(func(ctx context.Context) error { return p.s.store.Edit(ctx, ana, succeeding(earn)) }))
 	},
 }
 

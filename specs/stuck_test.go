@@ -190,7 +190,9 @@ func TestChangeThatReturnsAfterItsSessionWasGivenUpFails(t *testing.T) {
 			return p.Mutate(func(d *Player) { _ = change(d) })
 		},
 		"Update": func(p *session, _ context.Context, change func(*Player) error) error { return p.Update(change) },
-		"Edit":   func(p *session, ctx context.Context, change func(*Player) error) error { return p.Edit(ctx, change) },
+		"Edit": func(p *session, ctx context.Context, change func(*Player) error) error {
+			return p.Edit(ctx, change)
+		},
 	}
 	for name, call := range calls {
 		t.Run(name, func(t *testing.T) {

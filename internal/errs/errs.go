@@ -31,7 +31,7 @@ var (
 	ErrReplaced   = ended("a newer handle on this server replaced it")
 	ErrLost       = ended("another server took the key; changes since the last beat are lost")
 	ErrTorn       = ended("a Mutate callback panicked, so the changes since the last beat were dropped")
-	ErrStuck      = ended("a callback was stuck and a load wanted the key, so the changes since the last beat were dropped")
+	ErrStuck      = ended("a callback was stuck, so the changes since the last beat were dropped")
 	ErrFailed     = ended("the library failed, so the changes since the last beat were dropped")
 	ErrShutdown   = ended("its store was closed or its server shut down")
 )

@@ -50,18 +50,17 @@ func (s *Store[T]) encode(d *decoded[T]) (wire.Record, []codec.Repair, error) {
 	return d.record.WithData(image.Stored, s.Codec.WriteVersion, d.state), image.Repairs, nil
 }
 
-// applyMail handles the record's waiting letters, in so many rounds at most. It returns why some were
-// refused, and those that it did not get to.
-func (s *Store[T]) applyMail(op *ops.Op, d *decoded[T], rounds int) (refusals []error, left []wire.Letter, err error) {
+// applyMail handles the record's waiting letters, in so many rounds at most. It returns why some were refused.
+func (s *Store[T]) applyMail(op *ops.Op, d *decoded[T], rounds int) (refusals []error, err error) {
 	notForTheGame := func(letter wire.Letter) bool { return letter.Body == nil || letter.Label.Patch }
 	letters := slices.DeleteFunc(slices.Clone(d.record.Mail.Letters), notForTheGame)
 	if len(letters) == 0 {
-		return nil, nil, nil
+		return nil, nil
 	}
 	lookup := new(once.Lookup)
 	search := lookup.SearchFor(d.state.Receipts, letters)
 	if err := search.Run(op, d.key); err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	lookup.Learn(search)
 	// Each result is compared with the stored data, which must not change along with it.
@@ -77,7 +76,7 @@ func (s *Store[T]) applyMail(op *ops.Op, d *decoded[T], rounds int) (refusals []
 	}
 	for ; len(round.Letters) > 0 && rounds > 0; rounds-- {
 		if op.Context().Err() != nil {
-			return nil, nil, task.Cause(op.Context())
+			return nil, task.Cause(op.Context())
 		}
 		var offered Offered
 		s.Watchdog.Run(d.key, "OnMessage", func(progress func()) {
@@ -90,7 +89,7 @@ func (s *Store[T]) applyMail(op *ops.Op, d *decoded[T], rounds int) (refusals []
 		refusals = append(refusals, offered.Refusals...)
 		round.Letters, round.Limit = round.Letters[offered.Count:], offered.Limit
 	}
-	return refusals, round.Letters, nil
+	return refusals, nil
 }
 
 // applyStorable applies letters, and refuses a result that could not be stored. Such a letter would

@@ -81,7 +81,7 @@ func (d *Documents[T]) open(
 		return nil, nil, err
 	}
 	// A document has no session to handle the rest later, so there is no limit.
-	refusals, _, err = d.applyMail(op, doc, math.MaxInt)
+	refusals, err = d.applyMail(op, doc, math.MaxInt)
 	return doc, refusals, err
 }
 

@@ -1,8 +1,6 @@
 package typed
 
 import (
-	"slices"
-
 	"github.com/keepblox-go/keepblox/internal/codec"
 	"github.com/keepblox-go/keepblox/internal/commit"
 	"github.com/keepblox-go/keepblox/internal/offline"
@@ -50,12 +48,8 @@ func (s *Store[T]) EditOffline(op *ops.Op, key services.Key, mutation Mutation[T
 // applyMailBefore handles the mail that an edit must follow. A session reports the letters that are
 // refused, so an edit need not.
 func (s *Store[T]) applyMailBefore(op *ops.Op, d *decoded[T], edit Mutation[T]) error {
-	_, left, err := s.applyMail(op, d, MaxRounds(len(d.stored.Plain)))
-	if err != nil {
+	if _, err := s.applyMail(op, d, MaxRounds(len(d.stored.Plain))); err != nil {
 		return err
 	}
-	if i := slices.IndexFunc(left, func(l wire.Letter) bool { return l.Label.Receipt != "" }); i >= 0 {
-		return errPurchaseWaits(left[i], "too many messages before it are refused")
-	}
-	return s.CheckNoPurchaseWaits(d.record.Mail.Letters, d.state, edit)
+	return CheckNoPurchaseWaits(d.record.Mail.Letters, d.state, edit.IDs)
 }

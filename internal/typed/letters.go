@@ -171,25 +171,18 @@ func (s *Store[T]) canOffer(letter wire.Letter) error {
 	return nil
 }
 
-// CheckNoPurchaseWaits refuses an edit that would come before a purchase which only another server can
-// handle. The edit may be that purchase's refund, and would then take back what was not yet given.
-func (s *Store[T]) CheckNoPurchaseWaits(letters []wire.Letter, state wire.SessionState, edit Mutation[T]) error {
-	isTheEdit := func(id string) bool { return slices.Contains(edit.IDs, id) }
+// CheckNoPurchaseWaits refuses an edit while a purchase stays among the letters that came before it. The
+// edit may be that purchase's refund, and would then take back what was not yet given.
+func CheckNoPurchaseWaits(letters []wire.Letter, state wire.SessionState, editIDs []string) error {
+	isTheEdit := func(id string) bool { return slices.Contains(editIDs, id) }
 	for _, letter := range letters {
-		why := s.canOffer(letter)
-		if why == nil || letter.Label.Receipt == "" || slices.Contains(state.Handled, letter.Index) {
-			continue
-		}
-		if !slices.ContainsFunc(letter.IDs(), isTheEdit) {
-			return errPurchaseWaits(letter, why.Error())
+		waits := letter.Label.Receipt != "" && !slices.Contains(state.Handled, letter.Index)
+		if waits && !slices.ContainsFunc(letter.IDs(), isTheEdit) {
+			return fmt.Errorf("%w: the purchase %q must come first, and this server's OnMessage cannot take it; "+
+				"send the change as a message, or drop the purchase if no server can", errs.ErrInUse, letter.Label.Receipt)
 		}
 	}
 	return nil
-}
-
-func errPurchaseWaits(letter wire.Letter, why string) error {
-	return fmt.Errorf("%w: the purchase %q must come first, and cannot be handled here (%s); "+
-		"send the change as a message", errs.ErrInUse, letter.Label.Receipt, why)
 }
 
 func (b *batch[T]) refusals() (refusals []error) {

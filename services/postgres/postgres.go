@@ -57,12 +57,12 @@ const connectTimeout = 5 * time.Second
 // parameters of [pgxpool.ParseConfig], such as pool_max_conns, and assume_durable. Of
 // several hosts, it uses the one that can be written. ctx bounds the opening only.
 //
-// No error shows a password.
+// For a host on another machine, sslmode defaults to verify-full. No error shows a password.
 func Open(ctx context.Context, url string, opts ...Option) (*services.Backend, error) {
 	if err := secret.CheckURL(url, "postgres", "postgresql"); err != nil {
 		return nil, fmt.Errorf("postgres: %w", err)
 	}
-	config, err := pgxpool.ParseConfig(url)
+	config, tlsByDefault, err := parseURL(url)
 	if err != nil {
 		return nil, fmt.Errorf("postgres: %w", secret.Unquoted(err))
 	}
@@ -85,7 +85,12 @@ func Open(ctx context.Context, url string, opts ...Option) (*services.Backend, e
 	if err != nil {
 		return nil, fmt.Errorf("postgres: %w", err)
 	}
-	return open(ctx, pool, closePool, opts)
+	backend, err := open(ctx, pool, closePool, opts)
+	if err != nil && tlsByDefault && strings.Contains(strings.ToLower(err.Error()), "tls") {
+		return nil, fmt.Errorf("%w; a host on another machine needs verified TLS by default, so give its CA as "+
+			"sslrootcert, or set sslmode=disable on a network that you trust", err)
+	}
+	return backend, err
 }
 
 // takeOptions turns our own parameter into an option, so that it is not sent to the server.

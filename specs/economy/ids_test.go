@@ -62,7 +62,9 @@ var idCalls = map[string]idCall{
 	},
 	"offline Send as a receipt": func(n *node, o keepblox.Option) error {
 		receipt := keepblox.AsReceipt("order of " + n.Name())
-		return n.Do(func(ctx context.Context) error { return n.players.Send(ctx, "ada", gift{Name: "paid"}, o, receipt) })
+		return n.Do(func(ctx context.Context) error {
+			return n.players.Send(ctx, "ada", gift{Name: "paid"}, o, receipt)
+		})
 	},
 }
 
@@ -158,7 +160,9 @@ func TestARepeatUnderOneOfTwoIDsUsesUpTheOther(t *testing.T) {
 			case "offline Store.Edit":
 				a.must(func(ctx context.Context) error { return a.players.Edit(ctx, "ada", effect("paid"), x, order) })
 			default:
-				a.must(func(ctx context.Context) error { return a.players.Send(ctx, "ada", gift{Name: "paid"}, x, order) })
+				a.must(func(ctx context.Context) error {
+					return a.players.Send(ctx, "ada", gift{Name: "paid"}, x, order)
+				})
 			}
 			g.ok(idCalls["Edit"](a, ids[1]))
 			equal(g, name+": the payments", g.payments(), 1)
@@ -294,7 +298,10 @@ func TestARefundIsRefusedWhileAPurchaseWaitsThatItsServerCannotHandle(t *testing
 	}}
 	cases := map[string]struct{ game, refunder func(*options) }{
 		"a shop without OnMessage": {func(*options) {}, func(o *options) { o.OnMessage = nil }},
-		"a rolling restart":        {func(o *options) { o.Migrations, o.WriteVersion = newer, new(0) }, func(*options) {}},
+		"a handler that refuses it": {func(*options) {}, func(o *options) {
+			o.OnMessage = func(*bag, keepblox.Message) error { return errNo }
+		}},
+		"a rolling restart": {func(o *options) { o.Migrations, o.WriteVersion = newer, new(0) }, func(*options) {}},
 	}
 	for name, c := range cases {
 		t.Run(name, func(t *testing.T) {

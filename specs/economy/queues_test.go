@@ -80,7 +80,7 @@ func TestReturnedTransfersAreBoundedAndNoneIsLost(t *testing.T) {
 // A large profile's letters share their copies of the data. The result must be that of one at a time.
 func TestMailOfALargeProfileIsHandledAsIfOneAtATime(t *testing.T) {
 	kinds := map[string]func(d *bag) error{
-		"good":            func(*bag) error { return nil },
+		"good":            solvent,
 		"refused at once": nil,
 		"refused halfway": func(d *bag) error { d.Coins = 1000; return errNo },
 		"panics":          func(d *bag) error { d.Coins = 1000; panic("boom") },
@@ -141,7 +141,10 @@ func TestALoadKeepsItsDeadlineWhileItHandlesMail(t *testing.T) {
 		g.Plant(players, "ada", queueOf("{}", 100, plainGift))
 		var a *node
 		g.tune = func(o *options) {
-			o.OnMessage = func(d *bag, m keepblox.Message) error { a.Sleep(20 * time.Millisecond); return receive(d, m) }
+			o.OnMessage = func(d *bag, m keepblox.Message) error {
+				a.Sleep(20 * time.Millisecond)
+				return receive(d, m)
+			}
 		}
 		a = g.start("A")
 		var ada *profile
@@ -176,7 +179,9 @@ func TestMailThatFollowsADatabasesRollbackIsKept(t *testing.T) {
 				playWhere(t, isDatabase, func(g *game) {
 					a, shop := g.start("A"), g.start("Shop")
 					send := func(letter gift, o ...keepblox.Option) {
-						shop.must(func(ctx context.Context) error { return shop.players.Send(ctx, "ada", letter, o...) })
+						shop.must(func(ctx context.Context) error {
+							return shop.players.Send(ctx, "ada", letter, o...)
+						})
 					}
 					send(gift{Name: "before the backup"})
 					backup := ""

@@ -240,7 +240,8 @@ func TestAWatcherSeesAChangeWhoseNoticeIsLost(t *testing.T) {
 		g.done(b.update("owls", "before"))
 		g.Run(g.soon)
 		var seen []string
-		a.watch("owls", func(d bag) { seen = append(seen, fmt.Sprint(d.Effects)) })
+		_, err := a.watch("owls", func(d bag) { seen = append(seen, fmt.Sprint(d.Effects)) })
+		g.ok(err)
 		g.Outage(sim.Publish)
 		g.done(b.update("owls", "after"))
 		g.Run(21 * g.beat)

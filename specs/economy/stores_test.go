@@ -58,7 +58,8 @@ func TestAStoreOfProfilesCannotBeUsedForDocuments(t *testing.T) {
 		g.done(a.send("ada", "paid"))
 		g.Run(g.soon)
 		wrong := g.Start("B", sim.ServerOptions{Players: 10})
-		asDocuments, err := keepblox.NewShared(wrong.KeepBlox(), players, keepblox.SharedOptions[bag]{OnMessage: receive})
+		o := keepblox.SharedOptions[bag]{OnMessage: receive}
+		asDocuments, err := keepblox.NewShared(wrong.KeepBlox(), players, o)
 		g.ok(err)
 		update := func(ctx context.Context) error { return asDocuments.Update(ctx, "ada", effect("update")) }
 		g.refused(wrong.Do(update), keepblox.ErrInvalid)
