@@ -39,7 +39,7 @@ func (c *Client) Copy(ctx context.Context, to *Client, stores []string, o Import
 	}
 	if errors.Is(err, ErrLive) {
 		err = fmt.Errorf("%w, so the copy may lack play; "+
-			"stop the servers and copy again with --overwrite, or pass --live", err)
+			"stop the servers and copy again into an empty database, or pass --live", err)
 	}
 	return job.tally.Tally, err
 }

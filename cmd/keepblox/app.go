@@ -71,8 +71,18 @@ func (a *app) action(
 ) func(*cobra.Command, []string) error {
 	return func(verb *cobra.Command, args []string) error {
 		ctx := verb.Context()
-		return a.with(ctx, a.url(), func(c *admin.Client) error { return fn(ctx, c, args) }, connect.MustExist())
+		body := func(c *admin.Client) error { return fn(ctx, c, args) }
+		return a.with(ctx, a.url(), body, existing(onlyReads(verb))...)
 	}
+}
+
+// existing returns the options that open a database and never create one. The command may be newer than
+// the game, whose servers could not start after an upgrade. So only a change upgrades a database.
+func existing(onlyReading bool) []connect.Option {
+	if onlyReading {
+		return []connect.Option{connect.MustExist(), connect.KeepSchema()}
+	}
+	return []connect.Option{connect.MustExist()}
 }
 
 func login() string {
@@ -100,7 +110,7 @@ func (a *app) completeNames(
 			names = keys.Items
 		}
 		return err
-	}, connect.MustExist())
+	}, existing(true)...)
 	for i, name := range names {
 		names[i] = cell(name)
 	}

@@ -16,6 +16,12 @@ import (
 // auditedVerbs are the verbs that can change stored data, and so have a use for --operator.
 var auditedVerbs = []string{"edit", "send", "drop", "restore", "erase", "rescue", "import", "copy", "console"}
 
+// onlyReads reports whether a verb, with its flags, changes nothing in the back end that --backend names.
+func onlyReads(verb *cobra.Command) bool {
+	dryRun, _ := verb.Flags().GetBool("dry-run") // false for a verb without that flag
+	return dryRun || verb.Name() == "copy" || !slices.Contains(auditedVerbs, verb.Name())
+}
+
 // usesFlag reports whether a verb has a use for a flag.
 func usesFlag(verb *cobra.Command, flag string) bool {
 	if verb.Root().PersistentFlags().Lookup(flag) == nil {

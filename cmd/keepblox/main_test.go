@@ -14,11 +14,12 @@ import (
 
 	"github.com/keepblox-go/keepblox"
 	"github.com/keepblox-go/keepblox/admin"
+	"github.com/keepblox-go/keepblox/internal/testservers"
 	"github.com/keepblox-go/keepblox/services"
 	"github.com/keepblox-go/keepblox/services/connect"
 )
 
-func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
+func TestMain(m *testing.M) { goleak.VerifyTestMain(testservers.Main(m)) }
 
 const annLine = `{"key":"ann","value":{"Data":{"Coins":9007199254740993,"Items":["sword"]},` +
 	`"MetaData":{"SessionLoadCount":1},"GlobalUpdates":[0,[]]}}` + "\n"

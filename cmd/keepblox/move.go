@@ -10,7 +10,6 @@ import (
 
 	"github.com/keepblox-go/keepblox"
 	"github.com/keepblox-go/keepblox/admin"
-	"github.com/keepblox-go/keepblox/services/connect"
 )
 
 var errSkipped = errors.New("some keys were skipped")
@@ -61,7 +60,7 @@ func (a *app) withTarget(ctx context.Context, url string, dryRun bool, check, fn
 		}
 		return fn(c)
 	}
-	if err := a.with(ctx, url, both, connect.MustExist()); opened || !errors.Is(err, os.ErrNotExist) {
+	if err := a.with(ctx, url, both, existing(dryRun)...); opened || !errors.Is(err, os.ErrNotExist) {
 		return err
 	}
 	if dryRun {

@@ -17,11 +17,15 @@ import (
 // Option changes how [Open] works.
 type Option func(*options)
 
-type options struct{ mustExist, forRedis bool }
+type options struct{ mustExist, keepSchema, forRedis bool }
 
 // MustExist makes [Open] fail where it would have created a database. It has
 // no effect on "memory:".
 func MustExist() Option { return func(o *options) { o.mustExist = true } }
+
+// KeepSchema is for a program that only reads. [Open] then does not upgrade a database of the release
+// before, so that release's servers can still start on it.
+func KeepSchema() Option { return func(o *options) { o.keepSchema = true } }
 
 const forms = `use "sqlite:PATH", "postgres://HOST/DATABASE", "roblox://UNIVERSE" or "memory:"`
 
@@ -79,13 +83,16 @@ func openSQLite(ctx context.Context, path string, o options) (*services.Backend,
 		return nil, errors.New(`connect: the only parameter of a SQLite URL is redis; ` +
 			`for a path with a "?", call sqlite.Open`)
 	}
-	return sqlite.Open(ctx, path, chosen(o, sqlite.MustExist(), sqlite.ForRedis())...)
+	return sqlite.Open(ctx, path, chosen(o, sqlite.MustExist(), sqlite.KeepSchema(), sqlite.ForRedis())...)
 }
 
 // chosen gives the options in a database's own terms.
-func chosen[O any](o options, mustExist, forRedis O) (opts []O) {
+func chosen[O any](o options, mustExist, keepSchema, forRedis O) (opts []O) {
 	if o.mustExist {
 		opts = append(opts, mustExist)
+	}
+	if o.keepSchema {
+		opts = append(opts, keepSchema)
 	}
 	if o.forRedis {
 		opts = append(opts, forRedis)

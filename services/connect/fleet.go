@@ -13,7 +13,7 @@ import (
 )
 
 func openPostgres(ctx context.Context, url string, o options) (*services.Backend, error) {
-	return postgres.Open(ctx, url, chosen(o, postgres.MustExist(), postgres.ForRedis())...)
+	return postgres.Open(ctx, url, chosen(o, postgres.MustExist(), postgres.KeepSchema(), postgres.ForRedis())...)
 }
 
 var redisParameter = regexp.MustCompile(`([?&])redis=([^&]*)(&?)`)

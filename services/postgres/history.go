@@ -11,7 +11,27 @@ import (
 
 // history implements [services.History]. It relies on keepblox.archive to store replaced versions, on
 // the janitor to delete them once they expire, and on a trigger to delete their labels and parts with them.
-type history struct{ db *database }
+type history struct {
+	db       *database
+	versions string // allVersions or wholeVersions
+}
+
+func newHistory(db *database, schema int) history {
+	const firstWithParts = 3
+	if schema < firstWithParts {
+		return history{db, wholeVersions}
+	}
+	return history{db, allVersions}
+}
+
+// wholeVersions is allVersions for a schema in which versions share no parts.
+const wholeVersions = ` FROM (
+		SELECT version, written, store, name, cause, writer, user_ids, attributes, value, length(value) AS size
+		FROM keepblox.records
+		UNION ALL
+		SELECT version, written, store, name, cause, writer, user_ids, attributes, value, length(value)
+		FROM keepblox.history
+	) versions WHERE keepblox.writable() AND store = $1 AND name = $2`
 
 // allVersions has the current and earlier versions of the key $1, $2. A kept version that has no
 // label was stored whole, by an earlier release.
@@ -37,14 +57,14 @@ func (h history) Revisions(
 		err = row.Scan(&version, &r.At, &cause, &writer, &r.Size)
 		r.Version, r.Cause, r.Writer = rules.Version(version), string(cause), string(writer)
 		return r, err
-	}, "SELECT version, written, cause, writer, coalesce(size, 0)"+allVersions+
+	}, "SELECT version, written, cause, writer, coalesce(size, 0)"+h.versions+
 		" AND version < $3 ORDER BY version DESC LIMIT $4",
 		[]byte(key.Store), []byte(key.Name), rules.SerialBound(below), max(limit, 0))
 }
 
 func (h history) Revision(ctx context.Context, key services.Key, version services.Version) (services.Entry, error) {
 	return first(queryLimited(ctx, h.db, func(row pgx.CollectableRow) (services.Entry, error) { return scanEntry(row) },
-		"SELECT "+entryColumns+allVersions+" AND version = $3",
+		"SELECT "+entryColumns+h.versions+" AND version = $3",
 		[]byte(key.Store), []byte(key.Name), rules.Serial(version)))
 }
 

@@ -35,6 +35,7 @@ type Option func(*options)
 
 type options struct {
 	mustExist     bool
+	keepSchema    bool
 	assumeDurable bool
 	choice        *beatstore.Choice
 }
@@ -42,6 +43,10 @@ type options struct {
 // MustExist makes opening fail, with an error that matches [io/fs.ErrNotExist],
 // where it would have created KeepBlox's tables.
 func MustExist() Option { return func(o *options) { o.mustExist = true } }
+
+// KeepSchema is for a program that only reads. The tables of the release before are then read as they
+// are and not upgraded, so that release's servers can still start on them.
+func KeepSchema() Option { return func(o *options) { o.keepSchema = true } }
 
 // ForRedis opens a back end to be handed to redis.Open. Without it, a database
 // whose servers keep their beats in Redis is refused.
@@ -158,11 +163,13 @@ func open(ctx context.Context, pool *pgxpool.Pool, closePool func(), opts []Opti
 		}
 	}()
 
-	err = pool.AcquireFunc(ctx, func(c *pgxpool.Conn) error {
+	var schema int
+	err = pool.AcquireFunc(ctx, func(c *pgxpool.Conn) (err error) {
 		if err := checkServer(ctx, c.Conn(), o); err != nil {
 			return err
 		}
-		if err := migrate(ctx, c.Conn(), o); err != nil {
+		schema, err = migrate(ctx, c.Conn(), o)
+		if err != nil {
 			return err
 		}
 		return checkGrants(ctx, c.Conn())
@@ -203,7 +210,7 @@ func open(ctx context.Context, pool *pgxpool.Pool, closePool func(), opts []Opti
 	return &services.Backend{
 		Data:      data,
 		Ordered:   ordered,
-		History:   history{shared},
+		History:   newHistory(shared, schema),
 		Beats:     watched,
 		Instant:   shared.openInstant,
 		Messaging: messages,

@@ -23,17 +23,20 @@ var (
 
 const lockTimeoutCode = "55P03"
 
-// migrate brings the schema up to date. Servers that start together take turns,
-// and one that finds nothing to do needs no right to create anything.
-func migrate(ctx context.Context, conn *pgx.Conn, o options) error {
+// oldestReadable is the oldest schema that this release can read without upgrading it.
+const oldestReadable = 2
+
+// migrate brings the schema up to date unless the options keep it, and returns its version. Servers that
+// start together take turns, and one that finds nothing to do needs no right to create anything.
+func migrate(ctx context.Context, conn *pgx.Conn, o options) (int, error) {
 	version, err := schemaVersion(ctx, conn)
-	if err != nil || version == len(migrations) {
-		return err
+	if err != nil || version == len(migrations) || o.keepSchema && version >= oldestReadable {
+		return version, err
 	}
 	if version == 0 && o.mustExist {
-		return fmt.Errorf("the database has no KeepBlox tables: %w", fs.ErrNotExist)
+		return 0, fmt.Errorf("the database has no KeepBlox tables: %w", fs.ErrNotExist)
 	}
-	return pgx.BeginTxFunc(ctx, conn, pgx.TxOptions{IsoLevel: pgx.ReadCommitted}, func(tx pgx.Tx) error {
+	err = pgx.BeginTxFunc(ctx, conn, pgx.TxOptions{IsoLevel: pgx.ReadCommitted}, func(tx pgx.Tx) error {
 		// Other processes wait for this lock. If this one freezes while holding it, the timeout
 		// frees it. Running servers queue behind a migration that waits for a table, so it soon gives
 		// up waiting.
@@ -70,6 +73,7 @@ func migrate(ctx context.Context, conn *pgx.Conn, o options) error {
 		}
 		return nil
 	})
+	return len(migrations), err
 }
 
 // schemaVersion is 0 without a schema, and fails on a database that this release must not use.

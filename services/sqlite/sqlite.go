@@ -32,13 +32,18 @@ import (
 type Option func(*options)
 
 type options struct {
-	mustExist bool
-	choice    *beatstore.Choice
+	mustExist  bool
+	keepSchema bool
+	choice     *beatstore.Choice
 }
 
 // MustExist makes [Open] fail, with an error that matches [fs.ErrNotExist],
 // where it would have created a database.
 func MustExist() Option { return func(o *options) { o.mustExist = true } }
+
+// KeepSchema is for a program that only reads. A database of an earlier release is then opened for
+// reading and not upgraded, so that release's servers can still start on it.
+func KeepSchema() Option { return func(o *options) { o.keepSchema = true } }
 
 // ForRedis opens a back end to be handed to redis.Open. Without it, a database
 // whose servers keep their beats in Redis is refused.
@@ -80,14 +85,19 @@ func open(ctx context.Context, path string, o options) (*services.Backend, error
 	}
 	folder := path + "-servers"
 	var found schema
-	// Processes of different releases may share the folder, so the names of its files must not
-	// change.
-	db, err := engine.Open(ctx, path, filepath.Join(folder, "turns"), func(c *engine.Conn) {
+	accept := func(c *engine.Conn) {
 		found = readSchema(c)
 		if found.version == 0 && o.mustExist {
 			c.Fail(fmt.Errorf("the file is empty, so the database %w", errMissing{}))
 		}
-	})
+	}
+	// Processes of different releases may share the folder, so the names of its files must not
+	// change.
+	db, err := engine.Open(ctx, path, filepath.Join(folder, "turns"), accept)
+	if err == nil && o.keepSchema && found.version > 0 && found.version < len(migrations) {
+		_ = db.Close() // it has written no row
+		db, err = engine.OpenReadOnly(ctx, path, accept)
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -77,7 +77,7 @@ func Open(ctx context.Context, path, queuePath string, accept func(*Conn)) (*DB,
 	}
 	_ = db.Close()
 	if mayBeReadOnly(err) {
-		return openReadOnly(ctx, path, accept)
+		return OpenReadOnly(ctx, path, accept)
 	}
 	return nil, err
 }

@@ -18,12 +18,12 @@ func mayBeReadOnly(err error) bool {
 	return errors.Is(err, errReadOnly) || Code(err) == sqlite3.SQLITE_READONLY || Code(err) == sqlite3.SQLITE_CANTOPEN
 }
 
-// openReadOnly opens a database that this user cannot write, and creates no file beside it.
+// OpenReadOnly opens a database that this user cannot or will not write, and creates no file beside it.
 //
 // Left to itself, SQLite would create the log and its index. That fails in a read-only folder, and
 // elsewhere leaves read-only files that stop the next writer. Where they are missing nobody is
 // writing, so the database is read without locks, and [files] notices if a writer comes.
-func openReadOnly(ctx context.Context, path string, accept func(*Conn)) (*DB, error) {
+func OpenReadOnly(ctx context.Context, path string, accept func(*Conn)) (*DB, error) {
 	db := newDB()
 	db.readOnly = true
 	db.files = findFiles(path)
