@@ -285,3 +285,27 @@ func TestGiftsLeaveAPurchaseRoomInARecordThatIsNearlyFull(t *testing.T) {
 	g.refused(err, keepblox.ErrFull)
 	g.ok(send(keepblox.AsReceipt("order")))
 }
+
+func TestAReceiptRepeatedStraightAfterADatabasesRollbackStaysUsed(t *testing.T) {
+	g := onSQLite(t)
+	a := g.start("A")
+	ada := a.load("ada")
+	buy := func(i int) {
+		a.must(func(ctx context.Context) error {
+			return ada.Purchase(ctx, fmt.Sprint("order-", i), gift{Coins: 1}.apply)
+		})
+	}
+	for i := range 127 {
+		buy(i)
+	}
+	backup := g.Stored(players, "ada").Raw
+	buy(127)
+	g.Run(time.Second)
+	a.must(ada.Save)
+	g.goBack("ada", backup)
+	for _, name := range g.keys(players + "__receipts") {
+		g.remove(players+"__receipts", name)
+	}
+	buy(0) // before any write has shown the session that the database went back
+	equal(g, "the coins", a.data(ada).Coins, 128)
+}
