@@ -702,6 +702,10 @@ func TestAnArchiveThatCannotBeReadNeverMakesAnOldTradeLookNew(t *testing.T) {
 		g.until("the id was archived", func() bool {
 			return !strings.Contains(g.Stored(players, "ada").Raw+g.Stored(players, "bo").Raw, "#call:sale")
 		})
+		// A session remembers what it has archived itself, so only new ones must ask the archive.
+		a.must(ada.Release)
+		a.must(bo.Release)
+		ada, bo = a.load("ada"), a.load("bo")
 		repeat := func(ctx context.Context) error { return keepblox.Trade(ctx, ada, bo, swap("again"), once) }
 		for _, effect := range []sim.Effect{sim.Fail, sim.Hang} {
 			outage := g.Inject(sim.Fault{Op: sim.Get, Effect: effect})
