@@ -287,3 +287,15 @@ func TestARescueGoesOnPastATransferThatHasNoRoomToComeBack(t *testing.T) {
 	equal(t, "rescue", rescued, admin.Rescued{Delivered: 1})
 	equal(t, "ann's outgoing transfers", len(must(s.Get(t.Context(), store, "ann")).Outgoing), 1)
 }
+
+// The release before raises no lease on a shared document, so its transfers leave no sign there.
+func TestARestoreOfADocumentAcrossAnOlderReleasesWritesNeedsForce(t *testing.T) {
+	const document = `{"Data":{"Coins":%d},"MetaData":{"SessionLoadCount":0,"KeepBlox":{"lease":0}},` +
+		`"GlobalUpdates":[0,[],[],[],{"writes":%d}]}`
+	w := sim.Test(t, sim.Options{Seed: 1})
+	w.Plant(store, "ann", fmt.Sprintf(document, 50, 1))
+	must(operate(w, editing("", []byte(`[{"op":"replace","path":"/Coins","value":60}]`))))
+	w.Plant(store, "ann", fmt.Sprintf(document, 30, 4)) // it has sent 30 coins away
+	_, err := operate(w, restoring(firstVersion(w)))
+	wantError(t, err, admin.ErrNeedsForce, "cannot be told")
+}
