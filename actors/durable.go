@@ -14,7 +14,6 @@ import (
 	"github.com/keepblox-go/keepblox/internal/ops"
 	"github.com/keepblox-go/keepblox/internal/task"
 	"github.com/keepblox-go/keepblox/internal/typed"
-	"github.com/keepblox-go/keepblox/wire"
 )
 
 // This file has the handle's calls that wait for a write.
@@ -129,9 +128,8 @@ func (h *Handle[T]) enterFor(ctx context.Context, ids []string) (once.Use, error
 			return once.Unused, err
 		}
 		trade := p.trade
-		// A back end that has gone back has lost what the session archived, and only a write would show that.
-		receipts := p.live.state.Receipts.With(wire.IDs{Recent: p.writer.archivedIDs}.Among(ids)...)
-		use, search := lookup.Use(once.Lists{Receipts: receipts, Mail: &p.writer.record.Mail}, ids)
+		lookup.KnowArchived(p.writer.archivedIDs)
+		use, search := lookup.Use(once.Lists{Receipts: p.live.state.Receipts, Mail: &p.writer.record.Mail}, ids)
 		if trade == nil && search == nil {
 			return use, nil
 		}

@@ -52,8 +52,10 @@ func (i *inbox) beforePatch() []wire.Letter {
 	return i.letters
 }
 
-// search returns what the archive must be asked before any letter is offered, or nil.
-func (i *inbox) search(receipts wire.IDs) once.Search {
+// search returns what the archive must be asked before any letter is offered, or nil. archived is what
+// the session has put there itself.
+func (i *inbox) search(receipts wire.IDs, archived []string) once.Search {
+	i.lookup.KnowArchived(archived)
 	now := searchScope{receipts.Archived, i.newest}
 	if receipts.Archived == 0 || i.searched == now {
 		return nil

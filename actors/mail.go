@@ -77,7 +77,7 @@ func (p *profile[T]) canTakeLetter() bool {
 
 // takeLetters handles the next letter or the next batch, or starts the search that must come first.
 func (p *profile[T]) takeLetters(stop func() bool) {
-	if search := p.inbox.search(p.live.state.Receipts); search != nil {
+	if search := p.inbox.search(p.live.state.Receipts, p.writer.archivedIDs); search != nil {
 		p.startSearch(search)
 		return
 	}

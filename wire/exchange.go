@@ -29,6 +29,10 @@ func (r Record) exchange() Exchange {
 	if own := r.Meta.Own; own.Lease != own.Tracked {
 		return Exchange(fmt.Sprint(untracked, own.Lease))
 	}
+	// A document has no lease. This release never leaves its Exchange empty once a write is counted.
+	if writes := r.Mail.Seen.Writes; r.Document() && r.Meta.Own.Exchange == "" && writes > 0 {
+		return Exchange(fmt.Sprint(untracked, "w", writes))
+	}
 	return r.Meta.Own.Exchange
 }
 

@@ -42,7 +42,14 @@ func (l Lists) sentAsLetter(id string) bool {
 
 // Lookup tells whether ids are used. It remembers what the archive has said, so that an actor can ask
 // in its turn and leave the archive to another task. The zero value is ready, and is for one key.
-type Lookup struct{ answers map[entry]answer }
+type Lookup struct {
+	answers  map[entry]answer
+	archived []string
+}
+
+// KnowArchived gives the receipts that the caller has archived itself. A back end that goes back to a
+// backup loses them, and would then say that they are unused.
+func (l *Lookup) KnowArchived(ids []string) { l.archived = ids }
 
 type entry struct {
 	kind wire.IDKind
@@ -91,7 +98,7 @@ func (l *Lookup) Use(lists Lists, ids []string) (use Use, search Search) {
 // adds the question to a search.
 func (l *Lookup) listed(kind wire.IDKind, list wire.IDs, id string, search Search) (bool, Search) {
 	last := l.answers[entry{kind, id}]
-	if last.found || list.Has(id) {
+	if last.found || list.Has(id) || kind == wire.ReceiptIDs && slices.Contains(l.archived, id) {
 		return true, search
 	}
 	if last.archived != list.Archived {

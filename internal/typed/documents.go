@@ -136,6 +136,9 @@ func (d *Documents[T]) commit(op *ops.Op, key services.Key, mutation Mutation[T]
 		if err != nil {
 			return write, err
 		}
+		if doc.state.Exchange == "" {
+			doc.state = doc.state.WithExchange("none") // without one, it would look like an older release's
+		}
 		write = commit.Write{Cause: "update"}
 		write.Record, repairs, err = d.encode(doc)
 		write.Record.Meta.Updated = d.Unix()

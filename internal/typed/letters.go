@@ -179,7 +179,8 @@ func CheckNoPurchaseWaits(letters []wire.Letter, state wire.SessionState, editID
 		waits := letter.Label.Receipt != "" && !slices.Contains(state.Handled, letter.Index)
 		if waits && !slices.ContainsFunc(letter.IDs(), isTheEdit) {
 			return fmt.Errorf("%w: the purchase %q must come first, and this server's OnMessage cannot take it; "+
-				"send the change as a message, or drop the purchase if no server can", errs.ErrInUse, letter.Label.Receipt)
+				"send the change as a message, or drop the purchase if no server can",
+				errs.ErrInUse, letter.Label.Receipt)
 		}
 	}
 	return nil

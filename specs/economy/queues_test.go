@@ -83,8 +83,8 @@ func TestMailOfALargeProfileIsHandledAsIfOneAtATime(t *testing.T) {
 		"good":            solvent,
 		"refused at once": nil,
 		"refused halfway": func(d *bag) error { d.Coins = 1000; return errNo },
-		"panics":          func(d *bag) error { d.Coins = 1000; panic("boom") },
-		"invalid":         func(d *bag) error { d.Coins = -1000; return nil },
+		"panics":          func(d *bag) error { d.Coins = 1000; return spoilers[1].spoil(d) },
+		"invalid":         gift{Coins: -1000}.apply,
 	}
 	for kind, finish := range kinds {
 		for _, route := range []string{"load", "edit"} {
