@@ -181,7 +181,7 @@ var snapshotSlips = []slip{
 	},
 	{
 		name: "a trade does not wait for the last good state", file: "actors/trade.go",
-		at: "«s.awaitGoodValues(ctx)»",
+		at: "«err = s.awaitGoodValues(ctx)»",
 	},
 	{
 		name: "an import is stored above WriteVersion", file: "internal/typed/importer.go",

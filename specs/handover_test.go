@@ -195,6 +195,7 @@ func TestServerFreesAKeyThatItHoldsWithoutASession(t *testing.T) {
 		p.release()
 		w.Plant(players, ana, backup)
 		between(w, "the load's time", w.start("B").load(ana).has(5).load.Took(), 0, 6*w.beat)
+		w.Run(w.soon) // the answer to A's write may come after B's load
 		a.reported("release", "without a session")
 	})
 }

@@ -121,6 +121,7 @@ func TestCancelledLoadGivesTheKeyBack(t *testing.T) {
 				w.plant(ana, `{"coins":5,"unknown":[1,2]}`)
 				before := w.record(ana).Data
 				a := w.start("A", options{Template: Player{Name: "filled"}})
+				w.Run(w.soon) // for the store to be recorded
 				p := a.loading(ana)
 				w.fires(w.Inject(sim.Fault{Cause: "claim", Effect: effect}))
 				w.Run(time.Microsecond) // the claim's batch leaves, so that later writes do not share its fault

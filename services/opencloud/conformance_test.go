@@ -55,6 +55,7 @@ func virtually(t *testing.T, v variants, test func(*testing.T, *opencloudtest.Se
 var beyond = []string{
 	"beats/", "messaging/", "data/64-bit", "ordered/64-bit", "ordered/boards",
 	"history/kept", "history/other versions", "history/each hour", "history/purge",
+	"history/loads and", "history/play pushes", "history/operators'", "history/no flood", "history/versions",
 }
 
 const largest, oversize = "data/the largest", "data/a value over"
