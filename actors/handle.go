@@ -21,12 +21,14 @@ type Handle[T any] struct {
 	public Public
 
 	done   chan struct{}
-	reason atomic.Pointer[error]
 	frozen *codec.Value[T] // the data as it was when a newer handle replaced this one
 
 	// endedHook is set once OnEnded has been queued.
 	endedHook atomic.Bool
-	p         *profile[T] // last, to lie next to the profile's first fields
+
+	// These come last, to lie next to the profile's first fields.
+	reason atomic.Pointer[error]
+	p      *profile[T]
 }
 
 // Public is the root package's Profile, whose type this package cannot name.

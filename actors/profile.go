@@ -19,9 +19,8 @@ import (
 // the atomic ones and those that never change.
 type profile[T any] struct {
 	// The fields that a Mutate touches come first, so that they share cache lines.
-	first   Handle[T]  // the memory of the first handle
-	handle  *Handle[T] // nil unless the session is open
-	trade   *side[T]   // nil unless a trade is undecided
+	first   Handle[T] // the memory of the first handle
+	trade   *side[T]  // nil unless a trade is undecided
 	live    liveData[T]
 	mailbox mailbox.Mailbox
 
@@ -29,6 +28,7 @@ type profile[T any] struct {
 	key     services.Key
 	self    wire.Session // its Count is set when the session opens
 	context actor.Context
+	handle  *Handle[T]                // nil unless the session is open
 	newest  atomic.Pointer[Handle[T]] // the newest handle, open or ended
 
 	stall     stall
