@@ -79,8 +79,8 @@ func BenchmarkStuckCallbacks(b *testing.B) {
 		together(slowPlayers, func(i int) {
 			losses[i] = killedAt.Sub(must(store.Load(ctx, key(stuckPlayers+i))).Data().PlayedAt)
 		})
-		reportMillis(b, opens.at(1), "ms-stuck-opens-worst")
-		reportMillis(b, losses.at(1), "ms-lost-worst")
+		reportMillis(b, opens.at(1), "stuck-opens-worst")
+		reportMillis(b, losses.at(1), "lost-worst")
 	})
 }
 
@@ -107,7 +107,7 @@ func BenchmarkLoadWithMail(b *testing.B) {
 				create := must(keepblox.NewStore(
 					must(keepblox.NewServer(open(b, url), quiet)), "Players", mixed(2_400_000)))
 				check(must(create.Load(ctx, "ada")).Release(ctx))
-				reportMillis(b, timed(func() { must(store.Load(ctx, "ada")) }), "ms-load")
+				reportMillis(b, timed(func() { must(store.Load(ctx, "ada")) }), "load")
 			})
 		})
 	}
