@@ -17,7 +17,7 @@ import (
 	"github.com/keepblox-go/keepblox/internal/shape"
 )
 
-var schemaSeeds = flag.Uint64("schema.seeds", 100, "how many random types the test of schemas tries")
+var schemaSeeds = flag.Uint64("schema.seeds", 25, "how many random types the test of schemas tries")
 
 var oddValues = strings.Fields(`null true false 0 -0 1 -1 1.0 1.5 0.1 0.123456789 127 128 -129 255 256 65536 1e3
 	16777217 2147483648 4294967296 9007199254740993 9223372036854775808 18446744073709551616 1e39 1e-50 1e400

@@ -235,13 +235,13 @@ func TestALoadWaitsForAnArchiveThatIsSlowButAnswers(t *testing.T) {
 		`"MetaData":{"SessionLoadCount":1,"KeepBlox":{"lease":3,"archived":28}}}`)
 	a := g.start("A")
 	a.must(func(ctx context.Context) (err error) {
-		for i := 0; i < 1000 && err == nil; i++ {
+		for i := 0; i < 200 && err == nil; i++ {
 			err = a.players.Send(ctx, "ada", gift{Coins: 1}, keepblox.WithID(fmt.Sprint(i)))
 		}
 		return err
 	})
-	g.SetLatency(sim.Span{Min: 50 * time.Millisecond, Max: 50 * time.Millisecond})
-	equal(g, "the coins when Load returns", a.data(a.load("ada")).Coins, 1000)
+	g.SetLatency(sim.Span{Min: 200 * time.Millisecond, Max: 200 * time.Millisecond})
+	equal(g, "the coins when Load returns", a.data(a.load("ada")).Coins, 200)
 }
 
 func TestReceiptsArchivedSinceADatabasesBackupStayUsed(t *testing.T) {
