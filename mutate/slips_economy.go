@@ -34,8 +34,8 @@ var economySlips = []slip{
 		at: "|| «ids.Archived == 0» {", condition: always,
 	},
 	{
-		name: "an edit overlooks an id in recovered play", file: "internal/offline/update.go",
-		at: "&& «!slices.ContainsFunc(u.IDs, next.SessionState().Receipts.Has)» {", condition: always,
+		name: "an edit overlooks an id in the mail before it", file: "internal/typed/mutation.go",
+		at: "|| «slices.ContainsFunc(m.IDs, state.Receipts.Has)» {", condition: never,
 	},
 	{
 		name: "a trade writes no journal", file: "actors/write.go",
