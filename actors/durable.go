@@ -138,10 +138,12 @@ func (h *Handle[T]) enterFor(ctx context.Context, ids []string) (once.Use, error
 			_, err = trade.decided.Wait(ctx, p.store.Runtime)
 		} else {
 			err = search.Run(p.store.NewOp(ctx, ops.PrioritySave), p.key)
-			lookup.Learn(search)
 		}
 		if err != nil {
 			return once.Unused, err
+		}
+		if trade == nil {
+			lookup.Learn(search)
 		}
 	}
 }

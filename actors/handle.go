@@ -152,7 +152,7 @@ func (h *Handle[T]) Data() (data *T, err error) {
 		return nil, err
 	}
 	p, c := h.p, h.p.store.Codec
-	if safe := p.stateWithoutTurn(); safe != nil {
+	if safe := p.enterOrLastSafe(); safe != nil {
 		return lastSafeData(c, *safe).Data, nil
 	}
 	defer p.mailbox.Leave()
@@ -165,7 +165,7 @@ func (h *Handle[T]) Inspect(read func(wire.SessionState)) error {
 	if err := task.Outside(); err != nil {
 		return err
 	}
-	if safe := h.p.stateWithoutTurn(); safe != nil {
+	if safe := h.p.enterOrLastSafe(); safe != nil {
 		read(safe.SessionState())
 		return nil
 	}

@@ -88,7 +88,9 @@ func (p *profile[T]) queueOnChanged() {
 }
 
 func (p *profile[T]) queueOnEnded(h *Handle[T], reason error) {
-	if hook := p.store.Hooks.Ended; hook != nil && !h.endedHook.Swap(true) {
+	// A session that was stuck is ended twice: from outside, and by its actor if the callback returns.
+	queuedBefore := h.endedHook.Swap(true)
+	if hook := p.store.Hooks.Ended; hook != nil && !queuedBefore {
 		p.store.RunHook(&p.store.hookQueue, p.key, "OnEnded", "", func() { hook(h, reason) })
 	}
 }

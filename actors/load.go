@@ -98,7 +98,7 @@ func (s *Store[T]) useExisting(ctx context.Context, session registry.Session, if
 	case phase > registry.Open:
 	case existing == nil:
 		return nil, errOpenInOther
-	case phase == registry.Open && existing.stall.stuck():
+	case phase == registry.Open && existing.stall.stuck(): // it is given up, or goes on
 	case ifOpen == Refuse && (phase == registry.Open || existing.load.ctx.Err() == nil):
 		return nil, errOpen
 	case ifOpen == Reuse:

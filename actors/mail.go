@@ -148,6 +148,7 @@ func (p *profile[T]) applyPatch(letter wire.Letter, repeat bool) {
 func (p *profile[T]) startSearch(search once.Search) {
 	p.inbox.pause()
 	p.store.Runtime.Go(func() {
+		// The mail cannot go on without the answers, so a search that the back end refuses is repeated too.
 		op := p.newOp()
 		err := search.Run(op, p.key)
 		for err != nil && op.Backoff(err) == nil {

@@ -19,7 +19,7 @@ import (
 // the session can neither save nor release. It may only be slow, so the session is kept for as long as
 // no load wants its key. Then it is given up, and its key is rescued as if its server had crashed.
 //
-// The stuck code may hold the turn, so nothing in this file takes it.
+// The stuck code may hold the turn, so giving a session up never takes it.
 
 // stuckAfter is how long the game's code may run before its session counts as stuck.
 const stuckAfter = 3 * time.Second
@@ -55,7 +55,8 @@ func (p *profile[T]) Watch(gap time.Duration) time.Duration {
 	}
 	switch {
 	case !p.stall.stuck():
-		if p.stall.missedNotice.Load() && p.stall.missedNotice.Swap(false) {
+		if p.stall.missedNotice.Load() {
+			p.stall.missedNotice.Store(false)
 			p.VersionSeen("")
 		}
 	case p.stall.asked.Load() || p.stall.loads.Load() > 0:
@@ -87,9 +88,10 @@ func (p *profile[T]) checkWatched(check func(pause func())) {
 // giveUp ends the session and has its key rescued. If the stuck code does return, the actor starts
 // nothing more, and a write that it had begun is refused like that of any holder that has lost its key.
 func (p *profile[T]) giveUp() {
-	if !p.active() || p.stall.givenUp.Swap(true) {
+	if !p.active() || p.stall.givenUp.Load() {
 		return
 	}
+	p.stall.givenUp.Store(true) // only the watchdog's task calls this
 	p.lifecycle.phase.CompareAndSwap(int32(registry.Open), int32(registry.Releasing))
 	p.newest.Load().end(errs.ErrStuck)
 	p.store.Report("stuck", p.key, errs.ErrStuck)
@@ -119,11 +121,13 @@ func (p *profile[T]) rescuedRecord() wire.Record {
 	return *cmp.Or(p.stall.rescued.Load(), &wire.Record{})
 }
 
-// stateWithoutTurn returns the session's last crash-safe record if the turn cannot be had. Otherwise it
-// takes the turn, and returns nil.
-func (p *profile[T]) stateWithoutTurn() *wire.Record {
-	if !p.stall.givenUp.Load() && p.mailbox.EnterWithin(context.Background()) == nil {
-		return nil
+// enterOrLastSafe takes the turn and returns nil. If a stuck callback has the turn, or the session has
+// been given up, it returns the last crash-safe record instead.
+func (p *profile[T]) enterOrLastSafe() *wire.Record {
+	if !p.stall.givenUp.Load() {
+		if err := p.mailbox.EnterWithin(context.Background()); err == nil {
+			return nil
+		}
 	}
 	ctx, cancel := task.Within(p.store.Life, p.store.Runtime, p.store.Config.CallTimeout)
 	defer cancel()

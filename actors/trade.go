@@ -155,7 +155,7 @@ func (s *side[T]) Encode(journal wire.Journal, pause func()) (err error) {
 	return err
 }
 
-func (s *side[T]) Thaw() { s.p.mailbox.Post(tradeStalled[T]{s}) }
+func (s *side[T]) Unfreeze() { s.p.mailbox.Post(tradeStalled[T]{s}) }
 
 func (s *side[T]) Write() *task.Future {
 	s.p.mailbox.Post(journalWanted[T]{s})
@@ -184,7 +184,7 @@ func (s *side[T]) endAndLeave(committed bool) {
 	defer p.mailbox.Leave()
 	defer s.staged.Release()
 	if p.trade != s {
-		return // it has been thawed
+		return // it has been unfrozen
 	}
 	p.trade, s.committed = nil, committed
 	s.decided.Resolve(nil)

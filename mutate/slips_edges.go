@@ -64,7 +64,7 @@ var edgeSlips = []slip{
 	},
 	{
 		name: "a stalled trade keeps its players frozen", file: "internal/trade/stall.go",
-		at: "«party.Thaw()»",
+		at: "«party.Unfreeze()»",
 	},
 	{
 		name: "an edit overtakes a purchase that it cannot handle", file: "internal/typed/letters.go",

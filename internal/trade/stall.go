@@ -19,7 +19,7 @@ var errStalled = fmt.Errorf("%w: aborted, as a callback held the trade up for ov
 func (t *coordinator) unlessStalled(step func() error) error {
 	timer := t.Runtime.After(maxStep, func() {
 		for _, party := range t.parties {
-			party.Thaw()
+			party.Unfreeze()
 		}
 		for _, unlock := range t.unlocks {
 			unlock()
@@ -27,7 +27,7 @@ func (t *coordinator) unlessStalled(step func() error) error {
 	})
 	defer timer.Stop() // the step may end this goroutine
 	err := step()
-	if !timer.Stop() {
+	if inTime := timer.Stop(); !inTime {
 		return errStalled
 	}
 	return err

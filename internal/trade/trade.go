@@ -39,8 +39,8 @@ type Participant interface {
 	Begin(ctx context.Context, id string) (idUsed bool, err error)
 	// Encode checks and encodes the staged data, and completes the journal.
 	Encode(journal wire.Journal, pause func()) error
-	// Thaw lets the profile go on at once, before anything is written. Any task may call it, and End still follows.
-	Thaw()
+	// Unfreeze lets the profile go on at once, before anything is written. Any task may call it, and End still follows.
+	Unfreeze()
 	// Write stores the staged data with its journal.
 	Write() *task.Future
 	// End lets the profile go on. The future is resolved when its journal is gone from its record.
