@@ -150,12 +150,24 @@ var listing = fmt.Sprintf(`SELECT name, fits, version, keepblox.age(written), us
 		WINDOW names AS (ORDER BY name)
 	) page WHERE keepblox.writable() ORDER BY name`, rules.PageBytes)
 
+// rowQuery runs one query: on the pool, or in the transaction of an instant.
+type rowQuery[T any] func(scan pgx.RowToFunc[T], sql string, args ...any) ([]T, error)
+
+// listed is one row of a listing. The first that does not fit the page starts the next.
+type listed struct {
+	services.Item
+	fits bool
+}
+
 func (d *dataStore) List(ctx context.Context, l services.Listing) (services.Page, error) {
-	type listed struct {
-		services.Item
-		fits bool
-	}
-	rows, err := queryLimited(ctx, d.db, func(row pgx.CollectableRow) (found listed, err error) {
+	return list(l, func(scan pgx.RowToFunc[listed], sql string, args ...any) ([]listed, error) {
+		return queryLimited(ctx, d.db, scan, sql, args...)
+	})
+}
+
+// list reads one page of a store's keys.
+func list(l services.Listing, query rowQuery[listed]) (services.Page, error) {
+	rows, err := query(func(row pgx.CollectableRow) (found listed, err error) {
 		var name []byte
 		entry, err := scanEntry(row, &name, &found.fits)
 		found.Name = string(name)

@@ -9,7 +9,6 @@ import (
 
 	"github.com/keepblox-go/keepblox/services"
 	"github.com/keepblox-go/keepblox/services/internal/pages"
-	"github.com/keepblox-go/keepblox/services/internal/rules"
 )
 
 // instant implements [services.Instant] as one transaction of repeatable reads. It locks no row, so no
@@ -64,22 +63,10 @@ func (i *instant) Get(ctx context.Context, key services.Key) (services.Entry, er
 	}, "SELECT * FROM keepblox.get($1, $2)", [][]byte{[]byte(key.Store)}, [][]byte{[]byte(key.Name)}))
 }
 
-func (i *instant) List(ctx context.Context, l services.Listing) (page services.Page, err error) {
-	_, err = rowsAt(ctx, i, func(row pgx.CollectableRow) (struct{}, error) {
-		var name []byte
-		var fits bool
-		entry, err := scanEntry(row, &name, &fits)
-		switch {
-		case fits && l.Values:
-			page.Items = append(page.Items, services.Item{Name: string(name), Entry: entry})
-		case fits:
-			page.Items = append(page.Items, services.Item{Name: string(name)})
-		case page.Next == "":
-			page.Next = string(name)
-		}
-		return struct{}{}, err
-	}, listing, []byte(l.Store), []byte(max(l.Prefix, l.Cursor)), prefixed(l.Prefix), rules.PageItems(l), l.Values)
-	return page, err
+func (i *instant) List(ctx context.Context, l services.Listing) (services.Page, error) {
+	return list(l, func(scan pgx.RowToFunc[listed], sql string, args ...any) ([]listed, error) {
+		return rowsAt(ctx, i, scan, sql, args...)
+	})
 }
 
 func (i *instant) Stores(ctx context.Context) ([]string, error) {
@@ -104,27 +91,9 @@ func (i *instant) distinct(ctx context.Context, firstBetween, prefix string) (na
 }
 
 func (i *instant) Rank(ctx context.Context, r services.Ranking) (services.ScorePage, error) {
-	start, err := rules.RankStart(r)
-	if err != nil {
-		return services.ScorePage{}, err
-	}
-	comparison, direction := "<=", "DESC"
-	if r.Ascending {
-		comparison, direction = ">=", "ASC"
-	}
-	sql, args := "SELECT name, value"+boardScores, []any{[]byte(r.Board), r.Limit + 1}
-	if start != nil {
-		sql += " AND (value, name) " + comparison + " ($3, $4)"
-		args = append(args, start.Value, []byte(start.Name))
-	}
-	sql += fmt.Sprintf(" ORDER BY value %[1]s, name %[1]s LIMIT (SELECT $2::int)", direction)
-	scores, err := rowsAt(ctx, i, func(row pgx.CollectableRow) (score services.Score, err error) {
-		var name []byte
-		err = row.Scan(&name, &score.Value)
-		score.Name = string(name)
-		return score, err
-	}, sql, args...)
-	return rules.RankPage(scores, r.Limit), err
+	return rank(r, func(scan pgx.RowToFunc[services.Score], sql string, args ...any) ([]services.Score, error) {
+		return rowsAt(ctx, i, scan, sql, args...)
+	})
 }
 
 func (i *instant) Snapshot(ctx context.Context, server string, key services.Key) ([]byte, error) {

@@ -71,6 +71,13 @@ func (o *orderedStore) Score(ctx context.Context, key services.Key) (int64, bool
 }
 
 func (o *orderedStore) Rank(ctx context.Context, r services.Ranking) (services.ScorePage, error) {
+	return rank(r, func(scan pgx.RowToFunc[services.Score], sql string, args ...any) ([]services.Score, error) {
+		return queryLimited(ctx, o.db, scan, sql, args...)
+	})
+}
+
+// rank reads one page of a board.
+func rank(r services.Ranking, query rowQuery[services.Score]) (services.ScorePage, error) {
 	start, err := rules.RankStart(r)
 	if err != nil {
 		return services.ScorePage{}, err
@@ -83,7 +90,7 @@ func (o *orderedStore) Rank(ctx context.Context, r services.Ranking) (services.S
 	if start != nil {
 		sql, args = sql+from, append(args, start.Value, []byte(start.Name))
 	}
-	scores, err := queryLimited(ctx, o.db, func(row pgx.CollectableRow) (score services.Score, err error) {
+	scores, err := query(func(row pgx.CollectableRow) (score services.Score, err error) {
 		var name []byte
 		err = row.Scan(&name, &score.Value)
 		score.Name = string(name)
