@@ -15,7 +15,7 @@ linters:
           msg: take deadlines from the runtime
         - pattern: ^(rand\.[A-Z].*|uuid\.(New|NewString|NewRandom|NewV7))$
           msg: take randomness from the runtime
-        - pattern: ^services\.DataStore\.(Put|Delete)$
+        - pattern: ^services\.(DataStore\.(Put|Delete)|Backend\.PutAll)$
           msg: write keys through commit.Commit
         - pattern: ^commit\.Commit$
           msg: protocol belongs in the packages under internal

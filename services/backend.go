@@ -17,6 +17,11 @@ type Backend struct {
 	Budget    Budget  // nil when requests are not rationed
 	Traits    Traits
 
+	// PutAll makes writes of distinct keys in one transaction, and returns their new versions in order. If
+	// any of them conflicts, it makes none and returns ErrConflict. It is as durable as [DataStore.Put], and
+	// is nil when the service writes one key at a time.
+	PutAll func(ctx context.Context, writes []Write) ([]Version, error)
+
 	// Instant opens a view of the back end as it is now. ctx bounds the opening only. It is nil when
 	// the service cannot show several keys at one moment.
 	Instant func(ctx context.Context) (Instant, error)

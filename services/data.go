@@ -22,6 +22,8 @@ type Entry struct {
 	Value   []byte // JSON; a back end may respell it but keeps its meaning
 	Version Version
 	Age     time.Duration // since the write, by the service's clock; never negative
+	// EditBytes is the length of all [Edit.Changes] since the key was last written whole. Only Get must set it.
+	EditBytes int
 
 	UserIDs    []int64
 	Attributes []byte // a JSON object, or nil
@@ -32,7 +34,10 @@ type Write struct {
 	Key Key
 	If  Version // lands only on this version; empty lands only on a missing key
 
-	Value      []byte
+	Value []byte
+	// Edit, if not nil, gives the new value in place of Value. It needs [Traits.Edits], and conflicts on
+	// a missing key.
+	Edit       *Edit
 	UserIDs    []int64
 	Attributes []byte
 
@@ -42,6 +47,25 @@ type Write struct {
 	// version goes there only if it was written in an earlier UTC hour. [History]
 	// says how long it stays, which depends on the Cause.
 	KeepPrevious bool
+}
+
+// Edit gives a record by how it differs from the version that it replaces. The back end keeps the last
+// whole value, all Changes since then, and the last Head. Every kind of read passes those to wire.Assemble,
+// and so shows a whole value. The writer decides when to send a whole value again.
+type Edit struct {
+	Head    []byte // never empty
+	Changes []byte // appended to the earlier ones; may be empty
+	// KeepsData says that the record's Data stays as it was. [History] tells play from other writes by that.
+	KeepsData bool
+}
+
+// Size is how many bytes a write sends.
+func (w Write) Size() int {
+	size := len(w.Value) + len(w.Attributes)
+	if w.Edit != nil {
+		size += len(w.Edit.Head) + len(w.Edit.Changes)
+	}
+	return size
 }
 
 // Listing asks for one page of a store's keys.
@@ -86,7 +110,8 @@ type Revision struct {
 	Version       Version
 	At            time.Time // by the service's clock
 	Cause, Writer string
-	Size          int
+	// Size is the value's length. For a version that an [Edit] made, it may be an estimate.
+	Size int
 }
 
 // History keeps a key's earlier versions for up to 30 days after they were replaced.

@@ -29,6 +29,8 @@ type Traits struct {
 	// that servers on this back end rescue nothing.
 	RescueEvery time.Duration
 
+	// Edits means that the data store takes a [Write] with an [Edit].
+	Edits bool
 	// BeatsApart means that beats can fail while the data store works, so an
 	// owner whose beats fail must say so in its records. Without it, beats are
 	// as durable as records, and a server that has none is taken to be retired.

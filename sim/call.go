@@ -20,11 +20,12 @@ const outsiderLacks = Messaging | BeatStore&^Look
 
 // call is one request, as fault rules and the trace see it.
 type call struct {
-	op    Op
-	key   services.Key
-	cause string
-	about string // for the trace, when there is no key
-	bytes int
+	op        Op
+	key       services.Key
+	otherKeys []services.Key // of a transaction
+	cause     string
+	about     string // for the trace, when there is no key
+	bytes     int
 
 	// These are set once it is sent.
 	fault  *Fault

@@ -25,33 +25,66 @@ func (d dataStore) Get(ctx context.Context, key services.Key) (services.Entry, e
 }
 
 func (d dataStore) Put(ctx context.Context, write services.Write) (services.Version, error) {
-	w := d.world
-	if err := w.model.admit(write); err != nil {
+	versions, err := d.putAll(ctx, []services.Write{write})
+	if err != nil {
 		return "", err
 	}
-	c := &call{op: Put, key: write.Key, cause: write.Cause, bytes: len(write.Value)}
-	return ask(ctx, d.Server, c, func() (services.Version, error) {
+	return versions[0], nil
+}
+
+// putAll is one call, which a fault on any of its keys hits.
+func (d dataStore) putAll(ctx context.Context, writes []services.Write) ([]services.Version, error) {
+	c := &call{op: Put, key: writes[0].Key, cause: writes[0].Cause}
+	for i, write := range writes {
+		if err := d.world.model.admit(write); err != nil {
+			return nil, err
+		}
+		c.bytes += write.Size()
+		if i > 0 {
+			c.otherKeys = append(c.otherKeys, write.Key)
+		}
+	}
+	return ask(ctx, d.Server, c, func() ([]services.Version, error) { return d.land(writes) })
+}
+
+// land makes writes at the service, and has the ledger check them.
+func (d dataStore) land(writes []services.Write) ([]services.Version, error) {
+	w := d.world
+	replaced := make([][]byte, len(writes))
+	for i, write := range writes {
 		before, err := w.storage.Data.Get(instant, write.Key)
 		if err != nil {
-			return "", err
+			return nil, err
 		}
+		replaced[i] = before.Value
 		if w.model.Rationed && before.Version == write.If {
 			recent, err := w.quotas.admitWrite(w.Now(), write.Key, len(write.Value))
 			if err != nil {
-				return "", err
+				return nil, err
 			}
 			w.quotas.written[write.Key] = recent
 		}
-		version, err := w.storage.Data.Put(instant, write)
-		if err == nil && write.Key.Store != names.CatalogStore {
-			w.audit(d.Server, write, before.Value)
+	}
+	versions, err := w.storage.PutAll(instant, writes)
+	if err != nil {
+		return nil, err
+	}
+	for i, write := range writes {
+		after, err := w.storage.Data.Get(instant, write.Key)
+		w.fail(err)
+		write.Value = after.Value
+		if write.Key.Store != names.CatalogStore {
+			w.audit(d.Server, write, replaced[i])
 		}
-		return version, err
-	})
+	}
+	return versions, nil
 }
 
 // admit refuses a write that is past the model's limits.
 func (m *Model) admit(w services.Write) error {
+	if w.Edit != nil && !m.Traits.Edits {
+		return fmt.Errorf("%w: this model takes only whole values", errors.ErrUnsupported)
+	}
 	over := func(what string, size, limit int) error {
 		if limit == 0 || size <= limit {
 			return nil

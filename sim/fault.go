@@ -169,7 +169,11 @@ func (f *Fault) matches(s *Server, c *call) bool {
 	return f.Op&c.op != 0 &&
 		(f.Server == "" || f.Server == s.Name()) &&
 		(f.Cause == "" || f.Cause == c.cause) &&
-		(f.Key == "" || f.Key == c.key.Name || c.key != services.Key{} && f.Key == c.key.String())
+		(f.Key == "" || f.names(c.key) || slices.ContainsFunc(c.otherKeys, f.names))
+}
+
+func (f *Fault) names(key services.Key) bool {
+	return f.Key == key.Name || key != services.Key{} && f.Key == key.String()
 }
 
 // unharmed is the fault of a call that no rule hits.

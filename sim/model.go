@@ -40,6 +40,8 @@ type Model struct {
 	// Writes that find no worker free share the next transaction, and a fault that hits
 	// one of them hits all. With zero, each write travels alone.
 	BatchWorkers int
+	// Transactions lets one write change several keys, so that a trade needs no journals.
+	Transactions bool
 	// VolatileBeats makes the beat store say that a restart would empty it, as Redis
 	// does without an append-only file. The library then saves play every RenewFallback.
 	VolatileBeats bool
@@ -55,11 +57,14 @@ func Models() []Model {
 
 // Database models a database of one's own, with no quotas and no locks.
 func Database() Model {
+	traits := services.DatabaseTraits()
+	traits.Edits = true
 	return Model{
-		Name:     "database",
-		Traits:   services.DatabaseTraits(),
-		Latency:  Span{200 * time.Microsecond, 4 * time.Millisecond},
-		Delivery: Span{100 * time.Microsecond, 2 * time.Millisecond},
+		Name:         "database",
+		Traits:       traits,
+		Transactions: true,
+		Latency:      Span{200 * time.Microsecond, 4 * time.Millisecond},
+		Delivery:     Span{100 * time.Microsecond, 2 * time.Millisecond},
 	}
 }
 

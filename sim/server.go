@@ -58,6 +58,9 @@ func (w *World) Start(name string, options ...ServerOptions) *Server {
 		Ordered:   orderedStore{s},
 		Traits:    w.model.Traits,
 	}
+	if w.model.Transactions {
+		s.backend.PutAll = dataStore{s}.putAll
+	}
 	if w.model.Rationed {
 		s.budget = newBudget(s)
 		s.backend.Budget = s.budget

@@ -38,6 +38,9 @@ func (s *Server) logCall(c *call, event string, err error) {
 	} else if c.key.Name != "" {
 		words = append(words, c.key.Name)
 	}
+	for _, key := range c.otherKeys {
+		words = append(words, "and "+key.String())
+	}
 	if c.about != "" {
 		words = append(words, "at "+c.about)
 	}

@@ -209,7 +209,7 @@ func (q Queue) MarshalJSONTo(enc *jsontext.Encoder) error {
 		err = errors.Join(err, enc.WriteValue(letter.stored))
 	}
 	err = errors.Join(err, enc.WriteToken(jsontext.EndArray))
-	seen := q.Seen.Writes > 0 || len(q.Seen.IDs.Recent) > 0
+	seen := q.Seen.Writes > 0 || len(q.Seen.IDs.Recent) > 0 || q.Seen.IDs.Archived > 0
 	for i, list := range q.others {
 		if !isAbsent(list) {
 			err = errors.Join(err, enc.WriteValue(list))

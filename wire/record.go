@@ -122,6 +122,9 @@ func (r Record) Encode() []byte {
 			Unknown jsontext.Value `json:",embed"`
 		}{r.Mail, r.Meta.Own.Outbox, r.Unknown})
 	}
+	if r.LacksData() {
+		panic("wire: encoding a record without its data")
+	}
 	// The encoder would scan all of the data again, so the data is spliced in instead.
 	data := r.Data
 	r.Data = nil

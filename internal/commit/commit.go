@@ -27,6 +27,14 @@ type Change struct {
 	// StopOnConflict makes a conflict end the commit with ErrConflict, which spares the read.
 	StopOnConflict bool
 	Repeat         Repeat
+	// Others are further keys that each write puts in one transaction with Key. That needs Backend.PutAll.
+	Others []Other
+}
+
+// Other is a further key of a [Change]. Base counts only if the change has a Base too.
+type Other struct {
+	Key  services.Key
+	Base Stored
 }
 
 // Repeat says what would happen if a change that has landed were decided again.
@@ -65,9 +73,10 @@ type Result struct {
 //	the verdict is landed                      landedUnconfirmed, and after confirm, Result.Landed
 //	the verdict is unknown                     Result.Unknown
 type doubt struct {
-	base    Found
-	mark    Mark
-	interim bool
+	base       Found
+	mark       Mark
+	otherMarks []Mark // one for each of the change's other keys
+	interim    bool
 	// baseRetired is set once it is certain that the key will never be at the base again.
 	baseRetired bool
 }
@@ -92,6 +101,9 @@ func Commit(op *ops.Op, change Change) (Result, error) {
 	c := committer{op: op, Change: change, mustRead: change.Base == nil}
 	if change.Base != nil {
 		c.Stored = *change.Base
+		for _, other := range change.Others {
+			c.Found.Others = append(c.Found.Others, Found{Stored: other.Base})
+		}
 	}
 	if change.Repeat != Harmless {
 		c.token = task.NewID(op.Runtime)[24:] // the last group of a UUID is 48 random bits
@@ -125,11 +137,9 @@ type committer struct {
 // step goes once round the loop. It returns ErrAgain if there is more to do.
 func (c *committer) step() error {
 	if c.mustRead {
-		found, err := ReadAny(c.op, c.Key)
-		if err != nil {
+		if err := c.read(); err != nil {
 			return err
 		}
-		c.Found = found
 	}
 	c.mustRead = true
 	if c.Foreign != nil && !c.AnyValue {
@@ -160,6 +170,22 @@ func (c *committer) step() error {
 	return c.try(write)
 }
 
+// read reads the first key before the others. So if it shows that a write has landed, they show that too.
+func (c *committer) read() error {
+	found, err := ReadAny(c.op, c.Key)
+	if err == nil && len(c.Change.Others) > 0 {
+		found.Others = make([]Found, len(c.Change.Others))
+		err = c.op.Parallel(len(found.Others), ops.FanOut, func(op *ops.Op, i int) (err error) {
+			found.Others[i], err = ReadAny(op, c.Change.Others[i].Key)
+			return err
+		})
+	}
+	if err == nil {
+		c.Found = found
+	}
+	return err
+}
+
 // try sends a write once.
 func (c *committer) try(write Write) error {
 	if c.token != "" {
@@ -168,16 +194,18 @@ func (c *committer) try(write Write) error {
 		write.Record.Mail.Seen = seen
 		write.Mark = Mark{token: c.token, number: seen.Writes}
 	}
-	version, err := ops.Try(c.op, write.cost(), serviceCall(c.op, c.Key, c.Version, write))
+	after, err := ops.Try(c.op, write.cost(), serviceCall(c.op, c.Key, c.Change.Others, c.Found, write))
 	switch {
 	case err == nil:
 		// One write at most lands on a version, so an earlier try on this one never will.
-		c.Found, c.Landed, c.doubt = write.result(version), true, nil
+		c.Found, c.Landed, c.doubt = *after, true, nil
 		if !write.Interim {
 			return nil
 		}
 		c.mustRead = false
 		return ErrAgain
+	case errors.Is(err, services.ErrConflict) && len(write.Others) > 0:
+		return ErrAgain // the conflict may be another key's, so it says nothing about this one's version
 	case errors.Is(err, services.ErrConflict):
 		return c.conflicted()
 	case ops.Rejected(err):
@@ -189,6 +217,7 @@ func (c *committer) try(write Write) error {
 		}
 		if write.Mark != (Mark{}) {
 			c.doubt.mark, c.doubt.interim = write.Mark, write.Interim
+			c.doubt.otherMarks = write.otherMarks()
 		}
 	}
 	// A writer with a base sends the write again without a read. That either lands, or conflicts and so
@@ -204,7 +233,7 @@ func (c *committer) judgeDoubt() error {
 	if c.doubt == nil {
 		return nil
 	}
-	switch verdict := outcomeOfWrite(c.doubt.base.Version, c.doubt.mark, c.Stored); {
+	switch verdict := c.doubt.outcome(c.Found); {
 	case verdict == mayLand:
 		return nil
 	case c.op.Backend.Traits.EarlyReads && !c.doubt.baseRetired:
@@ -267,6 +296,11 @@ func (c *committer) confirm(mayRewrite bool) error {
 		err = c.rewrite()
 	} else {
 		err = CheckDurable(c.op, c.Key, c.Version)
+	}
+	for i, other := range c.Change.Others {
+		if err == nil {
+			err = CheckDurable(c.op, other.Key, c.Found.Others[i].Version)
+		}
 	}
 	c.overtaken = true
 	if err == nil && c.landedUnconfirmed {

@@ -17,10 +17,9 @@
 // It relies on the back end's conditional write, and on a key's versions never repeating. It relies
 // on no clock.
 //
-// # Extending it
+// # Forms of a write
 //
 // A [Write] describes a change without saying how it travels, and [serviceCall] alone turns it into a
-// service call. So another form of the value, such as edits, or rows that must land with it, is a
-// field of Write and a case in serviceCall. A [Mark] is judged on one key. That is enough for a commit
-// of several keys too, because it lands whole or not at all.
+// service call. Where the back end takes edits, a write that leaves the data alone, or that comes with
+// edits of it, is sent as only what has changed. A change of several keys is sent as one transaction.
 package commit

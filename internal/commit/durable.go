@@ -31,7 +31,7 @@ func CheckDurable(op *ops.Op, key services.Key, version services.Version) error 
 	}
 	// No value has the empty version, so this write always conflicts and changes nothing.
 	nothing := Write{Action: Delete}
-	_, err := ops.Retry(op, nothing.cost(), serviceCall(op, key, "", nothing))
+	_, err := ops.Retry(op, nothing.cost(), serviceCall(op, key, nil, Found{}, nothing))
 	if err != nil && !errors.Is(err, services.ErrConflict) {
 		return err
 	}

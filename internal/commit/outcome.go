@@ -62,3 +62,16 @@ func outcomeOf(marked, known bool) outcome {
 	}
 	return missed
 }
+
+// outcome judges a write of any number of keys. It lands whole or not at all, so its first key says
+// whether it still may, and any key that has kept its mark says whether it has.
+func (d *doubt) outcome(now Found) outcome {
+	verdict := outcomeOfWrite(d.base.Version, d.mark, now.Stored)
+	for i := 0; verdict == unknown && i < len(d.otherMarks); i++ {
+		verdict = outcomeOfWrite(d.base.Others[i].Version, d.otherMarks[i], now.Others[i].Stored)
+		if verdict == mayLand {
+			return missed // the first key has moved on without this one
+		}
+	}
+	return verdict
+}

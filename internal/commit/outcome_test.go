@@ -41,9 +41,18 @@ func TestJudge(t *testing.T) {
 		now  Stored
 		want outcome
 	}{
-		{"a save may still land while the key is at its base", base, save, Stored{before, base}, mayLand},
-		{"a token's write may still land while the key is at its base", base, token, Stored{free, base}, mayLand},
-		{"an unmarked write may still land while the key is at its base", base, Mark{}, Stored{free, base}, mayLand},
+		{
+			"a save may still land while the key is at its base",
+			base, save, Stored{Record: before, Version: base}, mayLand,
+		},
+		{
+			"a token's write may still land while the key is at its base",
+			base, token, Stored{Record: free, Version: base}, mayLand,
+		},
+		{
+			"an unmarked write may still land while the key is at its base",
+			base, Mark{}, Stored{Record: free, Version: base}, mayLand,
+		},
 		{"a creation may still land while the key is missing", "", claim, Stored{}, mayLand},
 
 		{"a token in its place has landed", base, token, movedTo(markedBy("first", "ours")), landed},

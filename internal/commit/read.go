@@ -12,6 +12,8 @@ import (
 type Stored struct {
 	wire.Record
 	Version services.Version // empty if the key is missing
+	// EditBytes is how much the back end holds of edits since the record was last written whole.
+	EditBytes int
 }
 
 // Found is what a key holds. The zero value is a missing key.
@@ -21,6 +23,8 @@ type Found struct {
 	Entry services.Entry
 	// Foreign matches ErrForeign if the value is not a record. Record is then empty.
 	Foreign error
+	// Others are what the change's other keys hold.
+	Others []Found
 }
 
 // AgeOfLease is how long the holder's lease had stood still when the key was read.
@@ -51,5 +55,6 @@ func Parse(entry services.Entry) Found {
 		return Found{}
 	}
 	record, foreign := wire.Parse(entry.Value)
-	return Found{Stored{record.Tagged(entry.UserIDs, entry.Attributes), entry.Version}, entry, foreign}
+	stored := Stored{record.Tagged(entry.UserIDs, entry.Attributes), entry.Version, entry.EditBytes}
+	return Found{Stored: stored, Entry: entry, Foreign: foreign}
 }

@@ -22,18 +22,26 @@ import (
 	"github.com/keepblox-go/keepblox/internal/outline"
 )
 
-// Join returns the edits of a followed by those of b. Nil means none.
-func Join(a, b []byte) []byte {
-	x, y := inside(a), inside(b)
-	switch {
-	case len(x) == 0 && len(y) == 0:
-		return nil
-	case len(x) == 0:
-		return b
-	case len(y) == 0:
-		return a
+// Join returns the edits of several lists, in order. Nil means none.
+func Join(lists ...[]byte) []byte {
+	var last []byte
+	count, size := 0, 1
+	for _, list := range lists {
+		if edits := inside(list); len(edits) > 0 {
+			last, count, size = list, count+1, size+len(edits)+1
+		}
 	}
-	return bytes.Join([][]byte{{'['}, x, {','}, y, {']'}}, nil)
+	if count <= 1 {
+		return last
+	}
+	joined := append(make([]byte, 0, size), '[')
+	for _, list := range lists {
+		if edits := inside(list); len(edits) > 0 {
+			joined = append(append(joined, edits...), ',')
+		}
+	}
+	joined[size-1] = ']'
+	return joined
 }
 
 func inside(list []byte) []byte {

@@ -41,7 +41,7 @@ type check struct {
 func Checks() []Check {
 	var all []Check
 	checks := slices.Concat(
-		dataChecks, listChecks, historyChecks, retentionChecks, beatChecks, messagingChecks, orderedChecks)
+		dataChecks, editChecks, listChecks, historyChecks, retentionChecks, beatChecks, messagingChecks, orderedChecks)
 	for i, c := range checks {
 		all = append(all, Check{Name: c.name, Run: func(ctx context.Context, env Env) error {
 			env.Prefix += "c" + strconv.Itoa(i) + "x"

@@ -5,12 +5,14 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/google/btree"
 
 	"github.com/keepblox-go/keepblox/services"
 	"github.com/keepblox-go/keepblox/services/internal/rules"
+	"github.com/keepblox-go/keepblox/wire"
 )
 
 // dataStore implements [services.DataStore] and [services.History]. Versions come from one count of
@@ -31,11 +33,30 @@ type store struct {
 }
 
 type revision struct {
-	serial            int64
-	written           time.Time
-	value, attributes []byte
-	userIDs           []int64
-	cause, writer     string
+	serial        int64
+	written       time.Time
+	value         *value
+	attributes    []byte
+	userIDs       []int64
+	cause, writer string
+}
+
+// value is what a version holds. It is put together when it is first read.
+type value struct {
+	base, changes []byte
+	whole         func() []byte
+}
+
+func newValue(base, changes, head []byte) *value {
+	return &value{base, changes, sync.OnceValue(func() []byte { return wire.Assemble(base, changes, head) })}
+}
+
+// valueAfter returns what a write leaves of a version, which is nil for a missing key.
+func valueAfter(old *revision, w services.Write) *value {
+	if w.Edit == nil {
+		return newValue(w.Value, nil, nil)
+	}
+	return newValue(old.value.base, slices.Concat(old.value.changes, w.Edit.Changes), w.Edit.Head)
 }
 
 func (r *revision) entry(now time.Time) services.Entry {
@@ -43,7 +64,8 @@ func (r *revision) entry(now time.Time) services.Entry {
 		return services.Entry{}
 	}
 	return services.Entry{
-		Value:      r.value,
+		Value:      r.value.whole(),
+		EditBytes:  len(r.value.changes),
 		Version:    rules.Version(r.serial),
 		Age:        rules.Age(r.written, now),
 		UserIDs:    slices.Clone(r.userIDs),
@@ -75,14 +97,33 @@ func (d *dataStore) Get(ctx context.Context, key services.Key) (services.Entry, 
 }
 
 func (d *dataStore) Put(ctx context.Context, w services.Write) (services.Version, error) {
-	if err := d.enter(ctx); err != nil {
+	versions, err := d.putAll(ctx, []services.Write{w})
+	if err != nil {
 		return "", err
 	}
-	defer d.exit()
-	old, now := d.current(w.Key), d.now()
-	if !old.is(w.If) {
-		return "", services.ErrConflict
+	return versions[0], nil
+}
+
+func (d *dataStore) putAll(ctx context.Context, writes []services.Write) ([]services.Version, error) {
+	if err := d.enter(ctx); err != nil {
+		return nil, err
 	}
+	defer d.exit()
+	for _, w := range writes {
+		if old := d.current(w.Key); !old.is(w.If) || old == nil && w.Edit != nil {
+			return nil, services.ErrConflict
+		}
+	}
+	versions := make([]services.Version, len(writes))
+	for i, w := range writes {
+		versions[i] = d.put(w)
+	}
+	return versions, nil
+}
+
+// put makes a write whose condition holds.
+func (d *dataStore) put(w services.Write) services.Version {
+	old, now := d.current(w.Key), d.now()
 	s := d.stores[w.Key.Store]
 	if s == nil {
 		s = &store{current: map[string]*revision{}, names: btree.NewOrderedG[string](treeDegree)}
@@ -97,13 +138,13 @@ func (d *dataStore) Put(ctx context.Context, w services.Write) (services.Version
 	s.current[w.Key.Name] = &revision{
 		serial:     d.writes,
 		written:    now,
-		value:      w.Value,
+		value:      valueAfter(old, w),
 		attributes: w.Attributes,
 		userIDs:    slices.Clone(w.UserIDs),
 		cause:      w.Cause,
 		writer:     w.Writer,
 	}
-	return rules.Version(d.writes), nil
+	return rules.Version(d.writes)
 }
 
 func (d *dataStore) Delete(ctx context.Context, key services.Key, version services.Version) error {

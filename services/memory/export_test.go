@@ -14,7 +14,7 @@ func HistoryBytes(backend *services.Backend) (size int) {
 	counted := map[*byte]bool{}
 	for _, past := range d.past {
 		for _, kept := range past {
-			for _, part := range [][]byte{kept.value, kept.Data.Bytes, kept.Lock, kept.Tail.Bytes} {
+			for _, part := range [][]byte{kept.Data.Bytes, kept.Lock, kept.Tail.Bytes} {
 				if len(part) > 0 && !counted[&part[0]] {
 					counted[&part[0]] = true
 					size += cap(part)

@@ -27,7 +27,7 @@ func (d *dataStore) replace(old *revision, by services.Write, now time.Time) {
 	if !by.KeepPrevious && !lastOfItsHour {
 		return
 	}
-	kept := keptRevision{revision: *old, Parts: retention.Split(old.value), replaced: now}
+	kept := keptRevision{revision: *old, Parts: retention.Split(old.value.whole()), replaced: now}
 	kept.value = nil
 	kept.label = retention.NewLabel(old.serial, kept.Data.Sum, lastOfItsHour, by.Cause)
 
@@ -68,7 +68,7 @@ func withoutSurplus(past []keptRevision) []keptRevision {
 func (d *dataStore) versions(key services.Key, now time.Time) iter.Seq[keptRevision] {
 	return func(yield func(keptRevision) bool) {
 		current := d.current(key)
-		if current != nil && !yield(keptRevision{revision: *current, Parts: retention.Parts{Lock: current.value}}) {
+		if current != nil && !yield(keptRevision{revision: *current, Parts: retention.Parts{Lock: current.value.whole()}}) {
 			return
 		}
 		for _, kept := range slices.Backward(d.past[key]) {
@@ -113,7 +113,7 @@ func (d *dataStore) Revision(ctx context.Context, key services.Key, version serv
 	now := d.now()
 	for r := range d.versions(key, now) {
 		if r.is(version) {
-			r.value = slices.Concat(r.Data.Bytes, r.Lock, r.Tail.Bytes)
+			r.value = newValue(slices.Concat(r.Data.Bytes, r.Lock, r.Tail.Bytes), nil, nil)
 			return r.entry(now), nil
 		}
 	}

@@ -25,13 +25,16 @@ func New() *services.Backend { return NewWithClock(time.Now) }
 // NewWithClock is [New] with now as the service's clock, which may step.
 func NewWithClock(now func() time.Time) *services.Backend {
 	data := &dataStore{now: now, stores: map[string]*store{}, past: map[services.Key][]keptRevision{}}
+	traits := services.DatabaseTraits()
+	traits.Edits = true
 	return withInstants(&services.Backend{
 		Data:      data,
 		History:   data,
 		Beats:     &beats{now: now, servers: map[string]*server{}, left: map[string]bool{}},
 		Messaging: &messaging{},
 		Ordered:   &orderedStore{boards: map[string]*board{}},
-		Traits:    services.DatabaseTraits(),
+		PutAll:    data.putAll,
+		Traits:    traits,
 	})
 }
 

@@ -98,6 +98,7 @@ func Open(ctx context.Context, url string, primary *services.Backend, opts ...Op
 		Ordered:    primary.Ordered,
 		History:    primary.History,
 		Budget:     primary.Budget,
+		PutAll:     primary.PutAll,
 		Beats:      beats,
 		Instant:    instants(primary, beats),
 		Messaging:  messages,

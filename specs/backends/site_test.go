@@ -201,6 +201,12 @@ func (s *site) start(o ...options) *game {
 		Data: linkedData{b.Data, &g.link}, Beats: linkedBeats{b.Beats, &g.link},
 		Messaging: b.Messaging, Ordered: b.Ordered, History: b.History, Traits: b.Traits,
 	}
+	linked.PutAll = func(ctx context.Context, writes []services.Write) ([]services.Version, error) {
+		if g.link.noWrites.Load() {
+			return nil, errCut
+		}
+		return b.PutAll(ctx, writes)
+	}
 	s.Cleanup(func() { s.must(linked.Close()) })
 	given.Config.Heartbeat = cmp.Or(given.Config.Heartbeat, slowBeat)
 	var err error
