@@ -2,7 +2,6 @@ package nakama
 
 import (
 	"database/sql"
-	"encoding/json"
 	"os"
 	"testing"
 	"time"
@@ -14,8 +13,6 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/stdlib"
 	"go.uber.org/zap"
-
-	"github.com/keepblox-go/keepblox/bench/shapes"
 )
 
 const collection, object = "players", "profile"
@@ -27,17 +24,15 @@ type engine struct {
 	metrics server.Metrics
 	index   server.StorageIndex
 	users   []user
+	play    func(user int) []byte // changes a user's data, and returns it as JSON
+	pool    int
 }
 
-type user struct {
-	id, version string
-	data        *shapes.Mixed
-	step        int
-}
+type user struct{ id, version string }
 
-func newEngine(b *testing.B, s site, users, size int) *engine {
+func newEngine(b *testing.B, s site, users int, play func(user int) []byte) *engine {
 	url := s.server.NewDatabase(b)
-	e := &engine{log: zap.NewNop(), users: make([]user, users)}
+	e := &engine{log: zap.NewNop(), users: make([]user, users), play: play}
 	e.createTables(url)
 	e.db = stdlib.OpenDB(*must(pgx.ParseConfig(s.reach(b, url))))
 	config := server.NewConfig(e.log)
@@ -50,7 +45,7 @@ func newEngine(b *testing.B, s site, users, size int) *engine {
 	e.setPool(16)
 	together(users, func(i int) {
 		u := &e.users[i]
-		*u = user{id: must(uuid.NewV4()).String(), version: "*", data: shapes.NewMixed(size)}
+		*u = user{id: must(uuid.NewV4()).String(), version: "*"}
 		must(e.db.Exec(`INSERT INTO users (id, username) VALUES ($1, $2)`, u.id, key(i)))
 		e.write(i)
 	})
@@ -67,35 +62,31 @@ func (e *engine) createTables(url string) {
 	os.Stdout = results
 }
 
-// write changes a user's data, and stores it on condition of the version last seen.
-func (e *engine) write(i int) {
-	u := &e.users[i]
-	u.step++
-	u.data.Play(u.step)
-	value := &api.WriteStorageObject{
-		Collection: collection,
-		Key:        object,
-		Value:      string(must(json.Marshal(u.data))),
-		Version:    u.version,
+func (e *engine) write(i int) { e.writeAll(i) }
+
+func (e *engine) trade(pair int) { e.writeAll(2*pair, 2*pair+1) }
+
+// writeAll changes users' data, and stores it in one transaction on condition of the versions last seen.
+func (e *engine) writeAll(users ...int) {
+	writes := make(server.StorageOpWrites, len(users))
+	for n, i := range users {
+		writes[n] = &server.StorageOpWrite{OwnerID: e.users[i].id, Object: &api.WriteStorageObject{
+			Collection: collection,
+			Key:        object,
+			Value:      string(e.play(i)),
+			Version:    e.users[i].version,
+		}}
 	}
-	acks, _, err := server.StorageWriteObjects(ctx, e.log, e.db, e.metrics, e.index, true,
-		server.StorageOpWrites{{OwnerID: u.id, Object: value}})
+	acks, _, err := server.StorageWriteObjects(ctx, e.log, e.db, e.metrics, e.index, true, writes)
 	check(err)
-	u.version = acks.Acks[0].Version
+	for n, i := range users {
+		e.users[i].version = acks.Acks[n].Version
+	}
 }
 
-// readAndWrite is what a game does that keeps nothing in memory.
-func (e *engine) readAndWrite(i int) {
-	u := &e.users[i]
-	id := &api.ReadStorageObjectId{Collection: collection, Key: object, UserId: u.id}
-	found := must(server.StorageReadObjects(ctx, e.log, e.db, uuid.Nil, []*api.ReadStorageObjectId{id})).Objects[0]
-	u.data, u.version = new(shapes.Mixed), found.Version
-	check(json.Unmarshal([]byte(found.Value), u.data))
-	e.write(i)
-}
-
-// setPool also opens the connections and prepares their statements, so that no round pays for that.
+// setPool also opens the connections, so that no turn pays for that.
 func (e *engine) setPool(size int) {
+	e.pool = size
 	e.db.SetMaxOpenConns(size)
 	e.db.SetMaxIdleConns(size)
 	conns := make([]*sql.Conn, size)
@@ -103,26 +94,25 @@ func (e *engine) setPool(size int) {
 	for _, conn := range conns {
 		check(conn.Close())
 	}
-	if e.users[0].data != nil {
-		new(rounds).run(min(size, len(e.users)), 100*time.Millisecond, e.write)
-	}
 }
 
-// tunePool leaves Nakama with the pool size at which it writes fastest. Its default is 100.
-func (e *engine) tunePool() (best int) {
+// tune leaves Nakama with the pool size at which it writes fastest. Its default is 100. The search ends
+// once a larger pool is clearly slower, as each trial of large profiles takes long.
+func (e *engine) tune() {
+	var best int
 	var fastest float64
-	for _, size := range []int{8, 16, 32, 64, 100, 200} {
+	for _, size := range []int{4, 8, 16, 32, 64, 100, 200} {
 		size = min(size, len(e.users))
 		e.setPool(size)
-		var trial rounds
-		trial.run(len(e.users), 400*time.Millisecond, e.write)
+		together(size, e.write) // prepares the statements
+		var trial tally
+		trial.run(min(2*size, len(e.users)), 250*time.Millisecond, e.write)
 		if trial.rate() > fastest {
 			best, fastest = size, trial.rate()
 		}
-		if size == len(e.users) {
+		if size == len(e.users) || size >= 32 && trial.rate() < 0.9*fastest {
 			break
 		}
 	}
 	e.setPool(best)
-	return best
 }

@@ -1,6 +1,7 @@
 package nakama
 
 import (
+	"flag"
 	"math/rand/v2"
 	"slices"
 	"sync"
@@ -16,6 +17,16 @@ const (
 	allowed = time.Second
 )
 
+var crowd = flag.Int("players", 0, "try only this many players in BenchmarkPlayersWithinASecond")
+
+// crowds are the numbers of players to try, in order.
+func crowds() []int {
+	if *crowd > 0 {
+		return []int{*crowd}
+	}
+	return []int{10_000, 20_000, 30_000, 35_000, 40_000, 45_000, 50_000, 60_000, 70_000, 85_000, 100_000}
+}
+
 // BenchmarkPlayersWithinASecond finds how many changing players of 2 KB stay within a
 // second of a crash-safe copy. Players join in steps until the bound is broken.
 // Nakama is credited with one player for each write a second that it makes flat out.
@@ -26,45 +37,57 @@ func BenchmarkPlayersWithinASecond(b *testing.B) {
 
 // comparePlayers changes each player's coins every frame, and whatever change does.
 func comparePlayers(b *testing.B, change func(*shapes.Mixed, int)) {
-	nearAndFar(b, func(b *testing.B, s site) {
-		nakama := newEngine(b, s, 1000, 2000)
-		b.ReportMetric(float64(nakama.tunePool()), "nakama-pool")
-		var writes rounds
-		for range 3 {
-			writes.run(len(nakama.users), time.Second, nakama.write)
+	profile := structShape(shapes.NewMixed, 2000)
+	against := func(b *testing.B, s site) {
+		var writes tally
+		if wanted(nakama) {
+			peer := newEngine(b, s, 1000, profile.inMemory(1000, profile.json))
+			peer.tune()
+			writes.run(len(peer.users), 2*time.Second, peer.write)
 		}
-
 		url := s.server.NewDatabase(b)
-		w := world{change: change}
-		w.srv, w.players = newStore(b, s.reach(b, url), 2000)
-		_, w.observer = newStore(b, url, 2000)
-		var kept int
-		var worst time.Duration
-		for _, n := range []int{
-			5000, 10_000, 15_000, 20_000, 25_000, 30_000, 35_000, 40_000, 45_000, 50_000, 65_000, 80_000,
-		} {
-			w.grow(n)
-			exposure, late := w.play()
-			if exposure > allowed || late > frame {
-				b.Logf("%d players were too many: %v at risk, and the game fell %v behind", n, exposure, late)
-				break
-			}
-			kept, worst = n, exposure
+		kept := mostPlayers(b, s.reach(b, url), url, profile.build(), change)
+		if wanted(nakama) {
+			report(b, writes.rate(), "nakama-players")
+			report(b, float64(kept)/writes.rate(), "x-nakama")
 		}
-		b.ReportMetric(0, "ns/op")
-		b.ReportMetric(float64(kept), "keepblox-players")
-		b.ReportMetric(worst.Seconds()*1000, "worst-exposure-ms")
-		b.ReportMetric(writes.rate(), "nakama-players")
-		b.ReportMetric(float64(kept)/writes.rate(), "x-nakama")
+	}
+	b.Run("postgres", func(b *testing.B) { against(b, newSite(b, 0)) })
+	b.Run("far", func(b *testing.B) { against(b, newSite(b, far)) })
+	b.Run("sqlite", func(b *testing.B) {
+		url := sqliteURL(b)
+		mostPlayers(b, url, url, profile.build(), change)
 	})
+}
+
+// mostPlayers reports and returns the largest crowd that stayed within the bound.
+func mostPlayers(
+	b *testing.B, gameURL, observerURL string, template shapes.Mixed, change func(*shapes.Mixed, int),
+) (kept int) {
+	w := world{change: change}
+	w.srv, w.players = newStore(open(b, gameURL), template)
+	_, w.observer = newStore(open(b, observerURL), template)
+	var worst time.Duration
+	for _, n := range crowds() {
+		w.grow(n)
+		exposure, late := w.play()
+		if exposure > allowed || late > frame {
+			b.Logf("%d players were too many: %v at risk, and the game fell %v behind", n, exposure, late)
+			break
+		}
+		kept, worst = n, exposure
+	}
+	report(b, float64(kept), "keepblox-players")
+	report(b, worst.Seconds()*1000, "worst-exposure-ms")
+	return kept
 }
 
 // world is a game, and a second client that sees only what the database has.
 type world struct {
 	change            func(*shapes.Mixed, int)
 	srv               *keepblox.Server
-	players, observer *store
-	profiles          []*profile
+	players, observer *keepblox.Store[shapes.Mixed]
+	profiles          []*keepblox.Profile[shapes.Mixed]
 	joined            time.Time // when the last players began to play
 
 	mu     sync.Mutex
@@ -90,7 +113,7 @@ func (w *world) grow(n int) {
 // play runs the game, and returns the most play that was at risk and how far the
 // frames fell behind. The first second, which follows the joins, does not count.
 func (w *world) play() (exposure, late time.Duration) {
-	const settle, span = time.Second, 4 * time.Second
+	const settle, span = time.Second, 3 * time.Second
 	start := time.Now()
 	seen := make([]time.Duration, 5)
 	together(len(seen), func(i int) {

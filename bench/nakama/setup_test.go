@@ -2,18 +2,34 @@ package nakama
 
 import (
 	"context"
+	"flag"
 	"fmt"
-	"math"
+	"path/filepath"
 	"slices"
+	"strings"
 	"sync"
 	"testing"
 	"time"
 
 	"github.com/keepblox-go/keepblox"
-	"github.com/keepblox-go/keepblox/bench/shapes"
 	"github.com/keepblox-go/keepblox/internal/testservers"
-	"github.com/keepblox-go/keepblox/services/postgres"
+	"github.com/keepblox-go/keepblox/services"
+	"github.com/keepblox-go/keepblox/services/connect"
 )
+
+// These name the sides of a comparison, in flags and in results.
+const (
+	onPostgres = "keepblox"
+	onSQLite   = "sqlite"
+	nakama     = "nakama"
+	valkeyPeer = "valkey"
+)
+
+var only = flag.String("only", "", "run only these sides, such as keepblox,sqlite,nakama,valkey")
+
+func wanted(side string) bool {
+	return *only == "" || slices.Contains(strings.Split(*only, ","), side)
+}
 
 var ctx = context.Background()
 
@@ -35,13 +51,12 @@ type site struct {
 	roundTrip time.Duration
 }
 
-func nearAndFar(b *testing.B, run func(b *testing.B, s site)) {
-	for _, roundTrip := range []time.Duration{0, 2 * time.Millisecond} {
-		b.Run(fmt.Sprintf("rtt+%dms", roundTrip.Milliseconds()), func(b *testing.B) {
-			postgres := testservers.StartPostgres(b, "shared_buffers=512MB", "max_wal_size=4GB", "max_connections=300")
-			run(b, site{postgres, roundTrip})
-		})
-	}
+// far is the round trip to a database in another availability zone.
+const far = 2 * time.Millisecond
+
+func newSite(b *testing.B, roundTrip time.Duration) site {
+	postgres := testservers.StartPostgres(b, "shared_buffers=512MB", "max_wal_size=4GB", "max_connections=300")
+	return site{postgres, roundTrip}
 }
 
 func (s site) reach(b *testing.B, url string) string {
@@ -53,24 +68,31 @@ func (s site) reach(b *testing.B, url string) string {
 	return proxy.URL()
 }
 
-type (
-	store   = keepblox.Store[shapes.Mixed]
-	profile = keepblox.Profile[shapes.Mixed]
-)
+func (s site) newDatabase(b *testing.B) string { return s.reach(b, s.server.NewDatabase(b)) }
 
-func newStore(b *testing.B, url string, size int) (*keepblox.Server, *store) {
-	backend := must(postgres.Open(ctx, url))
+// logged is how many bytes of write-ahead log the server has written, for all of its databases.
+func (s site) logged() (bytes int64) {
+	check(testservers.SQL(s.server.URL(), `SELECT (pg_current_wal_lsn() - '0/0')::bigint`, &bytes))
+	return bytes
+}
+
+func sqliteURL(b *testing.B) string { return "sqlite:" + filepath.Join(b.TempDir(), "game.db") }
+
+func open(b *testing.B, url string) *services.Backend {
+	backend := must(connect.Open(ctx, url))
 	b.Cleanup(func() { check(backend.Close()) })
+	return backend
+}
+
+func newStore[T any](backend *services.Backend, template T) (*keepblox.Server, *keepblox.Store[T]) {
 	srv := must(keepblox.NewServer(backend, keepblox.ServerOptions{}))
-	return srv, must(keepblox.NewStore(srv, "Players", keepblox.StoreOptions[shapes.Mixed]{
-		Template: *shapes.NewMixed(size),
-	}))
+	return srv, must(keepblox.NewStore(srv, "Players", keepblox.StoreOptions[T]{Template: template}))
 }
 
 func key(i int) string { return fmt.Sprintf("user_%d", i) }
 
-func load(players *store, from, to int) []*profile {
-	profiles := make([]*profile, to-from)
+func load[T any](players *keepblox.Store[T], from, to int) []*keepblox.Profile[T] {
+	profiles := make([]*keepblox.Profile[T], to-from)
 	together(len(profiles), func(i int) { profiles[i] = must(players.Load(ctx, key(from+i))) })
 	return profiles
 }
@@ -83,31 +105,7 @@ func together(n int, run func(i int)) {
 	tasks.Wait()
 }
 
-// rounds are the turns that one way of saving has had.
-type rounds struct {
-	rates []float64
-	waits []time.Duration
-}
-
-// run has each saver repeat its save for a while.
-func (r *rounds) run(savers int, span time.Duration, save func(saver int)) {
-	waits, start := make([][]time.Duration, savers), time.Now()
-	together(savers, func(i int) {
-		for began := time.Now(); began.Sub(start) < span; began = time.Now() {
-			save(i)
-			waits[i] = append(waits[i], time.Since(began))
-		}
-	})
-	took, all := time.Since(start), slices.Concat(waits...)
-	r.rates, r.waits = append(r.rates, float64(len(all))/took.Seconds()), append(r.waits, all...)
-}
-
-// rate is the median round's saves a second.
-func (r *rounds) rate() float64 { return slices.Sorted(slices.Values(r.rates))[len(r.rates)/2] }
-
-func (r *rounds) report(b *testing.B, name string) {
-	slices.Sort(r.waits)
+func report(b *testing.B, value float64, unit string) {
 	b.ReportMetric(0, "ns/op")
-	b.ReportMetric(r.rate(), name+"-saves/s")
-	b.ReportMetric(r.waits[int(math.Ceil(0.99*float64(len(r.waits))))-1].Seconds()*1000, name+"-p99-ms")
+	b.ReportMetric(value, unit)
 }

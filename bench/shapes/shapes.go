@@ -106,6 +106,9 @@ type Quest struct {
 // 10% pets, 12% counters and 8% quests.
 func NewMixed(size int) *Mixed { return mix(size, 45, 25, 10, 12, 8) }
 
+// NewLists returns the commonest kind of profile: 80% a list of small items, and 20% a map of counters.
+func NewLists(size int) *Mixed { return mix(size, 80, 0, 0, 20, 0) }
+
 // NewSlices returns a profile of items and placed objects.
 func NewSlices(size int) *Mixed { return mix(size, 64, 36, 0, 0, 0) }
 
@@ -114,9 +117,14 @@ func NewMaps(size int) *Mixed { return mix(size, 5, 0, 0, 57, 38) }
 
 // Play makes three small changes, which depend on step.
 func (p *Mixed) Play(step int) {
+	p.Buy(step)
+	p.Counters[counterName(step%8)]++
+}
+
+// Buy changes a number and one item, which depends on step.
+func (p *Mixed) Buy(step int) {
 	p.Coins++
 	p.Items[step*7919%len(p.Items)].Count++
-	p.Counters[counterName(step%8)]++
 }
 
 // Untyped is the mixed profile without Go types.

@@ -17,7 +17,7 @@ func TestOriginalHasThePublishedSizes(t *testing.T) {
 func TestShapesMeetTheirSizeAndPlayChangesThem(t *testing.T) {
 	const size = 50_000
 	for i, p := range []interface{ Play(int) }{
-		NewOriginal(size), NewMixed(size), NewSlices(size), NewMaps(size), NewUntyped(size),
+		NewOriginal(size), NewMixed(size), NewLists(size), NewSlices(size), NewMaps(size), NewUntyped(size),
 	} {
 		before := encode(p)
 		if len(before) < size || len(before) > size*102/100 {
