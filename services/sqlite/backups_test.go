@@ -21,9 +21,13 @@ const storedProfile = `{"Data":{"Coins":7},"MetaData":{"SessionLoadCount":1},"Gl
 // atSchema makes a database with one profile and one earlier version, as a release with that schema would.
 func atSchema(t *testing.T, path string, schema int, statements ...string) {
 	db := plain(t, path, sqlite.Schema(schema))
-	must(db.Exec("INSERT INTO records VALUES ('Players', 'k', 2, 0, '', '', NULL, NULL, ?)", []byte(storedProfile)))
-	must(db.Exec(`INSERT INTO history SELECT unixepoch() * 1000000, store, name, 1, 0, '', '', NULL, NULL, value
-		FROM records`))
+	current, earlier := "bases", "history_versions"
+	if schema < 4 {
+		current, earlier = "records", "history"
+	}
+	const row = "'Players', 'k', ?, 0, '', '', NULL, NULL, ?)"
+	must(db.Exec("INSERT INTO "+current+" VALUES ("+row, 2, []byte(storedProfile)))
+	must(db.Exec("INSERT INTO "+earlier+" VALUES (unixepoch() * 1000000, "+row, 1, []byte(storedProfile)))
 	for _, statement := range statements {
 		must(db.Exec(statement))
 	}
@@ -93,8 +97,8 @@ func TestReadOnlyDatabaseIsReadAndLeftAlone(t *testing.T) {
 	crashed := func(suffixes ...string) func(*testing.T, string) {
 		return func(t *testing.T, path string) {
 			live := newPath(t)
-			atSchema(t, live, sqlite.Schemas, "UPDATE records SET name = 'not yet'")
-			plain(t, live, withLog, "UPDATE records SET name = 'k'") // only the log has this
+			atSchema(t, live, sqlite.Schemas, "UPDATE bases SET name = 'not yet'")
+			plain(t, live, withLog, "UPDATE bases SET name = 'k'") // only the log has this
 			for _, suffix := range suffixes {
 				check(t, os.WriteFile(path+suffix, must(os.ReadFile(live+suffix)), 0o600))
 			}
@@ -105,6 +109,7 @@ func TestReadOnlyDatabaseIsReadAndLeftAlone(t *testing.T) {
 		"a closed database":       func(t *testing.T, path string) { atSchema(t, path, sqlite.Schemas, withLog) },
 		"schema 1":                func(t *testing.T, path string) { atSchema(t, path, 1, withLog) },
 		"a dump of schema 2":      func(t *testing.T, path string) { atSchema(t, path, 2, asFromADump) },
+		"schema 3":                func(t *testing.T, path string) { atSchema(t, path, 3) },
 		"with its log":            crashed("", "-wal"),
 		"with its log, and index": crashed("", "-wal", "-shm"),
 	} {

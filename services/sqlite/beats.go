@@ -108,22 +108,21 @@ func (b *beats) Notify(ctx context.Context, name string, notice []byte) error {
 	if err := rules.CheckNotice(notice); err != nil {
 		return err
 	}
-	return b.saves.exec(ctx, `INSERT INTO notices SELECT id, ? FROM servers
-		WHERE name = ? AND (SELECT count(*) FROM notices WHERE server = servers.id) < ?`,
+	return b.saves.exec(ctx, `INSERT INTO notices SELECT id, ? FROM pulses
+		WHERE name = ? AND (SELECT count(*) FROM notices WHERE server = pulses.id) < ?`,
 		notice, name, int64(rules.WaitingNotices))
 }
 
 func (b *beats) Forget(ctx context.Context, name string, key services.Key) error {
-	_, err := b.saves.Do(ctx, save{apply: func(c *engine.Conn, _ time.Time) (services.Version, error) {
+	return b.saves.commit(ctx, save{apply: func(c *engine.Conn, _ time.Time) error {
 		s := readServer(c, name)
 		page, found, err := pages.Without(s.pagesOf(c, key), key)
 		if found && err == nil {
 			s.store(c, page)
-			c.Exec("UPDATE servers SET stamp = ? WHERE id = ?", pages.NewStamp(), s.id)
+			c.Exec("UPDATE pulses SET stamp = ? WHERE id = ?", pages.NewStamp(), s.id)
 		}
-		return "", err
+		return err
 	}})
-	return err
 }
 
 func (b *beats) Retire(ctx context.Context, name string, seq uint64) error {
@@ -142,7 +141,7 @@ func (b *beats) Retire(ctx context.Context, name string, seq uint64) error {
 		}
 		s.clearPages(c)
 		s.takeNotices(c)
-		c.Exec("DELETE FROM servers WHERE id = ?", s.id)
+		c.Exec("DELETE FROM pulses WHERE id = ?", s.id)
 	})
 	if err == nil && !spared() {
 		b.locks.folder.Remove(s.proof.Name)

@@ -107,7 +107,7 @@ func BenchmarkLargeDatabase(b *testing.B) {
 	ctx, backend := b.Context(), open(b, path)
 	numbers := fmt.Sprintf("WITH RECURSIVE n(i) AS (SELECT 0 UNION ALL SELECT i + 1 FROM n LIMIT %d) ", size)
 	plain(b, path,
-		numbers+"INSERT INTO records SELECT 'Players', 'user_' || i, 1, 0, '', '', NULL, NULL, zeroblob(2048) FROM n",
+		numbers+"INSERT INTO bases SELECT 'Players', 'user_' || i, 1, 0, '', '', NULL, NULL, zeroblob(2048) FROM n",
 		numbers+"INSERT INTO scores SELECT 'Top', 'user_' || i, i % 2 FROM n")
 	middle := key(fmt.Sprint("user_", size/2))
 	for _, call := range []struct {

@@ -81,7 +81,7 @@ func TestSavesInALogThatIsLeftBehindReachTheDatabase(t *testing.T) {
 				var found int
 				alone := plain(t, "file:"+database+"?immutable=1") // it reads no log
 				defer alone.Close()
-				return alone.QueryRow("SELECT 1 FROM records WHERE name = 'purchase'").Scan(&found) == nil
+				return alone.QueryRow("SELECT 1 FROM bases WHERE name = 'purchase'").Scan(&found) == nil
 			})
 		})
 	}

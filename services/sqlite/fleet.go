@@ -7,7 +7,7 @@ import (
 
 // checkPlace fails the transaction if servers keep their beats in another place.
 func checkPlace(c *engine.Conn, ours beatstore.Place) {
-	row := c.Row("SELECT beats FROM fleet WHERE beats <> ? AND EXISTS (SELECT 1 FROM servers)", string(ours))
+	row := c.Row("SELECT beats FROM fleet WHERE beats <> ? AND EXISTS (SELECT 1 FROM pulses)", string(ours))
 	if row != nil {
 		c.Fail(&beatstore.MismatchError{Fleet: beatstore.Place(row.Text(0))})
 	}

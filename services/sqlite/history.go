@@ -11,8 +11,8 @@ import (
 	"github.com/keepblox-go/keepblox/services/sqlite/internal/engine"
 )
 
-// history implements [services.History]. It relies on archive to store replaced versions, on the
-// janitor to delete them once they expire, and on a trigger to delete their labels and parts with them.
+// history implements [services.History]. It relies on writes to keep the versions that they replace,
+// and on the janitor to delete those once they expire.
 type history struct {
 	db     *engine.DB
 	purges *batch.Queue[struct{}, struct{}] // concurrent purges share one Scrub, which reads the whole file
@@ -25,31 +25,36 @@ func newHistory(db *engine.DB) history {
 	})}
 }
 
-// historyWithParts has each kept version in three columns, which make its value when joined: data,
-// value and tail. A version that an earlier release kept is whole in the column value.
-const historyWithParts = `(
-	SELECT h.rowid AS id, h.*, d.bytes AS data, t.bytes AS tail FROM history h
+// keptVersions has all that the history holds of each version. The columns data, value and tail make
+// its base when joined, unless it borrows the key's current base. A version without a label is whole
+// in the column value.
+const keptVersions = `(
+	SELECT v.*, l.data = x'' AS borrows, d.bytes AS data, t.bytes AS tail, e.base, e.edit_bytes, e.head
+	FROM history_versions v
 		LEFT JOIN history_labels l USING (store, name, version)
-		LEFT JOIN history_parts d ON (d.store, d.name, d.sum) = (h.store, h.name, l.data)
-		LEFT JOIN history_parts t ON (t.store, t.name, t.sum) = (h.store, h.name, l.tail)
+		LEFT JOIN history_edits e USING (store, name, version)
+		LEFT JOIN history_parts d ON (d.store, d.name, d.sum) = (v.store, v.name, l.data)
+		LEFT JOIN history_parts t ON (t.store, t.name, t.sum) = (v.store, v.name, l.tail)
 )`
 
-const keptSize = "coalesce(length(data), 0) + coalesce(length(value), 0) + coalesce(length(tail), 0)"
+// keptSize leaves out a borrowed base.
+const keptSize = `coalesce(length(data), 0) + coalesce(length(value), 0) + coalesce(length(tail), 0)
+	+ coalesce(edit_bytes, 0)`
 
 // The queries take a store, a name and a version. The first also takes a limit.
 const (
+	baseSize        = "coalesce((SELECT length(value) FROM bases WHERE store = ?1 AND name = ?2), 0)"
 	selectRevisions = `
-		SELECT version, written, cause, writer, length(value)
-		FROM records WHERE store = ?1 AND name = ?2 AND version < ?3
+		SELECT coalesce(h.version, b.version) AS serial, coalesce(h.written, b.written), coalesce(h.cause, b.cause),
+			coalesce(h.writer, b.writer), ` + baseSize + ` + coalesce(h.spilled + length(h.recent), 0)
+		FROM ` + currentVersions + ` WHERE b.store = ?1 AND b.name = ?2 AND serial < ?3
 		UNION ALL
-		SELECT version, written, cause, writer, ` + keptSize + `
-		FROM ` + historyWithParts + ` WHERE store = ?1 AND name = ?2 AND version < ?3
-		ORDER BY version DESC LIMIT ?4`
-	selectRevision = `
-		SELECT ` + entryColumns + `, NULL, NULL FROM records WHERE store = ?1 AND name = ?2 AND version = ?3
-		UNION ALL
-		SELECT ` + entryColumns + `, data, tail
-		FROM ` + historyWithParts + ` WHERE store = ?1 AND name = ?2 AND version = ?3`
+		SELECT version, written, cause, writer, ` + keptSize + ` + iif(borrows, ` + baseSize + `, 0)
+		FROM ` + keptVersions + ` WHERE store = ?1 AND name = ?2 AND version < ?3
+		ORDER BY serial DESC LIMIT ?4`
+	selectKept = `
+		SELECT version, written, user_ids, attributes, head, edit_bytes, borrows, base, data, value, tail
+		FROM ` + keptVersions + ` WHERE store = ? AND name = ? AND version = ?`
 )
 
 func (h history) Revisions(
@@ -70,14 +75,35 @@ func (h history) Revisions(
 }
 
 func (h history) Revision(ctx context.Context, key services.Key, version services.Version) (services.Entry, error) {
-	return engine.Read(ctx, h.db.Reads, func(c *engine.Conn) services.Entry {
-		row := c.Row(selectRevision, key.Store, key.Name, rules.Serial(version))
-		entry := entryOf(c, row)
-		if row != nil {
-			entry.Value = slices.Concat(row.Blob(5), entry.Value, row.Blob(6))
+	found, err := engine.Read(ctx, h.db.Reads, func(c *engine.Conn) record {
+		if row := c.Row(selectKept, key.Store, key.Name, rules.Serial(version)); row != nil {
+			return keptRecordOf(c, key, row)
 		}
-		return entry
+		if current := readRecord(c, key); current.entry.Version == version {
+			return current
+		}
+		return record{}
 	})
+	return found.assemble(), err
+}
+
+// keptRecordOf reads a row of selectKept, and the changes that belong to it.
+func keptRecordOf(c *engine.Conn, key services.Key, row engine.Row) record {
+	kept := record{entry: entryOf(c, row), head: row.Blob(4)}
+	editBytes, borrows := row.Int(5), row.Int(6) != 0
+	if borrows {
+		current := readRecord(c, key)
+		kept.base, kept.changes = current.base, current.changes
+	} else {
+		kept.base = slices.Concat(row.Blob(8), row.Blob(9), row.Blob(10))
+		kept.changes = readChanges(c, key, row.Int(7), editBytes)
+	}
+	if int64(len(kept.changes)) < editBytes {
+		c.Fail(errMissingChanges(key))
+		return record{}
+	}
+	kept.changes = kept.changes[:editBytes]
+	return kept
 }
 
 func (h history) Purge(ctx context.Context, key services.Key) error {

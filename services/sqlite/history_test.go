@@ -28,12 +28,12 @@ func TestHistoryKeepsAVersionOfEachHourFor30Days(t *testing.T) {
 		}))
 	}
 	spread(keys, keys, save)
-	must(db.Exec("UPDATE records SET written = written - ?", (40 * day).Microseconds()))
+	must(db.Exec("UPDATE bases SET written = written - ?", (40 * day).Microseconds()))
 	check(t, backend.Data.Delete(ctx, key(fmt.Sprint(keys)), versions[keys]))
 	spread(keys, keys-1, save)
 	for i, want := range []int{keys, 0} {
 		check(t, sqlite.Tidy(ctx, backend, time.Now().Add(29*day+time.Duration(i)*2*day)))
-		if got := scalar[int](t, db, "SELECT count(*) FROM history"); got != want {
+		if got := scalar[int](t, db, "SELECT count(*) FROM history_versions"); got != want {
 			t.Errorf("%d earlier versions; want %d", got, want)
 		}
 	}
@@ -47,7 +47,7 @@ func TestVersionsRiseWhenTheClockHasGoneBack(t *testing.T) {
 	backend := open(t, path)
 	w := services.Write{Key: key("k"), Value: []byte("1")}
 	must(backend.Data.Put(ctx, w))
-	plain(t, path, "UPDATE records SET version = 9000000000000000, written = 9000000000000000")
+	plain(t, path, "UPDATE bases SET version = 9000000000000000, written = 9000000000000000")
 	entry := must(backend.Data.Get(ctx, w.Key))
 	replaced := must(backend.Data.Put(ctx, services.Write{Key: w.Key, If: entry.Version, Value: w.Value}))
 	check(t, backend.Data.Delete(ctx, w.Key, replaced))
@@ -124,7 +124,7 @@ func TestPurgeFailsWhileAReaderKeepsTheOldBytes(t *testing.T) {
 	ctx, path := t.Context(), newPath(t)
 	backend := open(t, path)
 	version := must(backend.Data.Put(ctx, services.Write{Key: key("k"), Value: text("ERASED", 100)}))
-	reader := plain(t, path, "BEGIN", "SELECT * FROM records")
+	reader := plain(t, path, "BEGIN", "SELECT * FROM bases")
 	check(t, backend.Data.Delete(ctx, key("k"), version))
 	if backend.History.Purge(briefly(t), key("k")) == nil {
 		t.Error("Purge succeeded")
@@ -137,9 +137,20 @@ func TestPurgeFailsWhileAReaderKeepsTheOldBytes(t *testing.T) {
 	}
 }
 
-// historyBytes adds up what the rows of the history's tables and indexes hold.
+// historyBytes adds up what the rows of the history's tables and indexes hold, and the bases and changes
+// that its versions use.
 func historyBytes(t *testing.T, db *sql.DB) int {
-	return scalar[int](t, db, "SELECT coalesce(sum(payload), 0) FROM dbstat WHERE name LIKE '%history%'")
+	return scalar[int](t, db, `SELECT (SELECT total(payload) FROM dbstat WHERE name LIKE '%history%')
+		+ (SELECT total(length(value)) FROM bases WHERE (store, name) IN (
+			SELECT store, name FROM history_labels WHERE data = x''))
+		+ (SELECT total(length(bytes)) FROM changes WHERE (store, name, base) IN (
+			SELECT store, name, base FROM history_edits))`)
+}
+
+func passHour(db *sql.DB) {
+	for _, table := range []string{"bases", "heads"} {
+		must(db.Exec("UPDATE "+table+" SET written = written - ?", time.Hour.Microseconds()))
+	}
 }
 
 func TestHistoryKeepsEqualDataOnce(t *testing.T) {
@@ -147,34 +158,6 @@ func TestHistoryKeepsEqualDataOnce(t *testing.T) {
 	backend, db := open(t, path), plain(t, path, "PRAGMA busy_timeout = 60000")
 	fleettest.HistoryIsSmall(t, backend, fleettest.Storage{
 		HistoryBytes: func() int { return historyBytes(t, db) },
-		PassHour:     func() { must(db.Exec("UPDATE records SET written = written - ?", time.Hour.Microseconds())) },
+		PassHour:     func() { passHour(db) },
 	})
-}
-
-func TestServerOfTheReleaseBeforeKeepsAndPurgesVersionsAfterTheUpgrade(t *testing.T) {
-	ctx, path := t.Context(), newPath(t)
-	old := plain(t, path, sqlite.Schema(2), "PRAGMA journal_mode = WAL",
-		"INSERT INTO records VALUES ('Players', 'k', 1, 0, '', '', NULL, NULL, CAST('[1]' AS BLOB))")
-	backend := open(t, path)
-	for range 2 {
-		must(old.Exec("INSERT OR REPLACE INTO history SELECT 0, * FROM records"))
-		must(old.Exec("UPDATE records SET version = version + 1"))
-		entry := must(backend.Data.Get(ctx, key("k")))
-		w := services.Write{Key: key("k"), If: entry.Version, Value: entry.Value, KeepPrevious: true}
-		must(backend.Data.Put(ctx, w))
-	}
-	revisions := must(backend.History.Revisions(ctx, key("k"), "", 9))
-	if len(revisions) != 5 {
-		t.Errorf("the versions are %v", revisions)
-	}
-	for _, revision := range revisions {
-		value := must(backend.History.Revision(ctx, key("k"), revision.Version)).Value
-		if string(value) != "[1]" || revision.Size != 3 {
-			t.Errorf("%+v holds %q", revision, value)
-		}
-	}
-	must(old.Exec("DELETE FROM history WHERE rowid IN (SELECT rowid FROM history WHERE name = 'k')"))
-	if left := historyBytes(t, old); left > 0 {
-		t.Errorf("its purge left %d bytes", left)
-	}
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"time"
 
+	"github.com/keepblox-go/keepblox/services"
 	"github.com/keepblox-go/keepblox/services/internal/rules"
 	"github.com/keepblox-go/keepblox/services/sqlite/internal/engine"
 	"github.com/keepblox-go/keepblox/services/sqlite/internal/lifelock"
@@ -38,8 +39,8 @@ func (j janitor) tidy(ctx context.Context, now time.Time) error {
 	inUse := map[string]bool{}
 	err := j.db.Write(ctx, func(c *engine.Conn) {
 		c.Exec("DELETE FROM messages WHERE sent < ?", lately.UnixMicro())
-		c.Exec("DELETE FROM departed WHERE since < ? AND name NOT IN (SELECT name FROM servers)", expired)
-		for row := range c.Rows("SELECT lock_name FROM servers") {
+		c.Exec("DELETE FROM departed WHERE since < ? AND name NOT IN (SELECT name FROM pulses)", expired)
+		for row := range c.Rows("SELECT lock_name FROM pulses") {
 			inUse[row.Text(0)] = true
 		}
 	})
@@ -52,20 +53,24 @@ func (j janitor) tidy(ctx context.Context, now time.Time) error {
 // deleteHistory deletes the versions that match a condition, in small transactions.
 func deleteHistory(ctx context.Context, db *engine.DB, condition string, args ...driver.Value) error {
 	const rowCost, costPerTransaction = 4 << 10, 1 << 20
-	query := "SELECT id, " + keptSize + " FROM " + historyWithParts + " WHERE " + condition
+	query := "SELECT store, name, version, " + keptSize + " FROM " + keptVersions + " WHERE " + condition
+	type doomed struct {
+		key    services.Key
+		serial int64
+	}
 	for more := true; more; {
 		err := db.Write(ctx, func(c *engine.Conn) {
-			var ids []int64
+			var versions []doomed
 			var cost int64
 			for row := range c.Rows(query, args...) {
-				ids = append(ids, row.Int(0))
-				cost += rowCost + row.Int(1)
+				versions = append(versions, doomed{services.Key{Store: row.Text(0), Name: row.Text(1)}, row.Int(2)})
+				cost += rowCost + row.Int(3)
 				if cost >= costPerTransaction {
 					break
 				}
 			}
-			for _, id := range ids {
-				c.Exec("DELETE FROM history WHERE rowid = ?", id)
+			for _, version := range versions {
+				dropVersion(c, version.key, version.serial)
 			}
 			more = cost >= costPerTransaction
 		})

@@ -1,7 +1,6 @@
 package sqlite
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -96,8 +95,7 @@ INSERT INTO fleet SELECT CASE WHEN EXISTS (SELECT 1 FROM snapshot_pages) THEN ''
 CREATE TABLE keepblox (schema INTEGER NOT NULL) STRICT;
 INSERT INTO keepblox VALUES (3);
 
--- Servers of the release before may still be running, so the table history keeps its columns.
--- Package retention explains these. A version that such a server has kept has no label.
+-- Package retention explains these. A version that was kept before this schema has no label.
 CREATE TABLE history_labels (
 	store   TEXT NOT NULL,
 	name    TEXT NOT NULL,
@@ -118,7 +116,6 @@ CREATE TABLE history_parts (
 	UNIQUE (store, name, sum)
 ) STRICT;
 
--- These are triggers so that a purge by the release before leaves nothing either.
 CREATE TRIGGER drop_label AFTER DELETE ON history BEGIN
 	DELETE FROM history_labels WHERE store = old.store AND name = old.name AND version = old.version;
 END;
@@ -126,14 +123,71 @@ CREATE TRIGGER drop_unused_parts AFTER DELETE ON history_labels BEGIN
 	DELETE FROM history_parts WHERE store = old.store AND name = old.name AND sum IN (old.data, old.tail)
 	AND NOT EXISTS (SELECT 1 FROM history_labels WHERE store = old.store AND name = old.name AND sum IN (data, tail));
 END;
+`, `
+UPDATE keepblox SET schema = 4;
+DROP TRIGGER drop_label;
+DROP TRIGGER drop_unused_parts;
+
+-- A process of an earlier release would read a base without its edits, and write over them. It knows
+-- only the old names, so each of its reads, writes and beats fails from here on. Renaming copies no row.
+ALTER TABLE records RENAME TO bases;
+ALTER TABLE history RENAME TO history_versions;
+ALTER TABLE servers RENAME TO pulses;
+
+-- A key has a row here if it has been edited since it was last written whole. The row then describes
+-- the current version, and the one in bases describes that whole write.
+CREATE TABLE heads (
+	store        TEXT NOT NULL,
+	name         TEXT NOT NULL,
+	version      INTEGER NOT NULL,
+	written      INTEGER NOT NULL,
+	data_version INTEGER NOT NULL, -- of the last edit that changed the data, or 0
+	spilled      INTEGER NOT NULL, -- how many bytes of its changes are in the table changes
+	cause        TEXT NOT NULL,
+	writer       TEXT NOT NULL,
+	user_ids     BLOB,
+	attributes   BLOB,
+	head         BLOB NOT NULL,
+	recent       BLOB NOT NULL,    -- the rest of its changes
+	UNIQUE (store, name)
+) STRICT;
+
+-- The changes to a base, in pieces. They outlast the base while a kept version needs them.
+CREATE TABLE changes (
+	store TEXT NOT NULL,
+	name  TEXT NOT NULL,
+	base  INTEGER NOT NULL, -- its version
+	start INTEGER NOT NULL, -- how many bytes come before this piece
+	bytes BLOB NOT NULL,
+	UNIQUE (store, name, base, start)
+) STRICT;
+
+-- A kept version that an edit made has a row here, and its label and value are those of its base.
+CREATE TABLE history_edits (
+	store        TEXT NOT NULL,
+	name         TEXT NOT NULL,
+	version      INTEGER NOT NULL,
+	base         INTEGER NOT NULL,
+	data_version INTEGER NOT NULL,
+	edit_bytes   INTEGER NOT NULL, -- it has this many bytes of the base's changes
+	head         BLOB NOT NULL,
+	PRIMARY KEY (store, name, version)
+) STRICT, WITHOUT ROWID;
 `}
 
 // standIns[n] lets this release read a database of schema n that it cannot migrate. It has empty,
-// temporary tables in place of those that migrations[n] adds.
+// temporary tables in place of those that migrations[n] adds, and views for those that it renames.
 var standIns = []string{
 	1: "CREATE TEMP TABLE fleet (beats);",
 	2: `CREATE TEMP TABLE history_labels (store, name, version, data, tail);
 		CREATE TEMP TABLE history_parts (store, name, sum, bytes);`,
+	3: `CREATE TEMP VIEW bases AS SELECT * FROM records;
+		CREATE TEMP VIEW history_versions AS SELECT * FROM history;
+		CREATE TEMP VIEW pulses AS SELECT * FROM servers;
+		CREATE TEMP TABLE heads (
+			store, name, version, written, spilled, cause, writer, user_ids, attributes, head, recent);
+		CREATE TEMP TABLE changes (store, name, base, start, bytes);
+		CREATE TEMP TABLE history_edits (store, name, version, base, edit_bytes, head);`,
 }
 
 // schema is what a database says of its tables.
@@ -169,37 +223,17 @@ func versionOfTables(c *engine.Conn) int {
 	for row := range c.Rows("SELECT name FROM sqlite_schema WHERE type = 'table'") {
 		tables = append(tables, row.Text(0))
 	}
+	if slices.Contains(tables, "keepblox") && slices.Contains(tables, "snapshot_pages") {
+		return int(c.Int("SELECT schema FROM keepblox"))
+	}
 	const first = "records history deleted scores servers departed snapshot_pages notices messages"
 	for table := range strings.FieldsSeq(first) {
 		if !slices.Contains(tables, table) {
 			return 0
 		}
 	}
-	switch {
-	case slices.Contains(tables, "keepblox"):
-		return int(c.Int("SELECT schema FROM keepblox"))
-	case slices.Contains(tables, "fleet"):
+	if slices.Contains(tables, "fleet") {
 		return 2
 	}
 	return 1
-}
-
-// upgrade makes a database of the schema that was found usable by this release.
-func upgrade(ctx context.Context, db *engine.DB, found schema) error {
-	switch {
-	case found.marked && found.version == len(migrations):
-		return nil
-	case db.ReadOnly() && found.version > 0:
-		return db.AddTemporary(strings.Join(standIns[found.version:], ""))
-	}
-	return db.Write(ctx, migrate)
-}
-
-// migrate brings the schema up to date. Another process may have done so since Open read the
-// version, so it reads that again inside the write transaction.
-func migrate(c *engine.Conn) {
-	for _, step := range migrations[readSchema(c).version:] {
-		c.Exec(step)
-	}
-	c.Exec(fmt.Sprintf("PRAGMA application_id = %d; PRAGMA user_version = %d", applicationID, len(migrations)))
 }

@@ -25,7 +25,7 @@ func readServer(c *engine.Conn, name string) server {
 		pulse:    services.Pulse{Server: name},
 		departed: c.Row("SELECT 1 FROM departed WHERE name = ?", name) != nil,
 	}
-	row := c.Row("SELECT id, seq, stamp, beaten, interval_ns, lock_name, lock_file FROM servers WHERE name = ?", name)
+	row := c.Row("SELECT id, seq, stamp, beaten, interval_ns, lock_name, lock_file FROM pulses WHERE name = ?", name)
 	if row != nil {
 		s.id, s.head = row.Int(0), pages.Head{Seq: uint64(row.Int(1)), Stamp: row.Int(2)}
 		s.pulse.Seq, s.pulse.Interval = s.head.Seq, time.Duration(row.Int(4))
@@ -36,7 +36,7 @@ func readServer(c *engine.Conn, name string) server {
 }
 
 func readServers(c *engine.Conn) (all []server) {
-	for row := range c.Rows("SELECT name FROM servers ORDER BY name") {
+	for row := range c.Rows("SELECT name FROM pulses ORDER BY name") {
 		all = append(all, readServer(c, row.Text(0)))
 	}
 	return all
@@ -109,7 +109,7 @@ func (p pageStore) Write(ctx context.Context, u *pages.Update) (pages.Head, serv
 			return
 		}
 		admit(c, s, p.choice.Place())
-		s.id = c.Int(`INSERT INTO servers VALUES (NULL, ?1, ?2, ?3, ?4, ?5, ?6, ?7) ON CONFLICT DO UPDATE
+		s.id = c.Int(`INSERT INTO pulses VALUES (NULL, ?1, ?2, ?3, ?4, ?5, ?6, ?7) ON CONFLICT DO UPDATE
 			SET seq = ?2, stamp = ?3, beaten = ?4, interval_ns = ?5, lock_name = ?6, lock_file = ?7 RETURNING id`,
 			name, int64(u.Beat.Seq), u.Stamp, time.Now().UnixMicro(), int64(u.Beat.Interval), proof.Name, proof.File)
 		if u.Beat.Base == 0 {

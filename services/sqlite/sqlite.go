@@ -91,8 +91,7 @@ func open(ctx context.Context, path string, o options) (*services.Backend, error
 			c.Fail(fmt.Errorf("the file is empty, so the database %w", errMissing{}))
 		}
 	}
-	// Processes of different releases may share the folder, so the names of its files must not
-	// change.
+	// An upgrade looks in the folder for the servers of earlier releases, so its name must not change.
 	db, err := engine.Open(ctx, path, filepath.Join(folder, "turns"), accept)
 	if err == nil && o.keepSchema && found.version > 0 && found.version < len(migrations) {
 		_ = db.Close() // it has written no row
@@ -101,7 +100,7 @@ func open(ctx context.Context, path string, o options) (*services.Backend, error
 	if err != nil {
 		return nil, err
 	}
-	err = upgrade(ctx, db, found)
+	err = upgrade(ctx, db, found, lifelock.Folder(folder))
 	if err == nil && o.choice == nil {
 		_, err = engine.Read(ctx, db.Urgent, func(c *engine.Conn) struct{} {
 			checkPlace(c, beatstore.Database)
@@ -116,14 +115,17 @@ func open(ctx context.Context, path string, o options) (*services.Backend, error
 	messages := newMessaging(db, filepath.Join(folder, "bell"))
 	beats := &beats{db: db, saves: saves, choice: o.choice, locks: locks{folder: lifelock.Folder(folder)}}
 	db.Go(janitor{db, beats.locks.folder}.run)
+	data, traits := dataStore{db, saves}, services.DatabaseTraits()
+	traits.Edits = true
 	return &services.Backend{
-		Data:      dataStore{db, saves},
+		Data:      data,
+		PutAll:    data.putAll,
 		Ordered:   orderedStore{db, saves},
 		History:   history,
 		Beats:     beats,
 		Instant:   instants(db, path),
 		Messaging: messages,
-		Traits:    services.DatabaseTraits(),
+		Traits:    traits,
 		Disconnect: func() error {
 			// Others take a freed lock to mean that no write will follow, so the locks are freed last.
 			defer beats.locks.close()

@@ -58,11 +58,17 @@ func NewLabel(serial int64, data Sum, lastOfItsHour bool, cause string) Label {
 // Follow raises two neighbouring versions to the shelf of the change between them. For a key's first
 // kept version, before is nil.
 func Follow(before, after *Label) {
+	FollowComparing(before, after, func() bool { return before.Data == after.Data })
+}
+
+// FollowComparing is [Follow] for labels that lack their Data, because it would be costly to sum. It calls
+// sameData only if the answer matters.
+func FollowComparing(before, after *Label, sameData func() bool) {
 	if before == nil {
 		after.Shelf = max(after.Shelf, Play)
 		return
 	}
-	if before.Next == Play && before.Data == after.Data {
+	if before.Next == Play && sameData() {
 		return
 	}
 	before.Shelf = max(before.Shelf, before.Next)

@@ -61,8 +61,9 @@ func withoutLocks() string {
 func (db *DB) ReadOnly() bool { return db.readOnly }
 
 // AddTemporary runs statements that create temporary tables, on every connection of a read-only
-// database. It must come before any other use of the database.
+// database, and on those of its instants. It must come before any other use of the database.
 func (db *DB) AddTemporary(statements string) error {
+	db.forReading.setup += ";" + statements
 	for _, c := range db.conns {
 		if err := c.exec(statements); err != nil {
 			return err
