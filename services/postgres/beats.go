@@ -63,7 +63,7 @@ func (b *beats) Interruptions() uint64 { return b.session.monitor.changes.Load()
 // silently it would never answer, so the question goes on another.
 func (b *beats) CheckLock(ctx context.Context) {
 	if term := b.session.monitor.current.Load(); term != nil {
-		const stillHeld = "SELECT keepblox.held($1) WHERE keepblox.writable()"
+		const stillHeld = "SELECT keepblox.held($1) WHERE keepblox.on_primary()"
 		held, err := first(query(ctx, b.own, pgx.RowTo[bool], stillHeld, b.session.key))
 		if !held && err == nil {
 			b.session.monitor.end(term)
@@ -94,12 +94,12 @@ func (b *beats) Leave(ctx context.Context, server string) error {
 	b.mu.Lock()
 	delete(b.told, server)
 	b.mu.Unlock()
-	return b.own.commit(ctx, "SELECT keepblox.leave($1)", []any{[]byte(server)})
+	return b.own.commit(ctx, "SELECT keepblox.mark_departed($1)", []any{[]byte(server)})
 }
 
 func (b *beats) Retire(ctx context.Context, server string, seq uint64) error {
 	b.mirror.Drop(server)
-	return b.shared.commitLimited(ctx, "SELECT keepblox.retire($1, $2)", []any{[]byte(server), seq})
+	return b.shared.commitLimited(ctx, "SELECT keepblox.retire_server($1, $2)", []any{[]byte(server), seq})
 }
 
 func (b *beats) Snapshots(ctx context.Context, server string) ([]services.Snapshot, error) {
@@ -118,7 +118,7 @@ func (b *beats) Notify(ctx context.Context, server string, body []byte) error {
 }
 
 func (b *beats) notifyAll(ctx context.Context, calls []*batch.Call[notice, struct{}]) error {
-	return b.shared.commit(ctx, "SELECT keepblox.notify($1, $2, $3)", []any{
+	return b.shared.commit(ctx, "SELECT keepblox.add_notices($1, $2, $3)", []any{
 		texts(calls, func(n *notice) string { return n.server }),
 		column(calls, func(n *notice) []byte { return n.body }), int32(rules.WaitingNotices),
 	})
@@ -137,7 +137,7 @@ func (b *beats) Forget(ctx context.Context, server string, key services.Key) err
 			return err
 		}
 		var replaced bool
-		err = b.shared.commitLimited(ctx, "SELECT keepblox.replace_page($1, $2, $3, $4, $5)",
+		err = b.shared.commitLimited(ctx, "SELECT keepblox.swap_page($1, $2, $3, $4, $5)",
 			[]any{[]byte(server), seen.stamp, pages.NewStamp(), page.ID, page.Data}, &replaced)
 		if replaced || err != nil {
 			return err
@@ -155,7 +155,8 @@ func (p pageStore) Write(ctx context.Context, u *pages.Update) (found pages.Head
 	}
 	var left, locked bool
 	term := p.session.monitor.current.Load()
-	err = p.own.commit(ctx, "SELECT * FROM keepblox.beat(keepblox.admit($1, $2), $3, $4, $5, $6, $7, $8, $9, $10)",
+	err = p.own.commit(ctx,
+		"SELECT * FROM keepblox.store_beat(keepblox.admit($1, $2), $3, $4, $5, $6, $7, $8, $9, $10)",
 		[]any{
 			[]byte(u.Beat.Server), p.place(),
 			u.Beat.Seq, u.Beat.Base == 0, u.On, u.Stamp, int64(u.Beat.Interval), p.session.key, ids, data,
@@ -183,7 +184,7 @@ func readPages(ctx context.Context, db *database, server string) (head pages.Hea
 		return page, err
 	}, `SELECT seq, stamp, coalesce(page, 0), data
 		FROM keepblox.servers LEFT JOIN keepblox.snapshot_pages ON server = id
-		WHERE name = $1 AND keepblox.writable() ORDER BY page`, []byte(server))
+		WHERE name = $1 AND keepblox.on_primary() ORDER BY page`, []byte(server))
 	if len(all) == 1 && all[0].Data == nil { // the outer join's row for a server without pages
 		all = nil
 	}

@@ -62,7 +62,7 @@ func checkGrants(ctx context.Context, conn *pgx.Conn) error {
 		SELECT coalesce(string_agg(needed || ' on keepblox.' || relname, ', ' ORDER BY relname, needed), '')
 		FROM pg_class, unnest('{SELECT,INSERT,UPDATE,DELETE}'::text[]) needed
 		WHERE relnamespace = 'keepblox'::regnamespace AND relkind IN ('r', 'p') AND relname <> 'migrations'
-		AND has_table_privilege('keepblox.records', 'INSERT, UPDATE') AND NOT has_table_privilege(oid, needed)`,
+		AND has_table_privilege('keepblox.keys', 'INSERT, UPDATE') AND NOT has_table_privilege(oid, needed)`,
 		unprepared).Scan(&missing)
 	if err != nil || missing == "" {
 		return err

@@ -52,6 +52,9 @@ var requests = sync.Pool{New: func() any { return &request{parameters: []byte{}}
 // durable, on the synchronous standby too. It relies on the statement calling keepblox.durable, which makes the commit
 // wait and lets warnings through.
 func (db *database) commit(ctx context.Context, sql string, args []any, into ...any) error {
+	if !db.dialect.isCurrent() {
+		return errSchemaKept
+	}
 	return db.run(ctx, func(ctx context.Context, conn *pgx.Conn) error {
 		r := requests.Get().(*request)
 		defer requests.Put(r)
@@ -128,6 +131,8 @@ func (r *request) encodeArgument(types *pgtype.Map, oid uint32, arg any) ([]byte
 	switch value := arg.(type) {
 	case []byte:
 		return value, nil // the format of a bytea is its bytes
+	case *array:
+		return value.encoded, nil
 	case [][]byte:
 		arg = pgtype.FlatArray[[]byte](value) // or the driver would use reflection
 	}
@@ -142,7 +147,9 @@ func (r *request) encodeArgument(types *pgtype.Map, oid uint32, arg any) ([]byte
 
 // typeOf returns an argument's PostgreSQL type. Asking the server for it would cost a round trip.
 func typeOf(arg any) uint32 {
-	switch arg.(type) {
+	switch arg := arg.(type) {
+	case *array:
+		return arg.oid
 	case bool:
 		return pgtype.BoolOID
 	case int32:
@@ -155,10 +162,6 @@ func typeOf(arg any) uint32 {
 		return pgtype.TextOID
 	case []byte:
 		return pgtype.ByteaOID
-	case []bool:
-		return pgtype.BoolArrayOID
-	case []int32:
-		return pgtype.Int4ArrayOID
 	case []int64, []*int64:
 		return pgtype.Int8ArrayOID
 	case [][]byte:

@@ -56,7 +56,7 @@ func TestNoticesThatPickOneIDBothArrive(t *testing.T) {
 	server.Beat()
 	sql(t, url, `INSERT INTO keepblox.notices OVERRIDING SYSTEM VALUE
 		SELECT id, 9000000000000000000, '1' FROM keepblox.servers`)
-	commit := unfinished(t, url, "SELECT keepblox.notify(ARRAY[name], '{2}', 9) FROM keepblox.servers")
+	commit := unfinished(t, url, "SELECT keepblox.add_notices(ARRAY[name], '{2}', 9) FROM keepblox.servers")
 	sent := make(chan error, 1)
 	go func() { sent <- backend.Beats.Notify(t.Context(), server.Name, []byte("3")) }()
 	eventually(t, "the notice is sent or waits", func() bool {

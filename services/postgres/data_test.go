@@ -32,7 +32,7 @@ func TestCommitsAreDurableWhateverTheDefault(t *testing.T) {
 	sql(t, url, `CREATE TABLE seen (setting text, relation text);
 		CREATE FUNCTION note() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN
 			INSERT INTO public.seen VALUES (current_setting('synchronous_commit'), TG_TABLE_NAME); RETURN NULL; END $$`)
-	tables := []string{"records", "history", "scores", "servers", "departed"}
+	tables := []string{"keys", "history_versions", "scores", "servers", "departed"}
 	for _, table := range tables {
 		sql(t, url, "CREATE CONSTRAINT TRIGGER note AFTER INSERT OR UPDATE OR DELETE ON keepblox."+table+
 			" INITIALLY DEFERRED FOR EACH ROW EXECUTE FUNCTION note()")
@@ -72,7 +72,7 @@ func TestWriteWhoseAnswerIsLostIsNoConflict(t *testing.T) {
 		_, err := backend.Data.Put(t.Context(), services.Write{Key: key(0), If: old, Value: []byte("2")})
 		failed <- err
 	}()
-	eventually(t, "the write lands", func() bool { return count(t, url, "keepblox.records WHERE value = '2'") == 1 })
+	eventually(t, "the write lands", func() bool { return count(t, url, "keepblox.keys WHERE value = '2'") == 1 })
 	network.Cut()
 	if err := <-failed; err == nil || errors.Is(err, services.ErrConflict) || errors.Is(err, services.ErrRefused) {
 		t.Errorf("the write gave %v", err)
@@ -140,12 +140,12 @@ func TestHistoryKeepsEachHourForThirtyDays(t *testing.T) {
 	url := testservers.Database(t)
 	backend := open(t, url)
 	first := put(t, backend, key(0), "")
-	sql(t, url, "UPDATE keepblox.records SET written = written - interval '1 hour'")
+	sql(t, url, "UPDATE keepblox.keys SET written = written - interval '1 hour'")
 	put(t, backend, key(0), first)
 	must(t, backend.Messaging.Publish(t.Context(), "topic", []byte("{}")))
 	must(t, backend.Beats.Leave(t.Context(), "gone"))
-	sql(t, url, `UPDATE keepblox.history SET replaced = now() - interval '29 days';
-		INSERT INTO keepblox.history
+	sql(t, url, `UPDATE keepblox.history_versions SET replaced = now() - interval '29 days';
+		INSERT INTO keepblox.history_versions
 			SELECT now() - interval '31 days', v, now(), '', '', '', '' FROM generate_series(1, 2500) v;
 		UPDATE keepblox.messages SET sent = now() - interval '1 minute';
 		UPDATE keepblox.departed SET since = now() - interval '31 days';
@@ -154,7 +154,7 @@ func TestHistoryKeepsEachHourForThirtyDays(t *testing.T) {
 	if entry, err := backend.History.Revision(t.Context(), key(0), first); err != nil || entry.Version != first {
 		t.Errorf("the last hour's version: %+v, %v", entry, err)
 	}
-	for table, want := range map[string]int{"history": 1, "messages": 0, "departed": 0, "notices": 0} {
+	for table, want := range map[string]int{"history_versions": 1, "messages": 0, "departed": 0, "notices": 0} {
 		if got := count(t, url, "keepblox."+table); got != want {
 			t.Errorf("%s has %d rows; want %d", table, got, want)
 		}
@@ -210,7 +210,7 @@ func TestConflictWaitsForTheStandby(t *testing.T) {
 	server := testservers.StartPostgres(t, "fsync=off")
 	standby, backend := server.StartStandby(t), open(t, server.URL())
 	must(t, standby.Stop())
-	const waiting = "pg_stat_activity WHERE wait_event = 'SyncRep' AND query LIKE '%keepblox.save%'"
+	const waiting = "pg_stat_activity WHERE wait_event = 'SyncRep' AND query LIKE '%keepblox.write%'"
 	write := func(ctx context.Context) <-chan error {
 		result := make(chan error, 1)
 		go func() {
@@ -225,7 +225,7 @@ func TestConflictWaitsForTheStandby(t *testing.T) {
 	giveUp()
 	<-abandoned
 	eventually(t, "the abandoned write is visible", func() bool {
-		return count(t, server.URL(), "keepblox.records") == 1
+		return count(t, server.URL(), "keepblox.keys") == 1
 	})
 	repeated := write(t.Context())
 	must(t, standby.Start())

@@ -52,13 +52,14 @@ const (
 // however many loads are waiting, a save finds only a few statements ahead of it in the pool's
 // queue.
 type database struct {
-	life  context.Context
-	pool  *pgxpool.Pool
-	slots chan struct{} // a semaphore for the statements that are not batched
+	life    context.Context
+	pool    *pgxpool.Pool
+	dialect dialect
+	slots   chan struct{} // a semaphore for the statements that are not batched
 }
 
-func newDatabase(life context.Context, pool *pgxpool.Pool) *database {
-	return &database{life: life, pool: pool, slots: make(chan struct{}, 2)}
+func newDatabase(life context.Context, pool *pgxpool.Pool, d dialect) *database {
+	return &database{life: life, pool: pool, dialect: d, slots: make(chan struct{}, 2)}
 }
 
 // code returns an error's SQLSTATE, or "" if the error did not come from the server.
@@ -109,6 +110,7 @@ func (db *database) run(ctx context.Context, statement func(context.Context, *pg
 
 // query returns the rows of a statement that need not be durable.
 func query[T any](ctx context.Context, db *database, scan pgx.RowToFunc[T], sql string, args ...any) ([]T, error) {
+	sql = db.dialect.spell(sql)
 	var found []T
 	err := db.run(ctx, func(ctx context.Context, conn *pgx.Conn) (err error) {
 		rows, _ := conn.Query(ctx, sql, append([]any{bulkMode(conn)}, args...)...) // the rows carry the error
@@ -204,6 +206,6 @@ func distinct(ctx context.Context, db *database, table, column, prefix string) (
 			(SELECT %[2]s FROM %[1]s WHERE %[2]s >= $1 ORDER BY 1 LIMIT 1)
 			UNION ALL
 			SELECT (SELECT %[2]s FROM %[1]s WHERE %[2]s > found.name ORDER BY 1 LIMIT 1) FROM found WHERE name < $2
-		) SELECT name FROM found WHERE name < $2 AND keepblox.writable()`, table, column),
+		) SELECT name FROM found WHERE name < $2 AND keepblox.on_primary()`, table, column),
 		[]byte(prefix), prefixed(prefix))
 }

@@ -2,9 +2,7 @@ package postgres_test
 
 import (
 	"bytes"
-	"fmt"
 	"math/rand/v2"
-	"os"
 	"strings"
 	"testing"
 
@@ -15,12 +13,15 @@ import (
 	"github.com/keepblox-go/keepblox/services/postgres"
 )
 
-// historyBytes adds up the rows of the history's tables, uncompressed. As text, a byte takes two digits.
+// historyBytes adds up the rows of the history, uncompressed, and every part but those that only a key
+// uses. As text, a byte takes two digits.
 func historyBytes(t *testing.T, url string) (size int) {
-	sql(t, url, `SELECT sum((xpath('//n/text()', query_to_xml(
-			format('SELECT coalesce(sum(length(t::text)), 0) / 2 AS n FROM keepblox.%I t', tablename), false, true, ''
-		)))[1]::text::bigint)::bigint
-		FROM pg_tables WHERE schemaname = 'keepblox' AND tablename LIKE 'history%'`, &size)
+	sql(t, url, `SELECT coalesce(sum(length(row)), 0) / 2 FROM (
+			SELECT h::text FROM keepblox.history_versions h
+			UNION ALL SELECT l::text FROM keepblox.history_labels l
+			UNION ALL SELECT p::text FROM keepblox.parts p WHERE uses > 1 OR NOT EXISTS (
+				SELECT FROM keepblox.keys k WHERE (k.store, k.name) = (p.store, p.name) AND sum IN (data, tail))
+		) rows(row)`, &size)
 	return size
 }
 
@@ -29,7 +30,7 @@ func TestHistoryKeepsEqualDataOnce(t *testing.T) {
 	url := testservers.Database(t)
 	fleettest.HistoryIsSmall(t, open(t, url), fleettest.Storage{
 		HistoryBytes: func() int { return historyBytes(t, url) },
-		PassHour:     func() { sql(t, url, "UPDATE keepblox.records SET written = written - interval '1 hour'") },
+		PassHour:     func() { sql(t, url, "UPDATE keepblox.keys SET written = written - interval '1 hour'") },
 	})
 }
 
@@ -61,13 +62,12 @@ func TestValuesAreCutWhereTheOtherBackEndsCutThem(t *testing.T) {
 			w.If, err = backend.Data.Put(ctx, w)
 			must(t, err)
 		}
-		var lock, data []byte
-		must(t, pool.QueryRow(ctx, `SELECT value, data FROM keepblox.history
-			JOIN keepblox.history_labels USING (store, name, version) WHERE name = $1`,
-			[]byte(w.Key.Name)).Scan(&lock, &data))
-		want := retention.Split(w.Value)
-		if !bytes.Equal(lock, want.Lock) || len(want.Data.Bytes) > 0 && !bytes.Equal(data, want.Data.Sum[:]) {
-			t.Errorf("%s is cut around %s", w.Value, lock)
+		var data []byte
+		must(t, pool.QueryRow(ctx, "SELECT data FROM keepblox.history_labels WHERE name = $1",
+			[]byte(w.Key.Name)).Scan(&data))
+		want := retention.Split(w.Value).Data
+		if len(want.Bytes) > 0 && !bytes.Equal(data, want.Sum[:]) || len(want.Bytes) == 0 && data != nil {
+			t.Errorf("%s is not cut after %d bytes", w.Value, len(want.Bytes))
 		}
 	}
 }
@@ -78,10 +78,10 @@ func TestSharedDataExpiresWithItsLastVersion(t *testing.T) {
 	backend := open(t, url)
 	keepVersions(t, backend, key(0), 3)
 	for _, want := range []int{1, 0} {
-		sql(t, url, `UPDATE keepblox.history SET replaced = now() - interval '31 days'
-			WHERE version = (SELECT min(version) FROM keepblox.history)`)
+		sql(t, url, `UPDATE keepblox.history_versions SET replaced = now() - interval '31 days'
+			WHERE version = (SELECT min(version) FROM keepblox.history_versions)`)
 		must(t, postgres.Tidy(t.Context(), backend))
-		for _, table := range []string{"history", "history_labels", "history_parts"} {
+		for _, table := range []string{"history_versions", "history_labels", "parts WHERE bytes LIKE '%data%'"} {
 			if got := count(t, url, "keepblox."+table); got != want {
 				t.Errorf("%s has %d rows; want %d", table, got, want)
 			}
@@ -107,62 +107,4 @@ func TestKeepingAVersionReadsNoHourlyOnes(t *testing.T) {
 	if read := rowsRead() - before; read < 1 || read > 50 {
 		t.Errorf("it read %d labels", read)
 	}
-}
-
-// atSchema2 returns a database as the release before left it.
-func atSchema2(t *testing.T) string {
-	url := testservers.Database(t)
-	sql(t, url, `CREATE SCHEMA keepblox;
-		CREATE TABLE keepblox.migrations (version integer PRIMARY KEY);
-		INSERT INTO keepblox.migrations VALUES (1), (2)`)
-	for _, file := range []string{"schema1.sql", "schema2.sql"} {
-		script, err := os.ReadFile(file)
-		must(t, err)
-		sql(t, url, string(script))
-	}
-	return url
-}
-
-func TestServerOfTheReleaseBeforeSavesAndPurgesAfterTheUpgrade(t *testing.T) {
-	t.Parallel()
-	url := atSchema2(t)
-	const role = "upgraded_game"
-	sql(t, url, fmt.Sprintf(`CREATE ROLE %s; GRANT USAGE ON SCHEMA keepblox TO %[1]s;
-		GRANT SELECT, INSERT, UPDATE, DELETE ON ALL TABLES IN SCHEMA keepblox TO %[1]s`, role))
-	defer sql(t, url, fmt.Sprintf("DROP OWNED BY %s; DROP ROLE %[1]s", role))
-	const save = "SET ROLE " + role + `; SELECT keepblox.save('{s}', '{0}',
-		ARRAY[coalesce((SELECT version FROM keepblox.records), 0)], '{t}', '{f}',
-		'{claim}', '{old}', '{NULL}', '{NULL}', '{3}', '[1]')`
-	sql(t, url, save)
-	sql(t, url, save)
-	backend := open(t, url)
-	sql(t, url, save)
-
-	revisions, err := backend.History.Revisions(t.Context(), key(0), "", 9)
-	if len(revisions) != 3 {
-		t.Fatalf("the versions are %v: %v", revisions, err)
-	}
-	for _, revision := range revisions {
-		entry, err := backend.History.Revision(t.Context(), key(0), revision.Version)
-		if string(entry.Value) != "[1]" || revision.Size != 3 {
-			t.Errorf("%+v holds %q: %v", revision, entry.Value, err)
-		}
-	}
-	sql(t, url, "SET ROLE "+role+"; DELETE FROM keepblox.history WHERE store = 's' AND name = '0'")
-	if left := historyBytes(t, url); left > 0 {
-		t.Errorf("its purge left %d bytes", left)
-	}
-}
-
-func TestUpgradeRunsBesideABackupAndGivesWayToALongWrite(t *testing.T) {
-	t.Parallel()
-	url := atSchema2(t)
-	unfinished(t, url, `LOCK keepblox.records, keepblox.history, keepblox.servers, keepblox.notices
-		IN ACCESS SHARE MODE`)
-	commit := unfinished(t, url, "DELETE FROM keepblox.history")
-	if _, err := postgres.Open(t.Context(), url); !strings.Contains(fmt.Sprint(err), "try again") {
-		t.Errorf("beside a long write: %v", err)
-	}
-	commit()
-	open(t, url)
 }

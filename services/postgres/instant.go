@@ -14,8 +14,9 @@ import (
 // instant implements [services.Instant] as one transaction of repeatable reads. It locks no row, so no
 // write waits for it. A pooler keeps a whole transaction on one of its own connections.
 type instant struct {
-	mu   sync.Mutex // a connection runs one statement at a time
-	conn *pgx.Conn
+	mu      sync.Mutex // a connection runs one statement at a time
+	conn    *pgx.Conn
+	dialect dialect
 }
 
 // openInstant takes a connection out of the pool for good. The pool makes another, so saves have as many as before.
@@ -24,9 +25,9 @@ func (db *database) openInstant(ctx context.Context) (services.Instant, error) {
 	if err != nil {
 		return nil, fmt.Errorf("postgres: %w", err)
 	}
-	i := &instant{conn: pooled.Hijack()}
+	i := &instant{conn: pooled.Hijack(), dialect: db.dialect}
 	// A transaction's moment is that of its first query.
-	_, err = i.conn.Exec(ctx, "BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT keepblox.writable()")
+	_, err = i.conn.Exec(ctx, i.dialect.spell("BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT keepblox.on_primary()"))
 	if err != nil {
 		_ = i.Close() // the first error says more
 		return nil, fmt.Errorf("postgres: %w", err)
@@ -49,6 +50,7 @@ func (i *instant) Close() error {
 func rowsAt[T any](ctx context.Context, i *instant, scan pgx.RowToFunc[T], sql string, args ...any) ([]T, error) {
 	i.mu.Lock()
 	defer i.mu.Unlock()
+	sql = i.dialect.spell(sql)
 	rows, _ := i.conn.Query(ctx, sql, append([]any{bulkMode(i.conn)}, args...)...) // the rows carry the error
 	found, err := pgx.CollectRows(rows, scan)
 	if err != nil {
@@ -58,9 +60,9 @@ func rowsAt[T any](ctx context.Context, i *instant, scan pgx.RowToFunc[T], sql s
 }
 
 func (i *instant) Get(ctx context.Context, key services.Key) (services.Entry, error) {
-	return first(rowsAt(ctx, i, func(row pgx.CollectableRow) (services.Entry, error) {
-		return scanEntry(row, new(int64))
-	}, "SELECT * FROM keepblox.get($1, $2)", [][]byte{[]byte(key.Store)}, [][]byte{[]byte(key.Name)}))
+	return entryOf(first(rowsAt(ctx, i, func(row pgx.CollectableRow) (storedVersion, error) {
+		return scanVersion(row, new(int64))
+	}, callRead, [][]byte{[]byte(key.Store)}, [][]byte{[]byte(key.Name)})))
 }
 
 func (i *instant) List(ctx context.Context, l services.Listing) (services.Page, error) {
@@ -70,7 +72,7 @@ func (i *instant) List(ctx context.Context, l services.Listing) (services.Page, 
 }
 
 func (i *instant) Stores(ctx context.Context) ([]string, error) {
-	return i.distinct(ctx, "SELECT store FROM keepblox.records WHERE store >= $1 AND store < $2 ORDER BY 1 LIMIT 1", "")
+	return i.distinct(ctx, "SELECT store FROM keepblox.keys WHERE store >= $1 AND store < $2 ORDER BY 1 LIMIT 1", "")
 }
 
 func (i *instant) Boards(ctx context.Context, prefix string) ([]string, error) {

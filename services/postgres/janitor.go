@@ -24,9 +24,16 @@ var expiryRules = []struct {
 	// A notice can be inserted while its server is being retired, and then nobody collects it.
 	{"notices", "$1 <= now() AND NOT EXISTS (SELECT FROM keepblox.servers s WHERE s.id = t.server)", 0},
 	{"deleted", "$1 <= now() AND version < (SELECT max(version) FROM keepblox.deleted)", 0},
-	// Versions share their parts, on which two janitors could deadlock. So only one works at a time.
-	{"history", "replaced < $1 AND (SELECT pg_try_advisory_xact_lock(x'4B426C79'::int, 1))", rules.Retention},
+	{"history_versions", "replaced < $1 AND " + onlyJanitor + " AND " + keyIsOurs, rules.Retention},
 }
+
+// A key shares its parts with its kept versions. Two janitors could deadlock on those, and so could a
+// janitor and a write. So only one janitor works at a time, and it skips the keys that it cannot lock.
+const (
+	onlyJanitor = "(SELECT pg_try_advisory_xact_lock(x'4B426C79'::int, 1))"
+	itsKey      = "SELECT true FROM keepblox.keys k WHERE k.store = t.store AND k.name = t.name"
+	keyIsOurs   = "coalesce((" + itsKey + " FOR UPDATE SKIP LOCKED), (" + itsKey + ") IS NULL)"
+)
 
 // runJanitor deletes expired rows every minute until ctx ends.
 func runJanitor(ctx context.Context, db *database) {

@@ -18,7 +18,7 @@ type look struct {
 	key    services.Key
 }
 
-// lookResult is one row of keepblox.look.
+// lookResult is one row of keepblox.look_at.
 type lookResult struct {
 	pulse services.Pulse
 	again time.Time // if not zero, the lock is in its grace period, and must be probed again at this time
@@ -26,7 +26,7 @@ type lookResult struct {
 	pages []pages.Page
 }
 
-// lookScanner returns a scanner for the rows of keepblox.look. It notes our lock's term and the
+// lookScanner returns a scanner for the rows of keepblox.look_at. It notes our lock's term and the
 // time, which must be from before the statement, so call it just before sending that.
 func (b *beats) lookScanner() pgx.RowToFunc[lookResult] {
 	monitor := b.session.monitor
@@ -58,7 +58,7 @@ func (b *beats) lookAtAll(ctx context.Context, calls []*batch.Call[look, lookRes
 		ids = append(ids, three[:]...)
 	}
 	seen, err := query(ctx, b.shared, b.lookScanner(),
-		"SELECT * FROM keepblox.look($1, $2, $3) WHERE keepblox.beats_are_in($4)",
+		"SELECT * FROM keepblox.look_at($1, $2, $3) WHERE keepblox.beats_are_in($4)",
 		texts(calls, func(l *look) string { return l.server }), ids, b.session.key, b.place())
 	for i, s := range seen {
 		for j := range s.pages {
@@ -85,7 +85,7 @@ func (b *beats) Look(ctx context.Context, server string, key services.Key) (serv
 	return seen.pulse, body, err
 }
 
-const allServers = "SELECT * FROM keepblox.look(ARRAY(SELECT name FROM keepblox.servers ORDER BY name), NULL, $1) " +
+const allServers = "SELECT * FROM keepblox.look_at(ARRAY(SELECT name FROM keepblox.servers ORDER BY name), NULL, $1) " +
 	"WHERE seq > 0"
 
 func (b *beats) Servers(ctx context.Context) ([]services.Pulse, error) {

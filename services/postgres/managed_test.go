@@ -82,8 +82,8 @@ func TestRoleThatCouldWriteOnlySomeTablesIsRefused(t *testing.T) {
 		}
 	}
 	refusal("docs/deploying.md")
-	r.grant(t, manualsGrants(t)+"REVOKE INSERT ON keepblox.history FROM ops;")
-	refusal("INSERT on keepblox.history")
+	r.grant(t, manualsGrants(t)+"REVOKE INSERT ON keepblox.history_versions FROM ops;")
+	refusal("INSERT on keepblox.history_versions")
 }
 
 func TestRoleThatOnlyReadsCanPeekAndIsToldWhyItCannotLoad(t *testing.T) {

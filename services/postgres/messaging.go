@@ -54,7 +54,7 @@ func (m *messaging) Publish(ctx context.Context, topic string, payload []byte) e
 }
 
 func (m *messaging) send(ctx context.Context, calls []*batch.Call[message, struct{}]) error {
-	return errorOf(query(ctx, m.db, ignore, "SELECT keepblox.publish($1, $2)",
+	return errorOf(query(ctx, m.db, ignore, "SELECT keepblox.send_messages($1, $2)",
 		column(calls, func(m *message) string { return m.channel }),
 		column(calls, func(m *message) string { return m.payload })))
 }
@@ -115,6 +115,7 @@ func (n notifications) receive(_, stale context.Context, _ []string, to *roster.
 // a transaction that is yet to come, and is left out.
 type poller struct {
 	conn     *pgx.Conn
+	dialect  dialect
 	snapshot string
 }
 
@@ -136,12 +137,12 @@ func (p *poller) receive(ctx, stale context.Context, channels []string, to *rost
 	for more := true; more && clock.Sleep(ctx, pollEvery) == nil; more = stale.Err() == nil {
 		var names, payloads []string
 		bounded, cancel := context.WithTimeout(ctx, connectTimeout)
-		err := p.conn.QueryRow(bounded, `
+		err := p.conn.QueryRow(bounded, p.dialect.spell(`
 			SELECT pg_current_snapshot()::text, array_agg(channel), array_agg(payload) FROM keepblox.messages
 			WHERE (sent_in >= pg_snapshot_xmax($1::text::pg_snapshot)
 				OR sent_in = ANY (ARRAY(SELECT pg_snapshot_xip($1::text::pg_snapshot))))
 			AND sent_in < pg_snapshot_xmax(pg_current_snapshot())
-			AND keepblox.writable()`, unprepared, p.snapshot).Scan(&p.snapshot, &names, &payloads)
+			AND keepblox.on_primary()`), unprepared, p.snapshot).Scan(&p.snapshot, &names, &payloads)
 		cancel()
 		if err != nil {
 			return err

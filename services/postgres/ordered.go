@@ -45,15 +45,15 @@ func (o *orderedStore) RemoveScore(ctx context.Context, key services.Key) error 
 }
 
 // store commits a batch, in order of key so that two batches cannot deadlock. A removal may find no
-// row and so write nothing, and then only keepblox.barrier makes the commit wait for the standby.
+// row and so write nothing, and then only keepblox.await_standby makes the commit wait for the standby.
 func (o *orderedStore) store(ctx context.Context, calls []*batch.Call[scoreChange, struct{}]) error {
 	slices.SortStableFunc(calls, func(a, b *batch.Call[scoreChange, struct{}]) int {
 		return rules.CompareKeys(a.In.key, b.In.key)
 	})
-	sql := "SELECT keepblox.set_scores($1, $2, $3)"
+	sql := "SELECT keepblox.store_scores($1, $2, $3)"
 	values := column(calls, func(c *scoreChange) *int64 { return c.value })
 	if slices.Contains(values, nil) {
-		sql += ", keepblox.barrier()"
+		sql += ", keepblox.await_standby()"
 	}
 	return refusal(o.db.commit(ctx, sql, []any{
 		texts(calls, func(c *scoreChange) string { return c.key.Store }),
@@ -61,7 +61,7 @@ func (o *orderedStore) store(ctx context.Context, calls []*batch.Call[scoreChang
 	}))
 }
 
-const boardScores = " FROM keepblox.scores WHERE keepblox.writable() AND board = $1"
+const boardScores = " FROM keepblox.scores WHERE keepblox.on_primary() AND board = $1"
 
 func (o *orderedStore) Score(ctx context.Context, key services.Key) (int64, bool, error) {
 	values, err := queryLimited(ctx, o.db, pgx.RowTo[int64], "SELECT value"+boardScores+" AND name = $2",

@@ -13,7 +13,7 @@ func TestAPageReadsOnlyItsOwnRowsWhateverThePlannerKnows(t *testing.T) {
 	t.Parallel()
 	url, ctx := testservers.Database(t), t.Context()
 	backend, pool := openPool(t, url+"&pool_max_conns=1", nil)
-	sql(t, url, "ALTER TABLE keepblox.records SET (autovacuum_enabled = off); "+
+	sql(t, url, "ALTER TABLE keepblox.keys SET (autovacuum_enabled = off); "+
 		"ALTER TABLE keepblox.scores SET (autovacuum_enabled = off)")
 	rowsRead := func() (n int) {
 		_, err := pool.Exec(ctx, "SELECT pg_stat_force_next_flush()")
@@ -24,7 +24,7 @@ func TestAPageReadsOnlyItsOwnRowsWhateverThePlannerKnows(t *testing.T) {
 	}
 	for _, store := range []string{"Unanalysed", "Unlisted"} {
 		sql(t, url, fmt.Sprintf(`
-			INSERT INTO keepblox.records
+			INSERT INTO keepblox.keys
 				SELECT i, now(), '%[1]s', md5(i::text)::bytea, '', '', NULL, NULL, repeat('x', 900)::bytea
 				FROM generate_series(1, 30000) i;
 			INSERT INTO keepblox.scores
@@ -47,6 +47,6 @@ func TestAPageReadsOnlyItsOwnRowsWhateverThePlannerKnows(t *testing.T) {
 				t.Errorf("%s of %s read %d rows", name, store, read)
 			}
 		}
-		sql(t, url, "ANALYZE keepblox.records, keepblox.scores")
+		sql(t, url, "ANALYZE keepblox.keys, keepblox.scores")
 	}
 }

@@ -44,8 +44,8 @@ type options struct {
 // where it would have created KeepBlox's tables.
 func MustExist() Option { return func(o *options) { o.mustExist = true } }
 
-// KeepSchema is for a program that only reads. The tables of the release before are then read as they
-// are and not upgraded, so that release's servers can still start on them.
+// KeepSchema is for a program that only reads. The tables of an earlier release are then read as they
+// are and not upgraded, so that release's servers can go on using them. Writes to them are denied.
 func KeepSchema() Option { return func(o *options) { o.keepSchema = true } }
 
 // ForRedis opens a back end to be handed to redis.Open. Without it, a database
@@ -169,7 +169,7 @@ func open(ctx context.Context, pool *pgxpool.Pool, closePool func(), opts []Opti
 			return err
 		}
 		schema, err = migrate(ctx, c.Conn(), o)
-		if err != nil {
+		if err != nil || schema < len(migrations) { // an earlier schema is only read
 			return err
 		}
 		return checkGrants(ctx, c.Conn())
@@ -182,14 +182,15 @@ func open(ctx context.Context, pool *pgxpool.Pool, closePool func(), opts []Opti
 		return nil, err
 	}
 	closers = append(closers, closeOwn)
-	shared, own := newDatabase(life, pool), newDatabase(life, ownPool)
+	dialect := dialectOf(schema)
+	shared, own := newDatabase(life, pool, dialect), newDatabase(life, ownPool, dialect)
 	if o.choice == nil {
 		_, err := query(ctx, shared, ignore, "SELECT keepblox.beats_are_in($1)", string(beatstore.Database))
 		if err != nil {
 			return nil, err
 		}
 	}
-	session := newSession(life, ownPool)
+	session := newSession(life, ownPool, dialect)
 	first, err := session.connect(ctx)
 	if err != nil {
 		return nil, err
@@ -197,21 +198,25 @@ func open(ctx context.Context, pool *pgxpool.Pool, closePool func(), opts []Opti
 	data, ordered := newDataStore(shared), newOrderedStore(shared)
 	beats, messages := newBeats(shared, own, session, o.choice), newMessaging(shared, session.roster)
 	closers = append(closers,
-		data.reads.Close, data.saves.Close, ordered.changes.Close,
+		data.reads.Close, data.writes.Close, ordered.changes.Close,
 		beats.looks.Close, beats.notices.Close, messages.outbox.Close)
 	tasks.Go(func() { session.run(life, first) })
 	tasks.Go(func() { session.monitor.run(life, own) })
 	watched := &watchedBeats{beats: beats}
 	tasks.Go(func() { watched.run(life) })
-	tasks.Go(func() { runJanitor(life, shared) })
+	if dialect.isCurrent() {
+		tasks.Go(func() { runJanitor(life, shared) })
+	}
 	traits := services.DatabaseTraits()
 	// A commit that stops waiting for its standby is visible to readers, though a failover can undo it.
 	traits.EarlyReads = true
+	traits.Edits = true
 	return &services.Backend{
 		Data:      data,
 		Ordered:   ordered,
-		History:   newHistory(shared, schema),
+		History:   history{shared},
 		Beats:     watched,
+		PutAll:    data.putAll,
 		Instant:   shared.openInstant,
 		Messaging: messages,
 		Traits:    traits,

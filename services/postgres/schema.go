@@ -16,15 +16,14 @@ var (
 	schema2 string
 	//go:embed schema3.sql
 	schema3 string
+	//go:embed schema4.sql
+	schema4 string
 
 	// migrations[n] takes the schema from version n to n+1.
-	migrations = []string{schema1, schema2, schema3}
+	migrations = []string{schema1, schema2, schema3, schema4}
 )
 
 const lockTimeoutCode = "55P03"
-
-// oldestReadable is the oldest schema that this release can read without upgrading it.
-const oldestReadable = 2
 
 // migrate brings the schema up to date unless the options keep it, and returns its version. Servers that
 // start together take turns, and one that finds nothing to do needs no right to create anything.
@@ -33,13 +32,16 @@ func migrate(ctx context.Context, conn *pgx.Conn, o options) (int, error) {
 	if err != nil || version == len(migrations) || o.keepSchema && version >= oldestReadable {
 		return version, err
 	}
+	if version > 0 && o.keepSchema {
+		return 0, fmt.Errorf("its schema, %d, is too old to be read as it is; start a server of this release, "+
+			"which upgrades it", version)
+	}
 	if version == 0 && o.mustExist {
 		return 0, fmt.Errorf("the database has no KeepBlox tables: %w", fs.ErrNotExist)
 	}
 	err = pgx.BeginTxFunc(ctx, conn, pgx.TxOptions{IsoLevel: pgx.ReadCommitted}, func(tx pgx.Tx) error {
 		// Other processes wait for this lock. If this one freezes while holding it, the timeout
-		// frees it. Running servers queue behind a migration that waits for a table, so it soon gives
-		// up waiting.
+		// frees it. Readers queue behind a migration that waits for a table, so it soon gives up waiting.
 		_, err := tx.Exec(ctx, `SET LOCAL idle_in_transaction_session_timeout = '10s';
 			SET LOCAL synchronous_commit = on;
 			SELECT pg_advisory_xact_lock(x'4B426C79'::int, 0);
@@ -48,8 +50,13 @@ func migrate(ctx context.Context, conn *pgx.Conn, o options) (int, error) {
 			return err
 		}
 		version, err = schemaVersion(ctx, conn)
-		if err != nil {
+		if err != nil || version == len(migrations) {
 			return err
+		}
+		if version > 0 {
+			if err := refuseIfInUse(ctx, tx, version); err != nil {
+				return err
+			}
 		}
 		script := ""
 		if version == 0 {

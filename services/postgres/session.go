@@ -20,12 +20,13 @@ import (
 // takes the lock again.
 type session struct {
 	config  *pgxpool.Config
+	dialect dialect
 	key     int64 // of the lock
 	roster  *roster.Roster
 	monitor *lockMonitor
 }
 
-func newSession(life context.Context, pool *pgxpool.Pool) *session {
+func newSession(life context.Context, pool *pgxpool.Pool, d dialect) *session {
 	config := pool.Config()
 	config.ConnConfig.OnNotification = nil
 	// The pool's settings may end a wait with a cancel request, which could arrive late and cancel
@@ -33,7 +34,9 @@ func newSession(life context.Context, pool *pgxpool.Pool) *session {
 	config.ConnConfig.BuildContextWatcherHandler = func(conn *pgconn.PgConn) ctxwatch.Handler {
 		return &pgconn.DeadlineContextWatcherHandler{Conn: conn.Conn()}
 	}
-	return &session{config: config, key: rand.Int64() | 1, roster: roster.New(life), monitor: newLockMonitor()}
+	return &session{
+		config: config, dialect: d, key: rand.Int64() | 1, roster: roster.New(life), monitor: newLockMonitor(),
+	}
 }
 
 // link is one connection of the session.
@@ -86,7 +89,8 @@ func (s *session) acquireLock(ctx context.Context, conn *pgx.Conn) (*term, error
 	// A pooler greets its clients before it picks a server, so the process id in its greeting is
 	// made up. If that differs from the server's own, there is a pooler in between.
 	var pid int64
-	err := conn.QueryRow(ctx, "SELECT pg_backend_pid() WHERE keepblox.writable()", unprepared).Scan(&pid)
+	selectPID := s.dialect.spell("SELECT pg_backend_pid() WHERE keepblox.on_primary()")
+	err := conn.QueryRow(ctx, selectPID, unprepared).Scan(&pid)
 	if err != nil || pid != int64(conn.PgConn().PID()) {
 		return nil, err
 	}
@@ -128,7 +132,7 @@ func (s *session) run(life context.Context, l link) {
 // that they may have missed some.
 func (s *session) serve(life context.Context, l link, missed bool) {
 	defer l.close()
-	var receiver listener = &poller{conn: l.conn}
+	var receiver listener = &poller{conn: l.conn, dialect: s.dialect}
 	if l.term != nil {
 		receiver = notifications{l.conn}
 		defer s.monitor.end(l.term)

@@ -17,7 +17,7 @@ func TestVersionsRiseAfterTheClockStepsBack(t *testing.T) {
 	url := testservers.Database(t)
 	backend := open(t, url)
 	put(t, backend, key(0), "")
-	sql(t, url, "UPDATE keepblox.records SET version = 9007199254740992, written = now() + '1 day'")
+	sql(t, url, "UPDATE keepblox.keys SET version = 9007199254740992, written = now() + '1 day'")
 	if entry, err := backend.Data.Get(t.Context(), key(0)); err != nil || entry.Age != 0 {
 		t.Errorf("an entry from the future: %+v, %v", entry, err)
 	}
@@ -31,12 +31,12 @@ func TestVersionsRiseAfterTheClockStepsBack(t *testing.T) {
 func aheadOfTheClock(t *testing.T, url string) *services.Backend {
 	backend := open(t, url)
 	put(t, backend, key(0), "")
-	sql(t, url, "UPDATE keepblox.records SET version = 9007199254740992")
+	sql(t, url, "UPDATE keepblox.keys SET version = 9007199254740992")
 	return backend
 }
 
-const deleteIt = `SELECT keepblox.save('{s}', '{0}', '{9007199254740992}', '{f}', '{t}', ` +
-	`'{""}', '{""}', '{NULL}', '{NULL}', '{0}', '')`
+const deleteIt = `SELECT keepblox.write('{1}', '{1}', '{}', '{1}', '{s}', '{0}', '{9007199254740992}', '{f}', '{t}', ` +
+	`'{""}', '{""}', '{NULL}', '{NULL}', '{""}', '{NULL}', '{f}')`
 
 // unfinished runs statements in a transaction that stays open.
 func unfinished(t *testing.T, url, statements string) (commit func()) {
@@ -51,15 +51,16 @@ func unfinished(t *testing.T, url, statements string) (commit func()) {
 	return func() { run("COMMIT") }
 }
 
-func TestKeyThatIsDeletedAndCreatedInOneBatchGetsANewVersion(t *testing.T) {
+func TestKeyThatIsDeletedInABatchIsNotCreatedInIt(t *testing.T) {
 	t.Parallel()
 	url := testservers.Database(t)
 	aheadOfTheClock(t, url)
-	var version int64
-	sql(t, url, `SELECT (keepblox.save('{s,s}', '{0,0}', '{9007199254740992,0}', '{f,f}', '{t,f}',
-		'{"",""}', '{"",""}', '{NULL,NULL}', '{NULL,NULL}', '{0,0}', ''))[2]`, &version)
-	if version != 9007199254740993 {
-		t.Errorf("the key came back at version %d", version)
+	var versions []int64
+	sql(t, url, `SELECT keepblox.write('{1,2}', '{1}', '{2}', '{1,1}', '{s,s}', '{0,0}', '{9007199254740992,0}',
+		'{f,f}', '{t,f}', '{"",""}', '{"",""}', '{NULL,NULL}', '{NULL,NULL}', '{"",""}', '{NULL,NULL}', '{f,f}')`,
+		&versions)
+	if versions[0] == 0 || versions[1] != 0 || count(t, url, "keepblox.keys") != 0 {
+		t.Errorf("the delete and the creation gave %v", versions)
 	}
 }
 
