@@ -7,13 +7,6 @@ import (
 	"github.com/keepblox-go/keepblox/wire"
 )
 
-// A snapshot's edits are against the stored data, so each one repeats all changes since the last
-// write. Once they pass both this size and this share of the data, a write is cheaper.
-const (
-	compactAbove = 16 << 10
-	compactShare = 4
-)
-
 // Exposure needs no turn.
 func (p *profile[T]) Exposure(now, sinceBeat time.Duration) time.Duration {
 	// Beats do not wait for a stalled session, so it has missed all of those since it stalled.
@@ -77,7 +70,7 @@ func (p *profile[T]) startSnapshot() *draft[T] {
 		Snapshot: wire.Snapshot{
 			Session: p.self.ID, Count: p.self.Count, SchemaVersion: int64(p.store.Codec.WriteVersion),
 		},
-		value:        p.copyData(true),
+		value:        p.capture(),
 		changes:      p.live.changes,
 		state:        p.live.state,
 		stateAt:      p.live.stateAt,
@@ -88,8 +81,15 @@ func (p *profile[T]) startSnapshot() *draft[T] {
 		err:          errExited, // stays if prepare never returns
 	}
 	d.Number, d.done = p.snapshots.begin()
+	named := p.store.Backend.Traits.Edits // otherwise the draft fingerprints the data
+	if named {
+		d.storedName = d.record.DataName()
+	}
 	if w := p.writer.storingWrite(); w != nil {
 		d.pending, d.Pending = w.image, &wire.PendingDelta{Stamp: w.stamp}
+		if named {
+			d.pendingName = wire.DataName(w.stamp, w.snapshotNumber)
+		}
 	}
 	if p.Phase() == registry.Releasing {
 		d.room = max(d.room, p.store.Backend.Traits.BeatBytes) // this may be the play's last chance
@@ -122,7 +122,7 @@ func (p *profile[T]) runDraft(d *draft[T], send func(message any)) {
 func (p *profile[T]) snapshotDrafted(d *draft[T]) {
 	defer d.done()
 	p.snapshots.end()
-	p.live.recycle(d.value)
+	p.recycle(d.value)
 	p.noteCheck(d.err)
 	if d.err != nil {
 		return
@@ -140,7 +140,7 @@ func (p *profile[T]) snapshotDrafted(d *draft[T]) {
 	}
 	p.snapshots.cover()
 	p.store.Supervisor.Offer(p.key, d.Encode(), p)
-	if size := len(d.Edits); size > compactAbove && size > len(d.storedImage.Stored)/compactShare {
+	if p.store.Backend.Traits.Edits && p.snapshots.noteOffered(d.Size()) {
 		p.schedule.autosaveBy(p.store.Runtime.Elapsed())
 	}
 }

@@ -11,6 +11,10 @@ import (
 
 // atomically runs a change of the live data, and rolls it back unless it returns nil.
 func (p *profile[T]) atomically(change func() error) error {
+	return p.atomicallyFrom(new(codec.Rollback[T]), change)
+}
+
+func (p *profile[T]) atomicallyFrom(rollback *codec.Rollback[T], change func() error) error {
 	returned := false
 	defer func() {
 		if !returned {
@@ -18,7 +22,7 @@ func (p *profile[T]) atomically(change func() error) error {
 		}
 	}()
 	var err error
-	task.Callback(func() { err = p.live.Atomically(change) })
+	task.Callback(func() { err = p.live.AtomicallyFrom(rollback, change) })
 	returned = true
 	if err == nil {
 		p.live.changed()
@@ -27,27 +31,45 @@ func (p *profile[T]) atomically(change func() error) error {
 }
 
 // applyDurably applies a change that will be acknowledged as stored. So it also rolls back a
-// result that could not be stored.
+// result that could not be stored. A write that copies the data must follow.
 func (p *profile[T]) applyDurably(change typed.Change[T]) error {
-	before := p.copyData(false)
-	defer p.live.recycle(before)
+	p.live.noteTracked(false)
+	// The result is compared with a value that is known to be good. Unless an image has one, that takes a copy.
+	rollback, image := new(codec.Rollback[T]), p.writer.newestImage()
+	var near codec.Value[T]
+	before := rollback.Before
+	useImage := p.store.Backend.Traits.Edits && !p.checking() && p.store.Codec.Comparable(image)
+	if !useImage {
+		near = p.copyData(false)
+		before = codec.Known(near)
+		defer p.recycle(near)
+	}
 	var state wire.SessionState
-	err := p.atomically(func() (err error) {
+	var tracked bool
+	err := p.atomicallyFrom(rollback, func() (err error) {
 		var ran bool
 		state, ran, err = change.Apply(&p.live.Live, p.live.state)
 		if err != nil || !ran {
 			return err
 		}
-		return p.checkStorable(before, state)
+		if useImage {
+			tracked = p.canWrite() && p.track()
+			near = image.Value
+		}
+		return p.checkStorable(image, near, tracked, before, state)
 	})
 	if err == nil {
 		p.live.setStateDurably(state)
+		p.live.noteTracked(tracked)
 	}
 	return err
 }
 
-// checkStorable refuses a change from before to the live data, if it could not be stored beside state.
-func (p *profile[T]) checkStorable(before codec.Value[T], state wire.SessionState) error {
+// checkStorable refuses a change of the live data, if it could not be stored beside state. near is the value
+// to compare it with, and tracked says that they are equal.
+func (p *profile[T]) checkStorable(
+	image *codec.Image[T], near codec.Value[T], tracked bool, before codec.Before[T], state wire.SessionState,
+) error {
 	limit := p.store.DataLimit(p.writer.record.Record, state)
 	unsavedBytes := 0
 	if good := p.snapshots.last; good != nil {
@@ -55,8 +77,11 @@ func (p *profile[T]) checkStorable(before codec.Value[T], state wire.SessionStat
 	}
 	// Far from the limit, it is enough to check the change. Near it, play since the last beat could
 	// make the difference, so all of the data is encoded.
-	if p.snapshots.checkErr == nil && len(p.writer.image.Stored)+unsavedBytes < limit/2 {
-		return p.store.Codec.CheckChange(p.writer.image, before, p.live.Value, limit-unsavedBytes)
+	if p.snapshots.checkErr == nil && image.Text.StoredSize()+unsavedBytes < limit/2 {
+		if tracked {
+			near = p.live.Value
+		}
+		return p.store.Codec.CheckChange(image, near, before, p.live.Value, limit-unsavedBytes)
 	}
 	_, err := p.store.Codec.EncodeChange(before, p.live.Value, limit, nil)
 	return err
@@ -68,14 +93,6 @@ func (p *profile[T]) keepGoodCopy() {
 	if p.live.needsGoodCopy {
 		p.live.setGoodValues(p.store.Codec.Admitted(p.copyData(true), p.live.changes))
 	}
-}
-
-// copyData is liveData.copy, with the repairs reported.
-func (p *profile[T]) copyData(forCheck bool) (copied codec.Value[T]) {
-	var repairs []codec.Repair
-	task.Callback(func() { copied, repairs = p.live.copy(forCheck) }) // a copy may run the game's marshalers
-	p.reportRepairs(repairs)
-	return copied
 }
 
 // noteCheck notes the result of checking a copy of the data.

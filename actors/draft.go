@@ -25,7 +25,9 @@ type draft[T any] struct {
 	// pending is the data of the write in flight, if any. That write may or may not land before a
 	// crash, so the snapshot then has edits against both.
 	pending *codec.Image[T]
-	room    int // the most bytes that a beat takes of one snapshot
+	// These name the data of the two images. They are empty if it must be fingerprinted.
+	storedName, pendingName string
+	room                    int // the most bytes that a beat takes of one snapshot
 
 	repairs    []codec.Repair
 	goodValues *codec.LastGood[T]
@@ -38,16 +40,17 @@ func (d *draft[T]) prepare(c *codec.Codec[T], limit int, pause func()) (err erro
 	if d.stateChanged {
 		d.Snapshot = d.WithState(d.state, d.record.SessionState())
 	}
-	if len(d.storedImage.Plain) > tinyData {
+	storedSize := d.storedImage.Text.Size()
+	if storedSize > tinyData || d.storedName != "" {
 		var edits codec.Edits[T]
-		d.Delta, edits, err = c.Delta(d.storedImage, d.value, limit, pause)
+		d.Delta, edits, err = c.Delta(d.storedImage, d.storedName, d.value, limit, pause)
 		d.repairs, d.goodValues, d.unchanged = edits.Repairs, edits.Good, d.Edits == nil
 		if err == nil && d.pending != nil {
-			d.Pending.Delta, _, err = c.Delta(d.pending, d.value, limit, pause)
+			d.Pending.Delta, _, err = c.Delta(d.pending, d.pendingName, d.value, limit, pause)
 		}
-		editsFit := len(d.Edits) <= min(d.room, len(d.storedImage.Plain))
+		editsFit := len(d.Edits) <= min(d.room, storedSize)
 		// Changed data is seldom under an eighth of what is stored, so then it is not worth encoding.
-		wholeIsFarLarger := len(d.storedImage.Plain) > 8*min(d.room, len(d.Edits))
+		wholeIsFarLarger := storedSize > 8*min(d.room, len(d.Edits))
 		if err != nil || editsFit || wholeIsFarLarger {
 			return err
 		}
@@ -56,8 +59,8 @@ func (d *draft[T]) prepare(c *codec.Codec[T], limit int, pause func()) (err erro
 	if err != nil {
 		return err
 	}
-	d.repairs, d.goodValues, d.unchanged = whole.Repairs, whole.Good, bytes.Equal(whole.Plain, d.storedImage.Plain)
-	if d.BaseHash == "" || len(whole.Plain) < len(d.Edits) {
+	d.repairs, d.goodValues, d.unchanged = whole.Repairs, whole.Good, whole.Repeats(d.storedImage)
+	if d.Base == "" || len(whole.Plain) < len(d.Edits) {
 		d.Whole, d.Delta, d.Pending = whole.Plain, wire.Delta{}, nil
 	}
 	return nil
@@ -73,6 +76,6 @@ func (d *draft[T]) addsNothing(s *snapshots) bool {
 		own := &d.record.Meta.Own
 		return d.unchanged && !d.stateChanged && own.Journal == nil && own.SchemaVersion == d.SchemaVersion
 	}
-	sameData := d.BaseHash == last.BaseHash && bytes.Equal(d.Edits, last.Edits) && bytes.Equal(d.Whole, last.Whole)
+	sameData := d.Base == last.Base && bytes.Equal(d.Edits, last.Edits) && bytes.Equal(d.Whole, last.Whole)
 	return sameData && d.stateAt == s.lastStateAt && last.Pending == nil && !s.tooLarge
 }

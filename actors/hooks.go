@@ -71,10 +71,15 @@ func (p *profile[T]) runOnSaving(final bool) {
 }
 
 // queueOnSaved passes over a record with a journal, because that trade may yet be undone.
-func (s *Store[T]) queueOnSaved(key services.Key, r *wire.Record) {
+// If the record lacks its data, text has that.
+func (s *Store[T]) queueOnSaved(key services.Key, r *wire.Record, text *codec.Text) {
 	if hook := s.Hooks.Saved; hook != nil && r.Meta.Own.Journal == nil {
 		s.RunHook(&s.hookQueue, key, "OnSaved", "saved", func() {
-			if image, err := s.Codec.Open(*r); err == nil {
+			saved, err := withData(*r, text, s.Runtime.Yield)
+			if err != nil {
+				return
+			}
+			if image, err := s.Codec.Open(saved); err == nil {
 				hook(key.Name, *image.Data)
 			}
 		})

@@ -20,9 +20,13 @@ type liveData[T any] struct {
 
 	// needsGoodCopy is set from the time that a durable call changes the data until the next copy for a check.
 	needsGoodCopy bool
+	// trackedAt, unless zero, is the value of changes at which a durable call has tracked the data. That call's
+	// write begins in the same turn, and need not track it again.
+	trackedAt uint64
 	// torn is set once a Mutate has panicked. The data is then only for show, and is never stored.
-	torn  bool
-	spare codec.Value[T] // memory for the next copy
+	torn        bool
+	spare       codec.Value[T] // memory for the next copy
+	copiesOften bool
 }
 
 func (l *liveData[T]) open(data codec.Live[T], state wire.SessionState) {
@@ -70,9 +74,28 @@ func (l *liveData[T]) copy(forCheck bool) (codec.Value[T], []codec.Repair) {
 	return l.Capture(spare)
 }
 
-// recycle keeps the memory of a copy that nothing uses any more.
+func (l *liveData[T]) noteTracked(tracked bool) {
+	l.trackedAt = 0
+	if tracked {
+		l.trackedAt = l.changes
+	}
+}
+
+func (l *liveData[T]) isTracked() bool { return l.trackedAt != 0 && l.trackedAt == l.changes }
+
+// takeTracked is copy for a check, when the image's typed value has just been brought up to date.
+func (l *liveData[T]) takeTracked(image *codec.Image[T]) (codec.Value[T], []codec.Repair) {
+	l.freeSpare()
+	l.trackedAt, l.needsGoodCopy, l.copiesOften = 0, false, false
+	return l.Tracked(image), l.TakeDoubts()
+}
+
+// noteUntracked notes that a check has needed a copy where it might have done without.
+func (l *liveData[T]) noteUntracked() { l.copiesOften = true }
+
+// recycle keeps the memory of a copy that nothing uses any more, if it is likely to be needed again.
 func (l *liveData[T]) recycle(copied codec.Value[T]) {
-	if copied.Data != nil {
+	if copied.Data != nil && l.copiesOften {
 		copied.Good = nil // it would keep stored data of long ago alive
 		l.spare = copied
 	}

@@ -28,7 +28,7 @@ const (
 
 // takeMail handles as many waiting letters as fit in one turn.
 func (p *profile[T]) takeMail() {
-	for copied := 0; p.canTakeLetter(); copied += len(p.writer.image.Plain) + 1024 {
+	for copied := 0; p.canTakeLetter(); copied += p.writer.image.Text.Size() + 1024 {
 		if copied > mailBytesPerTurn {
 			p.inbox.pause()
 			p.mailbox.Post(mailResumed{})
@@ -57,7 +57,7 @@ func (p *profile[T]) takeMailAtLoad() {
 		p.mailbox.NoteProgress()
 		return p.load.ctx.Err() != nil
 	}
-	for rounds := typed.MaxRounds(len(p.writer.image.Plain)); rounds > 0 && p.canTakeLetter() && !timeIsUp(); rounds-- {
+	for rounds := typed.MaxRounds(p.writer.image.Text.Size()); rounds > 0 && p.canTakeLetter() && !timeIsUp(); rounds-- {
 		p.takeLetters(timeIsUp)
 	}
 	if p.canTakeLetter() {
@@ -94,7 +94,7 @@ func (p *profile[T]) takeLetters(stop func() bool) {
 		Key:       p.key,
 		Letters:   p.inbox.beforePatch(),
 		Lookup:    &p.inbox.lookup,
-		DataBytes: len(p.writer.image.Plain),
+		DataBytes: p.writer.image.Text.Size(),
 		Limit:     p.inbox.limit,
 		Stop:      stop,
 		Try:       p.applyDurably,

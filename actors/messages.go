@@ -57,8 +57,8 @@ type (
 	beatHealthChanged struct{}
 	// snapshotRejected says that the beat had no room for the last snapshot.
 	snapshotRejected struct{}
-	// journalWanted says that a trade's record exists, so this side may store its result.
-	journalWanted[T any] struct{ side *side[T] }
+	// tradeWriteWanted says that a trade is ready for this side's write to begin.
+	tradeWriteWanted[T any] struct{ side *side[T] }
 	// tradeStalled says that the game's code has held a trade up for so long that it is aborted.
 	tradeStalled[T any] struct{ side *side[T] }
 

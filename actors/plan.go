@@ -3,9 +3,9 @@ package actors
 // situation is all that decides what a session does next with its key, once nothing is in flight.
 type situation struct {
 	releasing bool
-	// trading is set while a trade is undecided, and journalWanted while that trade waits for this
+	// trading is set while a trade is undecided, and tradeWriteWanted while that trade waits for this
 	// side's write to start.
-	trading, journalWanted bool
+	trading, tradeWriteWanted bool
 	// saveWanted is set if a caller waits for a write, or if handled mail or a decided trade has yet
 	// to be stored.
 	saveWanted bool
@@ -30,7 +30,7 @@ const (
 	save                  // store the data, unless the record already has it
 	renew                 // store the data and the lease, even if the data is unchanged
 	renewLeaseOnly        // store the lease, and leave the stored data alone
-	writeJournal          // store a trade's result, with the journal that can undo it
+	writeTrade            // store a trade's result: with the other sides', or else with a journal that can undo it
 	release               // store the data and free the key
 )
 
@@ -38,10 +38,10 @@ const (
 // makes the write conflict, and the commit then reads it.
 func plan(s situation) action {
 	switch {
-	case s.journalWanted:
-		return writeJournal
+	case s.tradeWriteWanted:
+		return writeTrade
 	case s.trading:
-		// Any other write would remove the journal, which must stay until the trade is decided.
+		// The trade's write builds on the stored data, and its journal must stay until the trade is decided.
 	case s.releasing:
 		return release
 	// A save may write nothing, so a renewal that is due takes the place of an autosave.

@@ -7,7 +7,7 @@ import (
 
 var actionNames = map[action]string{
 	wait: "wait", reread: "reread", save: "save", renew: "renew",
-	renewLeaseOnly: "renewLeaseOnly", writeJournal: "writeJournal", release: "release",
+	renewLeaseOnly: "renewLeaseOnly", writeTrade: "writeTrade", release: "release",
 }
 
 func TestPlan(t *testing.T) {
@@ -36,8 +36,8 @@ func TestPlan(t *testing.T) {
 		{"a session that has ended releases", situation{releasing: true}, release},
 		{"a release stands in for a save", situation{releasing: true, saveWanted: true, renewDue: true}, release},
 
-		{"a trade stores its journal", situation{trading: true, journalWanted: true}, writeJournal},
-		{"a release follows a journal", situation{trading: true, journalWanted: true, releasing: true}, writeJournal},
+		{"a trade stores its journal", situation{trading: true, tradeWriteWanted: true}, writeTrade},
+		{"a release follows a journal", situation{trading: true, tradeWriteWanted: true, releasing: true}, writeTrade},
 		{"a save waits for a trade", situation{trading: true, saveWanted: true}, wait},
 		{"a renewal waits for a trade", situation{trading: true, renewDue: true, dataAllowed: true}, wait},
 		{"a release waits for a trade", situation{trading: true, releasing: true}, wait},
@@ -56,7 +56,7 @@ func TestPlan(t *testing.T) {
 func everySituation(t *testing.T) (all []situation) {
 	var s situation
 	fields := []*bool{
-		&s.releasing, &s.trading, &s.journalWanted, &s.saveWanted, &s.autosaveDue,
+		&s.releasing, &s.trading, &s.tradeWriteWanted, &s.saveWanted, &s.autosaveDue,
 		&s.renewDue, &s.reliabilityChanged, &s.dataAllowed, &s.rereadWanted,
 	}
 	if n := reflect.TypeFor[situation]().NumField(); n != len(fields) {
@@ -66,7 +66,7 @@ func everySituation(t *testing.T) (all []situation) {
 		for i, field := range fields {
 			*field = bits>>i&1 == 1
 		}
-		if s.trading || !s.journalWanted {
+		if s.trading || !s.tradeWriteWanted {
 			all = append(all, s)
 		}
 	}
@@ -79,13 +79,13 @@ func TestPlanKeepsItsInvariantsInEverySituation(t *testing.T) {
 	// Each invariant says that whenever its premise holds, so does its conclusion.
 	for name, invariant := range map[string]func(s situation, a action) (premise, conclusion bool){
 		"a trade allows no write but its journal": func(s situation, a action) (bool, bool) {
-			return s.trading && writes(a), a == writeJournal
+			return s.trading && writes(a), a == writeTrade
 		},
 		"a journal that is wanted is written at once": func(s situation, a action) (bool, bool) {
-			return s.journalWanted, a == writeJournal
+			return s.tradeWriteWanted, a == writeTrade
 		},
 		"a journal is written only when it is wanted": func(s situation, a action) (bool, bool) {
-			return a == writeJournal, s.journalWanted
+			return a == writeTrade, s.tradeWriteWanted
 		},
 		"a releasing session only releases": func(s situation, a action) (bool, bool) {
 			return s.releasing && !s.trading, a == release
@@ -116,7 +116,7 @@ func TestPlanKeepsItsInvariantsInEverySituation(t *testing.T) {
 		},
 		"no write is made without a reason": func(s situation, a action) (bool, bool) {
 			due := s.autosaveDue || s.renewDue || s.reliabilityChanged
-			return writes(a), due || s.releasing || s.journalWanted || s.saveWanted
+			return writes(a), due || s.releasing || s.tradeWriteWanted || s.saveWanted
 		},
 		"no read is made without a reason": func(s situation, a action) (bool, bool) {
 			return a == reread, s.rereadWanted

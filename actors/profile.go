@@ -119,8 +119,8 @@ func (p *profile[T]) handleMessage(message any) {
 	case beatHealthChanged:
 		p.saveSoonIfExposed()
 
-	case journalWanted[T]:
-		m.side.journalWanted = true
+	case tradeWriteWanted[T]:
+		m.side.tradeWriteWanted = true
 	case tradeStalled[T]:
 		p.tradeStalled(m.side)
 	case tradeDecided[T]:

@@ -17,7 +17,7 @@ func (p *profile[T]) startNext() {
 	switch next := plan(situation{
 		releasing:          p.Phase() == registry.Releasing,
 		trading:            p.trade != nil,
-		journalWanted:      p.trade != nil && p.trade.journalWanted,
+		tradeWriteWanted:   p.trade != nil && p.trade.tradeWriteWanted,
 		saveWanted:         p.writer.waiters != nil || p.writer.urgent,
 		autosaveDue:        p.schedule.autosaveDue,
 		renewDue:           p.schedule.renewDue,
@@ -47,15 +47,19 @@ func (p *profile[T]) startWrite(a action, now time.Duration) {
 	// made out of date, or if a journal must be removed.
 	w.sameState = p.live.stateAt <= p.writer.changes && w.lastSnapshot == nil && w.record.Meta.Own.Journal == nil
 	switch {
-	case a == writeJournal:
-		p.trade.journalWanted = false
+	case a == writeTrade:
+		p.trade.tradeWriteWanted = false
+		if p.store.Backend.PutAll != nil {
+			p.beginTradeWrite(w)
+			return
+		}
 		w.side, w.image = p.trade, p.trade.image
 	case p.live.torn:
 		w.checkErr = errs.ErrTorn
 	case a.copiesData():
 		// The game may have changed the data through a pointer that it kept. That is not counted as a
 		// change, so the data is copied whatever the count says.
-		w.value = p.copyData(true)
+		w.value = p.capture()
 	}
 	p.store.Go(func() { p.runWrite(w) })
 }
@@ -88,19 +92,19 @@ func (p *profile[T]) writeDone(w *write[T]) {
 	if w.storedData() {
 		p.dataStored(w)
 	} else if w.err == nil { // otherwise the copy passed its checks, and lives on as the good values
-		p.live.recycle(w.value)
+		p.recycle(w.value)
 	}
 	if refusal != nil || w.value.Data != nil || w.side != nil {
 		p.noteCheck(refusal)
 	}
 	if w.needed {
 		now := p.store.Runtime.Elapsed()
-		p.schedule.wrote(p.store.Config, now, w.storedData(), len(w.record.Data))
+		p.schedule.wrote(p.store.Config, now, w.storedData(), w.sentBytes())
 		p.adopt(&w.record)
 		if w.side != nil {
 			w.side.written.Resolve(refusal)
 		}
-		p.store.queueOnSaved(p.key, &w.record.Record)
+		p.store.queueOnSaved(p.key, &w.record.Record, p.writer.image.Text)
 		p.store.Emit(ops.Event{Kind: ops.Saved, Store: p.key.Store, Took: now - w.started, Err: refusal})
 	}
 	if w.action == release {
@@ -111,9 +115,9 @@ func (p *profile[T]) writeDone(w *write[T]) {
 // dataStored follows a write after which the record holds that write's image.
 func (p *profile[T]) dataStored(w *write[T]) {
 	if w.fellBack {
-		p.live.recycle(w.value)
+		p.recycle(w.value)
 	} else if !p.snapshots.drafting { // a draft may be reading the old image
-		p.live.recycle(w.baseImage.Value)
+		p.recycle(w.baseImage.Value)
 	}
 	p.reportRepairs(w.image.Repairs)
 	if good := p.snapshots.last; good != nil && good.Number <= w.snapshotNumber {

@@ -22,6 +22,9 @@ type snapshots struct {
 	lastStateAt uint64 // liveData's stateAt in it
 	checkErr    error  // why the newest copy of the data did not pass the checks
 
+	// These are of the snapshots since the last write: see noteOffered.
+	smallest, repeated int
+
 	// wasExposedSince is what exposedSince was before the latest offer, which the beat may yet reject.
 	wasExposedSince int64
 
@@ -77,7 +80,27 @@ func (s *snapshots) encodeLast() []byte {
 	return nil
 }
 
-func (s *snapshots) noteStored(now time.Duration) { s.storedAt.Store(int64(now)) }
+// writeBytes is how many bytes of snapshots cost about as much as a write of edits.
+const writeBytes = 8 << 10
+
+// noteOffered reports whether it is time for a write. A snapshot's edits are against the stored data, so each
+// repeats the changes of those before it. Once the repeats have cost as much as a write would, one is made, and
+// so snapshots never grow for long.
+//
+// A game may change the same places in every beat, and then no write makes its snapshots smaller. So only an
+// eighth of the smallest counts as repeated, in case that one was large by chance.
+func (s *snapshots) noteOffered(size int) (writeDue bool) {
+	if s.smallest == 0 || size < s.smallest {
+		s.smallest = size
+	}
+	s.repeated += size - s.smallest*7/8
+	return s.repeated > writeBytes
+}
+
+func (s *snapshots) noteStored(now time.Duration) {
+	s.smallest, s.repeated = 0, 0
+	s.storedAt.Store(int64(now))
+}
 
 // cover notes that the last snapshot is in the beats or in the record.
 func (s *snapshots) cover() {

@@ -34,7 +34,7 @@ type lifecycle struct {
 func (p *profile[T]) open(m *claimLanded[T]) {
 	p.self.Count = m.stored.Meta.Count
 	p.live.open(m.live, m.stored.SessionState())
-	p.writer.open(m.image)
+	p.writer.open(m.image, p.store.Backend.Traits.Edits)
 	p.inbox.resume(m.search)
 	p.schedule.open(p.store.Client)
 	p.snapshots.noteStored(p.store.Runtime.Elapsed())
@@ -73,7 +73,7 @@ func (p *profile[T]) end(reason error) {
 
 // endTorn begins a release that stores the last state that passed its checks, and not the live data.
 func (p *profile[T]) endTorn() {
-	last := p.writer.record.Record
+	last := p.storedRecord()
 	if good := p.snapshots.last; good != nil {
 		last, _ = last.Recovered(*good, wire.MaxData, nil) // after an error it is the stored record
 	} else if side := p.writer.journaled; side != nil {
@@ -81,6 +81,12 @@ func (p *profile[T]) endTorn() {
 	}
 	p.live.replaceTorn(p.store.Codec, last)
 	p.freeze(errs.ErrTorn)
+}
+
+// storedRecord returns the record with its data, for what the game is shown of a torn session.
+func (p *profile[T]) storedRecord() wire.Record {
+	record, _ := withData(p.writer.record.Record, p.writer.image.Text, nil) // without data, it shows the template
+	return record
 }
 
 // freeze ends the game's handle, so that the data changes no more.
@@ -107,7 +113,7 @@ func (p *profile[T]) released(saveErr error) {
 	}
 	p.unlist()
 	if p.live.torn {
-		p.live.replaceTorn(p.store.Codec, record.Record) // a write that was in flight may have been newer
+		p.live.replaceTorn(p.store.Codec, p.storedRecord()) // a write that was in flight may have been newer
 	}
 	p.finish(p.lifecycle.reason, saveErr)
 }

@@ -79,7 +79,7 @@ func (s *Store[T]) Edit(ctx context.Context, name string, mutation typed.Mutatio
 		if session == nil {
 			stored, err := s.EditOffline(op, key, mutation, create)
 			if stored.Exists() {
-				s.queueOnSaved(key, &stored)
+				s.queueOnSaved(key, &stored, nil)
 			}
 			if err == nil {
 				s.Boards.Refresh(key).Await(op.Context())

@@ -58,19 +58,20 @@ type side[T any] struct {
 	h *Handle[T]
 	p *profile[T]
 
-	// The trade's task sets these before it asks for the journal to be written.
+	// The trade's task sets these before it asks for the write.
 	staged  *codec.Staged[T]
-	before  codec.Value[T] // a copy of the live data
+	before  codec.Value[T] // a copy of the live data, unless it is unlikely to be needed
 	limit   int
 	image   *codec.Image[T] // the staged data, encoded
 	journal wire.Journal
 
 	// These need the actor's turn.
-	journalWanted bool // the journal's write has yet to start
-	committed     bool
+	tradeWriteWanted bool      // the write has yet to start
+	write            *write[T] // the write that was left to the trade's transaction, if any
+	committed        bool
 
 	checked task.Future // no check of the data is under way
-	written task.Future // the journal is stored
+	written task.Future // the journal is stored, or the write is left to the trade
 	decided task.Future // the trade has committed or been aborted
 	cleared task.Future // a later write has removed the journal
 }
@@ -118,10 +119,12 @@ func (s *side[T]) freeze(ctx context.Context, id string) (checking, idUsed bool,
 		return false, true, nil
 	}
 	p.runOnSaving(false)
-	s.before = p.copyData(false)
 	s.staged, err = p.live.Stage()
 	if err != nil {
 		return false, false, err
+	}
+	if p.store.Backend.PutAll == nil || s.staged.MayReachLive() {
+		s.before = p.copyData(false)
 	}
 	s.limit = p.store.DataLimit(p.writer.record.Record, p.live.state)
 	p.trade = s
@@ -145,20 +148,61 @@ func (s *side[T]) awaitGoodValues(ctx context.Context) error {
 
 func (s *side[T]) Encode(journal wire.Journal, pause func()) (err error) {
 	store := s.p.store
-	s.image, err = store.Codec.EncodeChange(s.before, s.staged.Freeze(), s.limit, pause)
-	if err != nil {
+	s.journal = journal
+	s.staged.Freeze()
+	if store.Backend.PutAll != nil && store.Backend.Traits.Edits {
+		s.image, err = s.editedImage()
+		if s.image != nil || err != nil {
+			return cmp.Or(err, store.Codec.Valid(s.staged.Data))
+		}
+	}
+	s.image, err = store.Codec.EncodeChange(s.liveCopy, store.Codec.Copy(s.staged.Value, codec.Value[T]{}), s.limit, pause)
+	if err != nil || store.Backend.PutAll != nil {
 		return err
 	}
 	undo, err := store.Codec.Edits(s.image, s.before, s.limit, pause)
-	s.journal = journal
 	s.journal.Count, s.journal.Undo = s.p.self.Count, undo.JSON
 	return err
+}
+
+// editedImage returns the staged data as edits of the stored data, or nil if it must be written whole. No other
+// write starts during a trade, so unless one is still in flight, the stored data stays as it is.
+func (s *side[T]) editedImage() (image *codec.Image[T], err error) {
+	p, c := s.p, s.p.store.Codec
+	if err := p.mailbox.EnterWithin(context.Background()); err != nil {
+		return nil, err
+	}
+	defer p.mailbox.Leave()
+	stored := p.writer.image
+	if p.trade != s || !p.active() || p.writer.inFlight != nil || p.checking() || !c.Comparable(stored) {
+		return nil, nil
+	}
+	task.Callback(func() {
+		value, tracked := s.staged.Track(stored, p.scores != nil)
+		if !tracked {
+			value = c.Copy(s.staged.Value, codec.Value[T]{})
+		}
+		image = c.Edited(stored, value, s.limit, editRoom(p.writer.record, stored), nil)
+	})
+	return image, nil
+}
+
+// liveCopy is the side's [codec.Before].
+func (s *side[T]) liveCopy() (codec.Value[T], error) {
+	if s.before.Data != nil {
+		return s.before, nil
+	}
+	if err := s.p.mailbox.EnterWithin(context.Background()); err != nil {
+		return codec.Value[T]{}, err
+	}
+	defer s.p.mailbox.Leave()
+	return s.p.copyData(false), nil
 }
 
 func (s *side[T]) Unfreeze() { s.p.mailbox.Post(tradeStalled[T]{s}) }
 
 func (s *side[T]) Write() *task.Future {
-	s.p.mailbox.Post(journalWanted[T]{s})
+	s.p.mailbox.RunOrPost(tradeWriteWanted[T]{s})
 	return &s.written
 }
 
@@ -208,18 +252,24 @@ func (p *profile[T]) tradeStalled(s *side[T]) {
 	}
 }
 
-// tradeDecided asks for the write that replaces a trade's journal with its outcome.
+// tradeDecided ends the side's write, or asks for the one that replaces its journal with the outcome.
 func (p *profile[T]) tradeDecided(s *side[T]) {
-	p.live.recycle(s.before)
-	if w := p.writer.inFlight; p.writer.journaled == s || w != nil && w.side == s {
-		state := p.live.state
-		if s.committed {
-			state = state.WithTrade(&s.journal)
-		}
-		p.live.setState(state)
+	p.recycle(s.before)
+	changesBefore := p.live.changes
+	w := p.writer.inFlight
+	journaled := p.writer.journaled == s || w != nil && w.side == s
+	if s.committed {
+		p.live.setState(p.live.state.WithTrade(&s.journal))
+	} else if journaled {
+		p.live.setState(p.live.state)
+	}
+	if journaled {
 		p.writer.wantSave()
 	}
 	if p.Phase() == registry.Releasing {
 		p.runOnSaving(true) // end left this out, because the trade had frozen the data
+	}
+	if s.write != nil {
+		p.endTradeWrite(s, changesBefore)
 	}
 }

@@ -1,7 +1,6 @@
 package actors
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"slices"
@@ -53,6 +52,8 @@ type write[T any] struct {
 	// record starts as the one that the write replaces. The task keeps it up to date, and leaves the
 	// record as it stands after the write.
 	record commit.Stored
+	// sendWhole is set once the key has been found with other data than the write's edits are against.
+	sendWhole bool
 	// lostIDs are ids that the archive may have lost, and that the write lists again.
 	lostIDs []string
 	// err is ErrLost, errStopped, or the back end's refusal of the data. After a refusal, the rest of
@@ -74,11 +75,19 @@ func (w *write[T]) cause() string {
 }
 
 var causes = [...]string{
-	save: "save", renew: "renew", renewLeaseOnly: "renew", writeJournal: "trade", release: "release",
+	save: "save", renew: "renew", renewLeaseOnly: "renew", writeTrade: "trade", release: "release",
 }
 
 // storedData reports, of a write that is done, whether the record now holds its image.
 func (w *write[T]) storedData() bool { return w.image != nil && w.err == nil }
+
+// sentBytes is about how much data a write that stored its image has sent.
+func (w *write[T]) sentBytes() int {
+	if w.image == nil {
+		return 0
+	}
+	return len(w.image.Stored) + len(w.image.Edits)
+}
 
 func (w *write[T]) answer(err error) {
 	if w.waiters != nil {
@@ -113,7 +122,7 @@ func (p *profile[T]) runWrite(w *write[T]) {
 func (p *profile[T]) encode(w *write[T], pause func()) (differs bool) {
 	s := p.store
 	if w.value.Data != nil {
-		w.image, w.checkErr = s.Codec.EncodeLossy(w.value, s.DataLimit(w.record.Record, w.state), pause)
+		w.image, w.checkErr = p.imageOf(w, pause)
 	}
 	if w.image == nil {
 		return w.checkErr != nil && p.fallBack(w, pause)
@@ -124,7 +133,25 @@ func (p *profile[T]) encode(w *write[T], pause func()) (differs bool) {
 		p.scores.Offer(w.image.Data, awaited)
 	}
 	sameSchema := w.record.Meta.Own.SchemaVersion == int64(s.Codec.WriteVersion)
-	return !w.sameState || !sameSchema || !bytes.Equal(w.image.Plain, w.baseImage.Plain)
+	return !w.sameState || !sameSchema || !w.image.Repeats(w.baseImage)
+}
+
+// imageOf checks a write's copy of the data, and encodes what has changed in it or else all of it.
+func (p *profile[T]) imageOf(w *write[T], pause func()) (*codec.Image[T], error) {
+	c, limit := p.store.Codec, p.store.DataLimit(w.record.Record, w.state)
+	if p.store.Backend.Traits.Edits {
+		room := editRoom(w.record, w.baseImage)
+		if w.sameState {
+			room = max(room, 0) // a save of the same data must write nothing
+		}
+		if image := c.Edited(w.baseImage, w.value, limit, room, pause); image != nil {
+			if err := c.Valid(w.value.Data); err != nil {
+				return nil, err
+			}
+			return image, nil
+		}
+	}
+	return c.EncodeLossy(w.value, limit, pause)
 }
 
 // fallBack makes a write whose data was refused store the last snapshot instead, which is the newest
@@ -133,7 +160,11 @@ func (p *profile[T]) fallBack(w *write[T], pause func()) bool {
 	if w.lastSnapshot == nil {
 		return false
 	}
-	good, err := w.record.Recovered(*w.lastSnapshot, p.store.OfflineDataLimit(w.record.Record), pause)
+	stored, err := withData(w.record.Record, w.baseImage.Text, pause)
+	if err != nil {
+		return false
+	}
+	good, err := stored.Recovered(*w.lastSnapshot, p.store.OfflineDataLimit(stored), pause)
 	if err != nil {
 		return false
 	}
@@ -162,16 +193,10 @@ func (p *profile[T]) commit(w *write[T]) error {
 			// A failover could undo this read, so the loss is confirmed before the session ends.
 			return commit.Write{Action: commit.Confirm}, nil
 		}
-		p.rebase(w, &found.Stored)
-		return commit.Write{
-			Record:       p.build(w, refusal == nil),
-			Cause:        w.cause(),
-			KeepPrevious: w.isPatch || w.afterPatch, // the history keeps both sides of a patch
-			Mark:         commit.Mark{Session: p.self, Stamp: w.stamp, Releases: w.action == release},
-		}, nil
+		return p.decide(w, found, refusal == nil), nil
 	}
 	// Storing the same instant twice does no harm, and await tells callers of an unknown outcome.
-	change := commit.Change{Key: p.key, Base: &w.record, AnyValue: true, Repeat: commit.Harmless, Decide: decide}
+	change := commit.Change{Key: p.key, Base: new(w.record), AnyValue: true, Repeat: commit.Harmless, Decide: decide}
 	result, err := commit.Commit(op, change)
 	// If the back end refuses the data, the lease or the release must still be written without it.
 	for ops.Rejected(err) {
@@ -180,6 +205,7 @@ func (p *profile[T]) commit(w *write[T]) error {
 		} else if op.Backoff(err) != nil {
 			break
 		}
+		change.Base = new(result.Stored)
 		result, err = commit.Commit(op, change)
 	}
 	switch {
@@ -195,6 +221,31 @@ func (p *profile[T]) commit(w *write[T]) error {
 	return refusal
 }
 
+// decide returns what a write stores over a record that the session holds.
+func (p *profile[T]) decide(w *write[T], found commit.Found, withImage bool) commit.Write {
+	p.rebase(w, &found.Stored)
+	write := commit.Write{
+		Record:       p.build(w, withImage),
+		Cause:        w.cause(),
+		KeepPrevious: w.isPatch || w.afterPatch, // the history keeps both sides of a patch
+		Mark:         commit.Mark{Session: p.self, Stamp: w.stamp, Releases: w.action == release},
+	}
+	image, edits := w.baseImage, []byte(nil)
+	if withImage && w.image != nil {
+		image, edits = w.image, w.image.Edits
+	}
+	if !w.sendWhole {
+		write.Edits = edits
+		return write
+	}
+	whole, err := withData(write.Record, image.Text, p.store.Runtime.Yield)
+	if err != nil {
+		panic(fmt.Errorf("a session's own edits do not fit its data: %w", err))
+	}
+	write.Record = whole
+	return write
+}
+
 // rebase makes a write build on what was found after a conflict. But the back end may have gone back
 // to an older state of the key, as after a failover to a replica that was behind. The write then
 // builds on the newer record that the session knows, with the mail that has come since.
@@ -202,6 +253,7 @@ func (p *profile[T]) rebase(w *write[T], found *commit.Stored) {
 	if found.Version == w.record.Version {
 		return
 	}
+	w.sendWhole = w.sendWhole || found.DataName() != w.record.DataName()
 	if found.Behind(w.record.Record, p.self) {
 		p.store.Report("save", p.key, errWriteLost)
 		// The archive has gone back too, so the ids that the session has moved there return to the list.
@@ -214,10 +266,16 @@ func (p *profile[T]) rebase(w *write[T], found *commit.Stored) {
 var errWriteLost = errors.New("the back end has lost a write that it acknowledged; storing the profile again")
 
 // build returns the record that a write stores. What others have added to the key, such as mail, is kept.
-func (p *profile[T]) build(w *write[T], withData bool) wire.Record {
+func (p *profile[T]) build(w *write[T], withImage bool) wire.Record {
 	r := w.record.Record
-	if withData && w.image != nil {
+	if withImage && w.image != nil {
 		r = r.WithData(w.image.Stored, p.store.Codec.WriteVersion, w.state)
+		if !w.image.Whole() {
+			r = r.WithoutData()
+		}
+		if p.store.Backend.Traits.Edits {
+			r.Meta.Own.DataStamp = w.stamp
+		}
 		r.Meta.Own.Snap = w.snapshotNumber
 		if w.side != nil {
 			r.Meta.Own.Journal = &w.side.journal

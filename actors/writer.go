@@ -14,9 +14,11 @@ import (
 // writer is what a session knows of its stored record, and the one read or write of it that may be
 // in flight.
 type writer[T any] struct {
-	record  commit.Stored   // as last written or read
-	image   *codec.Image[T] // its data, against which snapshots find their edits
-	changes uint64          // the count of liveData's changes that this data holds
+	record commit.Stored   // as last written or read
+	image  *codec.Image[T] // its data, against which snapshots find their edits
+	// sendsEdits says that the back end takes edits. The record then lacks its data, which only image has.
+	sendsEdits bool
+	changes    uint64 // the count of liveData's changes that this data holds
 	// copiedAt is when that data was copied. It is zero until the session has stored any.
 	copiedAt  time.Duration
 	journaled *side[T] // the trade whose journal is in the record
@@ -39,7 +41,9 @@ type writer[T any] struct {
 	waiters        *task.Future // shared by all callers who wait for it
 }
 
-func (w *writer[T]) open(image *codec.Image[T]) { w.image = image }
+func (w *writer[T]) open(image *codec.Image[T], sendsEdits bool) {
+	w.image, w.sendsEdits = image, sendsEdits
+}
 
 // adopt notes the record as it was last written or read.
 func (w *writer[T]) adopt(record *commit.Stored) {
@@ -47,6 +51,40 @@ func (w *writer[T]) adopt(record *commit.Stored) {
 	w.removedMail = append(w.removedMail, w.record.Mail.RemovedIn(record.Mail)...)
 	w.removedMail = w.removedMail[max(0, len(w.removedMail)-maxRemoved):]
 	w.record = *record
+	if w.sendsEdits {
+		w.record.Record = record.WithoutData()
+	}
+}
+
+// withData returns a record with its data, which is the given text if the record lacks it.
+func withData(r wire.Record, text *codec.Text, pause func()) (_ wire.Record, err error) {
+	if r.LacksData() {
+		r.Data, err = text.Stored(pause)
+	}
+	return r, err
+}
+
+// editRoom is how many bytes of edits a write on a record and its image may send.
+func editRoom[T any](record commit.Stored, image *codec.Image[T]) int {
+	// Another writer may have stored the record whole, but the session still holds its own edits in memory.
+	record.EditBytes = max(record.EditBytes, image.Text.EditBytes())
+	return record.EditRoom(image.Text.StoredSize() - image.Text.EditBytes())
+}
+
+// newestImage is the image of the write in flight if that is storing one, and otherwise the record's.
+func (w *writer[T]) newestImage() *codec.Image[T] {
+	if storing := w.storingWrite(); storing != nil {
+		return storing.image
+	}
+	return w.image
+}
+
+// usesImage reports whether a write in flight may be using the image's typed value, or may have shared it.
+func (w *writer[T]) usesImage() bool { return w.inFlight != nil && w.encoded }
+
+// holds reports whether a value is that of an image which the session still needs.
+func (w *writer[T]) holds(value codec.Value[T]) bool {
+	return value.Data == w.image.Data || value.Data == w.newestImage().Data
 }
 
 func (w *writer[T]) noteArchived(ids []string) {
@@ -122,6 +160,9 @@ func (w *writer[T]) end(done *write[T]) {
 		w.recordIsPatch = done.isPatch
 	} else if done.alsoRereads {
 		w.rereadWanted = true // no call was made, so nothing stood in for the read
+	}
+	if done.action == writeTrade && !done.needed {
+		w.patchUnwritten = w.patchUnwritten || done.isPatch
 	}
 	if !done.storedData() {
 		return

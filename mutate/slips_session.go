@@ -201,7 +201,7 @@ var snapshotSlips = []slip{
 	},
 	{
 		name: "edits apply to any data", file: "wire/snapshot.go",
-		at: "if «patch.BaseHash != base» {", condition: never,
+		at: "if «patch.Base != base» {", condition: never,
 	},
 	{
 		name: "a snapshot ignores the write in flight", file: "actors/beat.go",

@@ -104,7 +104,7 @@ func (r Record) Taken(server, session string, beatsReliable bool, now int64) Rec
 	}
 	r.Meta.Holder, r.Meta.Asker = &LockOwner{Server: server, Session: session}, nil
 	r.Meta.Count++
-	own.Session, own.Snap, own.Stamp, own.Owed = session, 0, [2]int64{}, nil
+	own.Session, own.Snap, own.Stamp, own.DataStamp, own.Owed = session, 0, [2]int64{}, 0, nil
 	return r.renewed(beatsReliable, now)
 }
 

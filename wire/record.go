@@ -48,6 +48,8 @@ type Own struct {
 	Snap int64 `json:"snap,omitzero"`
 	// Stamp is the load count and the stamp of the session's last write. "fence" is its stored name.
 	Stamp [2]int64 `json:"fence,omitzero"`
+	// DataStamp is the stamp of the session's last write of data. Only a back end that takes edits has it.
+	DataStamp int64 `json:"data,omitzero"`
 	// Quiet is a lease, and for how many milliseconds it had stood still at the last write by another.
 	Quiet [2]int64 `json:"quiet,omitzero"`
 	// From is the last session that lost the key to a takeover.

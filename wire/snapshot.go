@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"strconv"
+	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -33,11 +35,23 @@ type Snapshot struct {
 	OtherState *OtherState `json:"o,omitzero"`
 }
 
-// Delta is edits and the fingerprint of the data that they apply to.
+// Delta is edits and a name for the data that they apply to: its [DataName], or else its fingerprint.
 type Delta struct {
-	BaseHash string         `json:"b,omitzero"`
-	Edits    jsontext.Value `json:"p,omitzero"`
+	Base  string         `json:"b,omitzero"`
+	Edits jsontext.Value `json:"p,omitzero"`
 }
+
+// dataNamePrefix tells a DataName from a fingerprint, which has only hex digits.
+const dataNamePrefix = "#"
+
+// DataName names the data of one session's record without reading it. Mail and renewals leave the name as it
+// is. It changes when the session stores data, and when a snapshot is applied.
+func DataName(dataStamp, snap int64) string {
+	return dataNamePrefix + strconv.FormatInt(dataStamp, 10) + "." + strconv.FormatInt(snap, 10)
+}
+
+// DataName is the name of the record's data. It is good only on a back end that takes edits.
+func (r Record) DataName() string { return DataName(r.Meta.Own.DataStamp, r.Meta.Own.Snap) }
 
 // PendingDelta applies once the write with this stamp has landed.
 type PendingDelta struct {
@@ -119,15 +133,18 @@ func (s Snapshot) data(r Record, pause func()) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	base, err := delta.Fingerprint(stored, pause)
+	base := r.DataName()
+	if !strings.HasPrefix(s.Base, dataNamePrefix) {
+		base, err = delta.Fingerprint(stored, pause)
+	}
 	if err != nil {
 		return nil, err
 	}
 	patch := s.Delta
-	if p := s.Pending; p != nil && r.Meta.Own.Stamp[1] >= p.Stamp && p.BaseHash == base {
+	if p := s.Pending; p != nil && r.Meta.Own.Stamp[1] >= p.Stamp && p.Base == base {
 		patch = p.Delta
 	}
-	if patch.BaseHash != base {
+	if patch.Base != base {
 		return nil, errors.New("its edits were made against other data than the record holds")
 	}
 	if patch.Edits == nil {

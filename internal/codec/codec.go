@@ -129,8 +129,9 @@ func (c *Codec[T]) Open(r wire.Record) (*Image[T], error) {
 	if err != nil {
 		return nil, err
 	}
-	value.Good = &LastGood[T]{plain: plain, version: int(version)}
-	return &Image[T]{Value: value, Plain: plain, Stored: r.Data}, nil
+	image := newImage(value, plain, r.Data)
+	image.Good = &LastGood[T]{text: image.Text, version: int(version)}
+	return image, nil
 }
 
 // read decodes and validates uncompressed data of the given schema version.
@@ -183,7 +184,7 @@ func (c *Codec[T]) Valid(data *T) error {
 //	Encode        a fixture or a template  data that a Down would damage
 //	EncodeChange  a durable call's result  a bad value that the call brought in
 //
-// EncodeOpened is EncodeChange for a caller that has kept no copy of the data from before the change. Admit
+// EncodeOpened is EncodeChange for a caller that has kept no copy of the data from before the change. CheckChange
 // makes the checks of EncodeChange and returns no encoding.
 
 // Encode checks and encodes data, which the image then owns. It refuses data
@@ -196,12 +197,24 @@ func (c *Codec[T]) Encode(v Value[T], limit int, pause func()) (*Image[T], error
 	return image, err
 }
 
+// Before returns the data as it was before a durable call. It is seldom needed, and may be dear.
+type Before[T any] func() (Value[T], error)
+
+// Known is the Before of a caller that has a copy.
+func Known[T any](before Value[T]) Before[T] {
+	return func() (Value[T], error) { return before, nil }
+}
+
 // EncodeChange is Encode for the result of a durable call. It also refuses a bad
 // value that the call has brought in.
-func (c *Codec[T]) EncodeChange(before, after Value[T], limit int, pause func()) (*Image[T], error) {
+func (c *Codec[T]) EncodeChange(before Before[T], after Value[T], limit int, pause func()) (*Image[T], error) {
 	image, err := c.Encode(after, limit, pause)
-	if err == nil && image.Lossy {
-		err = c.RefuseNewLoss(before, after)
+	if err != nil || !image.Lossy {
+		return image, err
+	}
+	was, err := before()
+	if err == nil {
+		err = c.RefuseNewLoss(was, after)
 	}
 	if err != nil {
 		return nil, err
@@ -212,15 +225,11 @@ func (c *Codec[T]) EncodeChange(before, after Value[T], limit int, pause func())
 // EncodeOpened is EncodeChange for data that came from Open and was then changed in place. If the result holds a
 // bad value, it decodes the stored data again to see whether that value was already there.
 func (c *Codec[T]) EncodeOpened(after Value[T], limit int, pause func()) (*Image[T], error) {
-	image, err := c.Encode(after, limit, pause)
-	if err != nil || !image.Lossy {
-		return image, err
+	decodeAgain := func() (Value[T], error) {
+		before, err := c.decode(after.Good.text.whole.plain, after.Good.version)
+		return valueOf(before), err
 	}
-	before, err := c.decode(after.Good.plain, after.Good.version)
-	if err != nil {
-		return nil, err
-	}
-	return c.EncodeChange(valueOf(before), after, limit, pause)
+	return c.EncodeChange(decodeAgain, after, limit, pause)
 }
 
 // EncodeLossy encodes ordinary play. Play cannot be rolled back, and refusing one value would lose all the rest.
@@ -255,14 +264,13 @@ func (c *Codec[T]) EncodeLossy(v Value[T], limit int, pause func()) (*Image[T], 
 	if size := pack.Size(stored, c.Spaced); size > limit || len(plain) > pack.MaxExpanded {
 		return nil, tooLarge(plain, stored, size, limit)
 	}
-	v.Good = &LastGood[T]{plain: plain, version: c.WriteVersion}
+	image := newImage(v, plain, stored)
+	image.Repairs, image.Lossy, image.loss, image.hasLead = encoded.Repairs, encoded.Lossy, loss, true
+	image.Good = &LastGood[T]{text: image.Text, version: c.WriteVersion}
 	if encoded.Lossy || !c.writesOlder() {
-		v.Good.encoded = encoded.JSON
+		image.Good.encoded = encoded.JSON
 	}
-	return &Image[T]{
-		Value: v, Plain: plain, Stored: stored,
-		Repairs: encoded.Repairs, Lossy: encoded.Lossy, loss: loss, hasLoadEdits: true,
-	}, nil
+	return image, nil
 }
 
 func tooLarge(plain, stored []byte, counted, limit int) error {

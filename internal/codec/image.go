@@ -2,6 +2,7 @@ package codec
 
 import (
 	"bytes"
+	"cmp"
 
 	"github.com/keepblox-go/keepblox/internal/delta"
 	"github.com/keepblox-go/keepblox/internal/pack"
@@ -9,35 +10,68 @@ import (
 	"github.com/keepblox-go/keepblox/wire"
 )
 
-// Image is data as it is stored, together with the typed value that it was encoded from or loaded as. A snapshot
-// is a list of edits against the stored data. Comparing two typed values is far cheaper than encoding one, so
-// the edits are found by comparing the image's value with the newer one.
+// Image is data as it is stored, together with a typed value of it. A write or a snapshot is a list of edits
+// against the stored data. Comparing two typed values is far cheaper than encoding one, so the edits are found
+// by comparing the image's value with the newer one.
 //
-// That relies on nothing changing the typed value while the image is used for edits. An image also caches what
-// it works out, so only one task at a time may make edits against it.
+// That relies on nothing but [Live.Track] changing the typed value. An image also caches what it works out, so
+// only one task at a time may make edits against it.
 type Image[T any] struct {
 	Value[T]
-	Plain   []byte
-	Stored  []byte // Plain, or its compressed form
+	Text *Text
+	// Plain and Stored are those of Text, or nil if the image was made of edits.
+	Plain, Stored []byte
+	// Edits, in an image that was made of them, lead from the text of the image before. Nil means none.
+	Edits   []byte
 	Repairs []Repair
 	loss    *Repair // the repair that a Down caused, if any
-	// Lossy is set if the typed value holds a bad value, so that Plain has something else there.
+	// Lossy is set if the typed value holds a bad value, so that the text has something else there.
 	Lossy bool
 
-	// A load migrates the data, fills it from the template and may spell it differently, so the typed value need
-	// not encode to Plain. loadEdits turn Plain into that encoding, and go before the edits between typed
-	// values.
-	loadEdits    []byte
-	hasLoadEdits bool
-	fingerprint  string
-	parsed       object // Plain as parsed, once olderEdits has needed it
+	// The typed value need not encode to the text. A load migrates the data, fills it from the template and
+	// may spell it differently, and Track moves the value on. lead turns the text into that encoding, and goes
+	// before the edits between typed values.
+	lead        delta.Log
+	hasLead     bool
+	fingerprint string
+	parsed      object // Plain as parsed, once olderEdits has needed it
+}
+
+func newImage[T any](v Value[T], plain, stored []byte) *Image[T] {
+	return &Image[T]{Value: v, Text: newText(plain, stored), Plain: plain, Stored: stored}
 }
 
 // Over returns an image of other stored data with the same typed value. The two need not match: the edits
 // between them are found when they are first needed.
 func (i *Image[T]) Over(stored []byte) (*Image[T], error) {
 	plain, err := pack.Expand(stored)
-	return &Image[T]{Value: i.Value, Plain: plain, Stored: stored}, err
+	return newImage(i.Value, plain, stored), err
+}
+
+// Whole reports whether the image was made by a load or a whole encoding, and not of edits.
+func (i *Image[T]) Whole() bool { return i.Stored != nil }
+
+// Repeats reports whether the image is certain to hold the same data as the one before it.
+func (i *Image[T]) Repeats(before *Image[T]) bool {
+	return i.Text == before.Text || i.Whole() && bytes.Equal(i.Plain, before.Plain)
+}
+
+// Edited returns an image of next that is made of edits against from, and which then owns next. It returns
+// nil if those would be over room bytes, or if only a whole encoding can check the data. It does not validate.
+func (c *Codec[T]) Edited(from *Image[T], next Value[T], limit, room int, pause func()) *Image[T] {
+	if c.writesOlder() {
+		return nil
+	}
+	edits, ok := c.quickEdits(from, next, pause)
+	if !ok || len(edits) > room || !c.surelyFits(from, edits, limit) {
+		return nil
+	}
+	text := from.Text.with(edits)
+	if compress := c.CompressAbove > 0 && text.Size() > c.CompressAbove; compress != text.packed() {
+		return nil // edits leave the data in the form that it has
+	}
+	next.Good = &LastGood[T]{text: text, version: c.WriteVersion}
+	return &Image[T]{Value: next, Text: text, Edits: edits, hasLead: true}
 }
 
 // Edits turn an image's stored data into a newer state.
@@ -48,27 +82,33 @@ type Edits[T any] struct {
 	Good    *LastGood[T] // the newer state
 }
 
-// Delta is Edits with the fingerprint of the data that they are made against.
-func (c *Codec[T]) Delta(from *Image[T], next Value[T], limit int, pause func()) (wire.Delta, Edits[T], error) {
+// Delta is Edits with a name for the data that they are made against. If base is empty, that is its fingerprint.
+func (c *Codec[T]) Delta(
+	from *Image[T], base string, next Value[T], limit int, pause func(),
+) (wire.Delta, Edits[T], error) {
 	edits, err := c.Edits(from, next, limit, pause)
-	if err == nil && from.fingerprint == "" {
+	if err == nil && base == "" && from.fingerprint == "" {
 		from.fingerprint, err = delta.Fingerprint(from.Plain, pause)
 	}
-	return wire.Delta{BaseHash: from.fingerprint, Edits: edits.JSON}, edits, err
+	return wire.Delta{Base: cmp.Or(base, from.fingerprint), Edits: edits.JSON}, edits, err
 }
 
 // Edits returns the edits that turn the image's stored data into next. It makes
 // every check that EncodeLossy makes, so what they give can be stored and loaded.
 func (c *Codec[T]) Edits(from *Image[T], next Value[T], limit int, pause func()) (Edits[T], error) {
 	if edits, ok := c.quickEdits(from, next, pause); ok && c.surelyFits(from, edits, limit) {
-		good := &LastGood[T]{plain: from.Plain, edits: edits, version: c.WriteVersion}
+		good := &LastGood[T]{text: from.Text, edits: edits, version: c.WriteVersion}
 		return Edits[T]{JSON: edits, Good: good}, c.Valid(next.Data)
 	}
 	image, err := c.EncodeLossy(next, limit, pause)
 	if err != nil {
 		return Edits[T]{}, err
 	}
-	edits, err := c.between(from.Plain, image.Plain, pause)
+	plain, err := from.Text.Plain()
+	if err != nil {
+		return Edits[T]{}, err
+	}
+	edits, err := c.between(plain, image.Plain, pause)
 	return Edits[T]{edits, image.Repairs, image.Lossy, image.Good}, err
 }
 
@@ -78,12 +118,15 @@ func (c *Codec[T]) quickEdits(from *Image[T], next Value[T], pause func()) (edit
 	if c.writesOlder() {
 		return c.olderEdits(from, next, pause)
 	}
-	c.findLoadEdits(from, pause)
+	c.findLead(from, pause)
 	if from.Unknown != next.Unknown || from.Lossy || from.source != nil || next.source != nil {
 		return nil, false
 	}
+	if next.Data == from.Data { // it is the result of Track
+		return from.lead.JSON, true
+	}
 	edits, ok = c.plan.Diff(from.Data, next.Data, next.Unknown, pause)
-	return delta.Join(from.loadEdits, edits), ok
+	return delta.Join(from.lead.JSON, edits), ok
 }
 
 func (c *Codec[T]) between(from, to []byte, pause func()) ([]byte, error) {
@@ -93,12 +136,17 @@ func (c *Codec[T]) between(from, to []byte, pause func()) ([]byte, error) {
 	return shape.BetweenExactly(from, to, pause)
 }
 
-// CheckChange checks a change from before to after as EncodeChange would, usually at about the cost of a copy. It
-// estimates the new size from last, an earlier image, so the caller must take out of limit whatever the data may
-// have grown between last and before.
-func (c *Codec[T]) CheckChange(last *Image[T], before, after Value[T], limit int) error {
-	edits, ok := c.plan.Diff(before.Data, after.Data, after.Unknown, nil)
-	if !ok || !c.surelyFits(last, edits, limit) {
+// CheckChange checks the result of a durable call as EncodeChange would, usually at about the cost of a copy.
+// It compares after with near. That is the data before the call, or last's value if last is Comparable, or
+// after itself if last has just tracked it. It estimates the new size from last, so the caller must take out of
+// limit whatever the data may have grown between last and near.
+func (c *Codec[T]) CheckChange(last *Image[T], near Value[T], before Before[T], after Value[T], limit int) error {
+	var edits []byte
+	ok := near.Data == after.Data
+	if !ok {
+		edits, ok = c.plan.Diff(near.Data, after.Data, after.Unknown, nil)
+	}
+	if !ok || !c.surelyFits(last, delta.Join(last.lead.JSON, edits), limit) {
 		_, err := c.EncodeChange(before, after, limit, nil)
 		return err
 	}
@@ -108,31 +156,29 @@ func (c *Codec[T]) CheckChange(last *Image[T], before, after Value[T], limit int
 	return c.Reversible(after, nil)
 }
 
-// surelyFits reports whether the image's data is within limit after the edits, without applying them. Edits hold
-// every value that they add, so they grow the data by no more than their own length. False means only that the
-// caller must encode the data to know.
+// surelyFits reports whether the image's data is within limit after the edits, without applying them. False
+// means only that the caller must encode the data to know.
 func (c *Codec[T]) surelyFits(from *Image[T], edits []byte, limit int) bool {
-	grown := len(from.Plain) + len(edits)
-	if len(from.Stored) == len(from.Plain) || c.CompressAbove == 0 {
+	grown := from.Text.Size() + len(edits)
+	if !from.Text.packed() || c.CompressAbove == 0 {
 		if c.Spaced {
 			grown += grown / 2
 		}
 		return grown <= limit
 	}
-	// Base64 adds a third, and the compressor may do a little worse.
-	return grown <= pack.MaxExpanded && len(from.Stored)+2*len(edits) <= limit*9/10
+	return grown <= pack.MaxExpanded && from.Text.StoredSize()+2*len(edits) <= limit*9/10
 }
 
-// findLoadEdits sets the image's loadEdits and Lossy, the first time that it is called.
-func (c *Codec[T]) findLoadEdits(i *Image[T], pause func()) {
-	if i.hasLoadEdits {
+// findLead sets the image's lead and Lossy, the first time that it is called.
+func (c *Codec[T]) findLead(i *Image[T], pause func()) {
+	if i.hasLead {
 		return
 	}
 	encoded, err := c.encodeNewest(i.Value, pause)
 	if err == nil && !bytes.Equal(encoded.JSON, i.Plain) {
-		i.loadEdits, err = c.between(i.Plain, encoded.JSON, pause)
+		i.lead.JSON, err = c.between(i.Plain, encoded.JSON, pause)
 	}
 	// Data can load and yet fail to encode, as when it nests too deeply. Its typed value then says nothing sure
 	// about Plain, so the image counts as lossy, which turns off the comparison of typed values.
-	i.hasLoadEdits, i.Lossy = true, err != nil || encoded.Lossy
+	i.hasLead, i.Lossy = true, err != nil || encoded.Lossy
 }

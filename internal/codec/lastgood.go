@@ -4,7 +4,6 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/keepblox-go/keepblox/internal/delta"
 	"github.com/keepblox-go/keepblox/internal/shape"
 )
 
@@ -13,9 +12,10 @@ import (
 // state is held in whatever form the checks left it, and put together only when
 // it is needed. A LastGood never changes.
 type LastGood[T any] struct {
-	// The state is plain with the edits made, at this schema version.
-	plain, edits []byte
-	version      int
+	// The state is text with the edits made, at this schema version.
+	text    *Text
+	edits   []byte
+	version int
 	// encoded is the same state as the type encodes it, or nil if no check has produced that.
 	encoded []byte
 	// admitted are later states, oldest first. Each is the result of a durable
@@ -83,7 +83,7 @@ func (c *Codec[T]) textOf(g *LastGood[T], pause func()) (text []byte, err error)
 	}
 	text = g.encoded
 	if text == nil {
-		text, err = delta.Apply(g.plain, g.edits)
+		text, err = g.text.with(g.edits).Plain()
 		if err != nil {
 			return nil, err
 		}

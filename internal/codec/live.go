@@ -63,9 +63,14 @@ func (l *Live[T]) followMoves() {
 // may have left unknown fields behind.
 func (l *Live[T]) Capture(spare Value[T]) (Value[T], []Repair) {
 	l.followMoves()
+	return l.codec.Copy(l.Value, spare), l.TakeDoubts()
+}
+
+// TakeDoubts returns the moves that Capture would report, for a caller that has used Track instead.
+func (l *Live[T]) TakeDoubts() []Repair {
 	doubts := l.doubts
 	l.doubts = nil
-	return l.codec.Copy(l.Value, spare), doubts
+	return doubts
 }
 
 // Party is a *Live of any type, so that one callback can change profiles of different stores.
@@ -125,20 +130,44 @@ func Run(change func() error, sent func() []wire.Parcel, parties ...Party) error
 // Atomically runs change, and puts the data back as it was unless that returns
 // nil. It does so too if change panics or ends its goroutine.
 func (l *Live[T]) Atomically(change func() error) error {
+	return l.AtomicallyFrom(new(Rollback[T]), change)
+}
+
+// Rollback is the state to which a failed change puts the data back.
+type Rollback[T any] struct {
+	live  Live[T]
+	saved *shape.Checkpoint
+}
+
+// Before copies that state. The copy is made in the live data's own memory, so the game must not be running.
+func (r *Rollback[T]) Before() (Value[T], error) {
+	plan, data := r.live.codec.plan, r.live.Data
+	now := plan.Checkpoint(data)
+	defer now.Release()
+	defer now.Restore()
+	// A checkpoint can be restored only once, so a new one takes its place.
+	r.saved.Restore()
+	r.saved.Release()
+	r.saved = plan.Checkpoint(data)
+	return r.live.codec.Copy(r.live.Value, Value[T]{}), nil
+}
+
+// AtomicallyFrom is Atomically for a change that may need to see the state before it. It fills in r first.
+func (l *Live[T]) AtomicallyFrom(r *Rollback[T], change func() error) error {
 	l.followMoves()
-	before, saved := *l, l.codec.plan.Checkpoint(l.Data)
+	*r = Rollback[T]{*l, l.codec.plan.Checkpoint(l.Data)}
 	err := errs.ErrPanicked // unless change returns
 	defer func() {
 		switch {
 		case errors.Is(err, errs.ErrPanicked):
-			saved.RestoreAfterPanic()
+			r.saved.RestoreAfterPanic()
 		case err != nil:
-			saved.Restore()
+			r.saved.Restore()
 		}
 		if err != nil {
-			*l = before
+			*l = r.live
 		}
-		saved.Release()
+		r.saved.Release()
 	}()
 	err = change()
 	return err
@@ -195,12 +224,8 @@ func (l *Live[T]) CheckUntouched(s *Staged[T], before Value[T]) error {
 		errs.ErrInvalid, shape.FirstEdited(edits))
 }
 
-// Freeze is called after a trade's callback. It fixes the state that Commit will apply, and returns a copy of
-// that state for storing.
-func (s *Staged[T]) Freeze() Value[T] {
-	s.fork.Freeze()
-	return s.codec.Copy(s.Value, Value[T]{})
-}
+// Freeze is called after a trade's callback. It fixes the state that AdoptStaged will apply.
+func (s *Staged[T]) Freeze() { s.fork.Freeze() }
 
 // AdoptStaged makes in the live data the changes that were staged. image is their stored form.
 func (l *Live[T]) AdoptStaged(s *Staged[T], image *Image[T]) {

@@ -79,7 +79,7 @@ func (c *Codec[T]) checkPatched(base shape.Decoded[T], plain []byte, limit int) 
 		return nil, fmt.Errorf("%w: the patch adds a field or an enum value that the game's type lacks; "+
 			"check its spelling", errs.ErrSchema)
 	}
-	image, err := c.EncodeChange(valueOf(base), valueOf(target), limit, nil)
+	image, err := c.EncodeChange(Known(valueOf(base)), valueOf(target), limit, nil)
 	if err != nil || !c.writesOlder() || c.survivesMigrations(plain) {
 		return image, err
 	}

@@ -27,6 +27,14 @@ type Found struct {
 	Others []Found
 }
 
+// Key returns what the change's first key holds for 0, and its other keys from 1.
+func (f Found) Key(i int) Found {
+	if i == 0 {
+		return f
+	}
+	return f.Others[i-1]
+}
+
 // AgeOfLease is how long the holder's lease had stood still when the key was read.
 func (f Found) AgeOfLease() time.Duration { return f.LeaseAge(f.Entry.Age) }
 

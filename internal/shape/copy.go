@@ -31,18 +31,29 @@ type copier struct {
 
 var copiers = sync.Pool{New: func() any { return new(copier) }}
 
-// copyValue makes dst a deep copy of src. Both must be addressable.
-func copyValue(n *node, dst, src reflect.Value, forGame bool) Copied {
+// newCopier starts a walk from the addressable src. release must follow.
+func newCopier(n *node, src reflect.Value, forGame bool) *copier {
 	c := copiers.Get().(*copier)
 	c.firsts, c.repeats, c.boxes, c.partial, c.forGame = 0, 0, boxBudget{}, false, forGame
 	if n.open {
 		c.seen.clear()
 		c.enter(rootVisit(n, src))
 	}
-	c.copy(n, dst, src)
+	return c
+}
+
+func (c *copier) release() Copied {
 	copied := Copied{Graph: c.lost, Partial: c.partial}
 	c.reset()
 	copiers.Put(c)
+	return copied
+}
+
+// copyValue makes dst a deep copy of src. Both must be addressable.
+func copyValue(n *node, dst, src reflect.Value, forGame bool) Copied {
+	c := newCopier(n, src, forGame)
+	c.copy(n, dst, src)
+	copied := c.release()
 	if copied.Graph {
 		dst.SetZero()
 		graph := copyGraph(n, dst, src)

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/keepblox-go/keepblox/internal/align"
+	"github.com/keepblox-go/keepblox/internal/delta"
 )
 
 // differ writes the edits between two values. It handles data that needs no
@@ -20,18 +21,25 @@ func (d differ) gaveUp() bool { return d.lost || d.err != nil || d.faults > 0 }
 
 // edits returns nil if there are none.
 func (d differ) edits(n *node, a, b reflect.Value, at place) (edits []byte, ok bool) {
-	d.above, d.inside = append(d.above, rootVisit(n, a)), append(d.inside, rootVisit(n, b))
-	d.out = append(d.out, '[')
-	d.diff(n, a, b, at)
-	if d.gaveUp() || len(d.out) == 1 {
-		return nil, !d.gaveUp()
+	ok = d.write(n, a, b, at)
+	if !ok || len(d.out) == 1 {
+		return nil, ok
 	}
 	d.close(']')
 	return d.result(), true
 }
 
+// write opens the list and writes its edits, each with a comma. It reports false if it gives up.
+func (d differ) write(n *node, a, b reflect.Value, at place) bool {
+	d.above, d.inside = append(d.above, rootVisit(n, a)), append(d.inside, rootVisit(n, b))
+	d.out = append(d.out, '[')
+	d.diff(n, a, b, at)
+	return !d.gaveUp()
+}
+
 // begin starts an edit at the current path.
 func (d differ) begin() {
+	start := len(d.out)
 	d.out = append(d.out, `{"k":[`...)
 	for _, s := range d.path {
 		if s.index < 0 {
@@ -42,9 +50,16 @@ func (d differ) begin() {
 		d.out = append(d.out, ',')
 	}
 	d.close(']')
+	if d.tracking {
+		d.spans = append(d.spans, delta.Span{Start: int32(start), PathEnd: int32(len(d.out))})
+		d.paths.add(d.path)
+	}
 }
 
 func (d differ) end() {
+	if d.tracking {
+		d.spans[len(d.spans)-1].End = int32(len(d.out) + 1)
+	}
 	d.out = append(d.out, "},"...)
 	d.fits(0)
 }
@@ -83,7 +98,16 @@ func (d differ) replaceValue(n *node, a, b reflect.Value, at place) {
 	d.replace(func() { d.value(n, a, at) }, func() { d.value(n, b, at) })
 }
 
-func (d differ) takeBack(start int) { d.out, d.written = d.out[:start], nil }
+// takeBack removes the output from start on.
+func (d differ) takeBack(start int) {
+	d.out, d.written = d.out[:start], nil
+	count := len(d.spans)
+	for count > 0 && int(d.spans[count-1].Start) >= start {
+		count--
+	}
+	d.spans = d.spans[:count]
+	d.paths.keep(count)
+}
 
 func (d differ) diff(n *node, a, b reflect.Value, at place) {
 	d.spend(valueCost / 2)
@@ -224,6 +248,12 @@ func (d differ) mapping(n *node, a, b reflect.Value, at place, owner *node) {
 	if n.keys == asText && common < b.Len() {
 		d.checkKeysDiffer(n, b)
 	}
+	d.checkChangedFit()
+	if d.lost {
+		clear(d.changed[base:])
+		d.changed = d.changed[:base]
+		return
+	}
 	changed := d.changed[base:]
 	slices.SortFunc(changed, func(x, y changedEntry) int {
 		d.spend(valueCost)
@@ -250,6 +280,11 @@ func (d differ) mapping(n *node, a, b reflect.Value, at place, owner *node) {
 	d.changed = d.changed[:base]
 }
 
+// checkChangedFit gives up if more entries have changed than the limit has room for, before they are sorted.
+func (d differ) checkChangedFit() {
+	d.lost = d.lost || len(d.changed) > d.limit/len(`{"k":[""]},`)
+}
+
 // noteChangedEntries appends to d.changed the entries of b that a lacks or holds
 // differently. It counts the keys that both maps have.
 func (d differ) noteChangedEntries(n *node, a, b reflect.Value, at place) (common int) {
@@ -262,6 +297,7 @@ func (d differ) noteChangedEntries(n *node, a, b reflect.Value, at place) (commo
 		}
 		name, _ := d.keyName(n, key, at) // a failure counts as a fault
 		d.changed = append(d.changed, changedEntry{name, was, d.keep(n.elem, is)})
+		d.checkChangedFit()
 		return !d.lost
 	})
 }
@@ -347,11 +383,15 @@ func (d differ) spliceIfShorter(h align.Hunk, start int, writeItems func(from, t
 	end, limit := len(d.out), d.limit
 	d.limit = end + (end - start)
 	d.splice(h, writeItems)
-	if d.gaveUp() {
+	d.limit = limit
+	switch {
+	case d.gaveUp():
 		d.err, d.faults, d.repairs, d.holes, d.losses, d.drops = nil, 0, nil, nil, nil, nil
 		d.takeBack(end)
-	} else {
+	case d.tracking: // writing it again in its place also notes where it is
+		d.takeBack(start)
+		d.splice(h, writeItems)
+	default:
 		d.takeBack(start + copy(d.out[start:], d.out[end:]))
 	}
-	d.limit = limit
 }

@@ -13,6 +13,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/keepblox-go/keepblox/internal/delta"
 	"github.com/keepblox-go/keepblox/internal/pack"
 	"github.com/keepblox-go/keepblox/internal/repair"
 )
@@ -47,6 +48,10 @@ type encoder struct {
 	losses  []loss        // one for each hole
 	drops   []loss        // what was left out without a placeholder
 
+	// These are set only while tracking, and have one item for each edit.
+	spans []delta.Span
+	paths editedPaths
+
 	written map[visit]written // large values of open types, which may come again
 }
 
@@ -66,9 +71,10 @@ func newEncoder(pause func(), maxDepth int) *encoder {
 func (e *encoder) release() {
 	e.reset()
 	clear(e.path[:cap(e.path)])
+	e.paths.keep(0)
 	*e = encoder{
 		walker: e.walker, out: e.out[:0], members: e.members[:0], changed: e.changed[:0],
-		path: e.path[:0], inside: e.inside[:0],
+		path: e.path[:0], inside: e.inside[:0], spans: e.spans[:0], paths: e.paths,
 	}
 	encoders.Put(e)
 }

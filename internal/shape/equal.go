@@ -21,6 +21,9 @@ func (w *walker) same(n *node, a, b reflect.Value) bool {
 		return w.sameHeld(n, a.Interface(), b.Interface())
 	case n.form == asMessage:
 		return w.sameMessage(n.message, messageAt(a), messageAt(b))
+	case w.tracking && n.marshals() && !n.trusted && n.copier.equal == nil:
+		w.lost = true
+		return false
 	case n.marshals() || n.layout == opaque:
 		w.spend(2 * callCost)
 		return n.sameMarshaled(a, b)

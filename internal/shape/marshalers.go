@@ -69,6 +69,10 @@ func (n *node) marshal(f form, v reflect.Value) ([]byte, error) {
 // marshalChecked also makes sure that the result loads, unless it is to be
 // loaded without its type. The reason is "" if all is well.
 func (e *encoder) marshalChecked(n *node, f form, v reflect.Value, at place) (out []byte, reason string) {
+	if e.tracking && !n.trusted {
+		e.lost = true
+		return nil, "it has a marshaler"
+	}
 	out, err := n.marshal(f, v)
 	e.spend(callCost + 4*len(out))
 	if err != nil {

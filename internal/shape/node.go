@@ -267,13 +267,18 @@ func (n *node) madeOf(leaves ...layout) bool {
 
 // reaches reports whether the value, or anything that it refers to, has one of these layouts.
 func (n *node) reaches(seen map[*node]bool, layouts ...layout) bool {
+	return n.reachesAny(seen, func(n *node) bool { return slices.Contains(layouts, n.layout) })
+}
+
+// reachesAny reports whether the value, or anything that it refers to, is wanted.
+func (n *node) reachesAny(seen map[*node]bool, wanted func(*node) bool) bool {
 	if seen[n] {
 		return false
 	}
 	seen[n] = true
-	return slices.Contains(layouts, n.layout) ||
-		n.elem != nil && n.elem.reaches(seen, layouts...) ||
-		slices.ContainsFunc(n.parts, func(p part) bool { return p.reaches(seen, layouts...) })
+	return wanted(n) ||
+		n.elem != nil && n.elem.reachesAny(seen, wanted) ||
+		slices.ContainsFunc(n.parts, func(p part) bool { return p.reachesAny(seen, wanted) })
 }
 
 // unbounded searches for an interface or a loop. above is true for the nodes

@@ -45,6 +45,8 @@ const (
 type Plan[T any] struct {
 	root           *node
 	sharedWithLuau bool
+
+	slowToCompare, hasUnstored bool // of any part; see Track
 }
 
 // For returns the plan for a profile's data, which is stored as a JSON object
@@ -60,7 +62,11 @@ func For[T any]() (*Plan[T], error) {
 		return nil, &Problem{rootPath,
 			"the data must be a struct, a map, a slice, an array or a protobuf message, not " + n.typ.String()}
 	}
-	return &Plan[T]{root: n}, nil
+	return &Plan[T]{
+		root:          n,
+		slowToCompare: n.reachesAny(map[*node]bool{}, (*node).slowToCompare),
+		hasUnstored:   n.reachesAny(map[*node]bool{}, func(n *node) bool { return n.scope == unstored && n.layout != lock }),
+	}, nil
 }
 
 func (n *node) pointsToMessage() bool { return n.layout == pointer && n.elem.layout == message }
@@ -87,7 +93,11 @@ func (p *Plan[T]) rootPlace(kept UnknownFields) place {
 // an absent field from the template. So wherever that could happen, the plan stores a nil slice or map as an
 // empty one. Luau also tells names apart by case, so the plan refuses a stored name that only resembles a
 // field's.
-func (p *Plan[T]) SharedWithLuau() *Plan[T] { return &Plan[T]{root: p.root, sharedWithLuau: true} }
+func (p *Plan[T]) SharedWithLuau() *Plan[T] {
+	shared := *p
+	shared.sharedWithLuau = true
+	return &shared
+}
 
 // Refills returns the path of a field that the template sets and that is
 // stored as null when it is nil, or "" if there is none.
@@ -258,10 +268,15 @@ func DecodeInto(data []byte, v any) error {
 func (p *Plan[T]) Diff(base, next *T, kept UnknownFields, pause func()) (edits []byte, ok bool) {
 	n, a := p.stored(base)
 	_, b := p.stored(next)
-	if n.isNilTable(a) != n.isNilTable(b) || n.mayLookPacked(b) {
+	if !canDiff(n, a, b) {
 		return nil, false
 	}
 	d := differ{newEncoder(pause, MaxDepth)}
 	defer d.release()
 	return d.edits(n, a, b, p.rootPlace(kept))
+}
+
+// canDiff reports whether edits can lead from one root value to another.
+func canDiff(n *node, a, b reflect.Value) bool {
+	return n.isNilTable(a) == n.isNilTable(b) && !n.mayLookPacked(b)
 }

@@ -79,6 +79,8 @@ type walker struct {
 
 	loose   bool // 1 equals 1.0 and [] equals {}
 	acyclic bool // the values were parsed, so they are trees
+	// tracking is set while the game waits. The walk is then lost if it would call the game's marshalers.
+	tracking bool
 
 	above    ancestors // of the older value
 	depth    int       // never less than the nesting of the JSON

@@ -1,22 +1,20 @@
-// Package trade changes several open profiles together, on a back end that writes one key at a time.
+// Package trade changes several open profiles together, and guarantees that all sides keep the trade or none does.
 //
-// A trade takes three round trips. It creates a trade record, which says "open". Each profile then
-// stores its new data with a journal, which names the record and says how to undo the change. Last,
-// the record is changed to "done", and that one write commits the trade.
+// Where the back end has transactions, a trade is one commit of all its keys, and takes one round trip.
 //
-// The package guarantees that all sides keep the trade or none does. It relies on whoever takes a key
+// Roblox writes one key at a time, so there it takes three. It creates a trade record, which says "open". Each
+// profile then stores its new data with a journal, which names the record and says how to undo the change. Last,
+// the record is changed to "done", and that one write commits the trade. This relies on whoever takes a key
 // with a journal to call [Decide] first, and to undo the change unless the trade committed.
 package trade
 
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"sync"
 
-	"github.com/keepblox-go/keepblox/internal/commit"
 	"github.com/keepblox-go/keepblox/internal/errs"
 	"github.com/keepblox-go/keepblox/internal/names"
 	"github.com/keepblox-go/keepblox/internal/ops"
@@ -41,8 +39,10 @@ type Participant interface {
 	Encode(journal wire.Journal, pause func()) error
 	// Unfreeze lets the profile go on at once, before anything is written. Any task may call it, and End still follows.
 	Unfreeze()
-	// Write stores the staged data with its journal.
+	// Write stores the staged data with its journal. For a transaction it only begins the write.
 	Write() *task.Future
+	// Begun returns that write, once Write's future is resolved.
+	Begun() Write
 	// End lets the profile go on. The future is resolved when its journal is gone from its record.
 	End(committed bool) *task.Future
 }
@@ -195,19 +195,12 @@ func (t *coordinator) record(state wire.TradeState) wire.Trade {
 	return record
 }
 
-// prepare creates the trade record, and then has each party store its journal. In that order, a
-// journal whose record is missing can only mean that the trade was aborted.
+// prepare has each party store its journal, or begin its part of the transaction.
 func (t *coordinator) prepare(op *ops.Op) error {
-	t.created = true
-	for t.version == "" {
-		result, err := commit.PutValue(op, t.key, "", t.record(wire.TradeOpen).Encode(), "trade")
-		if errors.Is(err, services.ErrConflict) { // an earlier try has landed
-			result.Found, err = commit.ReadAny(op, t.key)
-		}
-		if err != nil {
+	if t.Backend.PutAll == nil {
+		if err := t.createRecord(op); err != nil {
 			return err
 		}
-		t.version = result.Version
 	}
 	written := make([]*task.Future, len(t.parties))
 	for i, party := range t.parties {
@@ -223,22 +216,17 @@ func (t *coordinator) prepare(op *ops.Op) error {
 
 var errAborted = fmt.Errorf("aborted: %w", errs.ErrLost)
 
-// commit moves the trade record to "done". It returns errAborted if another server has taken one of
-// the keys and deleted the record first.
+// commit makes the one write that decides the trade.
 func (t *coordinator) commit(op *ops.Op) error {
-	result, err := commit.PutValue(op, t.key, t.version, t.record(wire.TradeDone).Encode(), "trade")
-	switch {
-	case err == nil:
-		return nil
-	case ops.Rejected(err) && !result.InDoubt():
-		return errAborted
-	case ops.Rejected(err):
-		err = t.findOutcome(op)
+	if t.Backend.PutAll == nil {
+		return t.commitByRecord(op)
 	}
-	if err == nil || errors.Is(err, errAborted) {
-		return err
-	}
-	// The outcome is unknown, so no party may write over its journal. The next load decides by it.
+	return t.commitTogether(op)
+}
+
+// abandon ends the parties' sessions after a commit whose outcome is unknown. They cannot tell which data is
+// theirs, so none may write again. The next load finds the outcome in the record or by its journal.
+func (t *coordinator) abandon(err error) error {
 	t.begun, t.created = 0, false
 	for i, party := range t.parties {
 		if session := t.Sessions.FindByID(t.keys[i], party.Session().ID); session != nil {
@@ -246,26 +234,6 @@ func (t *coordinator) commit(op *ops.Op) error {
 		}
 	}
 	return fmt.Errorf("%w; %w", err, errs.ErrUnknownOutcome)
-}
-
-// findOutcome follows a commit whose answer was lost, and returns nil if the trade committed.
-func (t *coordinator) findOutcome(op *ops.Op) error {
-	if committed, err := decide(op, t.key); committed || err != nil {
-		return err
-	}
-	// The record is gone. Either the trade was aborted, or it committed and others have cleaned up
-	// since. A committed record outlives all of its journals, and a party that still holds its key
-	// still has its journal. So one such party proves an abort.
-	for i, party := range t.parties {
-		found, err := commit.ReadAny(op, t.keys[i])
-		if err != nil {
-			return err
-		}
-		if found.HeldBy(party.Session()) {
-			return errAborted
-		}
-	}
-	return errs.ErrLost
 }
 
 // end lets the parties go on, and deletes the trade record once no journal needs it.

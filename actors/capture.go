@@ -1,0 +1,47 @@
+package actors
+
+import (
+	"github.com/keepblox-go/keepblox/internal/codec"
+	"github.com/keepblox-go/keepblox/internal/task"
+)
+
+// A write or a snapshot checks the data away from the actor, so it needs a value that the game cannot change.
+// Making that value is all that it keeps the game waiting for.
+
+// capture returns the data of this instant, for a check that is about to begin. No other may be under way.
+func (p *profile[T]) capture() codec.Value[T] {
+	if !p.live.isTracked() && !p.track() {
+		// The first check of a session is always of a copy, and so says nothing about the later ones.
+		if p.snapshots.count > 0 || p.writer.copiedAt != 0 || !p.store.Backend.Traits.Edits {
+			p.live.noteUntracked()
+		}
+		return p.copyData(true)
+	}
+	value, repairs := p.live.takeTracked(p.writer.image)
+	p.reportRepairs(repairs)
+	return value
+}
+
+// track brings the stored image's typed value up to date with the live data, if that is cheaper than a copy.
+// Its edits then only add up, so a back end that limits their size gets copies instead.
+func (p *profile[T]) track() (ok bool) {
+	if p.store.Backend.Traits.Edits && !p.writer.usesImage() {
+		task.Callback(func() { _, ok = p.live.Track(p.writer.image, p.scores != nil) })
+	}
+	return ok
+}
+
+// copyData is liveData.copy, with the repairs reported.
+func (p *profile[T]) copyData(forCheck bool) (copied codec.Value[T]) {
+	var repairs []codec.Repair
+	task.Callback(func() { copied, repairs = p.live.copy(forCheck) }) // a copy may run the game's marshalers
+	p.reportRepairs(repairs)
+	return copied
+}
+
+// recycle keeps the memory of a value that its check no longer needs, unless it is an image's.
+func (p *profile[T]) recycle(value codec.Value[T]) {
+	if !p.writer.holds(value) {
+		p.live.recycle(value)
+	}
+}
