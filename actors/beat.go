@@ -140,7 +140,7 @@ func (p *profile[T]) snapshotDrafted(d *draft[T]) {
 	}
 	p.snapshots.cover()
 	p.store.Supervisor.Offer(p.key, d.Encode(), p)
-	if p.store.Backend.Traits.Edits && p.snapshots.noteOffered(d.Size()) {
+	if p.store.Backend.Traits.Edits && p.snapshots.noteOffered(d.Size(), d.storedImage.Text.StoredSize()) {
 		p.schedule.autosaveBy(p.store.Runtime.Elapsed())
 	}
 }

@@ -89,7 +89,10 @@ const writeBytes = 8 << 10
 //
 // A game may change the same places in every beat, and then no write makes its snapshots smaller. So only an
 // eighth of the smallest counts as repeated, in case that one was large by chance.
-func (s *snapshots) noteOffered(size int) (writeDue bool) {
+func (s *snapshots) noteOffered(size, dataSize int) (writeDue bool) {
+	if size > 2*writeBytes && size > dataSize/4 {
+		return true // beats carry it again with its neighbours, even if nothing changes
+	}
 	if s.smallest == 0 || size < s.smallest {
 		s.smallest = size
 	}
