@@ -59,6 +59,24 @@ func CommitCall(
 	return Commit(op, wire.ReceiptIDs, "", change)
 }
 
+// FindEach is [Find] for several calls, given the ids of each. It asks the archive about them all at once.
+func (l *Lookup) FindEach(op *ops.Op, key services.Key, lists Lists, calls [][]string) ([]Use, error) {
+	var all Search
+	for _, ids := range calls {
+		_, search := l.Use(lists, ids)
+		all = append(all, search...)
+	}
+	if err := all.Run(op, key); err != nil {
+		return nil, err
+	}
+	l.Learn(all)
+	uses := make([]Use, len(calls))
+	for i, ids := range calls {
+		uses[i], _ = l.Use(lists, ids)
+	}
+	return uses, nil
+}
+
 // Has reports whether an id is in a key's list or in its archive.
 func Has(op *ops.Op, key services.Key, kind wire.IDKind, ids wire.IDs, id string) (bool, error) {
 	if id == "" || ids.Has(id) || ids.Archived == 0 {

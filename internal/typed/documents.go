@@ -1,9 +1,7 @@
 package typed
 
 import (
-	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"math"
 
@@ -20,9 +18,12 @@ import (
 	"github.com/keepblox-go/keepblox/wire"
 )
 
-// Documents is a store whose keys are never locked. Each change is one commit, which also applies
-// the document's waiting mail.
-type Documents[T any] struct{ Store[T] }
+// Documents is a store whose keys are never locked. Each commit stores a document's waiting mail, and
+// the updates that are waiting on this server.
+type Documents[T any] struct {
+	Store[T]
+	queues updateQueues[T]
+}
 
 // Start makes mail that this server delivers to a document take effect at once.
 func (d *Documents[T]) Start() {
@@ -31,7 +32,7 @@ func (d *Documents[T]) Start() {
 		applied := new(task.Future)
 		d.GoOp(func(op *ops.Op) {
 			defer applied.Resolve(nil)
-			result, err := d.commit(op, key, Mutation[T]{})
+			result, err := d.commitMail(op, key)
 			if err != nil {
 				d.Report("message", key, fmt.Errorf("mail stays queued for the next update: %w", err))
 			} else if result.Landed {
@@ -99,67 +100,64 @@ func (d *Documents[T]) Update(ctx context.Context, name string, mutation Mutatio
 		}
 		defer d.Supervisor.Unlist(key)
 	}
-	result, err := d.commit(op, key, mutation)
-	if err == nil || isTransfer && errors.Is(err, errs.ErrUnknownOutcome) {
-		if flushed := mail.FlushAfter(d.Client, key, result, err); flushed != nil && isTransfer && err == nil {
-			_, _ = flushed.Wait(op.Context(), d.Runtime) // the parcels are stored, so they arrive whatever happens here
-		}
+	queue, alone := d.queues.enter(d, key)
+	defer d.queues.exit(queue)
+	answer := queue.submit(op, mutation, alone)
+	if isTransfer && answer.err == nil && answer.flushed != nil {
+		_, _ = answer.flushed.Wait(op.Context(), d.Runtime) // the parcels are stored, so they arrive in any case
 	}
-	return err
+	return answer.err
 }
 
-// commit stores a document with its mail and a mutation applied. The zero mutation applies only the mail.
-func (d *Documents[T]) commit(op *ops.Op, key services.Key, mutation Mutation[T]) (commit.Result, error) {
+// commitMail stores a document with its mail applied.
+func (d *Documents[T]) commitMail(op *ops.Op, key services.Key) (commit.Result, error) {
 	var refusals []error
 	var repairs []codec.Repair
-	onlyMail := mutation.Change == nil
-	decide := func(found commit.Found, repeat bool) (write commit.Write, err error) {
-		if !found.Exists() {
-			if err := d.CheckKind(op, found.Record); err != nil {
-				return write, err
-			}
-		}
+	decide := func(found commit.Found) (write commit.Write, err error) {
 		var doc *decoded[T]
-		doc, refusals, err = d.open(op, key, found.Record)
-		switch {
-		case err != nil:
-		case onlyMail && len(doc.state.Handled) == 0:
-			return commit.Write{Action: commit.Skip}, nil
-		case repeat:
-			err = d.apply(doc, mutation.Repeated())
-		default:
-			err = d.apply(doc, mutation)
+		doc, refusals, err = d.openToChange(op, key, found)
+		if err != nil || len(doc.state.Handled) == 0 {
+			return commit.Write{Action: commit.Skip}, err
 		}
-		if errors.Is(err, mail.ErrUnknownStore) {
-			return write, cmp.Or(mutation.Outbox.FindStores(op), commit.ErrAgain)
-		}
-		if err != nil {
-			return write, err
-		}
-		if doc.state.Exchange == "" {
-			doc.state = doc.state.WithExchange("none") // without one, it would look like an older release's
-		}
-		write = commit.Write{Cause: "update"}
-		write.Record, repairs, err = d.encode(doc)
-		write.Record.Meta.Updated = d.Unix()
+		write, repairs, err = d.writeOf(doc)
 		return write, err
 	}
-	var result commit.Result
-	var err error
-	if onlyMail {
-		// A letter that has been applied is gone from the queue, so a repeat does no harm.
-		decideMail := func(found commit.Found) (commit.Write, error) { return decide(found, false) }
-		change := commit.Change{Key: key, Repeat: commit.Harmless, Decide: decideMail}
-		result, err = once.Commit(op, wire.ReceiptIDs, "", change)
-		for _, refusal := range refusals {
-			d.Report("message", key, refusal)
-		}
-	} else {
-		result, err = once.CommitCall(op, key, mutation.IDs, decide)
+	// A letter that has been applied is gone from the queue, so a repeat does no harm.
+	change := commit.Change{Key: key, Repeat: commit.Harmless, Decide: decide}
+	result, err := once.Commit(op, wire.ReceiptIDs, "", change)
+	for _, refusal := range refusals {
+		d.Report("message", key, refusal)
 	}
-	if err == nil && (!onlyMail || result.Landed || result.InDoubt()) {
-		d.ReportRepairs(key, repairs...)
-		notice.Publish(d.Client, names.DocumentTopic(key.Store, key.Name), wire.Listed)
+	if err == nil && (result.Landed || result.InDoubt()) {
+		d.announce(key, repairs)
 	}
 	return result, err
+}
+
+// openToChange is open for a decision, which may create the document.
+func (d *Documents[T]) openToChange(
+	op *ops.Op, key services.Key, found commit.Found,
+) (doc *decoded[T], refusals []error, err error) {
+	if !found.Exists() {
+		if err := d.CheckKind(op, found.Record); err != nil {
+			return nil, nil, err
+		}
+	}
+	return d.open(op, key, found.Record)
+}
+
+// writeOf checks a changed document, and returns the write that stores it.
+func (d *Documents[T]) writeOf(doc *decoded[T]) (commit.Write, []codec.Repair, error) {
+	if doc.state.Exchange == "" {
+		doc.state = doc.state.WithExchange("none") // without one, it would look like an older release's
+	}
+	record, repairs, err := d.encode(doc)
+	record.Meta.Updated = d.Unix()
+	return commit.Write{Record: record, Cause: "update"}, repairs, err
+}
+
+// announce follows a commit. It tells the document's watchers, and reports the repairs.
+func (d *Documents[T]) announce(key services.Key, repairs []codec.Repair) {
+	d.ReportRepairs(key, repairs...)
+	notice.Publish(d.Client, names.DocumentTopic(key.Store, key.Name), wire.Listed)
 }
