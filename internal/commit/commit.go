@@ -204,7 +204,7 @@ func (c *committer) try(write Write) error {
 		}
 		c.mustRead = false
 		return ErrAgain
-	case errors.Is(err, services.ErrConflict) && len(write.Others) > 0:
+	case errors.Is(err, services.ErrConflict) && len(write.Others) > 0 && !c.StopOnConflict:
 		return ErrAgain // the conflict may be another key's, so it says nothing about this one's version
 	case errors.Is(err, services.ErrConflict):
 		return c.conflicted()

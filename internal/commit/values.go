@@ -17,6 +17,36 @@ func Create(op *ops.Op, key services.Key, value []byte, cause string) error {
 	return nil
 }
 
+// CreateAll is Create for many keys. Where it can, it first tries them together, which fails if any exists.
+func CreateAll(op *ops.Op, keys []services.Key, values [][]byte, cause string) error {
+	const together = 64
+	return op.Parallel((len(keys)+together-1)/together, 1, func(op *ops.Op, batch int) error {
+		from, to := batch*together, min((batch+1)*together, len(keys))
+		if err := createTogether(op, keys[from:to], values[from:to], cause); !errors.Is(err, services.ErrConflict) {
+			return err
+		}
+		return op.Parallel(to-from, ops.FanOut, func(op *ops.Op, i int) error {
+			return Create(op, keys[from+i], values[from+i], cause)
+		})
+	})
+}
+
+// createTogether returns ErrConflict if the keys must be created one by one.
+func createTogether(op *ops.Op, keys []services.Key, values [][]byte, cause string) error {
+	if op.Backend.PutAll == nil {
+		return services.ErrConflict
+	}
+	write := Write{Value: values[0], Cause: cause}
+	change := Change{Key: keys[0], Base: &Stored{}, StopOnConflict: true, Repeat: Harmless}
+	for i := 1; i < len(keys); i++ {
+		change.Others = append(change.Others, Other{Key: keys[i]})
+		write.Others = append(write.Others, Write{Value: values[i], Cause: cause})
+	}
+	change.Decide = func(Found) (Write, error) { return write, nil }
+	_, err := Commit(op, change)
+	return err
+}
+
 // PutValue stores a value on one version of a key. ErrConflict may be the doing of an earlier try,
 // if the result is in doubt.
 func PutValue(op *ops.Op, key services.Key, base services.Version, value []byte, cause string) (Result, error) {

@@ -22,10 +22,12 @@ func Archived(op *ops.Op, key services.Key, kind wire.IDKind, id string) (bool, 
 // Archive copies ids to the archive. An archived id counts as applied for ever, so the caller must
 // know that each one's change is durably stored.
 func Archive(op *ops.Op, key services.Key, kind wire.IDKind, ids []string) error {
-	return op.Parallel(len(ids), ops.FanOut, func(op *ops.Op, i int) error {
-		entry := wire.Archived{Key: key.Name, Kind: kind, ID: ids[i]}
-		return commit.Create(op, ArchiveKey(op, key, kind, ids[i]), entry.Encode(), "archive")
-	})
+	keys, values := make([]services.Key, len(ids)), make([][]byte, len(ids))
+	for i, id := range ids {
+		keys[i] = ArchiveKey(op, key, kind, id)
+		values[i] = wire.Archived{Key: key.Name, Kind: kind, ID: id}.Encode()
+	}
+	return commit.CreateAll(op, keys, values, "archive")
 }
 
 // Trim is for a decision that saw found and will store next. It archives old, which are ids that
