@@ -83,6 +83,12 @@ func likeDatabase(m sim.Model) model {
 	return model{m, 500 * time.Millisecond, 5 * time.Second, 100 * time.Millisecond}
 }
 
+// withJournals returns a model on which trades are made as on Roblox.
+func withJournals(m model) model {
+	m.Name, m.Transactions = m.Name+"+journals", false
+	return m
+}
+
 // unrescued returns the models with no rescuers, so that only a load can recover a key.
 func unrescued(models ...model) []model {
 	models = slices.Clone(models)

@@ -253,10 +253,9 @@ func TestWritesOfALargeProfileAreSpacedUnlessAskedFor(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			specOver(t, 1, func(w *world) {
-				o := options{Template: Player{Name: strings.Repeat("n", 30_000)}, Config: config}
-				p := w.start("A", o).load(ana)
+				p := w.start("A", options{Config: config}).load(ana)
 				lease := w.own().Lease
-				p.set(1).save().set(2)
+				p.change(func(d *Player) { d.Name = strings.Repeat("n", 30_000) }).set(1).save().set(2)
 				w.Run(55 * time.Second)
 				equal(w, "the stored coins", w.stored(ana).Coins, 1)
 				if name == "renewals" {
@@ -270,6 +269,16 @@ func TestWritesOfALargeProfileAreSpacedUnlessAskedFor(t *testing.T) {
 			}, everyModel...)
 		})
 	}
+}
+
+func TestSmallEditsOfALargeProfileAreNotSpacedAsIfTheyWereLarge(t *testing.T) {
+	specOver(t, 1, func(w *world) {
+		config := keepblox.Config{Renew: 10 * time.Second, WriteBytesPerMinute: 30_000}
+		p := w.start("A", options{Template: Player{Name: strings.Repeat("n", 30_000)}, Config: config}).load(ana)
+		p.set(1).save().set(2)
+		w.Run(11 * time.Second)
+		equal(w, "the stored coins", w.stored(ana).Coins, 2)
+	}, database)
 }
 
 func TestSaveAndReleaseStoreAChangeThatWasMadeOutsideMutate(t *testing.T) {

@@ -196,7 +196,7 @@ var waysToStore = map[string]func(w *world, p *session, earn func(*Player)){
 	},
 	"trade": func(w *world, p *session, earn func(*Player)) {
 		other, change := p.s.load(bob), func(d, _ *Player) error { return succeeding(earn)(d) }
-		w.Inject(sim.Fault{Op: sim.Put, Cause: "save", Effect: sim.Hang, Server: "A"}) // the journal stays
+		w.Inject(sim.Fault{Op: sim.Put, Cause: "save", Effect: sim.Hang, Server: "A"}) // a journal stays
 		w.ok(p.s.Do(func(ctx context.Context) error { return keepblox.Trade(ctx, p.Profile, other.Profile, change) }))
 		p.s.Crash()
 	},
@@ -209,6 +209,10 @@ var waysToStore = map[string]func(w *world, p *session, earn func(*Player)){
 func TestStoredDataKeepsItsValueBetweenAnyTwoReleases(t *testing.T) {
 	eachPairOfReleases(t, func(t *testing.T, writer, reader gameRelease) {
 		for name, store := range waysToStore {
+			models := []model{database}
+			if name == "trade" {
+				models = append(models, withJournals(database))
+			}
 			t.Run(name, func(t *testing.T) {
 				specOver(t, 1, func(w *world) {
 					w.plant(ana, `{"coins":40}`)
@@ -221,7 +225,7 @@ func TestStoredDataKeepsItsValueBetweenAnyTwoReleases(t *testing.T) {
 						w.ok(b.load(ana).has(45 * reader.unit()).tryRelease())
 					}
 					equal(w, "the coins", w.coinsAtTheEnd(ana), 45)
-				}, database)
+				}, models...)
 			})
 		}
 	})

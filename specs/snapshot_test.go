@@ -139,7 +139,9 @@ func TestEditsAgainstOtherDataAreQuarantined(t *testing.T) {
 		a.load(ana).set(saved).save().set(unsaved)
 		w.beats(1)
 		a.Crash()
-		w.Plant(players, ana, strings.Replace(w.record(ana).Raw, "item-", "other-", 1))
+		// A database tells the data by its stamp, and Roblox by its fingerprint.
+		other := strings.NewReplacer("item-", "other-", `"data":1`, `"data":7`)
+		w.Plant(players, ana, other.Replace(w.record(ana).Raw))
 		b.load(ana).has(saved)
 		w.beats(1)
 		b.reported("quarantine", "snapshot", "other data")
@@ -149,7 +151,20 @@ func TestEditsAgainstOtherDataAreQuarantined(t *testing.T) {
 
 func TestWholeSnapshotIsUsedWhenTheStoredDataIsDamaged(t *testing.T) {
 	spec(t, func(w *world) {
-		b := crashedWithSnapshot(w)
+		// The snapshot is whole because that is shorter than the edits, which name each stat.
+		stats := map[string]int64{}
+		for i := range 20 {
+			stats[numbered(i)], stats[fmt.Sprint(i)] = 1, 1
+		}
+		a, b := w.start("A"), w.start("B")
+		p := a.load(ana).change(func(d *Player) { d.Stats = stats }).set(saved).save()
+		p.set(unsaved).change(func(d *Player) {
+			for name := range d.Stats {
+				d.Stats[name]++
+			}
+		})
+		w.beats(1)
+		a.Crash()
 		r := w.record(ana)
 		damaged := `{"__KeepBlox":"zstd1","z":{"m":null,"t":"buffer","base64":"AAAA"}}`
 		w.Plant(players, ana, strings.Replace(r.Raw, r.Data, damaged, 1))

@@ -141,7 +141,7 @@ func TestAbsentIDProvesThatALostWriteDidNotLand(t *testing.T) {
 
 func TestTimeoutWhileSettlingATradeNamesTheHolderOnce(t *testing.T) {
 	model := sim.Database()
-	model.Traits.RescueEvery = 0
+	model.Traits.RescueEvery, model.Transactions = 0, false
 	w := newWorld(t, model)
 	a, b := w.Start("A"), w.Start("B")
 	store := storeOn(a)

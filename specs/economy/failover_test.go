@@ -175,10 +175,10 @@ func TestALateWriteIsStillExpectedAfterAWriteThatIsUndoneReplacedItsVersion(t *t
 }
 
 func TestATakeoverDoesNotKeepOneSideOfATradeWhoseCommitIsUndone(t *testing.T) {
-	playWithStandby(t, func(g *game) {
+	playJournals(t, hasStandby, false, func(g *game) {
 		a, ada, bo := g.traders()
 		b := g.start("B")
-		write := g.undone(sim.Fault{Cause: "trade", Skip: commit})
+		write := g.undone(g.commit())
 		a.trade(ada, bo, "swap")
 		g.shown(write)
 		a.Crash()
@@ -202,10 +202,10 @@ func (n *node) steal(key string) *sim.Task {
 }
 
 func TestATakeoverDoesNotKeepOneSideOfATradeWhoseCommitIsUndoneTwice(t *testing.T) {
-	playWithStandby(t, func(g *game) {
+	playJournals(t, hasStandby, false, func(g *game) {
 		a, ada, bo := g.traders()
 		b := g.start("B")
-		first := g.undone(sim.Fault{Cause: "trade", Skip: commit})
+		first := g.undone(g.commit())
 		a.trade(ada, bo, "swap")
 		g.shown(first)
 		a.Pause()
@@ -229,7 +229,7 @@ func TestATakeoverDoesNotKeepOneSideOfATradeWhoseCommitIsUndoneTwice(t *testing.
 }
 
 func TestATradesRecordOutlivesAJournalWhoseRemovalIsUndone(t *testing.T) {
-	playWithStandby(t, func(g *game) {
+	playJournals(t, hasStandby, false, func(g *game) {
 		a, ada, bo := g.traders()
 		b, c := g.start("B"), g.start("C")
 		g.atCommit(sim.CrashAfter)

@@ -137,7 +137,11 @@ type node struct {
 }
 
 func (g *game) start(name string) *node {
-	n := &node{Server: g.Start(name, sim.ServerOptions{Players: 50}), g: g}
+	return g.nodeOn(g.Start(name, sim.ServerOptions{Players: 50}))
+}
+
+func (g *game) nodeOn(s *sim.Server) *node {
+	n := &node{Server: s, g: g}
 	o := options{OnMessage: receive, Validate: solvent}
 	g.tune(&o)
 	var errs [3]error

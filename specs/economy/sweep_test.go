@@ -164,9 +164,13 @@ func TestAFaultAtAnyCallMakesAndLosesNothing(t *testing.T) {
 	for _, op := range operations {
 		t.Run(op.name, func(t *testing.T) {
 			t.Parallel()
+			models := sim.Models()
+			if strings.HasPrefix(op.name, "trade") {
+				models = tradeModels
+			}
 			for _, twist := range twists {
 				t.Run(twist.name, func(t *testing.T) {
-					eachWorld(t, anyModel, func(t *testing.T, o sim.Options) {
+					eachOf(t, models, func(t *testing.T, o sim.Options) {
 						effects := slices.Clone(twist.effects)
 						if !hasStandby(o.Model) { // there Undo is the same as Fail
 							effects = slices.DeleteFunc(effects, func(e sim.Effect) bool { return e == sim.Undo })

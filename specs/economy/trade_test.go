@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -25,12 +24,32 @@ func (g *game) traders() (a *node, ada, bo *profile) {
 	return a, a.load("ada"), a.load("bo")
 }
 
-// commit is how many writes come before it in a trade between two: the record and the journals.
-const commit = 3
+// journalWrites come before the commit of a trade between two that is not a transaction: its record and the journals.
+const journalWrites = 3
 
-// atCommit injects a fault at the next trade's commit.
-func (g *game) atCommit(effect sim.Effect) *sim.Rule {
-	return g.Inject(sim.Fault{Op: sim.Put, Cause: "trade", Skip: commit, Times: 1, Effect: effect, Delay: 3 * g.beat})
+// commit matches the write that decides the next trade between two.
+func (g *game) commit() sim.Fault {
+	write := sim.Fault{Op: sim.Put, Cause: "trade", Times: 1}
+	if !g.Model().Transactions {
+		write.Skip = journalWrites
+	}
+	return write
+}
+
+// atCommit injects a fault at that write. The story fails unless the fault fires.
+func (g *game) atCommit(effect sim.Effect, adjust ...func(*sim.Fault)) *sim.Rule {
+	fault := g.commit()
+	fault.Effect, fault.Delay = effect, 3*g.beat
+	for _, change := range adjust {
+		change(&fault)
+	}
+	rule := g.Inject(fault)
+	g.t.Cleanup(func() {
+		if rule.Fired() == 0 {
+			g.t.Errorf("no call met %v", rule)
+		}
+	})
+	return rule
 }
 
 func (g *game) tidied() {
@@ -40,8 +59,15 @@ func (g *game) tidied() {
 	g.holds(players, "bo", `"trade"`, false)
 }
 
+func (g *game) rescued(keys ...string) {
+	g.t.Helper()
+	for _, key := range keys {
+		g.until(key+" was rescued", func() bool { return g.Stored(players, key).Holder == "" })
+	}
+}
+
 func TestATradeIsStoredWhenItReturnsAndThenLeavesNothingBehind(t *testing.T) {
-	play(t, func(g *game) {
+	playTrade(t, func(g *game) {
 		a, ada, bo := g.traders()
 		g.done(a.trade(ada, bo, "swap"))
 		g.list("ada's items", a.data(ada).Items, "axe")
@@ -54,9 +80,9 @@ func TestATradeIsStoredWhenItReturnsAndThenLeavesNothingBehind(t *testing.T) {
 	})
 }
 
-func TestATradeTakesThreeRoundTripsWhateverItsSize(t *testing.T) {
+func TestATradeTakesOneRoundTripOrWithJournalsThreeWhateverItsSize(t *testing.T) {
 	t.Parallel()
-	eachWorld(t, anyModel, func(t *testing.T, o sim.Options) {
+	eachOf(t, tradeModels, func(t *testing.T, o sim.Options) {
 		const trip = 10 * time.Millisecond
 		for _, size := range []int{2, 20} {
 			o.Model.Latency = sim.Span{Min: trip, Max: trip}
@@ -70,7 +96,11 @@ func TestATradeTakesThreeRoundTripsWhateverItsSize(t *testing.T) {
 				return keepblox.TradeAll(ctx, all, rotate("swap"), once)
 			})
 			g.done(task)
-			equal(g, "round trips", task.Took().Round(trip)/trip, 3)
+			trips := 3
+			if o.Model.Transactions {
+				trips = 1
+			}
+			equal(g, "round trips", int(task.Took().Round(trip)/trip), trips)
 			g.audit()
 		}
 	})
@@ -115,7 +145,7 @@ func TestTradedProfilesShareNoMemory(t *testing.T) {
 }
 
 func TestDuringATradeFramesAreBusyAndEverythingElseWaits(t *testing.T) {
-	play(t, func(g *game) {
+	playTrade(t, func(g *game) {
 		a, ada, bo := g.traders()
 		b, cy := g.start("B"), a.load("cy")
 		held := g.atCommit(sim.Hold)
@@ -146,7 +176,7 @@ func TestDuringATradeFramesAreBusyAndEverythingElseWaits(t *testing.T) {
 }
 
 func TestAReleaseOrHandOverWaitsForTheTradesOutcome(t *testing.T) {
-	play(t, func(g *game) {
+	playTrade(t, func(g *game) {
 		a, ada, bo := g.traders()
 		b := g.start("B")
 		held := g.atCommit(sim.Hold)
@@ -183,7 +213,7 @@ func TestATradeThatFailsHalfwayUndoesNothingButItself(t *testing.T) {
 }
 
 func TestAProfileLostToAnotherServerAbortsTheTrade(t *testing.T) {
-	play(t, func(g *game) {
+	playTrade(t, func(g *game) {
 		a, ada, bo := g.traders()
 		b := g.start("B")
 		a.change(ada, func(d *bag) { d.Coins = 7 })
@@ -194,20 +224,21 @@ func TestAProfileLostToAnotherServerAbortsTheTrade(t *testing.T) {
 		g.list("ada's items", a.data(ada).Items, "owl")
 		g.list("bo's frozen items", a.data(bo).Items, "axe")
 		g.tidied()
-		g.list("ada's stored items", g.stored(players, "ada").Items, "owl")
+		if g.Model().Transactions {
+			g.Run(6 * time.Second) // the trade wrote nothing, and no beat lands, so RenewFallback applies
+		}
 		equal(g, "ada's earlier play", g.stored(players, "ada").Coins, 7)
+		g.list("ada's stored items", g.stored(players, "ada").Items, "owl")
 		g.ok(ada.Err())
 		g.audit()
 	})
 }
 
 func TestALateCommitCannotLandAfterTheTradeWasUndone(t *testing.T) {
-	play(t, func(g *game) {
+	playTrade(t, func(g *game) {
 		a, ada, bo := g.traders()
 		b := g.start("B")
-		held := g.Inject(sim.Fault{
-			Op: sim.Put, Cause: "trade", Skip: commit, Times: 1, Effect: sim.Hold, Delay: time.Minute,
-		})
+		held := g.atCommit(sim.Hold, func(f *sim.Fault) { f.Delay = time.Minute })
 		a.trade(ada, bo, "swap")
 		g.reach(held)
 		a.Crash()
@@ -218,44 +249,9 @@ func TestALateCommitCannotLandAfterTheTradeWasUndone(t *testing.T) {
 	})
 }
 
-func TestACommittedTradesRecordOutlivesEveryJournal(t *testing.T) {
-	withoutRescue(t, func(g *game) {
-		a, ada, bo := g.traders()
-		b := g.start("B")
-		g.Inject(sim.Fault{Server: "A", Op: sim.Put, Key: "bo", Cause: "save"})
-		g.Inject(sim.Fault{Server: "A", Op: sim.Beat})
-		g.done(a.trade(ada, bo, "swap"))
-		a.must(ada.Release)
-		g.Run(g.soon)
-		a.Crash()
-		b.load("ada")
-		g.Run(g.soon)
-		equal(g, "trade records", len(g.keys(trades)), 1)
-		g.list("what a peek shows", b.peek("bo").Items, "owl")
-		b.load("bo")
-		g.tidied()
-		g.audit()
-	})
-}
-
-func TestTheFirstLoadAfterACommitKeepsTheRecordForTheOtherSide(t *testing.T) {
-	withoutRescue(t, func(g *game) {
-		a, ada, bo := g.traders()
-		b := g.start("B")
-		g.atCommit(sim.CrashAfter)
-		equal(g, "the result", a.trade(ada, bo, "swap").Wait(), sim.ErrCrashed)
-		a.dies()
-		g.list("ada's items", b.data(b.load("ada")).Items, "axe")
-		g.Run(2 * g.soon)
-		g.done(b.edit("bo", "edit"))
-		g.list("bo's items", g.stored(players, "bo").Items, "owl")
-		g.tidied()
-	})
-}
-
 func TestARescueSettlesAndTidiesATradeWhereverItsServerDied(t *testing.T) {
 	t.Parallel()
-	eachWorld(t, anyModel, func(t *testing.T, o sim.Options) {
+	eachOf(t, tradeModels, func(t *testing.T, o sim.Options) {
 		sim.Sweep(t, o, func(w *sim.World, arm func(sim.Fault) *sim.Rule) {
 			g := gameIn(t, w)
 			a, ada, bo := g.traders()
@@ -266,9 +262,7 @@ func TestARescueSettlesAndTidiesATradeWhereverItsServerDied(t *testing.T) {
 			g.Run(g.soon)
 			rule.Clear()
 			a.Crash()
-			g.until("both were rescued", func() bool {
-				return g.Stored(players, "ada").Holder+g.Stored(players, "bo").Holder == ""
-			})
+			g.rescued("ada", "bo")
 			g.tidied()
 			g.audit()
 		}, sim.Crash, sim.CrashAfter)
@@ -277,7 +271,7 @@ func TestARescueSettlesAndTidiesATradeWhereverItsServerDied(t *testing.T) {
 
 func TestAnItemExistsOnceWhenOnlyItsReceiverIsSavedBeforeTheCrash(t *testing.T) {
 	t.Parallel()
-	eachWorld(t, anyModel, func(t *testing.T, o sim.Options) {
+	eachOf(t, tradeModels, func(t *testing.T, o sim.Options) {
 		for _, byMail := range []bool{false, true} {
 			sim.Sweep(t, o, func(w *sim.World, arm func(sim.Fault) *sim.Rule) {
 				g := gameIn(t, w)
@@ -296,33 +290,11 @@ func TestAnItemExistsOnceWhenOnlyItsReceiverIsSavedBeforeTheCrash(t *testing.T) 
 	})
 }
 
-func TestATradeAbortedByAnOutageSaysSoAndFreesBothSides(t *testing.T) {
-	play(t, func(g *game) {
-		a, ada, bo := g.traders()
-		outage := g.Inject(sim.Fault{Op: sim.Put, Key: "bo"})
-		g.refused(a.trade(ada, bo, "swap").Wait(), keepblox.ErrTimeout)
-		a.change(ada, func(d *bag) { d.Coins = 7 })
-		a.change(bo, func(d *bag) { d.Coins = 8 })
-		g.Run(2 * g.beat)
-		outage.Clear()
-		// The aborted journal lands after all.
-		g.Inject(sim.Fault{Op: sim.Put, Key: "bo", Effect: sim.CrashAfter, Times: 1})
-		g.until("A crashed", a.Crashed)
-		b := g.start("B")
-		equal(g, "ada's play", b.data(b.load("ada")).Coins, 7)
-		equal(g, "bo's play", b.data(b.load("bo")).Coins, 8)
-		g.audit()
-	})
-}
-
 func TestATradeWhoseCommitIsInDoubtStaysBusyUntilItIsKnown(t *testing.T) {
-	play(t, func(g *game) {
+	playTrade(t, func(g *game) {
 		a, ada, bo := g.traders()
 		var outage *sim.Rule
-		g.Inject(sim.Fault{
-			Op: sim.Put, Cause: "trade", Skip: commit, Times: 1, Effect: sim.LoseAnswer,
-			Then: func() { outage = g.Outage(sim.DataStore) },
-		})
+		g.atCommit(sim.LoseAnswer, func(f *sim.Fault) { f.Then = func() { outage = g.Outage(sim.DataStore) } })
 		g.unknown(a.trade(ada, bo, "swap", once).Wait())
 		g.refused(a.Do(func(context.Context) error { return ada.Update(effect("update")) }), keepblox.ErrBusy)
 		retry := a.trade(bo, ada, "swap", once)
@@ -335,7 +307,10 @@ func TestATradeWhoseCommitIsInDoubtStaysBusyUntilItIsKnown(t *testing.T) {
 }
 
 func TestACoordinatorThatSleptThroughItsRescueNeverDeniesACommit(t *testing.T) {
-	playWithoutLocks(t, true, func(g *game) {
+	t.Parallel()
+	eachOf(t, tradeModels, func(t *testing.T, o sim.Options) {
+		o.Model.CrashLock = services.LockUnknown // a held lock would show the frozen server to be alive
+		g := newGame(t, o)
 		a, ada, bo := g.traders()
 		g.start("B")
 		g.Run(g.beat)
@@ -343,6 +318,7 @@ func TestACoordinatorThatSleptThroughItsRescueNeverDeniesACommit(t *testing.T) {
 		trade := a.trade(ada, bo, "swap")
 		g.reach(lost)
 		a.Pause()
+		g.rescued("ada", "bo")
 		g.tidied()
 		a.Resume()
 		g.unknown(trade.Wait())
@@ -354,7 +330,7 @@ func TestACoordinatorThatSleptThroughItsRescueNeverDeniesACommit(t *testing.T) {
 
 func TestAShutdownInTheMiddleOfATradeKeepsBothSidesOrNeither(t *testing.T) {
 	t.Parallel()
-	eachWorld(t, anyModel, func(t *testing.T, o sim.Options) {
+	eachOf(t, tradeModels, func(t *testing.T, o sim.Options) {
 		sim.Sweep(t, o, func(w *sim.World, arm func(sim.Fault) *sim.Rule) {
 			g := gameIn(t, w)
 			a, ada, bo := g.traders()
@@ -372,7 +348,7 @@ func TestAShutdownInTheMiddleOfATradeKeepsBothSidesOrNeither(t *testing.T) {
 
 func TestATradesWriteCarriesTheReceiptsAndMailInItsData(t *testing.T) {
 	t.Parallel()
-	eachWorld(t, anyModel, func(t *testing.T, o sim.Options) {
+	eachOf(t, tradeModels, func(t *testing.T, o sim.Options) {
 		sim.Sweep(t, o, func(w *sim.World, arm func(sim.Fault) *sim.Rule) {
 			g := gameIn(t, w)
 			a, ada, bo := g.traders()
@@ -394,7 +370,7 @@ func TestATradesWriteCarriesTheReceiptsAndMailInItsData(t *testing.T) {
 }
 
 func TestOverlappingTradesAllFinishAndConserveEverything(t *testing.T) {
-	play(t, func(g *game) {
+	playTrade(t, func(g *game) {
 		a, ada, bo := g.traders()
 		g.own(players, "cy", "cap")
 		cy := a.load("cy")
@@ -419,7 +395,7 @@ func TestOverlappingTradesAllFinishAndConserveEverything(t *testing.T) {
 
 func TestBackToBackTradesSurviveACrashAtAnyCall(t *testing.T) {
 	t.Parallel()
-	eachWorld(t, anyModel, func(t *testing.T, o sim.Options) {
+	eachOf(t, tradeModels, func(t *testing.T, o sim.Options) {
 		sim.Sweep(t, o, func(w *sim.World, arm func(sim.Fault) *sim.Rule) {
 			g := gameIn(t, w)
 			a, ada, bo := g.traders()
@@ -437,7 +413,7 @@ func TestBackToBackTradesSurviveACrashAtAnyCall(t *testing.T) {
 
 func TestATradeAfterAMigratingLoadStoresItsSchemaVersion(t *testing.T) {
 	t.Parallel()
-	eachWorld(t, anyModel, func(t *testing.T, o sim.Options) {
+	eachOf(t, tradeModels, func(t *testing.T, o sim.Options) {
 		for _, version := range []int{0, 1} {
 			sim.Sweep(t, o, func(w *sim.World, arm func(sim.Fault) *sim.Rule) {
 				g := gameIn(t, w)
@@ -463,83 +439,6 @@ func TestATradeAfterAMigratingLoadStoresItsSchemaVersion(t *testing.T) {
 				g.audit()
 			}, sim.CrashAfter)
 		}
-	})
-}
-
-func TestAJournalDoesNotDoubleTheRecordAndStaysCompressed(t *testing.T) {
-	play(t, func(g *game) {
-		for _, c := range []struct{ above, limit int }{{0, 52_000}, {1000, 2000}} {
-			g.tune = func(o *options) { o.CompressAbove, o.Template.Note = c.above, strings.Repeat("x", 50_000) }
-			a, keys := g.start(fmt.Sprint("A", c.above)), [2]string{fmt.Sprint("a", c.above), fmt.Sprint("b", c.above)}
-			first, second := a.load(keys[0]), a.load(keys[1])
-			g.done(a.trade(first, second, keys[0]))
-			g.holds(players, keys[0], `"trade"`, true)
-			if size := len(g.Stored(players, keys[0]).Raw); size > c.limit {
-				g.t.Errorf("the record with its journal is %d bytes, over %d", size, c.limit)
-			}
-		}
-	})
-}
-
-func TestAJournalThatProfileStorePlayedPastIsReportedAndNeverReverted(t *testing.T) {
-	withoutRescue(t, func(g *game) {
-		a, ada, bo := g.traders()
-		g.atCommit(sim.Crash)
-		equal(g, "the result", a.trade(ada, bo, "swap").Wait(), sim.ErrCrashed)
-		stored := g.Stored(players, "ada")
-		lock := regexp.MustCompile(`"ActiveSession":\[.*?\],`).FindString(stored.Raw)
-		g.Plant(players, "ada", strings.NewReplacer(
-			lock, "", `"SessionLoadCount":2`, `"SessionLoadCount":3`, `"Coins":0`, `"Coins":9`,
-		).Replace(stored.Raw))
-		b := g.start("B")
-		d := b.data(b.load("ada"))
-		g.list("ada's items", d.Items, "axe")
-		equal(g, "ada's coins", d.Coins, 9)
-		g.Run(g.soon)
-		equal(g, "reports", b.reports("trade"), 1)
-	})
-}
-
-func TestTheOriginalsJournalIsSettledByItsTradeRecord(t *testing.T) {
-	play(t, func(g *game) {
-		a := g.start("A")
-		for _, c := range []struct {
-			key, state string
-			count      int
-			want       string
-		}{
-			{"done", "done", 3, "after"}, {"open", "open", 3, "before"}, {"aborted", "aborted", 3, "before"},
-			{"missing", "", 3, "before"}, {"played past", "aborted", 4, "after"},
-		} {
-			if c.state != "" {
-				g.Plant(trades, c.key, fmt.Sprintf(`{"state":%q,"a":%q,"b":"other","at":1800000500}`, c.state, c.key))
-			}
-			g.Plant(players, c.key, fmt.Sprintf(`{"Data":{"Note":"after"},"GlobalUpdates":[0,[]],`+
-				`"MetaData":{"SessionLoadCount":%d,`+
-				`"KeepBlox":{"lease":1,"fence":[3,9],"trade":{"id":%q,"before":{"Note":"before"}}}}}`, c.count, c.key))
-			equal(g, c.key+", peeked", a.peek(c.key).Note, c.want)
-			p := a.load(c.key)
-			equal(g, c.key, a.data(p).Note, c.want)
-			a.must(p.Release)
-			g.holds(players, c.key, `"trade"`, false)
-		}
-		g.Run(g.soon)
-		g.holds(trades, "open", `"open"`, false) // it can no longer commit
-		g.holds(trades, "done", `"done"`, true)  // the other side may still need it
-	})
-}
-
-func TestALoadThatCannotLearnATradesOutcomeFailsAndGuessesNothing(t *testing.T) {
-	withoutRescue(t, func(g *game) {
-		a, ada, bo := g.traders()
-		g.atCommit(sim.CrashAfter)
-		equal(g, "the result", a.trade(ada, bo, "swap").Wait(), sim.ErrCrashed)
-		b := g.start("B")
-		g.Inject(sim.Fault{Op: sim.Get, Key: g.keys(trades)[0]})
-		_, err := sim.Load(b.Server, b.players, "ada")
-		g.refused(err, keepblox.ErrTimeout)
-		g.audit()
-		g.list("ada's items", g.stored(players, "ada").Items, "axe")
 	})
 }
 
@@ -569,15 +468,15 @@ func TestBadTradesAreRefusedAndChangeNothing(t *testing.T) {
 }
 
 func TestNoSnapshotOfTheStateBeforeATradeCanUndoOneSide(t *testing.T) {
-	play(t, func(g *game) {
+	playTrade(t, func(g *game) {
 		g.tune = func(o *options) { o.OnSaving = func(_ string, d *bag, _ error) { d.Coins++ } }
 		a, ada, bo := g.traders()
 		a.change(ada, func(d *bag) { d.Note = "unsaved" })
 		hung := g.atCommit(sim.HangAfter)
 		a.trade(ada, bo, "swap")
 		g.reach(hung)
-		equal(g, "OnSaving has had its word", g.stored(players, "bo").Coins > 0, true)
 		g.Run(3 * g.beat)
+		equal(g, "OnSaving has had its word", g.stored(players, "bo").Coins > 0, true)
 		a.Crash()
 		g.audit()
 		g.list("ada's items", g.stored(players, "ada").Items, "axe")
@@ -585,7 +484,7 @@ func TestNoSnapshotOfTheStateBeforeATradeCanUndoOneSide(t *testing.T) {
 }
 
 func TestACommitInDoubtThatATakeoverAbortedIsADefiniteFailure(t *testing.T) {
-	play(t, func(g *game) {
+	playTrade(t, func(g *game) {
 		a, ada, bo := g.traders()
 		b := g.start("B")
 		late := g.atCommit(sim.LandLate)
@@ -597,45 +496,6 @@ func TestACommitInDoubtThatATakeoverAbortedIsADefiniteFailure(t *testing.T) {
 		g.refused(trade.Wait(), keepblox.ErrLost)
 		g.done(a.buy(bo, "bo plays on"))
 		g.audit()
-	})
-}
-
-func TestACommittedTradeStandsThoughOneSideIsNeverSavedAgain(t *testing.T) {
-	for _, torn := range []bool{false, true} {
-		t.Run(fmt.Sprint("torn ", torn), func(t *testing.T) {
-			play(t, func(g *game) {
-				a, ada, bo := g.traders()
-				g.Inject(sim.Fault{Op: sim.Put, Key: "bo", Cause: "save", Err: services.ErrRefused, Times: 1})
-				g.done(a.trade(ada, bo, "swap"))
-				a.must(func(context.Context) error {
-					defer func() { _ = recover() }()
-					return bo.Mutate(func(d *bag) {
-						d.Items, d.Coins = nil, -1
-						if torn {
-							panic("boom")
-						}
-					})
-				})
-				equal(g, "the release fails", a.Do(bo.Release) != nil, true)
-				g.Run(2 * g.soon)
-				g.holds(players, "bo", `"trade"`, true)
-				g.audit()
-			})
-		})
-	}
-}
-
-func TestAPeekNeverUndoesATradeWhoseRecordWasJustDeleted(t *testing.T) {
-	play(t, func(g *game) {
-		a, ada, bo := g.traders()
-		b := g.start("B")
-		g.Inject(sim.Fault{Op: sim.Put, Key: "bo", Cause: "save", Effect: sim.Hold, Delay: g.soon / 2, Times: 1})
-		g.done(a.trade(ada, bo, "swap"))
-		slow := g.Inject(sim.Fault{
-			Server: "B", Op: sim.Get, Key: g.keys(trades)[0], Effect: sim.Hold, Delay: 2 * g.soon, Times: 1,
-		})
-		g.list("bo's items", b.peek("bo").Items, "owl")
-		equal(g, "held reads", slow.Fired(), 1)
 	})
 }
 

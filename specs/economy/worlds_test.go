@@ -23,9 +23,29 @@ func isRoblox(m sim.Model) bool      { return m.Rationed }
 func hasBeatsApart(m sim.Model) bool { return m.Traits.BeatsApart }
 func hasStandby(m sim.Model) bool    { return m.Traits.EarlyReads }
 
+func modelsWhere(suits func(sim.Model) bool) []sim.Model {
+	return slices.DeleteFunc(sim.Models(), func(m sim.Model) bool { return !suits(m) })
+}
+
+// withJournals takes transactions from the models that have them, so that trades are made as on Roblox.
+func withJournals(models ...sim.Model) []sim.Model {
+	for i, m := range models {
+		if m.Transactions {
+			models[i].Name, models[i].Transactions = m.Name+"+journals", false
+		}
+	}
+	return models
+}
+
+// tradeModels are for stories that hold however a trade is made.
+var tradeModels = append(sim.Models(), withJournals(sim.Postgres())...)
+
 // eachWorld runs a subtest for each seed on each model that suits the story.
 func eachWorld(t *testing.T, suits func(sim.Model) bool, run func(t *testing.T, o sim.Options)) {
-	models := slices.DeleteFunc(sim.Models(), func(m sim.Model) bool { return !suits(m) })
+	eachOf(t, modelsWhere(suits), run)
+}
+
+func eachOf(t *testing.T, models []sim.Model, run func(t *testing.T, o sim.Options)) {
 	if len(models) == 0 {
 		t.Fatal("no model suits the story")
 	}
@@ -50,6 +70,22 @@ func play(t *testing.T, story func(g *game)) { playWhere(t, anyModel, story) }
 func playWhere(t *testing.T, suits func(sim.Model) bool, story func(g *game)) {
 	t.Parallel()
 	eachWorld(t, suits, func(t *testing.T, o sim.Options) { story(newGame(t, o)) })
+}
+
+func playTrade(t *testing.T, story func(g *game)) {
+	t.Parallel()
+	eachOf(t, tradeModels, func(t *testing.T, o sim.Options) { story(newGame(t, o)) })
+}
+
+// playJournals is for stories about the journals and the record of a trade.
+func playJournals(t *testing.T, suits func(sim.Model) bool, rescue bool, story func(g *game)) {
+	t.Parallel()
+	eachOf(t, withJournals(modelsWhere(suits)...), func(t *testing.T, o sim.Options) {
+		if !rescue {
+			o.Model.Traits.RescueEvery = 0
+		}
+		story(newGame(t, o))
+	})
 }
 
 // withoutRescue leaves a dead server's keys to whoever comes for them.

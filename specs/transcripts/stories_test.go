@@ -92,9 +92,50 @@ func TestSaveWhoseAnswerIsLost(t *testing.T) {
 	})
 }
 
+func pay(from, to *keepblox.Profile[player], coins int) func(context.Context) error {
+	return func(ctx context.Context) error {
+		return keepblox.Trade(ctx, from, to, func(from, to *player) error {
+			from.Coins -= coins
+			to.Coins += coins
+			return nil
+		})
+	}
+}
+
+func TestTradeWhoseAnswerIsLost(t *testing.T) {
+	tell(t, "lost_trade_answer", sim.Postgres(), func(s *stage) {
+		s.say("Server A holds ana and bob, who have 10 coins each. On a database, a trade is one transaction.")
+		a := s.start("A")
+		var ana, bob *keepblox.Profile[player]
+		s.offstage(func() { ana, bob = a.load("ana", 10), a.load("bob", 10) })
+
+		s.say("Each session begins a write and leaves it to the trade, which sends them together.")
+		s.ok(a.call("Trade", pay(ana, bob, 3)))
+		s.stored("ana", 7, a)
+		s.stored("bob", 13, a)
+
+		s.say("The next trade lands too, but A gets an error. Both profiles stay frozen until A knows.")
+		s.Inject(sim.Fault{Op: sim.Put, Times: 1, Effect: sim.LoseAnswer})
+		s.sayAt(sim.Fault{Op: sim.Put}, "A sends it again on the same two versions, so it cannot land twice.")
+		s.sayAt(sim.Fault{Op: sim.Get}, "The conflict could be either key's, so A reads both. ana's has moved on.")
+		s.sayAt(sim.Fault{Op: sim.Put, Cause: "fence"},
+			"A fence on ana's old version conflicts, so no failover can bring that version back.",
+			"Her record has the stamp of her session's write, and so all of the transaction has landed.")
+		s.sayAt(sim.Fault{Op: sim.Delete}, "A confirms both reads, and only then changes the live data.")
+		s.ok(a.call("Trade", pay(ana, bob, 3)))
+
+		s.offstage(s.Failover)
+		s.stored("ana", 4, a)
+		s.stored("bob", 16, a)
+	})
+}
+
 func TestTradeCutShortByACrash(t *testing.T) {
-	tell(t, "interrupted_trade", withoutRescuers(sim.SQLite()), func(s *stage) {
-		s.say("Server A holds ana and bob, who have 10 coins each. It crashes while ana pays bob 3.")
+	model := withoutRescuers(sim.SQLite())
+	model.Transactions = false
+	tell(t, "interrupted_trade", model, func(s *stage) {
+		s.say("This back end writes one key at a time, as Roblox does, so a trade needs journals.",
+			"Server A holds ana and bob, who have 10 coins each. It crashes while ana pays bob 3.")
 		a, b := s.start("A"), s.start("B")
 		var ana, bob *keepblox.Profile[player]
 		s.offstage(func() { ana, bob = a.load("ana", 10), a.load("bob", 10) })
@@ -103,16 +144,10 @@ func TestTradeCutShortByACrash(t *testing.T) {
 		commit := sim.Fault{Op: sim.Put, Cause: "trade", Skip: 3, Effect: sim.Crash}
 		s.sayAt(commit, `One write, of "done" to the trade's record, would commit the trade. It is never sent.`)
 		s.Inject(commit)
-		err := a.call("Trade", func(ctx context.Context) error {
-			return keepblox.Trade(ctx, ana, bob, func(ana, bob *player) error {
-				ana.Coins -= 3
-				bob.Coins += 3
-				return nil
-			})
-		})
+		err := a.call("Trade", pay(ana, bob, 3))
 		s.require(errors.Is(err, sim.ErrCrashed), "the trade returned %v", err)
 
-		s.say("On SQLite, A's lock proves that it is dead. B finds a journal, and the trade still open.",
+		s.say("A's lock proves that it is dead. B finds a journal, and the trade still open.",
 			"Deleting the trade's record aborts it for good. The claim then stores the data with the trade undone.")
 		b.load("ana", 10)
 		s.say("In the background, B makes sure that the trade's record is not left behind.")

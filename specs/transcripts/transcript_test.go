@@ -71,7 +71,11 @@ func transcribe(trace string) string {
 		case strings.HasPrefix(text, "FAULT fail:") && slices.Contains(lines, server+"  "+text):
 			continue
 		case strings.HasPrefix(text, holdsPrefix):
-			holds = " " + text
+			if holds == "" {
+				holds = " " + text
+			} else { // the write is of several keys
+				holds += "; " + strings.TrimPrefix(text, holdsPrefix)
+			}
 			continue
 		}
 		lines = append(lines, server+"  "+text+holds)
