@@ -171,7 +171,7 @@ func (s *supervisor) beatLanded(beat services.Beat, sent time.Duration, echo ser
 	s.noteEcho(echo)
 	// After a gap, others may have judged this server dead and taken its keys. After a failure, the
 	// lost answer may have held notices. In both cases the sessions must check their records.
-	if broken := s.noteBeatLanded(sent, beat.Interval, echo.Interrupted); broken || b.failing {
+	if broken := s.noteBeatLanded(sent, beat.Interval, echo.Interrupted || b.failing); broken {
 		s.recheckKeys()
 	}
 	b.failing, b.timeout = false, 4*(s.rt.Elapsed()-sent)
@@ -199,6 +199,8 @@ func (s *supervisor) beatFailed(err error) {
 	}
 	if !b.failing && !b.over {
 		b.failing = true
+		// The next beat would come just as others may judge this server dead, so one more goes before it.
+		s.after(b.interval/2, s.beat)
 		s.client.Report("snapshot", services.Key{},
 			fmt.Errorf("a beat failed, so changed profiles are saved every RenewFallback until one lands: %w", err))
 	}

@@ -78,13 +78,14 @@ func (s *supervisor) ObserverHealth() liveness.ObserverHealth {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	now := s.rt.Elapsed()
-	switch gap := now - h.lastSent; {
+	gap := now - h.lastSent
+	switch {
 	case gap >= 2*h.promised || h.interrupted:
 		return liveness.ObserverHealth{LastOutage: min(gap, s.client.Config.CallTimeout)}
 	case !h.everLanded.Load():
 		return liveness.ObserverHealth{}
 	}
-	return liveness.ObserverHealth{HealthyFor: now - h.healthySince, LastOutage: h.lastBreak}
+	return liveness.ObserverHealth{HealthyFor: now - h.healthySince, LastOutage: h.lastBreak, Overdue: gap >= h.promised}
 }
 
 // LastBeatAt is when the last beat that landed was sent.

@@ -44,6 +44,8 @@ type Beat struct {
 type ObserverHealth struct {
 	HealthyFor time.Duration // how long the observer's own beats have been landing
 	LastOutage time.Duration // the gap before that, capped at how long a call can hang
+	// Overdue is set from when the observer's next beat is due until it lands. An outage may have begun.
+	Overdue bool
 }
 
 // JudgeServer decides whether a server is dead, and if not, how much more silence would settle it.
@@ -76,6 +78,10 @@ func JudgeServer(b Beat, observer ObserverHealth, strict bool) (Verdict, time.Du
 		return Dead, 0
 	}
 	wait := max(grace, missed-b.Silence)
+	if observer.Overdue {
+		// Servers beat at different moments, so a shared outage silences one for longer than the other.
+		wait = max(wait, b.Interval/40)
+	}
 	if b.Found && b.Silence < b.Interval*5/4 && !b.Unlocked {
 		return Alive, wait
 	}

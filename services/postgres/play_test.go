@@ -106,8 +106,10 @@ func TestCrashAndFailoverEndNoSession(t *testing.T) {
 		t.Errorf("opening a standby: %v", err)
 	}
 	url := strings.Replace(server.URL(), server.Addr(), standby.Addr()+","+server.Addr(), 1)
-	judge := open(t, url)
-	other, profiles := fleettest.NewGame(t, judge), fleettest.NewGame(t, open(t, url)).Join(50)
+	judge, owner := open(t, url), open(t, url)
+	// This is about locks. On a busy machine the owner could also be silent for two beats, if those were short.
+	judge.Traits.Defaults.Heartbeat, owner.Traits.Defaults.Heartbeat = 3*time.Second, 3*time.Second
+	other, profiles := fleettest.NewGame(t, judge), fleettest.NewGame(t, owner).Join(50)
 	for i, comeBack := range []func() error{server.Start, standby.Promote} {
 		coins := int64(i + 1)
 		fleettest.SetCoins(t, profiles, coins)
