@@ -1,4 +1,4 @@
-.PHONY: demo test lint consumer other-go cross compat mutate soak torture bench bench-nakama
+.PHONY: demo test lint consumer other-go cross compat mutate soak torture bench bench-commits bench-nakama
 
 demo:
 	go run ./examples/demo
@@ -62,5 +62,15 @@ torture:
 bench:
 	go test -run '^$$' -bench . -benchtime 1x -timeout 60m ./bench
 
+BENCH = go test -run '^$$' -benchtime 1x -timeout 30m
+
+# The part of `make bench` that shows what commits, beats and open profiles cost.
+bench-commits:
+	$(BENCH) ./bench -bench 'LoneSaver|Footprint|JoinAndRelease|LoadAfterCrash|LongSession|WriteVersionBeats'
+	$(BENCH) ./bench -bench 'OpenProfiles/100000/(sqlite|postgres)$$'
+
+# The first shape gets the longest run. `-bench .` also has few savers and more of the distant database.
 bench-nakama:
-	cd bench/nakama && go test -run '^$$' -bench . -benchtime 1x -timeout 30m
+	cd bench/nakama && $(BENCH) -bench 'Calls/lists|SharedDocument'
+	cd bench/nakama && $(BENCH) -bench 'Calls/(mixed|maps|protobuf)/./(save|edit|purchase|trade)' -turns 2 -turn 400ms
+	cd bench/nakama && $(BENCH) -bench 'Players/one-field/postgres|Players/scattered/(postgres|sqlite)'

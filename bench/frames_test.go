@@ -24,6 +24,12 @@ type playable[T any] interface {
 	Play(step int)
 }
 
+// cloneable is data with a copy that was written by hand for its type.
+type cloneable[T any] interface {
+	playable[T]
+	Clone() *T
+}
+
 var sizes = []struct {
 	name  string
 	bytes int
@@ -76,10 +82,18 @@ func (w *world[T, P]) playPlain(i int) {
 	P(w.plain[i]).Play(w.step)
 }
 
-func (w *world[T, P]) savePlain(i int) {
+func (w *world[T, P]) marshalUnderLock(i int) {
 	w.mutexes[i].Lock()
 	defer w.mutexes[i].Unlock()
 	must(json.Marshal(w.plain[i]))
+}
+
+// cloneThenMarshal is the best that a game can do by hand, as it holds the mutex only for a copy.
+func cloneThenMarshal[T any, P cloneable[T]](w *world[T, P], i int) {
+	w.mutexes[i].Lock()
+	clone := P(w.plain[i]).Clone()
+	w.mutexes[i].Unlock()
+	must(json.Marshal(clone))
 }
 
 // longestWait repeats the game's call while a save runs, and returns the slowest.
@@ -96,17 +110,22 @@ func longestWait(game, save func()) (longest time.Duration) {
 	return longest
 }
 
-func benchWait[T any, P playable[T]](b *testing.B, build func(int) *T, size int) {
+func benchWait[T any, P cloneable[T]](b *testing.B, build func(int) *T, size int) {
 	w := newWorld[T, P](b, sqliteURL(b), build(size), size)
-	var ours, theirs times
+	var ours, cloning, locking times
 	for round := range min(max(60_000_000/size, 12), 200) {
 		i := round % len(w.profiles)
 		ours = append(ours, longestWait(func() { w.play(i) }, func() { check(w.profiles[i].Save(ctx)) }))
-		theirs = append(theirs, longestWait(func() { w.playPlain(i) }, func() { w.savePlain(i) }))
+		cloning = append(cloning, longestWait(func() { w.playPlain(i) }, func() { cloneThenMarshal(w, i) }))
+		// This player is half a rotation away, as the clone has just brought the other into the cache.
+		j := (i + len(w.plain)/2) % len(w.plain)
+		locking = append(locking, longestWait(func() { w.playPlain(j) }, func() { w.marshalUnderLock(j) }))
 	}
 	reportMillis(b, ours.at(0.5), "wait")
-	reportMillis(b, theirs.at(0.5), "marshal-wait")
-	report(b, float64(theirs.at(0.5))/float64(ours.at(0.5)), "x-marshal")
+	reportMillis(b, cloning.at(0.5), "clone-wait")
+	reportMillis(b, locking.at(0.5), "marshal-wait")
+	report(b, float64(cloning.at(0.5))/float64(ours.at(0.5)), "x-clone")
+	report(b, float64(locking.at(0.5))/float64(ours.at(0.5)), "x-marshal")
 }
 
 // BenchmarkWait is the median, over saves, of the longest wait that the game sees.
@@ -191,17 +210,18 @@ func BenchmarkSlices(b *testing.B) {
 func BenchmarkFrameLoop(b *testing.B) {
 	w := newWorld[shapes.Mixed](b, sqliteURL(b), shapes.NewMixed(1_000_000), 4_000_000)
 	ours := frameLoop(len(w.profiles), w.play, func(i int) { check(w.profiles[i].Save(ctx)) })
-	theirs := frameLoop(len(w.profiles), w.playPlain, w.savePlain)
-	reportMillis(b, ours.at(1), "longest-frame")
-	reportMillis(b, theirs.at(1), "marshal-longest-frame")
-	reportMillis(b, ours.at(0.99), "frame-p99")
-	reportMillis(b, theirs.at(0.99), "marshal-frame-p99")
+	cloning := frameLoop(len(w.profiles), w.playPlain, func(i int) { cloneThenMarshal(w, i) })
+	locking := frameLoop(len(w.profiles), w.playPlain, w.marshalUnderLock)
+	for prefix, frames := range map[string]times{"": ours, "clone-": cloning, "marshal-": locking} {
+		reportMillis(b, frames.at(1), prefix+"longest-frame")
+		reportMillis(b, frames.at(0.99), prefix+"frame-p99")
+	}
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
 	w = newWorld[shapes.Mixed](b, "memory:", shapes.NewMixed(1_000_000), 4_000_000)
 	w.play(0)
 	reportMillis(b, w.runtime.longestSlice(func() { check(w.profiles[0].Save(ctx)) }), "longest-slice")
 	if *plotFile != "" {
-		check(os.WriteFile(*plotFile, []byte(plot(ours, theirs)), 0o644))
+		check(os.WriteFile(*plotFile, []byte(plot(ours, cloning, locking)), 0o644))
 	}
 }
 
@@ -230,13 +250,13 @@ func frameLoop(players int, play, save func(i int)) (frames times) {
 }
 
 // plot draws each frame's time as a bar, in one panel for each way of saving.
-func plot(ours, theirs times) string {
+func plot(ours, cloning, locking times) string {
 	const left, width, height = 50.0, 720.0, 120.0
-	top := max(ours.at(1), theirs.at(1)).Truncate(time.Millisecond) + time.Millisecond
+	top := max(ours.at(1), cloning.at(1), locking.at(1)).Truncate(time.Millisecond) + time.Millisecond
 	var svg strings.Builder
-	svg.WriteString(`<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 790 360" ` +
+	svg.WriteString(`<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 790 530" ` +
 		`font-family="sans-serif" font-size="13">` +
-		`<rect width="790" height="360" fill="#fff"/>`)
+		`<rect width="790" height="530" fill="#fff"/>`)
 	panel := func(frames times, title, colour string, floor float64) {
 		fmt.Fprintf(&svg, `<text x="%g" y="%g" font-weight="bold">%s: longest frame %.2f ms</text>`,
 			left, floor-height-10, title, frames.at(1).Seconds()*1000)
@@ -250,8 +270,9 @@ func plot(ours, theirs times) string {
 		}
 		svg.WriteString(`"/>`)
 	}
-	panel(theirs, "json.Marshal under a mutex", "#c2410c", 155)
-	panel(ours, "KeepBlox", "#1d4ed8", 325)
-	svg.WriteString(`<text x="410" y="347" text-anchor="middle">600 frames at 60 Hz</text></svg>` + "\n")
+	panel(locking, "json.Marshal under a mutex", "#c2410c", 155)
+	panel(cloning, "A hand-written clone under a mutex, marshalled outside it", "#4d7c0f", 325)
+	panel(ours, "KeepBlox", "#1d4ed8", 495)
+	svg.WriteString(`<text x="410" y="517" text-anchor="middle">600 frames at 60 Hz</text></svg>` + "\n")
 	return svg.String()
 }

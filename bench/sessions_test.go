@@ -6,7 +6,6 @@ import (
 	"database/sql"
 	"encoding/json"
 	"fmt"
-	"log/slog"
 	"path/filepath"
 	"runtime"
 	"slices"
@@ -15,7 +14,6 @@ import (
 	"testing"
 	"time"
 
-	"github.com/asynkron/protoactor-go/actor"
 	sdkmetric "go.opentelemetry.io/otel/sdk/metric"
 
 	"github.com/keepblox-go/keepblox"
@@ -28,28 +26,16 @@ func BenchmarkMutate(b *testing.B) {
 	_, store := newStore(b, sqliteURL(b), mixed(1000))
 	profiles := loadAll(store, n)
 
-	system := actor.NewActorSystem(actor.WithLoggerFactory(func(*actor.ActorSystem) *slog.Logger {
-		return slog.New(slog.DiscardHandler)
-	}))
-	type increment struct{}
 	type locked struct {
 		sync.Mutex
 		data *shapes.Mixed
 	}
-	pids, mutexes := make([]*actor.PID, n), make([]*locked, n)
+	mutexes := make([]*locked, n)
 	for i := range n {
-		data := new(shapes.Mixed)
 		mutexes[i] = &locked{data: new(shapes.Mixed)}
-		pids[i] = system.Root.Spawn(actor.PropsFromFunc(func(c actor.Context) {
-			if _, ok := c.Message().(increment); ok {
-				data.Coins++
-				c.Respond(increment{})
-			}
-		}))
 	}
 	ways := []func(i int){
 		func(i int) { check(profiles[i].Mutate(func(d *shapes.Mixed) { d.Coins++ })) },
-		func(i int) { must(system.Root.RequestFuture(pids[i], increment{}, time.Minute).Result()) },
 		func(i int) { mutexes[i].Lock(); mutexes[i].data.Coins++; mutexes[i].Unlock() },
 		func(i int) { check(profiles[i].Update(func(d *shapes.Mixed) error { d.Coins++; return nil })) },
 	}
@@ -65,10 +51,9 @@ func BenchmarkMutate(b *testing.B) {
 			}
 		}
 	}
-	for w, name := range []string{"mutate", "future", "mutex", "update"} {
+	for w, name := range []string{"mutate", "mutex", "update"} {
 		report(b, median(nanos[w]), name+"-ns")
 	}
-	report(b, median(nanos[1])/median(nanos[0]), "x-future")
 }
 
 func cpuTime() time.Duration {
@@ -153,53 +138,49 @@ func BenchmarkOpenProfiles(b *testing.B) {
 	}
 }
 
-// BenchmarkSaves compares Profile.Save with one SQLite transaction for each save.
-func BenchmarkSaves(b *testing.B) {
-	for _, savers := range []int{1, 64, 1000} {
-		b.Run(fmt.Sprint(savers), func(b *testing.B) {
-			_, store := newStore(b, sqliteURL(b), mixed(2000))
-			profiles, steps := loadAll(store, savers), make([]int, savers)
-			plain := plainSaver(b, savers)
-			var ours, theirs []float64
-			var waits times
-			for range 3 {
-				rate, _ := hammer(savers, 2*time.Second, plain)
-				theirs = append(theirs, rate)
-				rate, waits = hammer(savers, 2*time.Second, func(i int) {
-					steps[i]++
-					check(profiles[i].Mutate(func(d *shapes.Mixed) { d.Play(steps[i]) }))
-					check(profiles[i].Save(ctx))
-				})
-				ours = append(ours, rate)
-			}
-			report(b, median(ours), "saves/s")
-			report(b, median(theirs), "plain-saves/s")
-			report(b, median(ours)/median(theirs), "x-plain")
-			reportTimes(b, waits, "save")
-		})
+// BenchmarkLoneSaver compares one player's Profile.Save on SQLite with a bare transaction, in turns.
+func BenchmarkLoneSaver(b *testing.B) {
+	const turns, turn = 10, 200 * time.Millisecond
+	_, store := newStore(b, sqliteURL(b), mixed(2000))
+	p, step := must(store.Load(ctx, "ada")), 0
+	save := func(int) {
+		step++
+		check(p.Mutate(func(d *shapes.Mixed) { d.Play(step) }))
+		check(p.Save(ctx))
 	}
+	plain := plainSaver(b)
+	var ours, theirs float64
+	var waits times
+	for range turns {
+		rate, _ := hammer(1, turn, plain)
+		theirs += rate / turns
+		rate, took := hammer(1, turn, save)
+		ours += rate / turns
+		waits = append(waits, took...)
+	}
+	report(b, ours, "saves/s")
+	report(b, theirs, "plain-saves/s")
+	report(b, ours/theirs, "x-plain")
+	reportTimes(b, waits, "save")
 }
 
 // plainSaver is what a game would write by hand: the same driver and durability,
 // one connection, and a prepared conditional update.
-func plainSaver(b *testing.B, savers int) func(i int) {
+func plainSaver(b *testing.B) func(int) {
 	const pragmas = "?_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)"
 	db := must(sql.Open("sqlite", "file:"+filepath.Join(b.TempDir(), "plain.db")+pragmas))
 	b.Cleanup(func() { check(db.Close()) })
 	db.SetMaxOpenConns(1)
 	must(db.Exec(`CREATE TABLE saves (name TEXT PRIMARY KEY, version INTEGER, value BLOB)`))
 	update := must(db.Prepare(`UPDATE saves SET version = version + 1, value = ? WHERE name = ? AND version = ?`))
-	players, versions := make([]*shapes.Mixed, savers), make([]int, savers)
-	for i := range players {
-		players[i] = shapes.NewMixed(2000)
-		must(db.Exec(`INSERT INTO saves VALUES (?, 0, ?)`, key(i), must(json.Marshal(players[i]))))
-	}
-	return func(i int) {
-		players[i].Play(versions[i] + 1)
-		if must(must(update.Exec(must(json.Marshal(players[i])), key(i), versions[i])).RowsAffected()) != 1 {
+	data, version := shapes.NewMixed(2000), 0
+	must(db.Exec(`INSERT INTO saves VALUES ('ada', 0, ?)`, must(json.Marshal(data))))
+	return func(int) {
+		data.Play(version + 1)
+		if must(must(update.Exec(must(json.Marshal(data)), "ada", version)).RowsAffected()) != 1 {
 			panic("the plain save missed its version")
 		}
-		versions[i]++
+		version++
 	}
 }
 

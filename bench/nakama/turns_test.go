@@ -20,13 +20,13 @@ type tally struct {
 	took, cpu time.Duration
 }
 
-// run has each caller repeat its call for a while. The calls that are under way at the end are finished
-// and counted.
+// run has each caller repeat its call for a while. Every caller makes at least one, however long it waits
+// for a processor. The calls that are under way at the end are finished and counted.
 func (t *tally) run(callers int, span time.Duration, call func(caller int)) {
 	waits := make([][]time.Duration, callers)
 	start, cpu := time.Now(), cpuTime()
 	together(callers, func(i int) {
-		for began := time.Now(); began.Sub(start) < span; began = time.Now() {
+		for began := start; began.Sub(start) < span; began = time.Now() {
 			call(i)
 			waits[i] = append(waits[i], time.Since(began))
 		}

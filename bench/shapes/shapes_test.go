@@ -14,6 +14,24 @@ func TestOriginalHasThePublishedSizes(t *testing.T) {
 	}
 }
 
+func TestClonesAreEqualAndApart(t *testing.T) {
+	checkClone(t, NewOriginal(5000))
+	checkClone(t, NewMixed(5000))
+	checkClone(t, NewUntyped(5000))
+}
+
+func checkClone[P interface {
+	Play(step int)
+	Clone() P
+}](t *testing.T, original P) {
+	t.Helper()
+	before, clone := encode(original), original.Clone()
+	original.Play(3)
+	if !bytes.Equal(before, encode(clone)) {
+		t.Errorf("the clone of a %T is not what the original was", original)
+	}
+}
+
 func TestShapesMeetTheirSizeAndPlayChangesThem(t *testing.T) {
 	const size = 50_000
 	for i, p := range []interface{ Play(int) }{
