@@ -287,46 +287,52 @@ DECLARE
 	needs_way boolean[] := array_fill(false, ARRAY[count]);
 	spills boolean[] := array_fill(false, ARRAY[count]);
 	was_edited boolean[] := array_fill(false, ARRAY[count]);
+	-- The same as a statement returns it, for only the writes whose condition holds.
+	holding integer[]; held_places tid[]; held_needs_way boolean[]; held_spills boolean[]; held_edited boolean[];
 	-- For each slot: the write that has inserted its row, and whether a transaction has won it.
 	inserters integer[] := array_fill(NULL::integer, ARRAY[count]);
 	won boolean[] := array_fill(false, ARRAY[count]);
 	-- The writes that land, by the statement that makes them.
 	edits integer[]; spilling integer[]; uncut integer[];
 
-	w integer; first integer := 1; last integer; lands boolean; held record;
+	w integer; first integer := 1; last integer; lands boolean;
 	ever_deleted bigint; now_deleted bigint;
 	stored boolean := false;
 BEGIN
 	PERFORM keepblox.durable();
 	IF replacing <> '{}' THEN
-		FOR held IN
-			SELECT i, k.ctid AS place, k.edited,
-				keeps[i] OR k.written < this_hour OR k.is_cut = (heads[i] IS NULL) AS needs_way,
-				heads[i] IS NOT NULL AND k.unspilled + length(bodies[i]) > short_changes AS spills
-			FROM unnest(replacing) i, LATERAL (
-				SELECT ctid, written, value IS NULL AS is_cut, head IS NOT NULL AS edited,
-					coalesce(length(last_changes), 0) AS unspilled
-				FROM keepblox.keys WHERE store = stores[i] AND name = names[i] AND version = olds[i] FOR UPDATE
-			) k
-		LOOP
-			places[held.i] := held.place;
-			needs_way[held.i] := held.needs_way;
-			spills[held.i] := held.spills;
-			was_edited[held.i] := held.edited;
+		-- A loop over a query would get copies of the arrays in which finding an item takes a scan.
+		SELECT array_agg(i), array_agg(k.ctid),
+			array_agg(keeps[i] OR k.written < this_hour OR k.is_cut = (heads[i] IS NULL)),
+			array_agg(k.unspilled + length(bodies[i]) > short_changes), array_agg(k.edited)
+		INTO holding, held_places, held_needs_way, held_spills, held_edited
+		FROM unnest(replacing) i, LATERAL (
+			SELECT ctid, written, value IS NULL AS is_cut, head IS NOT NULL AS edited,
+				coalesce(length(last_changes), 0) AS unspilled
+			FROM keepblox.keys WHERE store = stores[i] AND name = names[i] AND version = olds[i] FOR UPDATE
+		) k;
+		FOR j IN 1 .. coalesce(cardinality(holding), 0) LOOP
+			w := holding[j];
+			places[w] := held_places[j];
+			needs_way[w] := held_needs_way[j];
+			spills[w] := held_spills[j];
+			was_edited[w] := held_edited[j];
 		END LOOP;
 	END IF;
 
 	-- Only an insert can take a missing key. A row's version tells which write it came from.
 	IF creating <> '{}' THEN
-		FOR held IN
+		WITH inserted AS (
 			INSERT INTO keepblox.keys
 			SELECT micros + i, at, stores[i], names[i], causes[i], writers[i], ids[i], attrs[i],
 				CASE WHEN length(bodies[i]) <= short_value THEN bodies[i] END
 			FROM unnest(creating) i
-			ON CONFLICT DO NOTHING RETURNING (version - micros)::integer AS i, ctid AS place
-		LOOP
-			places[held.i] := held.place;
-			inserters[slots[held.i]] := held.i;
+			ON CONFLICT DO NOTHING RETURNING version - micros AS i, ctid AS place
+		) SELECT array_agg(i::integer), array_agg(place) INTO holding, held_places FROM inserted;
+		FOR j IN 1 .. coalesce(cardinality(holding), 0) LOOP
+			w := holding[j];
+			places[w] := held_places[j];
+			inserters[slots[w]] := w;
 		END LOOP;
 		FOREACH w IN ARRAY creating LOOP
 			places[w] := places[inserters[slots[w]]];
