@@ -16,7 +16,7 @@ import (
 // server's Lock comes from its lock file; see package lifelock.
 type beats struct {
 	db     *engine.DB
-	saves  saves // for Notify and Forget, which may come by the thousand
+	saves  *saves // for Notify and Forget, which may come by the thousand
 	mirror pages.Mirror
 	locks  locks
 	choice *beatstore.Choice

@@ -67,6 +67,48 @@ func BenchmarkPut(b *testing.B) {
 	}
 }
 
+// BenchmarkEdit writes as sessions do: edits, and a whole value once those have grown too long.
+func BenchmarkEdit(b *testing.B) {
+	edit := &services.Edit{Head: text("h", 350), Changes: text("c", 150)}
+	for _, size := range []int{2000, 30_000} {
+		values := [][]byte{text("a", size), text("b", size+8)}
+		editsPerValue := max(2048, size/8) / len(edit.Changes)
+		for _, callers := range []int{1, 1000} {
+			b.Run(fmt.Sprint(size, "/", callers), func(b *testing.B) {
+				data := open(b, newPath(b)).Data
+				versions, saves := make([]services.Version, callers), make([]int, callers)
+				save := func(i, _ int) {
+					i %= callers
+					w := services.Write{Key: key(fmt.Sprint("user_", i)), If: versions[i], Edit: edit}
+					saves[i]++
+					if w.If == "" || (saves[i]+i)%editsPerValue == 0 {
+						w.Value, w.Edit = values[saves[i]/editsPerValue%2], nil
+					}
+					versions[i] = must(data.Put(b.Context(), w))
+				}
+				spread(callers, 2*callers, save)
+				b.ResetTimer()
+				spread(callers, b.N, save)
+				b.ReportMetric(float64(b.N)/b.Elapsed().Seconds(), "saves/s")
+			})
+		}
+	}
+}
+
+// BenchmarkCreate makes tiny keys, as the archive of ids does.
+func BenchmarkCreate(b *testing.B) {
+	const together = 28
+	backend := open(b, newPath(b))
+	spread(100, b.N/together, func(caller, round int) {
+		writes := make([]services.Write, together)
+		for i := range writes {
+			name := fmt.Sprint("user_", caller%100, "/", round, "-", i)
+			writes[i] = services.Write{Key: key(name), Value: []byte("1")}
+		}
+		must(backend.PutAll(b.Context(), writes))
+	})
+}
+
 func BenchmarkHandOver(b *testing.B) {
 	for _, savers := range []int{0, 1, 1000} {
 		b.Run(fmt.Sprint("beside/", savers), func(b *testing.B) {

@@ -17,7 +17,7 @@ import (
 // replacing it is atomic.
 type dataStore struct {
 	db    *engine.DB
-	saves saves
+	saves *saves
 }
 
 func (d dataStore) Get(ctx context.Context, key services.Key) (services.Entry, error) {

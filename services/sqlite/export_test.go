@@ -34,6 +34,6 @@ var Schemas = len(migrations)
 
 // Schema returns the statements that make an empty database of one schema.
 func Schema(version int) string {
-	return strings.Join(migrations[:version], "") +
-		fmt.Sprintf("PRAGMA application_id = %d; PRAGMA user_version = %d", applicationID, version)
+	return "BEGIN;" + strings.Join(migrations[:version], "") +
+		fmt.Sprintf("PRAGMA application_id = %d; PRAGMA user_version = %d; COMMIT", applicationID, version)
 }

@@ -5,10 +5,8 @@ package sqlite_test
 import (
 	"context"
 	"errors"
-	"fmt"
 	"os"
 	"path/filepath"
-	"strings"
 	"testing"
 
 	"github.com/keepblox-go/keepblox/internal/fleettest"
@@ -19,8 +17,6 @@ func putOne(ctx context.Context, backend *services.Backend, name string) error {
 	_, err := backend.Data.Put(ctx, services.Write{Key: key(name), Value: []byte("1")})
 	return err
 }
-
-func says(err error, words string) bool { return strings.Contains(fmt.Sprint(err), words) }
 
 func TestNoWriteIsAcknowledgedIntoAFileThatIsGone(t *testing.T) {
 	losses := map[string]func(file string) error{

@@ -13,7 +13,7 @@ import (
 // saves.
 type orderedStore struct {
 	db    *engine.DB
-	saves saves
+	saves *saves
 }
 
 func (o orderedStore) SetScore(ctx context.Context, key services.Key, value int64) error {

@@ -131,7 +131,7 @@ func open(ctx context.Context, path string, o options) (*services.Backend, error
 			defer beats.locks.close()
 			defer messages.close()
 			defer history.purges.Close()
-			defer saves.Close()
+			defer saves.close()
 			return db.Close()
 		},
 	}, nil

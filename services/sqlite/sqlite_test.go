@@ -2,6 +2,7 @@ package sqlite_test
 
 import (
 	"database/sql"
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -74,6 +75,8 @@ func must[T any](value T, err error) T {
 	}
 	return value
 }
+
+func says(err error, words string) bool { return strings.Contains(fmt.Sprint(err), words) }
 
 func eventually(t testing.TB, what string, done func() bool) {
 	t.Helper()

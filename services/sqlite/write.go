@@ -14,7 +14,7 @@ import (
 // recentBytes is how many bytes of changes a key's row in heads may hold. Each edit rewrites that row, and
 // a commit logs each page that it touches, so the rows must be short enough for many to share a page.
 // Changes that do not fit are spilled to the table changes, where they are never rewritten.
-const recentBytes = 512
+const recentBytes = 1024
 
 // write is a [services.Write] with what its caller's goroutine could work out for the one writer.
 type write struct {
@@ -140,7 +140,7 @@ func (w *write) edit(c *engine.Conn, now time.Time) bool {
 	if w.keeps(old, now) {
 		keep(c, old, w.Cause, now)
 	}
-	if int64(len(old.recent)+len(w.Edit.Changes)) > recentBytes {
+	if len(old.recent)+len(w.Edit.Changes) > recentBytes {
 		old.spill(c, w.Edit.Changes)
 	} else {
 		old.recent = append(old.recent, w.Edit.Changes...)

@@ -1,6 +1,7 @@
 package frozen
 
 import (
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"math"
@@ -33,9 +34,14 @@ func thaw(t *testing.T, fixture string) string {
 	}
 	path := filepath.Join(t.TempDir(), "game.db")
 	check(os.WriteFile(path, content, 0o600))
-	onSQLite(path, fmt.Sprintf(`UPDATE history SET replaced = %d; `+
-		`UPDATE records SET written = %[2]d; UPDATE servers SET beaten = %[2]d`,
-		time.Now().UnixMicro(), time.Date(2020, 1, 1, 0, 0, 0, 0, time.UTC).UnixMicro()))
+	const schemaAt = 60 // where the file's header has it
+	redate := `UPDATE history_versions SET replaced = %d;
+		UPDATE bases SET written = %[2]d; UPDATE heads SET written = %[2]d; UPDATE pulses SET beaten = %[2]d`
+	if binary.BigEndian.Uint32(content[schemaAt:]) < 4 {
+		redate = `UPDATE history SET replaced = %d;
+			UPDATE records SET written = %[2]d; UPDATE servers SET beaten = %[2]d`
+	}
+	onSQLite(path, fmt.Sprintf(redate, time.Now().UnixMicro(), time.Date(2020, 1, 1, 0, 0, 0, 0, time.UTC).UnixMicro()))
 	return "sqlite:" + path
 }
 

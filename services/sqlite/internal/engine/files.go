@@ -55,6 +55,9 @@ func (f file) replaced() bool {
 }
 
 func (f file) checkInPlace() error {
+	if f.surelyInPlace() {
+		return nil
+	}
 	const remedy = "so what is written to it would be lost; put it back, or restart every process that has it open"
 	info, err := os.Stat(f.path)
 	switch {
