@@ -167,18 +167,14 @@ func (c *committer) step() error {
 		}
 		return c.confirm(write.MayRewrite)
 	}
-	return c.try(write)
+	return c.try(&write)
 }
 
 // read reads the first key before the others. So if it shows that a write has landed, they show that too.
 func (c *committer) read() error {
 	found, err := ReadAny(c.op, c.Key)
 	if err == nil && len(c.Change.Others) > 0 {
-		found.Others = make([]Found, len(c.Change.Others))
-		err = c.op.Parallel(len(found.Others), ops.FanOut, func(op *ops.Op, i int) (err error) {
-			found.Others[i], err = ReadAny(op, c.Change.Others[i].Key)
-			return err
-		})
+		found.Others, err = readAll(c.op, c.Change.Others)
 	}
 	if err == nil {
 		c.Found = found
@@ -186,19 +182,28 @@ func (c *committer) read() error {
 	return err
 }
 
+func readAll(op *ops.Op, keys []Other) ([]Found, error) {
+	found := make([]Found, len(keys))
+	return found, op.Parallel(len(keys), ops.FanOut, func(op *ops.Op, i int) (err error) {
+		found[i], err = ReadAny(op, keys[i].Key)
+		return err
+	})
+}
+
 // try sends a write once.
-func (c *committer) try(write Write) error {
+func (c *committer) try(write *Write) error {
 	if c.token != "" {
 		// The marks are in the mail queue, because that is the one part that every record has.
 		seen := write.Record.Mail.Seen.Marked(c.token, c.op.Unix())
 		write.Record.Mail.Seen = seen
 		write.Mark = Mark{token: c.token, number: seen.Writes}
 	}
-	after, err := ops.Try(c.op, write.cost(), serviceCall(c.op, c.Key, c.Change.Others, c.Found, write))
+	sent := write.encodeAll(c.op, c.Key, c.Change.Others, &c.Found)
+	versions, err := ops.Try(c.op, write.cost(), serviceCall(c.op, write.Action, sent))
 	switch {
 	case err == nil:
 		// One write at most lands on a version, so an earlier try on this one never will.
-		c.Found, c.Landed, c.doubt = *after, true, nil
+		c.Found, c.Landed, c.doubt = write.result(&c.Found, sent, versions), true, nil
 		if !write.Interim {
 			return nil
 		}

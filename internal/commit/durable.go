@@ -30,8 +30,7 @@ func CheckDurable(op *ops.Op, key services.Key, version services.Version) error 
 		return nil
 	}
 	// No value has the empty version, so this write always conflicts and changes nothing.
-	nothing := Write{Action: Delete}
-	_, err := ops.Retry(op, nothing.cost(), serviceCall(op, key, nil, Found{}, nothing))
+	_, err := ops.Retry(op, services.DataRemove, serviceCall(op, Delete, []services.Write{{Key: key}}))
 	if err != nil && !errors.Is(err, services.ErrConflict) {
 		return err
 	}

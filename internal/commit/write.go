@@ -3,7 +3,6 @@ package commit
 import (
 	"bytes"
 	"context"
-	"slices"
 
 	"github.com/keepblox-go/keepblox/internal/ops"
 	"github.com/keepblox-go/keepblox/services"
@@ -53,14 +52,14 @@ type Write struct {
 	MayRewrite bool
 }
 
-func (w Write) otherMarks() (marks []Mark) {
-	for _, other := range w.Others {
-		marks = append(marks, other.Mark)
+func (w *Write) otherMarks() (marks []Mark) {
+	for i := range w.Others {
+		marks = append(marks, w.Others[i].Mark)
 	}
 	return marks
 }
 
-func (w Write) cost() services.Cost {
+func (w *Write) cost() services.Cost {
 	if w.Action == Delete {
 		return services.DataRemove
 	}
@@ -80,7 +79,7 @@ func (s Stored) EditRoom(dataBytes int) int {
 }
 
 // asEdit returns the write in the form that costs what it changes, or nil if it must go whole.
-func (w Write) asEdit(traits *services.Traits, base Stored) *services.Edit {
+func (w *Write) asEdit(traits *services.Traits, base *Stored) *services.Edit {
 	if !traits.Edits || w.Value != nil || !base.Exists() || !w.Record.Exists() {
 		return nil
 	}
@@ -95,8 +94,11 @@ func (w Write) asEdit(traits *services.Traits, base Stored) *services.Edit {
 	return &services.Edit{Head: w.Record.Head(), Changes: changes, KeepsData: w.Edits == nil}
 }
 
-// prepare returns what to send for a put on base, and what the key then holds apart from its version.
-func (w Write) prepare(op *ops.Op, key services.Key, base Stored) (services.Write, Found) {
+// encode returns what to send for a write on base.
+func (w *Write) encode(op *ops.Op, key services.Key, base *Stored) services.Write {
+	if w.Action == Delete {
+		return services.Write{Key: key, If: base.Version}
+	}
 	put := services.Write{
 		Key:          key,
 		If:           base.Version,
@@ -108,50 +110,48 @@ func (w Write) prepare(op *ops.Op, key services.Key, base Stored) (services.Writ
 		Writer:       op.Server,
 		KeepPrevious: w.KeepPrevious,
 	}
-	after := Found{Stored: Stored{Record: w.Record}, Entry: services.Entry{Value: w.Value}}
-	if put.Edit != nil {
-		after.EditBytes = base.EditBytes + len(put.Edit.Changes)
-	} else if put.Value == nil {
+	if put.Edit == nil && put.Value == nil {
 		put.Value = w.Record.Encode()
 	}
-	return put, after
+	return put
 }
 
-func (f *Found) setVersion(version services.Version) { f.Version, f.Entry.Version = version, version }
+// encodeAll is encode for each key of a write.
+func (w *Write) encodeAll(op *ops.Op, key services.Key, others []Other, base *Found) []services.Write {
+	sent := append(make([]services.Write, 0, 1+len(others)), w.encode(op, key, &base.Stored))
+	for i := range others {
+		sent = append(sent, w.Others[i].encode(op, others[i].Key, &base.Others[i].Stored))
+	}
+	return sent
+}
 
-// serviceCall returns the service call that makes a write on what its keys were found to hold. The call
-// returns what they hold afterwards. It is the only code in the library that puts or deletes a key, and the
-// linter keeps it so.
-func serviceCall(
-	op *ops.Op, key services.Key, others []Other, base Found, w Write,
-) func(context.Context) (*Found, error) {
-	if w.Action == Delete {
-		return func(ctx context.Context) (*Found, error) {
-			return &Found{Stored: Stored{Record: w.Record}}, op.Backend.Data.Delete(ctx, key, base.Version)
-		}
+// result is what the keys hold once a write on base has landed, as it was sent.
+func (w *Write) result(base *Found, sent []services.Write, versions []services.Version) Found {
+	after := Found{
+		Stored: Stored{Record: w.Record, Version: versions[0]},
+		Entry:  services.Entry{Value: w.Value, Version: versions[0]},
 	}
-	put, after := w.prepare(op, key, base.Stored)
-	if len(others) == 0 {
-		return func(ctx context.Context) (*Found, error) {
-			version, err := op.Backend.Data.Put(ctx, put)
-			result := after // a call that has timed out may still be running beside its repeat
-			result.setVersion(version)
-			return &result, err
-		}
+	if edit := sent[0].Edit; edit != nil {
+		after.EditBytes = base.EditBytes + len(edit.Changes)
 	}
-	puts, afters := []services.Write{put}, []Found{after}
-	for i, other := range others {
-		put, after := w.Others[i].prepare(op, other.Key, base.Others[i].Stored)
-		puts, afters = append(puts, put), append(afters, after)
+	for i := range w.Others {
+		after.Others = append(after.Others, w.Others[i].result(&base.Others[i], sent[i+1:], versions[i+1:]))
 	}
-	return func(ctx context.Context) (*Found, error) {
-		versions, err := op.Backend.PutAll(ctx, puts)
-		results := slices.Clone(afters)
-		for i, version := range versions {
-			results[i].setVersion(version)
+	return after
+}
+
+// serviceCall returns the service call that sends a write, and that returns its keys' new versions. It is the
+// only code in the library that puts or deletes a key, and the linter keeps it so.
+func serviceCall(op *ops.Op, action Action, sent []services.Write) func(context.Context) ([]services.Version, error) {
+	return func(ctx context.Context) ([]services.Version, error) {
+		switch {
+		case action == Delete:
+			return []services.Version{""}, op.Backend.Data.Delete(ctx, sent[0].Key, sent[0].If)
+		case len(sent) > 1:
+			return op.Backend.PutAll(ctx, sent)
 		}
-		results[0].Others = results[1:]
-		return &results[0], err
+		version, err := op.Backend.Data.Put(ctx, sent[0])
+		return []services.Version{version}, err
 	}
 }
 
@@ -162,10 +162,12 @@ func fence(op *ops.Op, key services.Key, base Found) (Found, error) {
 	if !base.Native() {
 		same.Value = base.Entry.Value // it has no lease of ours to age, so it keeps its spelling
 	}
-	fenced, err := ops.Retry(op, same.cost(), serviceCall(op, key, nil, base, same))
+	sent := same.encodeAll(op, key, nil, &base)
+	versions, err := ops.Retry(op, same.cost(), serviceCall(op, Put, sent))
 	if err != nil {
 		return Found{}, err
 	}
+	fenced := same.result(&base, sent, versions)
 	fenced.Foreign, fenced.Others = base.Foreign, base.Others
-	return *fenced, nil
+	return fenced, nil
 }
