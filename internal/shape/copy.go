@@ -245,7 +245,7 @@ func (c *copier) mapping(n *node, dst, src reflect.Value) {
 }
 
 func (c *copier) freshMap(n *node, dst, src reflect.Value) {
-	if n.hasView() && n.elem.flat && n.elem.shallow {
+	if n.clonesQuickly() {
 		n.view.clone(dst, src)
 		return
 	}

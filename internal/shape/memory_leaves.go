@@ -70,7 +70,7 @@ func (l *leaves) reset() {
 	*l = leaves{l.textLists[:0], l.texts[:0], l.byteLists[:0], l.bytes[:0]}
 }
 
-// sameRows reports whether the items of a slice are certainly identical to a saved row.
-func sameRows(elem *node, list reflect.Value, saved span) bool {
-	return layoutsHold && (saved.len == 0 || sameBytes(refOf(list.Index(0)), refOf(saved.at(0)), saved.len*elem.size))
+// sameRows reports whether a range of a slice's items is certainly identical to that of a saved row.
+func sameRows(elem *node, list reflect.Value, saved span, from, to int) bool {
+	return layoutsHold && sameBytes(refOf(list.Index(from)), refOf(saved.at(from)), (to-from)*elem.size)
 }

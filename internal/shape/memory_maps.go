@@ -17,10 +17,11 @@ type mapView interface {
 	// scan appends to w.changedKeys the keys of next that old may lack or hold
 	// differently. It returns the number of keys that both maps have.
 	scan(w *walker, n *node, old, next reflect.Value) (common int)
-	// read copies the entries of m to two rows, and matches reports whether it
-	// still has exactly those. For read, the values must hold no pointer.
+	// read copies the entries of m to two rows. The values must hold no pointer.
 	read(m reflect.Value, keys, values span)
-	matches(m reflect.Value, keys, values span) bool
+	// skipMatches returns the index of the first entry of two rows, from the given one on, that m may lack
+	// or hold differently.
+	skipMatches(m reflect.Value, keys, values span, from int) int
 	// clone sets dst to a copy of src. The values must hold no pointer, as only
 	// then is the view's type the same as the real one to the collector.
 	clone(dst, src reflect.Value)
@@ -59,6 +60,9 @@ func (k changedKey) setKey(key reflect.Value) {
 }
 
 func (n *node) hasView() bool { return layoutsHold && n.view != nil }
+
+// clonesQuickly reports whether the view's clone may copy a map of n's type.
+func (n *node) clonesQuickly() bool { return n.hasView() && n.elem.flat && n.elem.shallow }
 
 // viewOf returns nil if no view has the layout of the map type t.
 func viewOf(t reflect.Type) mapView {
@@ -148,15 +152,15 @@ func (v view[K, V]) read(m reflect.Value, keys, values span) {
 	}
 }
 
-func (v view[K, V]) matches(m reflect.Value, keys, values span) bool {
+func (v view[K, V]) skipMatches(m reflect.Value, keys, values span, from int) int {
 	entries := v.of(m)
 	ownKeys, ownValues := v.rows(keys, values)
-	for i, key := range ownKeys {
-		if value, found := entries[key]; !found || value != ownValues[i] {
-			return false
+	for ; from < len(ownKeys); from++ {
+		if value, found := entries[ownKeys[from]]; !found || value != ownValues[from] {
+			break
 		}
 	}
-	return len(entries) == len(ownKeys)
+	return from
 }
 
 func (v view[K, V]) clone(dst, src reflect.Value) { *as[map[K]V](refOf(dst)) = maps.Clone(v.of(src)) }

@@ -60,11 +60,19 @@ func (o *overwriter) copiesBits(n *node) bool {
 }
 
 func (o *overwriter) overwriteItems(elem *node, dst reflect.Value, saved span) {
-	if o.copiesBits(elem) && sameRows(elem, dst, saved) {
+	if o.mode == forking && elem.shallow {
+		reflect.Copy(dst, saved.slice())
 		return
 	}
-	for i := range saved.len {
-		o.overwrite(elem, dst.Index(i), saved.at(i))
+	block := max(1, blockBytes/max(1, elem.size))
+	for from := 0; from < saved.len; from += block {
+		to := min(from+block, saved.len)
+		if o.copiesBits(elem) && sameRows(elem, dst, saved, from, to) {
+			continue
+		}
+		for i := from; i < to; i++ {
+			o.overwrite(elem, dst.Index(i), saved.at(i))
+		}
 	}
 }
 
@@ -195,7 +203,17 @@ func (o *overwriter) overwriteMap(n *node, dst reflect.Value, keys, values span)
 		o.overwriteObject(n.object(dst), keys.strings(), values)
 		return
 	}
-	if n.hasView() && o.copiesBits(n.elem) && n.view.matches(dst, keys, values) {
+	if o.mode == forking && n.clonesQuickly() {
+		return // it was made as a clone
+	}
+	next := func(from int) int {
+		if n.hasView() && o.copiesBits(n.elem) {
+			return n.view.skipMatches(dst, keys, values, from)
+		}
+		return from
+	}
+	first := next(0)
+	if first == keys.len && dst.Len() == keys.len {
 		return
 	}
 	key := func(i int) reflect.Value {
@@ -204,9 +222,9 @@ func (o *overwriter) overwriteMap(n *node, dst reflect.Value, keys, values span)
 		}
 		return keys.at(i)
 	}
-	write := func() {
+	write := func(from int) {
 		own := n.elem.alloc()
-		for i := range keys.len {
+		for i := from; i < keys.len; i = next(i + 1) {
 			if n.elem.pinned {
 				own = n.elem.alloc() // it may point to itself, so its memory cannot be used again
 			}
@@ -221,7 +239,7 @@ func (o *overwriter) overwriteMap(n *node, dst reflect.Value, keys, values span)
 			}
 		}
 	}
-	write()
+	write(first)
 	if dst.Len() == keys.len {
 		return
 	}
@@ -236,7 +254,7 @@ func (o *overwriter) overwriteMap(n *node, dst reflect.Value, keys, values span)
 	}
 	if dst.Len() != keys.len { // a NaN key can be neither found nor deleted
 		dst.Clear()
-		write()
+		write(0)
 	}
 }
 

@@ -105,7 +105,7 @@ func (r *relocation) cover(blocks []block) {
 	for _, b := range blocks {
 		if b.node.layout == mapping {
 			if _, moved := r.maps[b.live.Pointer()]; !moved {
-				r.add(b.live, reflect.MakeMapWithSize(b.node.typ, b.saved.len))
+				r.add(b.live, newMapFor(b))
 			}
 			continue
 		}
@@ -129,6 +129,16 @@ func (r *relocation) cover(blocks []block) {
 			own.to = reflect.MakeSlice(own.from.Type(), own.from.Len(), own.from.Cap())
 		}
 	}
+}
+
+// newMapFor returns a map for a block's entries. It already has them if that is the quicker way to make it.
+func newMapFor(b block) reflect.Value {
+	if !b.node.clonesQuickly() {
+		return reflect.MakeMapWithSize(b.node.typ, b.saved.len)
+	}
+	own := b.node.alloc()
+	b.node.view.clone(own, b.live)
+	return own
 }
 
 // reversed returns the way back. Two slices that only overlap were moved apart,

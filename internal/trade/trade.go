@@ -135,7 +135,9 @@ func (t *coordinator) stage(ctx context.Context, id string, change func() error)
 		t.unlocks = append(t.unlocks, sync.OnceFunc(unlock))
 	}
 	journal := wire.Journal{ID: t.key.Name, Store: t.keys[0].Store, Receipt: id}
-	journal.Among = t.record(wire.TradeOpen).AmongID(id)
+	if id != "" {
+		journal.Among = t.record(wire.TradeOpen).AmongID(id)
+	}
 	repeated, err = t.isRepeat(ctx, journal)
 	if repeated || err != nil {
 		return repeated, err
