@@ -149,9 +149,9 @@ func (p *profile[T]) reread(found *commit.Stored) {
 	switch {
 	case !found.HeldBy(p.self):
 		p.lost()
-	case found.Behind(p.writer.record.Record, p.self):
-		// The back end has lost a write that it acknowledged. The writer keeps the newer record, so the
-		// renewal conflicts, and its commit stores that record again.
+	case found.Behind(p.writer.record.Record, p.self), found.DataName() != p.writer.record.DataName():
+		// The back end has lost a write that it acknowledged, or holds other data. The writer keeps its own
+		// record, so the renewal conflicts, and its commit stores that record again.
 		p.schedule.renewNow()
 	default:
 		p.adopt(found)

@@ -253,7 +253,12 @@ func (p *profile[T]) rebase(w *write[T], found *commit.Stored) {
 	if found.Version == w.record.Version {
 		return
 	}
-	w.sendWhole = w.sendWhole || found.DataName() != w.record.DataName()
+	if found.DataName() != w.record.DataName() {
+		// The session's later edits would not fit that data, so even a write of the lease alone replaces it.
+		w.sendWhole = true
+		own, known := &found.Meta.Own, &w.record.Meta.Own
+		found.Data, own.DataStamp, own.Snap = w.record.Data, known.DataStamp, known.Snap
+	}
 	if found.Behind(w.record.Record, p.self) {
 		p.store.Report("save", p.key, errWriteLost)
 		// The archive has gone back too, so the ids that the session has moved there return to the list.

@@ -84,7 +84,7 @@ func (w *Write) asEdit(traits *services.Traits, base *Stored) *services.Edit {
 		return nil
 	}
 	hasData := !w.Record.LacksData()
-	if hasData && !bytes.Equal(w.Record.Data, base.Data) {
+	if hasData && (base.LacksData() || !bytes.Equal(w.Record.Data, base.Data)) {
 		return nil
 	}
 	changes := w.Record.ChangesFrom(base.Record, w.Edits)

@@ -27,8 +27,8 @@ func (p *session[T]) update(change func(d *T) error) error {
 	return p.s.Do(func(context.Context) error { return p.Update(change) })
 }
 
-func (p *session[T]) edit(change func(d *T)) error {
-	return p.s.Do(func(ctx context.Context) error { return p.Edit(ctx, succeeding(change)) })
+func (p *session[T]) edit(change func(d *T), o ...keepblox.Option) error {
+	return p.s.Do(func(ctx context.Context) error { return p.Edit(ctx, succeeding(change), o...) })
 }
 
 // undo makes a change in an Update that fails.
