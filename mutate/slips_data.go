@@ -19,7 +19,7 @@ var dataSlips = []slip{
 	},
 	{
 		name: "a snapshot ignores WriteVersion", file: "internal/codec/image.go",
-		at: "if «c.writesOlder()» {", condition: never,
+		at: "if «c.writesOlder()» {\n\t\treturn c.olderEdits", condition: never,
 	},
 	{
 		name: "a snapshot is not validated", file: "internal/codec/image.go",
@@ -84,7 +84,7 @@ var dataSlips = []slip{
 	},
 	{
 		name: "a durable call brings in a bad value", file: "internal/codec/codec.go",
-		at: "if err == nil && «image.Lossy» {", condition: never,
+		at: "if err != nil || «!image.Lossy» {", condition: always,
 	},
 	{
 		name: "a marshaler stores what cannot be loaded", file: "internal/shape/marshalers.go",

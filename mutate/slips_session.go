@@ -142,7 +142,7 @@ var writeSlips = []slip{
 	},
 	{
 		name: "a failed update is not rolled back", file: "internal/codec/live.go",
-		at: "«saved.Restore()»",
+		at: "case err != nil:\n\t\t\t«r.saved.Restore()»",
 	},
 	{
 		name: "torn data is stored", file: "actors/live.go",
