@@ -106,6 +106,12 @@ func TestBatchesOfSeveralServersDoNotDeadlock(t *testing.T) {
 		}
 		return nil
 	}))
+	requireNoDeadlock(t, url, backends)
+}
+
+// requireNoDeadlock closes the back ends, and asks the database.
+func requireNoDeadlock(t *testing.T, url string, backends []*services.Backend) {
+	t.Helper()
 	for _, backend := range backends {
 		must(t, backend.Close())
 	}

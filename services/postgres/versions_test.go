@@ -1,11 +1,8 @@
 package postgres_test
 
 import (
-	"context"
 	"errors"
 	"testing"
-
-	"github.com/jackc/pgx/v5"
 
 	"github.com/keepblox-go/keepblox/internal/testservers"
 	"github.com/keepblox-go/keepblox/services"
@@ -40,9 +37,7 @@ const deleteIt = `SELECT keepblox.write('{1}', '{1}', '{}', '{1}', '{s}', '{0}',
 
 // unfinished runs statements in a transaction that stays open.
 func unfinished(t *testing.T, url, statements string) (commit func()) {
-	conn, err := pgx.Connect(t.Context(), url)
-	must(t, err)
-	t.Cleanup(func() { _ = conn.Close(context.Background()) })
+	conn := connect(t, url)
 	run := func(statements string) {
 		_, err := conn.Exec(t.Context(), statements)
 		must(t, err)
