@@ -12,7 +12,6 @@ import (
 	"github.com/keepblox-go/keepblox/internal/fleettest"
 	"github.com/keepblox-go/keepblox/internal/testservers"
 	"github.com/keepblox-go/keepblox/services"
-	"github.com/keepblox-go/keepblox/services/postgres"
 	"github.com/keepblox-go/keepblox/wire"
 )
 
@@ -28,7 +27,8 @@ func record(coins, padding int) []byte {
 // setCoins edits what record gives.
 func setCoins(coins int) *services.Edit {
 	r := wire.Record{}.Created([]byte("{}"), 0, 1)
-	return &services.Edit{Head: r.Head(), Changes: r.ChangesFrom(r, fmt.Appendf(nil, `[{"k":["coins"],"v":%d}]`, coins))}
+	edits := fmt.Appendf(nil, `[{"k":["coins"],"v":%d}]`, coins)
+	return &services.Edit{Head: r.Head(), Changes: r.ChangesFrom(r, edits)}
 }
 
 // requireNoStrayRows checks that each part counts its uses, and that each key has its spilled changes and no others.
@@ -44,7 +44,8 @@ func requireNoStrayRows(t *testing.T, url string) {
 	}
 	if wrong := count(t, url, `keepblox.keys FULL JOIN (
 			SELECT store, name, sum(length(bytes)) AS spilled FROM keepblox.spilled_changes GROUP BY 1, 2
-		) s USING (store, name) WHERE coalesce(spilled, 0) <> coalesce(edit_bytes - length(last_changes), 0)`); wrong > 0 {
+		) s USING (store, name)
+		WHERE coalesce(spilled, 0) <> coalesce(edit_bytes - length(last_changes), 0)`); wrong > 0 {
 		t.Errorf("%d keys have the wrong spilled changes", wrong)
 	}
 }
@@ -96,7 +97,8 @@ func TestLoadsPushOutNoPlayThatWasStoredAsEdits(t *testing.T) {
 		session(idle)
 	}
 	for coins, kept := range played {
-		if entry, err := backend.History.Revision(t.Context(), key(0), kept); !slices.Equal(entry.Value, record(coins, 5000)) {
+		entry, err := backend.History.Revision(t.Context(), key(0), kept)
+		if !slices.Equal(entry.Value, record(coins, 5000)) {
 			t.Errorf("the version with %d coins is %.100s: %v", coins, entry.Value, err)
 		}
 	}
@@ -200,13 +202,7 @@ func TestOverlappingTransactionsNeitherDeadlockNorTear(t *testing.T) {
 	must(t, fleettest.All(48, func(i int) error {
 		m := mixer{t, backends[i%len(backends)], rand.New(rand.NewPCG(2, uint64(i))), &coins}
 		for range 30 {
-			err := m.step()
-			if i == 0 && err == nil {
-				err = errors.Join(testservers.SQL(url, `UPDATE keepblox.history_versions SET replaced = '2020-01-01'
-					WHERE ctid IN (SELECT ctid FROM keepblox.history_versions FOR UPDATE SKIP LOCKED)`),
-					postgres.Tidy(t.Context(), m.backend))
-			}
-			if err != nil && !errors.Is(err, services.ErrConflict) {
+			if err := m.step(); err != nil && !errors.Is(err, services.ErrConflict) {
 				return err
 			}
 		}

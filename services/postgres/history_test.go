@@ -89,6 +89,24 @@ func TestSharedDataExpiresWithItsLastVersion(t *testing.T) {
 	}
 }
 
+func TestJanitorLeavesAKeyThatIsBeingWrittenForLater(t *testing.T) {
+	t.Parallel()
+	url := testservers.Database(t)
+	backend := open(t, url)
+	keepVersions(t, backend, key(0), 2)
+	keepVersions(t, backend, key(1), 2)
+	sql(t, url, "UPDATE keepblox.history_versions SET replaced = now() - interval '31 days'")
+	commit := unfinished(t, url, "SELECT FROM keepblox.keys WHERE name = '0' FOR UPDATE")
+	must(t, postgres.Tidy(t.Context(), backend))
+	during := count(t, url, "keepblox.history_versions")
+	commit()
+	must(t, postgres.Tidy(t.Context(), backend))
+	if after := count(t, url, "keepblox.history_versions"); during != 1 || after != 0 {
+		t.Errorf("%d versions were left during the write, and %d after it", during, after)
+	}
+	requireNoStrayRows(t, url)
+}
+
 func TestKeepingAVersionReadsNoHourlyOnes(t *testing.T) {
 	t.Parallel()
 	url, ctx := testservers.Database(t), t.Context()

@@ -28,7 +28,7 @@ var expiryRules = []struct {
 }
 
 // A key shares its parts with its kept versions. Two janitors could deadlock on those, and so could a
-// janitor and a write. So only one janitor works at a time, and it skips the keys that it cannot lock.
+// janitor and a write. So only one janitor works at a time, and it skips the keys that a write has locked.
 const (
 	onlyJanitor = "(SELECT pg_try_advisory_xact_lock(x'4B426C79'::int, 1))"
 	itsKey      = "SELECT true FROM keepblox.keys k WHERE k.store = t.store AND k.name = t.name"

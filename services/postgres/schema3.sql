@@ -1,5 +1,4 @@
--- Servers of the release before may still be running, and the history may be terabytes long. So
--- this alters no table and rewrites no row, and every function keeps its arguments.
+-- The history may be terabytes long, so this rewrites no row.
 
 -- The Go package retention explains labels, shelves and parts. A version's value is its data, then
 -- history.value, then its tail. One from before this schema has no label, and is whole in history.value.
@@ -58,7 +57,6 @@ BEGIN
 	RETURN its_sum;
 END $$;
 
--- This is a trigger so that a purge by the release before leaves nothing either.
 CREATE FUNCTION keepblox.drop_label() RETURNS trigger
 LANGUAGE plpgsql SET enable_seqscan = off SET plan_cache_mode = force_generic_plan SET jit = off AS $$
 DECLARE

@@ -152,12 +152,15 @@ BEGIN
 	RETURN NULL;
 END $$;
 
--- It locks the key first, as a write does, so that the two cannot deadlock on its parts. It may find
+-- It takes the key first, as a write does, so that the two cannot deadlock on its parts. It may find
 -- nothing to delete because an earlier try, which the standby has not received, did the work.
 CREATE FUNCTION keepblox.purge(s bytea, n bytea) RETURNS void LANGUAGE plpgsql SET enable_seqscan = off AS $$
 BEGIN
-	PERFORM FROM keepblox.keys WHERE store = s AND name = n FOR UPDATE;
+	-- This locks the key's row, or else inserts a stand-in for it.
+	INSERT INTO keepblox.keys VALUES (0, now(), s, n, '', '')
+	ON CONFLICT (store, name) DO UPDATE SET version = 0 WHERE false;
 	DELETE FROM keepblox.history_versions WHERE store = s AND name = n;
+	DELETE FROM keepblox.keys WHERE store = s AND name = n AND version = 0;
 	PERFORM keepblox.await_standby();
 END $$;
 

@@ -19,19 +19,19 @@ const lockPatience = time.Second
 
 // signOfLife is a process that may be alive.
 type signOfLife struct {
-	Who    string
-	Stamp  string // changes with each beat
-	Locked bool
+	Who      string
+	Stamp    string // changes with each beat
+	Unlisted bool   // it sends no beats, and is known only by its lock
 }
 
 // selectSigns lists the servers that have not been silent for long, and the clients that hold a lock
 // without being listed, as an operator's do. A server that holds its lock and is silent is frozen.
 //
 // Nobody could beat while the database was down, so silence counts from its start. In case the clock has
-// stepped back, it is at least $1, the time for which we have watched. It is long from $2 if the server's
-// lock was freed, and otherwise from two beats and $3.
+// stepped back, it is at least $1, the time for which we have watched. A server whose lock was freed may
+// be silent for $2, and any other for two beats and $3.
 const selectSigns = `WITH locks AS (` + heldLocks + `)
-	SELECT format('the server %s', encode(name, 'escape')), seq::text, key IS NOT NULL
+	SELECT format('the server %s', encode(name, 'escape')), seq::text, false
 	FROM keepblox.servers s LEFT JOIN locks ON key = lock_key
 	WHERE NOT EXISTS (SELECT FROM keepblox.departed d WHERE d.name = s.name)
 		AND greatest(keepblox.age(greatest(beaten, pg_postmaster_start_time())), $1::bigint) <
@@ -63,7 +63,7 @@ func refuseIfInUse(ctx context.Context, tx pgx.Tx, schema int) error {
 			if _, seen := firstStamps[sign.Who]; !seen {
 				firstStamps[sign.Who] = sign.Stamp
 			}
-			if sign.Stamp != firstStamps[sign.Who] || sign.Locked && watched > lockPatience {
+			if sign.Stamp != firstStamps[sign.Who] || sign.Unlisted && watched > lockPatience {
 				alive = append(alive, sign.Who)
 			}
 		}

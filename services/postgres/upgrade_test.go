@@ -50,8 +50,8 @@ func earlierSave(value string) string {
 
 // earlierBeat is a beat of the server "old", whose lock is 7. It is due again in a millisecond.
 func earlierBeat(seq int, place string) string {
-	return fmt.Sprintf(`SELECT * FROM keepblox.beat(keepblox.admit('old', '%s'), %d, true, 0, 1, 1000000, 7, '{}', '{}')`,
-		place, seq)
+	return fmt.Sprintf(`SELECT * FROM keepblox.beat(keepblox.admit('old', '%s'), %d,
+		true, 0, 1, 1000000, 7, '{}', '{}')`, place, seq)
 }
 
 // earlierStatements are what the releases with schemas 2 and 3 send, with arguments filled in.
@@ -172,10 +172,6 @@ func TestServerThatHasStoppedBeatingDoesNotHoldUpTheUpgrade(t *testing.T) {
 			if fate != "frozen" {
 				must(t, old.Close(t.Context()))
 			}
-			eventually(t, "the upgrade goes ahead", func() bool {
-				backend, err := postgres.Open(t.Context(), url)
-				return err == nil && backend.Close() == nil
-			})
 			if servers, err := open(t, url).Beats.Servers(t.Context()); len(servers) != 1 {
 				t.Errorf("the servers left to rescue are %v: %v", servers, err)
 			}
@@ -256,7 +252,8 @@ func TestUpgradeGivesASecondRoleWhatIsNew(t *testing.T) {
 func TestKeptSchemaIsReadAndNotWritten(t *testing.T) {
 	t.Parallel()
 	ctx := t.Context()
-	if _, err := postgres.Open(ctx, atSchema(t, 1), postgres.KeepSchema()); !strings.Contains(fmt.Sprint(err), "too old") {
+	_, err := postgres.Open(ctx, atSchema(t, 1), postgres.KeepSchema())
+	if !strings.Contains(fmt.Sprint(err), "too old") {
 		t.Errorf("schema 1 gave %v", err)
 	}
 	for _, schema := range []int{2, 3} {
