@@ -28,8 +28,15 @@ func thaw(t *testing.T, fixture string) string {
 	if filepath.Ext(fixture) == ".sql" {
 		url := testservers.Database(t)
 		check(testservers.SQL(url, string(content)))
-		check(testservers.SQL(url, `UPDATE keepblox.history SET replaced = now();
-			UPDATE keepblox.records SET written = '2020-01-01'; UPDATE keepblox.servers SET beaten = '2020-01-01'`))
+		var schema int
+		check(testservers.SQL(url, "SELECT max(version) FROM keepblox.migrations", &schema))
+		history, keys := "history_versions", "keys"
+		if schema < 4 {
+			history, keys = "history", "records"
+		}
+		check(testservers.SQL(url, fmt.Sprintf(`UPDATE keepblox.%s SET replaced = now();
+			UPDATE keepblox.%s SET written = '2020-01-01'; UPDATE keepblox.servers SET beaten = '2020-01-01'`,
+			history, keys)))
 		return url
 	}
 	path := filepath.Join(t.TempDir(), "game.db")
