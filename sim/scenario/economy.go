@@ -27,6 +27,7 @@ const (
 type goods struct {
 	Items, Effects []string
 	Steps          int
+	Pack           Pack `json:",omitzero"`
 }
 
 func (g goods) addTo(d *goods) error {
@@ -184,11 +185,18 @@ func (m *market) visit(s *shop) {
 			m.result.Opens++
 		}
 		for steps := 0; steps < 20 && (err == nil || p != nil && errors.Is(err, keepblox.ErrBusy)); steps++ {
-			err = p.Mutate(func(d *goods) { d.Steps++ })
+			err = p.Mutate(m.step)
 			s.Sleep(m.beat)
 		}
 		return err
 	})
+}
+
+func (m *market) step(d *goods) {
+	d.Steps++
+	if m.packs {
+		d.Pack.Rummage(d.Steps)
+	}
 }
 
 func (m *market) depart(s *shop) {
@@ -216,6 +224,7 @@ func (m *market) trade(s *shop) {
 		m.try(s, name, len(keys), func(ctx context.Context) error {
 			return keepblox.TradeAll(ctx, parties, func(all []*goods) (err error) {
 				for i, d := range all {
+					m.step(d)
 					err = errors.Join(err, d.take(name).addTo(all[(i+1)%len(all)]))
 				}
 				return err

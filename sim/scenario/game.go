@@ -34,6 +34,7 @@ type game struct {
 	players []*player
 	played  map[string]map[string]int // steps by key and tag
 	opened  map[string]int            // sessions by server name, across restarts
+	packs   bool                      // play changes the players' packs too
 	result  Result
 }
 

@@ -15,6 +15,8 @@ type Data struct {
 	// Steps counts the steps played in each session, by the session's tag.
 	Steps map[string]int `json:"p"`
 	Note  string         `json:"note,omitempty"`
+	// Pack changes only where a scenario tests edits.
+	Pack Pack `json:",omitzero"`
 }
 
 // Library starts a session library on a server, without blocking. The library
@@ -69,3 +71,5 @@ type session struct{ *keepblox.Profile[Data] }
 func (s session) Active() bool              { return s.Err() == nil }
 func (s session) Step(tag string) error     { return s.Mutate(func(d *Data) { d.Steps[tag]++ }) }
 func (s session) SetNote(note string) error { return s.Mutate(func(d *Data) { d.Note = note }) }
+
+func (s session) rummage(step int) error { return s.Mutate(func(d *Data) { d.Pack.Rummage(step) }) }

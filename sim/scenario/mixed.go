@@ -61,6 +61,7 @@ func mixed(g *game) {
 
 func newFaultRun(g *game) *faultRun {
 	s := &faultRun{game: g, random: g.Rand(), beat: 4 * second, troubles: commonTroubles, effects: commonEffects}
+	g.usePacks()
 	traits := g.Direct().Traits
 	if traits.Defaults.Heartbeat != 0 {
 		s.beat = traits.Defaults.Heartbeat

@@ -129,6 +129,9 @@ func (p *player) play() {
 		if p.session.Step(tag) != nil {
 			g.played[p.key][tag]--
 		}
+		if ours, ok := p.session.(session); ok && g.packs {
+			_ = ours.rummage(g.played[p.key][tag]) // it fails only once the session has ended
+		}
 	}
 }
 

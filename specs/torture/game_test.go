@@ -14,6 +14,7 @@ import (
 
 	"github.com/keepblox-go/keepblox"
 	"github.com/keepblox-go/keepblox/services/connect"
+	"github.com/keepblox-go/keepblox/sim/scenario"
 )
 
 const startingCoins = 1000
@@ -22,6 +23,8 @@ type player struct {
 	// Mark is the ledger's number of the last move made on this data.
 	Mark int64
 	Goods
+	// Pack changes with each move, so that writes carry edits of every kind and now and then the whole value.
+	Pack scenario.Pack
 }
 
 // Goods are what must be conserved. A transfer's message holds some.
@@ -214,7 +217,10 @@ func (g *game) act(ctx context.Context, r request, answer *reply) error {
 	if err != nil {
 		return err
 	}
-	mark := func(d *player) { d.Mark = max(d.Mark, r.Mark) } // requests may overtake each other
+	mark := func(d *player) {
+		d.Mark = max(d.Mark, r.Mark) // requests may overtake each other
+		d.Pack.Rummage(int(r.Mark))
+	}
 	switch r.Move {
 	case buy:
 		return p.Purchase(ctx, r.Receipt, func(d *player) error {

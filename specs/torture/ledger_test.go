@@ -84,6 +84,9 @@ func (l *ledger) call(p *process, r request) reply {
 		if ok {
 			l.note(event{load: true, session: answer.Session, mark: answer.Data.Mark, called: r.Mark})
 		}
+		if !answer.Data.Pack.Intact() {
+			l.problems["garbled"] = answer.Session.Key + " was loaded with a pack that does not match its seal"
+		}
 	case buy:
 		l.receipts[r.Receipt] = max(l.receipts[r.Receipt], known)
 	case trade:
@@ -127,7 +130,7 @@ func (l *ledger) check(holdings map[string]Goods) error {
 		errs = append(errs, checkHistory(key, events))
 	}
 	// No fault here damages data, so none of these has an excuse.
-	for _, op := range []string{"internal", "quarantine", "refused", "repair", "message", "hook"} {
+	for _, op := range []string{"internal", "quarantine", "refused", "repair", "message", "hook", "garbled"} {
 		if example, seen := l.problems[op]; seen {
 			errs = append(errs, errors.New("a game reported: "+example))
 		}
