@@ -38,13 +38,13 @@ func (d dataStore) putAll(ctx context.Context, all []services.Write) ([]services
 	if key, found := repeatedKey(all); found {
 		return nil, fmt.Errorf("%w: one transaction writes %v twice", services.ErrRefused, key)
 	}
-	writes, size := make([]write, len(all)), 0
+	writes, cost := make([]write, len(all)), 0
 	for i, w := range all {
 		writes[i] = newWrite(w)
-		size += w.Size()
+		cost += writes[i].cost()
 	}
 	apply := func(c *engine.Conn, now time.Time) error { return applyAll(c, writes, now) }
-	if err := d.saves.commit(ctx, save{size, apply}); err != nil {
+	if err := d.saves.commit(ctx, save{cost, apply}); err != nil {
 		return nil, err
 	}
 	versions := make([]services.Version, len(writes))
@@ -70,7 +70,7 @@ func repeatedKey(writes []services.Write) (key services.Key, found bool) {
 
 func (d dataStore) Delete(ctx context.Context, key services.Key, version services.Version) error {
 	w := newWrite(services.Write{Key: key, If: version})
-	return d.saves.commit(ctx, save{apply: func(c *engine.Conn, now time.Time) error {
+	return d.saves.commit(ctx, save{cost: keepCost, apply: func(c *engine.Conn, now time.Time) error {
 		if !w.vacate(c, now) {
 			return services.ErrConflict
 		}

@@ -16,7 +16,7 @@ import (
 
 // save is one change that shares a transaction with others.
 type save struct {
-	size int
+	cost int // its share of a batch, in bytes
 	// apply returns an error, such as a conflict, only if it changed nothing.
 	apply func(c *engine.Conn, now time.Time) error
 }
@@ -30,12 +30,12 @@ type saves struct {
 }
 
 // newSaves starts the queue. Beats and other processes wait for the write lock, so the limits on a
-// batch keep its transaction to a few milliseconds.
+// batch keep its transaction to some milliseconds.
 func newSaves(db *engine.DB) *saves {
 	s := &saves{db: db}
 	s.queue = batch.New(batch.Config[save, struct{}]{
 		Workers: 1, Items: 1024, Bytes: 1 << 20, Queue: 4096,
-		Size:   func(s save) int { return s.size },
+		Size:   func(s save) int { return s.cost },
 		Commit: s.commitBatch,
 		Divisible: func(err error) bool {
 			code := engine.Code(err)

@@ -32,6 +32,17 @@ func newWrite(w services.Write) write {
 	return prepared
 }
 
+// Finding a key's rows, and keeping a version, take about as long as storing this many bytes.
+const keyCost, keepCost = 256, 4096
+
+// cost keeps a batch short when its writes are many and small.
+func (w *write) cost() int {
+	if w.KeepPrevious {
+		return w.Size() + keepCost
+	}
+	return w.Size() + keyCost
+}
+
 // applyAll makes writes of distinct keys, or changes nothing and returns a conflict. A write that
 // conflicts changes nothing, so only those after the first are checked beforehand. That costs less than a
 // savepoint, for which SQLite would copy each page.
