@@ -174,6 +174,9 @@ func (p *profile[T]) claim(mode lease.Mode) (h *Handle[T], err error) {
 		return nil, err
 	}
 	image := opener.image
+	if s.Backend.Traits.Edits {
+		s.Codec.Shrink(image, s.Runtime.Yield)
+	}
 	p.scores.OfferScored(opener.scores, false)
 	m := &claimLanded[T]{
 		stored:    stored,

@@ -53,7 +53,7 @@ func (p *profile[T]) startWrite(a action, now time.Duration) {
 			p.beginTradeWrite(w)
 			return
 		}
-		w.side, w.image = p.trade, p.trade.image
+		w.side, w.image, w.data = p.trade, p.trade.image, p.trade.data
 	case p.live.torn:
 		w.checkErr = errs.ErrTorn
 	case a.copiesData():

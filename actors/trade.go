@@ -63,6 +63,7 @@ type side[T any] struct {
 	before  codec.Value[T] // a copy of the live data, unless it is unlikely to be needed
 	limit   int
 	image   *codec.Image[T] // the staged data, encoded
+	data    []byte          // as in a write
 	journal wire.Journal
 
 	// These need the actor's turn.
@@ -157,8 +158,12 @@ func (s *side[T]) Encode(journal wire.Journal, pause func()) (err error) {
 		}
 	}
 	s.image, err = store.Codec.EncodeChange(s.liveCopy, store.Codec.Copy(s.staged.Value, codec.Value[T]{}), s.limit, pause)
-	if err != nil || store.Backend.PutAll != nil {
+	if err != nil {
 		return err
+	}
+	s.data = store.takeData(s.image, store.Backend.PutAll != nil, pause)
+	if store.Backend.PutAll != nil {
+		return nil
 	}
 	undo, err := store.Codec.Edits(s.image, s.before, s.limit, pause)
 	s.journal.Count, s.journal.Undo = s.p.self.Count, undo.JSON

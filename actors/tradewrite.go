@@ -12,7 +12,7 @@ import (
 // beginTradeWrite completes a write that stores a trade's result for good, and hands it over.
 func (p *profile[T]) beginTradeWrite(w *write[T]) {
 	s := p.trade
-	w.image, w.state, w.needed = s.image, w.state.WithTrade(&s.journal), true
+	w.image, w.data, w.state, w.needed = s.image, s.data, w.state.WithTrade(&s.journal), true
 	p.writer.noteEncoded()
 	s.write = w
 	s.written.Resolve(nil)

@@ -43,6 +43,7 @@ type write[T any] struct {
 	// The task sets these before it sends writeEncoded.
 
 	image    *codec.Image[T] // the data to store; nil leaves the stored data alone
+	data     []byte          // that data as it is stored, unless the image is made of edits
 	checkErr error           // why the copy did not pass its checks
 	fellBack bool            // image is lastSnapshot's
 	needed   bool            // there is something to write
@@ -86,7 +87,7 @@ func (w *write[T]) sentBytes() int {
 	if w.image == nil {
 		return 0
 	}
-	return len(w.image.Stored) + len(w.image.Edits)
+	return len(w.data) + len(w.image.Edits)
 }
 
 func (w *write[T]) answer(err error) {
@@ -109,7 +110,12 @@ func (p *profile[T]) runWrite(w *write[T]) {
 		}
 	}()
 	// A plain save is skipped if nothing differs. Every other action has the lease or the lock to write.
-	p.checkWatched(func(pause func()) { w.needed = p.encode(w, pause) || w.action != save })
+	p.checkWatched(func(pause func()) {
+		w.needed = p.encode(w, pause) || w.action != save
+		if w.image != nil && w.side == nil {
+			w.data = p.store.takeData(w.image, w.action != release, pause)
+		}
+	})
 	encoded = true
 	p.mailbox.Post(writeEncoded[T]{w})
 	if w.needed {
@@ -134,6 +140,16 @@ func (p *profile[T]) encode(w *write[T], pause func()) (differs bool) {
 	}
 	sameSchema := w.record.Meta.Own.SchemaVersion == int64(s.Codec.WriteVersion)
 	return !w.sameState || !sameSchema || !w.image.Repeats(w.baseImage)
+}
+
+// takeData returns a new image's data as it is stored. If the session will go on and send edits against the
+// image, that keeps only a compressed copy.
+func (s *Store[T]) takeData(image *codec.Image[T], goesOn bool, pause func()) []byte {
+	data := image.Stored
+	if goesOn && s.Backend.Traits.Edits {
+		s.Codec.Shrink(image, pause)
+	}
+	return data
 }
 
 // imageOf checks a write's copy of the data, and encodes what has changed in it or else all of it.
@@ -274,7 +290,7 @@ var errWriteLost = errors.New("the back end has lost a write that it acknowledge
 func (p *profile[T]) build(w *write[T], withImage bool) wire.Record {
 	r := w.record.Record
 	if withImage && w.image != nil {
-		r = r.WithData(w.image.Stored, p.store.Codec.WriteVersion, w.state)
+		r = r.WithData(w.data, p.store.Codec.WriteVersion, w.state)
 		if !w.image.Whole() {
 			r = r.WithoutData()
 		}

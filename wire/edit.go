@@ -133,6 +133,9 @@ func assemble(base, changes, head []byte) (Record, error) {
 	if err != nil {
 		return Record{}, fmt.Errorf("the base: %w", err)
 	}
+	if !old.Exists() {
+		return Record{}, errors.New("the base has no data")
+	}
 	r, err := Parse(head)
 	if err != nil {
 		return Record{}, fmt.Errorf("the head: %w", err)
@@ -161,7 +164,7 @@ func assemble(base, changes, head []byte) (Record, error) {
 	return r, err
 }
 
-// EditedData applies edits to stored data. The result is compressed if the data was.
+// EditedData applies edits to the data of a record that has been parsed. The result is compressed if the data was.
 func EditedData(stored, edits []byte, pause func()) ([]byte, error) {
 	if edits == nil {
 		return stored, nil
@@ -170,7 +173,7 @@ func EditedData(stored, edits []byte, pause func()) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	plain, err = delta.Apply(plain, edits)
+	plain, err = delta.ApplyToValid(plain, edits)
 	if err == nil && pack.Packed(stored) {
 		return pack.Compress(plain, pause), nil
 	}

@@ -150,7 +150,7 @@ func (s Snapshot) data(r Record, pause func()) ([]byte, error) {
 	if patch.Edits == nil {
 		return stored, nil
 	}
-	return delta.Apply(stored, patch.Edits)
+	return delta.ApplyToValid(stored, patch.Edits)
 }
 
 // Repacked gives changed data the stored form, for writers that do not know the

@@ -19,10 +19,11 @@ import (
 type Image[T any] struct {
 	Value[T]
 	Text *Text
-	// Plain and Stored are those of Text, or nil if the image was made of edits.
+	// Plain and Stored are those of Text, or nil if the image was made of edits or has been shrunk.
 	Plain, Stored []byte
 	// Edits, in an image that was made of them, lead from the text of the image before. Nil means none.
 	Edits   []byte
+	edited  bool
 	Repairs []Repair
 	loss    *Repair // the repair that a Down caused, if any
 	// Lossy is set if the typed value holds a bad value, so that the text has something else there.
@@ -49,11 +50,30 @@ func (i *Image[T]) Over(stored []byte) (*Image[T], error) {
 }
 
 // Whole reports whether the image was made by a load or a whole encoding, and not of edits.
-func (i *Image[T]) Whole() bool { return i.Stored != nil }
+func (i *Image[T]) Whole() bool { return !i.edited }
 
 // Repeats reports whether the image is certain to hold the same data as the one before it.
 func (i *Image[T]) Repeats(before *Image[T]) bool {
-	return i.Text == before.Text || i.Whole() && bytes.Equal(i.Plain, before.Plain)
+	if i.edited || i.Text.Size() != before.Text.Size() {
+		return i.Text == before.Text
+	}
+	is, isErr := i.Text.Plain()
+	was, wasErr := before.Text.Plain()
+	return isErr == nil && wasErr == nil && bytes.Equal(is, was)
+}
+
+// Shrink makes a whole image hold its text compressed. That suits a session which sends edits, as it seldom
+// needs the text. Nothing else may be using the image.
+func (c *Codec[T]) Shrink(i *Image[T], pause func()) {
+	const worthwhile = 4 << 10
+	if len(i.Plain) < worthwhile || c.writesOlder() || i.Lossy {
+		return
+	}
+	text := &Text{whole: i.Text.whole.compressed(pause)}
+	if i.Good.text == i.Text {
+		i.Good = &LastGood[T]{text: text, version: i.Good.version}
+	}
+	i.Text, i.Plain, i.Stored = text, nil, nil
 }
 
 // Edited returns an image of next that is made of edits against from, and which then owns next. It returns
@@ -71,7 +91,7 @@ func (c *Codec[T]) Edited(from *Image[T], next Value[T], limit, room int, pause 
 		return nil // edits leave the data in the form that it has
 	}
 	next.Good = &LastGood[T]{text: text, version: c.WriteVersion}
-	return &Image[T]{Value: next, Text: text, Edits: edits, hasLead: true}
+	return &Image[T]{Value: next, Text: text, Edits: edits, edited: true, hasLead: true}
 }
 
 // Edits turn an image's stored data into a newer state.
@@ -175,8 +195,12 @@ func (c *Codec[T]) findLead(i *Image[T], pause func()) {
 		return
 	}
 	encoded, err := c.encodeNewest(i.Value, pause)
-	if err == nil && !bytes.Equal(encoded.JSON, i.Plain) {
-		i.lead.JSON, err = c.between(i.Plain, encoded.JSON, pause)
+	var plain []byte
+	if err == nil {
+		plain, err = i.Text.Plain()
+	}
+	if err == nil && !bytes.Equal(encoded.JSON, plain) {
+		i.lead.JSON, err = c.between(plain, encoded.JSON, pause)
 	}
 	// Data can load and yet fail to encode, as when it nests too deeply. Its typed value then says nothing sure
 	// about Plain, so the image counts as lossy, which turns off the comparison of typed values.

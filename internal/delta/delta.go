@@ -18,6 +18,7 @@ import (
 	"fmt"
 	"math"
 	"strconv"
+	"sync"
 
 	"github.com/keepblox-go/keepblox/internal/outline"
 )
@@ -60,6 +61,23 @@ func Apply(data, edits []byte) ([]byte, error) {
 	if len(edits) == 0 {
 		return data, nil
 	}
+	return applyTo(root, edits)
+}
+
+var outlines = sync.Pool{New: func() any { return new(outline.Outline) }}
+
+// ApplyToValid is Apply for data that is known to be valid JSON.
+func ApplyToValid(data, edits []byte) ([]byte, error) {
+	if len(edits) == 0 {
+		return data, nil
+	}
+	index := outlines.Get().(*outline.Outline)
+	defer outlines.Put(index)
+	defer index.Forget()
+	return applyTo(index.ReadValid(data), edits)
+}
+
+func applyTo(root outline.Value, edits []byte) ([]byte, error) {
 	list, err := new(outline.Outline).Read(edits)
 	if err != nil {
 		return nil, fmt.Errorf("the edits are not valid JSON: %w", err)
@@ -73,7 +91,7 @@ func Apply(data, edits []byte) ([]byte, error) {
 			return nil, fmt.Errorf("edit %d: %w", i+1, err)
 		}
 	}
-	return doc.root.appendTo(make([]byte, 0, len(data)+len(edits)), 0)
+	return doc.root.appendTo(make([]byte, 0, len(root.Text())+len(edits)), 0)
 }
 
 // isList includes the empty object, which stands for an empty list.

@@ -47,6 +47,14 @@ func TestApply(t *testing.T) {
 	}
 }
 
+func TestAnObjectInOrderOfNamesStaysSo(t *testing.T) {
+	const edits = `[{"k":["m","b"],"v":2},{"k":["s","b"],"v":2},{"k":["m","b"],"v":3}]`
+	got, err := ApplyToValid([]byte(`{"s":{"c":1,"a":1},"m":{"a":"\"}","c":1}}`), []byte(edits))
+	if want := `{"s":{"c":1,"a":1,"b":2},"m":{"a":"\"}","b":3,"c":1}}`; err != nil || string(got) != want {
+		t.Errorf("got %s, %v; want %s", got, err, want)
+	}
+}
+
 func TestEditsThatDoNotFitAreRefused(t *testing.T) {
 	deep := strings.Repeat("[", maxDepth-2) + strings.Repeat("]", maxDepth-2)
 	for _, edits := range []string{
@@ -137,8 +145,14 @@ func FuzzApply(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, data, edits []byte) {
 		before := string(data) + string(edits)
-		if got, err := Apply(data, edits); err == nil && !jsontext.Value(got).IsValid() {
+		got, err := Apply(data, edits)
+		if err == nil && !jsontext.Value(got).IsValid() {
 			t.Fatalf("got %s", got)
+		}
+		if jsontext.Value(data).IsValid() {
+			if quick, _ := ApplyToValid(data, edits); string(quick) != string(got) {
+				t.Fatalf("ApplyToValid gave %s, and Apply %s", quick, got)
+			}
 		}
 		if before != string(data)+string(edits) {
 			t.Fatal("the input was changed")

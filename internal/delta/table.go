@@ -1,6 +1,7 @@
 package delta
 
 import (
+	"bytes"
 	"errors"
 	"slices"
 
@@ -19,13 +20,17 @@ type value struct {
 // table is a list or an object. Between two edits it may be both, because the
 // original turns one into the other a key at a time.
 type table struct {
-	items   gapList
-	members []member
-	byName  map[string]int
+	items    gapList
+	members  []member
+	byName   map[string]int // nil until there have been many searches
+	searches int
+	// sorted is how many members were read, if they were in the order of their names, and otherwise 0.
+	sorted int
 }
 
 type member struct {
 	name outline.Value
+	text []byte // the name, unquoted
 	value
 }
 
@@ -38,13 +43,19 @@ func (v *value) open() (*table, error) {
 	}
 	v.table = &table{}
 	if v.raw.Kind() == '[' {
-		for i, item := range v.raw.Items() {
-			v.table.items.insert(i, value{raw: item})
+		items := make([]value, 0, v.raw.Len()+1)
+		for _, item := range v.raw.Items() {
+			items = append(items, value{raw: item})
 		}
+		v.table.items.head = items
 		return v.table, nil
 	}
+	v.table.members = make([]member, 0, v.raw.Len())
 	for name, item := range v.raw.Members() {
 		v.table.addMember(name, value{raw: item})
+	}
+	if slices.IsSortedFunc(v.table.members, byName) {
+		v.table.sorted = len(v.table.members)
 	}
 	return v.table, nil
 }
@@ -52,7 +63,7 @@ func (v *value) open() (*table, error) {
 // find returns the place that one step of a path names, or nil if there is none yet.
 func (t *table) find(step outline.Value) (*value, error) {
 	if step.Kind() == '"' {
-		if i, ok := t.byName[string(step.Unquoted())]; ok {
+		if i := t.indexOf(step.Unquoted()); i >= 0 {
 			return &t.members[i].value, nil
 		}
 		return nil, nil
@@ -86,11 +97,41 @@ func (t *table) add(step outline.Value, v value, holes *int) error {
 }
 
 func (t *table) addMember(name outline.Value, v value) {
-	if t.byName == nil {
-		t.byName = map[string]int{}
+	text := name.Unquoted()
+	if t.byName != nil {
+		t.byName[string(text)] = len(t.members)
 	}
-	t.byName[string(name.Unquoted())] = len(t.members)
-	t.members = append(t.members, member{name, v})
+	t.members = append(t.members, member{name, text, v})
+}
+
+func byName(a, b member) int { return bytes.Compare(a.text, b.text) }
+
+// indexOf returns the place of a member, or -1. An index costs far more to build than a search, so one is
+// built only for a table that is searched often.
+func (t *table) indexOf(name []byte) int {
+	if i, found := slices.BinarySearchFunc(t.members[:t.sorted], member{text: name}, byName); found {
+		return i
+	}
+	const fewSearches = 16
+	t.searches++
+	if t.searches > fewSearches && t.byName == nil {
+		t.byName = map[string]int{}
+		for i := t.sorted; i < len(t.members); i++ {
+			t.byName[string(t.members[i].text)] = i
+		}
+	}
+	if t.byName != nil {
+		if i, found := t.byName[string(name)]; found {
+			return i
+		}
+		return -1
+	}
+	for i := t.sorted; i < len(t.members); i++ {
+		if bytes.Equal(t.members[i].text, name) {
+			return i
+		}
+	}
+	return -1
 }
 
 func (v *value) appendTo(out []byte, depth int) ([]byte, error) {
@@ -107,6 +148,11 @@ func (v *value) appendTo(out []byte, depth int) ([]byte, error) {
 		return nil, errTooDeep
 	}
 	t.items.trim()
+	// A map is encoded in the order of its keys. Keeping that order lets a load see at a glance that the data is
+	// spelt as it would encode it.
+	if t.sorted > 0 && t.sorted < len(t.members) {
+		slices.SortStableFunc(t.members, byName)
+	}
 	t.members = slices.DeleteFunc(t.members, func(m member) bool { return !m.raw.Exists() })
 	if t.items.len() > 0 && len(t.members) > 0 {
 		return nil, errors.New("the edits leave a table with both items and names")

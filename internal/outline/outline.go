@@ -9,6 +9,7 @@ import (
 	"io"
 	"iter"
 	"math"
+	"slices"
 	"sync"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -82,6 +83,39 @@ func (o *Outline) Read(text []byte, opts ...jsontext.Options) (Value, error) {
 	return Value{o, 0}, nil
 }
 
+// ReadValid is Read for text that is known to be valid JSON, and is several times quicker. It does not pause.
+func (o *Outline) ReadValid(text []byte) Value {
+	o.text, o.spans = text, slices.Grow(o.spans[:0], len(text)/5)
+	open := int32(-1) // an open span's next is its parent
+	for at := 0; at < len(text); {
+		start, count := int32(at), int32(len(o.spans))
+		at++
+		switch text[start] {
+		case ',', ':', ' ', '\t', '\r', '\n':
+		case '{', '[':
+			o.spans = append(o.spans, span{start: start, next: open})
+			open = count
+		case '}', ']':
+			s := &o.spans[open]
+			open, s.end, s.next = s.next, int32(at), count
+		case '"':
+			for ; text[at] != '"'; at++ {
+				if text[at] == '\\' {
+					at++
+				}
+			}
+			at++
+			o.spans = append(o.spans, span{start, int32(at), count + 1})
+		default:
+			for at < len(text) && text[at] > ' ' && text[at] != ',' && text[at] != ']' && text[at] != '}' {
+				at++
+			}
+			o.spans = append(o.spans, span{start, int32(at), count + 1})
+		}
+	}
+	return Value{o, 0}
+}
+
 // Step counts work of about the cost of reading one token.
 func (o *Outline) Step() {
 	const perSlice = 4096
@@ -153,6 +187,14 @@ func (v Value) All() iter.Seq[Value] {
 			at = v.o.spans[at].next + name
 		}
 	}
+}
+
+// Len counts what All visits.
+func (v Value) Len() (count int) {
+	for range v.All() {
+		count++
+	}
+	return count
 }
 
 // IsEmpty reports whether All visits nothing.
