@@ -60,8 +60,27 @@ func (p *profile[T]) startWrite(a action, now time.Duration) {
 		// The game may have changed the data through a pointer that it kept. That is not counted as a
 		// change, so the data is copied whatever the count says.
 		w.value = p.capture()
+		if p.encodeInTurn(w) {
+			p.store.Go(func() { p.finishWrite(w) })
+			return
+		}
 	}
 	p.store.Go(func() { p.runWrite(w) })
+}
+
+// encodeInTurn encodes a write at once if its edits are already known, and none of the game's code has to see
+// its data. That takes less time than a message from its task would.
+func (p *profile[T]) encodeInTurn(w *write[T]) (encoded bool) {
+	if p.scores != nil || p.store.Codec.Validate != nil || !p.store.Codec.KnowsEdits(w.baseImage, w.value) {
+		return false
+	}
+	w.image = p.editedImage(w, nil)
+	if w.image == nil {
+		return false
+	}
+	w.needed = p.isNeeded(w)
+	p.writeEncoded(w)
+	return true
 }
 
 // writeEncoded lets the next check begin, while the write is still in flight.

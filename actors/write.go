@@ -109,37 +109,47 @@ func (p *profile[T]) runWrite(w *write[T]) {
 			p.store.Go(func() { p.runWrite(w) })
 		}
 	}()
-	// A plain save is skipped if nothing differs. Every other action has the lease or the lock to write.
 	p.checkWatched(func(pause func()) {
-		w.needed = p.encode(w, pause) || w.action != save
+		w.needed = p.encode(w, pause)
 		if w.image != nil && w.side == nil {
 			w.data = p.store.takeData(w.image, w.action != release, pause)
 		}
 	})
 	encoded = true
 	p.mailbox.Post(writeEncoded[T]{w})
+	p.finishWrite(w)
+}
+
+// finishWrite commits a write that has been encoded.
+func (p *profile[T]) finishWrite(w *write[T]) {
 	if w.needed {
 		w.err = p.commit(w)
 	}
 	p.mailbox.Post(writeDone[T]{w})
 }
 
-// encode checks and encodes the copy, and reports whether the result differs from what is stored.
-func (p *profile[T]) encode(w *write[T], pause func()) (differs bool) {
+// encode checks and encodes the copy, and reports whether there is something to write.
+func (p *profile[T]) encode(w *write[T], pause func()) (needed bool) {
 	s := p.store
 	if w.value.Data != nil {
 		w.image, w.checkErr = p.imageOf(w, pause)
 	}
 	if w.image == nil {
-		return w.checkErr != nil && p.fallBack(w, pause)
+		return w.checkErr != nil && p.fallBack(w, pause) || w.action != save
 	}
 	if w.side == nil { // a trade may yet be undone
 		// A caller that waits expects to see its score at once, unless that would spend rationed calls.
 		awaited := w.action == release || w.waiters != nil && s.Backend.Budget == nil
 		p.scores.Offer(w.image.Data, awaited)
 	}
-	sameSchema := w.record.Meta.Own.SchemaVersion == int64(s.Codec.WriteVersion)
-	return !w.sameState || !sameSchema || !w.image.Repeats(w.baseImage)
+	return p.isNeeded(w)
+}
+
+// isNeeded reports whether a write with an image has something to store. A plain save is skipped if nothing
+// differs, and every other action has the lease or the lock to write.
+func (p *profile[T]) isNeeded(w *write[T]) bool {
+	sameSchema := w.record.Meta.Own.SchemaVersion == int64(p.store.Codec.WriteVersion)
+	return w.action != save || !w.sameState || !sameSchema || !w.image.Repeats(w.baseImage)
 }
 
 // takeData returns a new image's data as it is stored. If the session will go on and send edits against the
@@ -154,20 +164,27 @@ func (s *Store[T]) takeData(image *codec.Image[T], goesOn bool, pause func()) []
 
 // imageOf checks a write's copy of the data, and encodes what has changed in it or else all of it.
 func (p *profile[T]) imageOf(w *write[T], pause func()) (*codec.Image[T], error) {
-	c, limit := p.store.Codec, p.store.DataLimit(w.record.Record, w.state)
-	if p.store.Backend.Traits.Edits {
-		room := editRoom(w.record, w.baseImage)
-		if w.sameState {
-			room = max(room, 0) // a save of the same data must write nothing
-		}
-		if image := c.Edited(w.baseImage, w.value, limit, room, pause); image != nil {
-			if err := c.Valid(w.value.Data); err != nil {
-				return nil, err
-			}
-			return image, nil
-		}
+	c := p.store.Codec
+	image := p.editedImage(w, pause)
+	if image == nil {
+		return c.EncodeLossy(w.value, p.store.DataLimit(w.record.Record, w.state), pause)
 	}
-	return c.EncodeLossy(w.value, limit, pause)
+	if err := c.Valid(w.value.Data); err != nil {
+		return nil, err
+	}
+	return image, nil
+}
+
+// editedImage returns a write's copy of the data as edits of the stored data, or nil if it must go whole.
+func (p *profile[T]) editedImage(w *write[T], pause func()) *codec.Image[T] {
+	if !p.store.Backend.Traits.Edits {
+		return nil
+	}
+	room := editRoom(w.record, w.baseImage)
+	if w.sameState {
+		room = max(room, 0) // a save of the same data must write nothing
+	}
+	return p.store.Codec.Edited(w.baseImage, w.value, p.store.DataLimit(w.record.Record, w.state), room, pause)
 }
 
 // fallBack makes a write whose data was refused store the last snapshot instead, which is the newest
@@ -212,7 +229,7 @@ func (p *profile[T]) commit(w *write[T]) error {
 		return p.decide(w, found, refusal == nil), nil
 	}
 	// Storing the same instant twice does no harm, and await tells callers of an unknown outcome.
-	change := commit.Change{Key: p.key, Base: new(w.record), AnyValue: true, Repeat: commit.Harmless, Decide: decide}
+	change := commit.Change{Key: p.key, Base: &w.record, AnyValue: true, Repeat: commit.Harmless, Decide: decide}
 	result, err := commit.Commit(op, change)
 	// If the back end refuses the data, the lease or the release must still be written without it.
 	for ops.Rejected(err) {

@@ -105,7 +105,7 @@ func (r Record) ChangesFrom(before Record, edits []byte) []byte {
 func (r Record) Head() []byte {
 	r.Data, r.Meta.Own.Receipts = jsontext.Value(`{}`), nil
 	r.Mail.Letters, r.Mail.Seen.Marks, r.Mail.Seen.IDs.Recent = nil, nil, nil
-	return r.Encode()
+	return marshal(&r)
 }
 
 // Assemble returns the whole value of a key. Without a head, that is the base.

@@ -45,3 +45,8 @@ func (l *Live[T]) Tracked(i *Image[T]) Value[T] {
 	tracked.Good = l.Good
 	return tracked
 }
+
+// KnowsEdits reports whether the edits from an image to a value take no work to find, as Track has found them.
+func (c *Codec[T]) KnowsEdits(from *Image[T], next Value[T]) bool {
+	return next.Data == from.Data && !c.writesOlder()
+}

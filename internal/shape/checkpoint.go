@@ -21,6 +21,7 @@ type Checkpoint struct {
 	// blocks. One that will only be restored in place has quicker ways: it saves small lists as leaves, and a
 	// protobuf message as one clone.
 	eager       bool
+	moves       relocation // where an eager one is written to
 	leaves      leaves
 	clones      []messageClone
 	children    []childMessage
@@ -95,13 +96,14 @@ func (c *Checkpoint) restore(afterPanic bool) {
 func (c *Checkpoint) Release() {
 	c.scratch.reset()
 	c.leaves.reset()
+	c.moves.reset()
 	clear(c.blocks)
 	clear(c.clones)
 	clear(c.children)
 	clear(c.messageMaps)
 	clear(c.notes)
 	*c = Checkpoint{
-		blocks: c.blocks[:0], scratch: c.scratch, seen: c.seen, leaves: c.leaves,
+		blocks: c.blocks[:0], scratch: c.scratch, seen: c.seen, leaves: c.leaves, moves: c.moves,
 		clones: c.clones[:0], children: c.children[:0], messageMaps: c.messageMaps[:0], notes: c.notes,
 	}
 	checkpoints.Put(c)

@@ -11,7 +11,8 @@ type graphCopy struct {
 
 // copyGraph copies src to the zero value dst, in time proportional to its memory.
 func copyGraph(n *node, dst, src reflect.Value) graphCopy {
-	saved, moves := newCheckpoint(n, src, true), new(relocation)
+	saved := newCheckpoint(n, src, true)
+	moves := &saved.moves
 	moves.add(src.Addr(), dst.Addr())
 	moves.cover(saved.blocks)
 	complete := saved.writeTo(moves, forking)
@@ -52,7 +53,8 @@ func (f *Fork[T]) RestoreOriginal() { f.original.Restore() }
 // Freeze notes the copy's present state for Commit. Later changes to it do not count.
 func (f *Fork[T]) Freeze() {
 	f.final = newCheckpoint(f.root, valueAt(f.Data), true)
-	f.moves = f.moves.reversed()
+	f.moves.reverse(&f.final.moves)
+	f.moves = &f.final.moves
 	f.moves.cover(f.final.blocks)
 }
 

@@ -13,6 +13,21 @@ type relocation struct {
 	regions []region // in the order of their addresses; none lies inside another
 	maps    map[uintptr]movedMap
 	last    int // the region that was found last
+
+	spare []region // memory for the next list of regions
+}
+
+// reset keeps only the memory.
+func (r *relocation) reset() {
+	clear(r.regions)
+	clear(r.maps)
+	r.regions, r.last = r.regions[:0], 0
+}
+
+// useRegions replaces the regions by a list that was made in spare.
+func (r *relocation) useRegions(regions []region) {
+	clear(r.regions)
+	r.regions, r.spare = regions, r.regions[:0]
 }
 
 // region is the memory of a pointer's target, or of a slice up to its capacity.
@@ -56,9 +71,9 @@ func (r *relocation) sort() {
 		start, end uintptr
 		index      int
 	}
-	keys := make([]key, len(r.regions))
+	keys := slices.Grow(make([]key, 0, 16), len(r.regions))
 	for i, own := range r.regions {
-		keys[i] = key{own.start, own.end, i}
+		keys = append(keys, key{own.start, own.end, i})
 	}
 	slices.SortFunc(keys, func(a, b key) int {
 		if a.start != b.start {
@@ -66,13 +81,13 @@ func (r *relocation) sort() {
 		}
 		return cmp.Or(cmp.Compare(b.end, a.end), a.index-b.index)
 	})
-	outer := make([]region, 0, len(keys))
+	outer := slices.Grow(r.spare, len(keys))
 	for _, k := range keys {
 		if len(outer) == 0 || k.end > outer[len(outer)-1].end {
 			outer = append(outer, r.regions[k.index])
 		}
 	}
-	r.regions = outer
+	r.useRegions(outer)
 }
 
 // find returns the region that holds an address, if any does.
@@ -98,10 +113,7 @@ func (r *relocation) find(address uintptr) *region {
 
 // cover allocates new memory for each of the blocks that has nowhere to go yet. The regions must be sorted.
 func (r *relocation) cover(blocks []block) {
-	var uncovered []region
-	if len(r.regions) < len(blocks) {
-		uncovered = make([]region, 0, len(blocks)-len(r.regions))
-	}
+	uncovered := slices.Grow(r.spare, max(0, len(blocks)-len(r.regions)))
 	for _, b := range blocks {
 		if b.node.layout == mapping {
 			if _, moved := r.maps[b.live.Pointer()]; !moved {
@@ -114,10 +126,12 @@ func (r *relocation) cover(blocks []block) {
 			uncovered = append(uncovered, own)
 		}
 	}
+	r.spare = uncovered[:0]
 	if len(uncovered) == 0 {
 		return
 	}
 	r.regions = append(r.regions, uncovered...)
+	clear(uncovered)
 	r.sort()
 	for i := range r.regions {
 		own := &r.regions[i]
@@ -141,10 +155,9 @@ func newMapFor(b block) reflect.Value {
 	return own
 }
 
-// reversed returns the way back. Two slices that only overlap were moved apart,
+// reverse makes the empty relocation back the way back. Two slices that only overlap were moved apart,
 // and would overwrite each other if they went back, so the second is left out.
-func (r *relocation) reversed() *relocation {
-	back := &relocation{regions: make([]region, 0, len(r.regions)), maps: make(map[uintptr]movedMap, len(r.maps))}
+func (r *relocation) reverse(back *relocation) {
 	for i, own := range r.regions {
 		if i == 0 || own.start >= r.regions[i-1].end {
 			back.add(own.to, own.from)
@@ -154,7 +167,6 @@ func (r *relocation) reversed() *relocation {
 		back.add(m.to, m.from)
 	}
 	back.sort()
-	return back
 }
 
 // translate returns the counterpart of a reference, or the reference itself if

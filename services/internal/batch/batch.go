@@ -94,12 +94,8 @@ func (q *Queue[In, Out]) Do(ctx context.Context, in In) (Out, error) {
 		return none, err
 	}
 	call := &Call[In, Out]{In: in, done: make(chan struct{})}
-	select {
-	case q.calls <- call:
-	case <-ctx.Done():
-		return none, ctx.Err()
-	case <-q.life.Done():
-		return none, ErrClosed
+	if err := q.enqueue(ctx, call); err != nil {
+		return none, err
 	}
 	select {
 	case <-call.done:
@@ -111,6 +107,22 @@ func (q *Queue[In, Out]) Do(ctx context.Context, in In) (Out, error) {
 		return none, ctx.Err()
 	case <-q.life.Done():
 		return none, ErrClosed
+	}
+}
+
+func (q *Queue[In, Out]) enqueue(ctx context.Context, call *Call[In, Out]) error {
+	select {
+	case q.calls <- call: // there is nearly always room, and this locks only the one channel
+		return nil
+	default:
+	}
+	select {
+	case q.calls <- call:
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	case <-q.life.Done():
+		return ErrClosed
 	}
 }
 
