@@ -26,7 +26,7 @@ const topicBytes = 80
 
 func digest(text string, digits int) string {
 	sum := sha256.Sum256([]byte(text))
-	return hex.EncodeToString(sum[:])[:digits]
+	return hex.EncodeToString(sum[:(digits+1)/2])[:digits]
 }
 
 // Beside names a store or board that belongs to another, within a limit on names.
