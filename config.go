@@ -44,8 +44,9 @@ type Config struct {
 	BackoffMin time.Duration
 	// BackoffMax is what that delay doubles up to. 5 s; 1 s.
 	BackoffMax time.Duration
-	// WriteBytesPerMinute spaces the writes of a large profile that nobody asked
-	// for. Saves, releases, mail, purchases and trades are never held. 3 MB; 60 MB.
+	// WriteBytesPerMinute spaces the writes that nobody asked for, by the data that
+	// they send. Saves, releases, mail, purchases and trades are never held.
+	// 3 MB; 60 MB.
 	WriteBytesPerMinute int
 	// ShutdownDeadline is how long Shutdown and Close wait for releases. 25 s.
 	ShutdownDeadline time.Duration

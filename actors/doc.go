@@ -10,8 +10,9 @@
 //
 //	the actor        profile.go, messages.go, states.go
 //	the game's side  store.go, load.go, handle.go, durable.go, trade.go, hooks.go
-//	the live data    live.go, change.go
-//	to the record    plan.go chooses a write, save.go starts and ends it, write.go runs it
+//	the live data    live.go, change.go, capture.go
+//	to the record    plan.go chooses a write, save.go starts and ends it, write.go runs it;
+//	                 tradewrite.go leaves one to a trade
 //	to a beat        beat.go starts and ends a snapshot, draft.go makes it
 //	mail and more    mail.go, handover.go, followup.go, stuck.go
 //
