@@ -88,7 +88,16 @@ func playInPeace(backend *services.Backend) {
 			*d = Player{Coins: d.Coins + 20, Big: math.MaxUint64, Items: []string{"nul\x00 😀"}, Icon: []byte{0, 255}}
 		}), p.Release(ctx)))
 	}
-	check(g.load("packed").Mutate(func(d *Player) { d.Items = items(500) }))
+	packed := g.load("packed")
+	check(errors.Join(packed.Mutate(func(d *Player) { d.Items = items(499) }), packed.Save(ctx)))
+	check(packed.Mutate(func(d *Player) { d.Items = items(500) }))
+	long := g.load("long")
+	check(errors.Join(long.Mutate(func(d *Player) { d.Icon = make([]byte, iconBytes) }), long.Save(ctx)))
+	for n := range longEdits {
+		check(errors.Join(long.Mutate(func(d *Player) { d.Items = items(n + 1) }), long.Save(ctx)))
+	}
+	check(long.Release(ctx))
+	check(g.load("long").Update(earn(2)))
 	buyer := g.load("buyer")
 	for i := range receipts {
 		check(buyer.Purchase(ctx, fmt.Sprint("order-", i), earn(1)))
@@ -152,6 +161,7 @@ func (d *dying) Put(ctx context.Context, w services.Write) (services.Version, er
 func playUntilTheCrash(backend *services.Backend) {
 	data := &dying{DataStore: backend.Data}
 	backend.Data = data
+	backend.PutAll = nil // a database can still hold the journals of an earlier release
 	g := newGame(backend, "crashed", nil)
 	until := func(done func() bool) {
 		for giveUp := time.Now().Add(time.Minute); !done(); time.Sleep(10 * time.Millisecond) {
@@ -182,7 +192,12 @@ func playUntilTheCrash(backend *services.Backend) {
 	edits := g.load("edits")
 	check(errors.Join(edits.Mutate(func(d *Player) { d.Items = items(100) }), edits.Save(ctx)))
 	check(edits.Mutate(func(d *Player) { d.Coins, d.Items = 12, items(101) }))
-	check(g.load("whole").Update(earn(11)))
+	// Once a profile's edits have grown larger than its data, its snapshot holds the data.
+	whole := g.load("whole")
+	for _, next := range []Player{{Coins: 1}, {Coins: 2, Items: items(9)}, {Coins: 11}} {
+		check(whole.Mutate(func(d *Player) { *d = next }))
+		until(func() bool { return must(g.Peek(ctx, "whole")).Coins == next.Coins })
+	}
 	operator := must(admin.New(backend, admin.Options{}))
 	until(func() bool {
 		return must(operator.Get(ctx, players, "edits")).Unsaved && must(operator.Get(ctx, players, "whole")).Unsaved

@@ -224,6 +224,32 @@ func TestFormsThatCameWithSchema3(t *testing.T) {
 	})
 }
 
+// The profile "long" has a large icon, and gains an item with each of its saves.
+const iconBytes, longEdits = 6000, 30
+
+func TestFormsThatCameWithSchema4(t *testing.T) {
+	eachFixture(t, func(f thawed) {
+		if filepath.Base(f.Name()) < "v4" {
+			return
+		}
+		for _, name := range []string{"long", "packed", "buyer"} {
+			entry := must(f.backend.Data.Get(ctx, services.Key{Store: players, Name: name}))
+			same(f, name+" is held as edits", entry.EditBytes > 0, true)
+		}
+		crashed := must(f.backend.Beats.Servers(ctx))[0].Server
+		_, snapshot, err := f.backend.Beats.Look(ctx, crashed, services.Key{Store: players, Name: "edits"})
+		check(err)
+		f.contains("the snapshot", snapshot, `"b":"#`)
+
+		want := Player{Coins: 2, Items: items(longEdits), Icon: make([]byte, iconBytes)}
+		same(f, "long", f.start().load("long").Data(), want)
+		operator := must(admin.New(f.backend, admin.Options{}))
+		revisions := must(operator.History(ctx, players, "long", admin.Query{})).Items
+		firstSession := must(operator.Version(ctx, players, "long", revisions[len(revisions)-1].Version))
+		f.contains("its first session's last version", firstSession.Data, fmt.Sprint(`"item-`, longEdits-1, `"]`))
+	})
+}
+
 func TestOperatorsReadTheHistoryTheQuarantineAndTheAuditLog(t *testing.T) {
 	eachFixture(t, func(f thawed) {
 		operator := must(admin.New(f.backend, admin.Options{}))
