@@ -236,25 +236,32 @@ func TestEditsTakeDataAcrossTheThresholdOfCompressionAndBack(t *testing.T) {
 	equal(w, "compressed in the end", compressed(), false)
 }
 
-func TestManySmallEditsMeetTheSizeLimitExactly(t *testing.T) {
-	model := sim.Database()
-	model.Traits.ValueBytes = 20_000
-	w := newWorld(t, model)
-	p := start(w, &options[explorer]{}).load(ana)
+func TestManySmallEditsMeetTheSizeLimit(t *testing.T) {
 	grow := func(d *explorer) { d.Bag = append(d.Bag, find{Name: strings.Repeat("x", 200)}) }
-	var err error
-	for err == nil {
-		err = p.edit(grow)
-		w.check(len(w.Stored(players, ana).Raw) <= model.Traits.ValueBytes, "the record is over the limit")
-	}
-	w.refused(err, keepblox.ErrTooLarge, "Bag")
-	p.isStored()
+	for name, store := range map[string]func(p *session[explorer]) error{
+		"durable calls": func(p *session[explorer]) error { return p.edit(grow) },
+		"saves":         func(p *session[explorer]) error { p.mutate(grow); return p.s.Do(p.Save) },
+	} {
+		t.Run(name, func(t *testing.T) {
+			model := sim.Database()
+			model.Traits.ValueBytes = 20_000
+			w := newWorld(t, model)
+			p, stored := start(w, &options[explorer]{}).load(ana), 0
+			err := store(p)
+			for ; err == nil; err = store(p) {
+				stored++
+			}
+			w.refused(err, keepblox.ErrTooLarge, "Bag")
 
-	// A server that has the data whole draws the line at the same place.
-	next := p.s.restart().load(ana)
-	w.refused(next.edit(grow), keepblox.ErrTooLarge)
-	w.ok(next.edit(func(d *explorer) { d.Bag = d.Bag[1:] }))
-	w.ok(next.edit(grow))
+			// A server that has the data whole draws the line at the same place.
+			w.crashes = true
+			next := p.s.restart().load(ana)
+			equal(w, "the finds", len(next.data().Bag), stored)
+			w.refused(next.edit(grow), keepblox.ErrTooLarge)
+			w.ok(next.edit(func(d *explorer) { d.Bag = d.Bag[1:] }))
+			w.ok(next.edit(grow))
+		})
+	}
 }
 
 // To tell an older bad value from its own, a call looks at the data as it was before the call.

@@ -47,13 +47,21 @@ func newWorld(t *testing.T, model sim.Model) *world {
 	return &world{World: sim.Test(t, sim.Options{Seed: 1, Model: model}), t: t}
 }
 
-// bothEndings tells a story twice, as data reaches the next server in two ways: by a save, or in a snapshot.
+// bothEndings tells a story for each way in which data reaches the next server: by a save, or in a snapshot.
+// It tells the second again with whole values, fingerprints and journals, which is what Roblox has.
 func bothEndings(t *testing.T, story func(w *world)) {
 	t.Run("saved", func(t *testing.T) {
 		story(newWorld(t, sim.Database()))
 	})
 	t.Run("crashed", func(t *testing.T) {
 		w := newWorld(t, sim.Database())
+		w.crashes = true
+		story(w)
+	})
+	t.Run("crashed without edits", func(t *testing.T) {
+		model := sim.Database()
+		model.Traits.Edits, model.Transactions = false, false
+		w := newWorld(t, model)
 		w.crashes = true
 		story(w)
 	})

@@ -190,6 +190,30 @@ func TestATransactionThatLandsBetweenTheReadsOfItsKeysIsMadeOnce(t *testing.T) {
 	})
 }
 
+func TestATransactionOutlivesATakeoverOfItsSecondKeyThatIsUndone(t *testing.T) {
+	playWithStandby(t, func(g *game) {
+		a, ada, bo := g.traders()
+		b := g.start("B")
+		held := g.atCommit(sim.Hold)
+		trade := a.trade(ada, bo, "swap")
+		g.reach(held)
+		g.done(b.send("ada", "mail")) // the commit conflicts, so A reads both keys
+		read := g.held(sim.Fault{Server: "A", Op: sim.Get, Key: "bo"}, g.beat)
+		g.reach(read)
+		claim := g.undone(sim.Fault{Server: "B", Cause: "claim"})
+		b.steal("bo")
+		g.shown(claim)
+		b.Crash()
+		// A sees the takeover. The failover comes before the call by which A confirms its reads.
+		confirmation := g.held(sim.Fault{Server: "A", Op: sim.Delete}, g.beat)
+		g.reach(confirmation)
+		g.Failover()
+		g.done(trade)
+		a.inStep(bo)
+		g.audit()
+	})
+}
+
 func TestAnOutageFreezesATransactionsPartiesUntilItLands(t *testing.T) {
 	playTransactions(t, func(g *game) {
 		a, ada, bo := g.traders()
