@@ -82,12 +82,13 @@ var transactionSlips = []slip{
 	},
 	{
 		name: "transaction: its id is not stored", file: "actors/tradewrite.go",
-		at:         "«w.image, w.state, w.needed = s.image, w.state.WithTrade(&s.journal), true»",
-		statements: "w.image, w.needed = s.image, true",
+		at:         "«w.image, w.data, w.state, w.needed = s.image, s.data, w.state.WithTrade(&s.journal), true»",
+		statements: "w.image, w.data, w.needed = s.image, s.data, true",
 	},
 	{
 		name: "transaction: a session takes an aborted one for stored", file: "actors/tradewrite.go",
-		at: "«w.image, w.needed, w.alsoRereads = nil, false, true»", statements: "w.needed, w.alsoRereads = false, true",
+		at:         "«w.image, w.needed, w.alsoRereads = nil, false, true»",
+		statements: "w.needed, w.alsoRereads = false, true",
 	},
 	{
 		name: "transaction: its edits are not validated", file: "actors/trade.go",

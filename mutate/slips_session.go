@@ -209,7 +209,7 @@ var snapshotSlips = []slip{
 	},
 	{
 		name: "edits skip what the load filled in", file: "internal/codec/image.go",
-		at: "if err == nil && «!bytes.Equal(encoded.JSON, i.Plain)» {", condition: never,
+		at: "if err == nil && «!bytes.Equal(encoded.JSON, plain)» {", condition: never,
 	},
 	{
 		name: "a snapshot leaves out the session state", file: "actors/draft.go",

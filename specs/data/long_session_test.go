@@ -217,13 +217,15 @@ func (e *expedition) hop() {
 	e.same(e.ana.data(), want)
 }
 
-func newExpedition(w *world, compressAbove int) *expedition {
+func newExpedition(w *world, compressAbove, ballast int) *expedition {
 	e := &expedition{world: w}
 	for _, key := range []string{ana, bob} {
-		w.plant(key, `{"Later":{"kept":1},"Coins":1}`)
+		w.plant(key, fmt.Sprintf(`{"Later":{"kept":1},"Ballast":%q,"Coins":1}`, strings.Repeat("b", ballast)))
 	}
 	o := &options[explorer]{
-		Template:      explorer{Bag: []find{{"map", 1}}, Counts: map[string]int{"start": 1}, Camps: map[int]*camp{0: {}}},
+		Template: explorer{
+			Bag: []find{{"map", 1}}, Counts: map[string]int{"start": 1}, Camps: map[int]*camp{0: {}},
+		},
 		CompressAbove: compressAbove,
 		OnMessage:     func(d *explorer, _ keepblox.Message) error { return e.moving(d) },
 		Validate: func(d *explorer) error {
@@ -242,7 +244,8 @@ func TestRecordMatchesTheLiveDataThroughLongSessionsOfEdits(t *testing.T) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			model := []sim.Model{sim.SQLite(), sim.Postgres()}[seed%2]
 			w := &world{World: sim.Test(t, sim.Options{Seed: seed, Model: model}), t: t}
-			e := newExpedition(w, []int{0, 1200}[seed/2%2])
+			// A session holds larger data in another form, so some seeds have ballast.
+			e := newExpedition(w, []int{0, 1200}[seed/2%2], []int{0, 5000}[seed/4%2])
 			steps := []func(){
 				e.play, e.play, e.play, e.play, e.awaitBeat, e.awaitBeat, e.save, e.save, e.saveBehind, e.purchase,
 				e.purchase, e.mail, e.trade, e.spoil, e.invalidForAWhile, e.badForAWhile, e.goBack, e.hop,
