@@ -149,6 +149,19 @@ func (c *Codec[T]) quickEdits(from *Image[T], next Value[T], pause func()) (edit
 	return delta.Join(from.lead.JSON, edits), ok
 }
 
+// ExactEdits returns the edits between two values, if they turn the stored data from into exactly the stored
+// data to. Otherwise it returns nil, as when a load has migrated or filled in the first value.
+func (c *Codec[T]) ExactEdits(before, after Value[T], from, to []byte, pause func()) []byte {
+	edits, ok := c.plan.Diff(before.Data, after.Data, after.Unknown, pause)
+	if !ok || len(edits) > len(to)/2 {
+		return nil
+	}
+	if result, err := wire.EditedData(from, edits, pause); err != nil || !bytes.Equal(result, to) {
+		return nil
+	}
+	return edits
+}
+
 func (c *Codec[T]) between(from, to []byte, pause func()) ([]byte, error) {
 	if c.DropsNulls {
 		return shape.Between(from, to, pause)

@@ -31,8 +31,8 @@ type Write struct {
 	Record wire.Record
 	// Value, if not nil, is stored in place of the record's encoding.
 	Value []byte
-	// Edits, if not nil, lead from the data that was found to the data to store. The record then lacks its
-	// data, as does one that leaves the found data alone without knowing it. Both need Traits.Edits.
+	// Edits, if not nil, lead from the data that was found to the data to store. If the back end takes edits,
+	// the record may lack its data. Without Edits, such a record leaves the found data alone.
 	Edits []byte
 	// Others are the puts of the change's other keys, in their order.
 	Others []Write
@@ -84,7 +84,7 @@ func (w *Write) asEdit(traits *services.Traits, base *Stored) *services.Edit {
 		return nil
 	}
 	hasData := !w.Record.LacksData()
-	if hasData && (base.LacksData() || !bytes.Equal(w.Record.Data, base.Data)) {
+	if hasData && w.Edits == nil && (base.LacksData() || !bytes.Equal(w.Record.Data, base.Data)) {
 		return nil
 	}
 	changes := w.Record.ChangesFrom(base.Record, w.Edits)

@@ -6,6 +6,7 @@
 package offline
 
 import (
+	"bytes"
 	"slices"
 
 	"github.com/keepblox-go/keepblox/internal/commit"
@@ -26,6 +27,9 @@ type Update struct {
 	IDs []string
 	// Change is given the record with all unsaved play in it. It may run several times.
 	Change func(wire.Record) (wire.Record, error)
+	// Edits, if set, follows Change. It returns the edits from the data that Change was given to the data
+	// that it returned, or nil.
+	Edits func() []byte
 }
 
 // Apply claims, changes and releases a key in one write. It returns ErrInUse if the key's holder
@@ -39,12 +43,18 @@ func (u Update) Apply(op *ops.Op, key services.Key) (wire.Record, error) {
 			return write, err
 		}
 		next := recovery.Record
+		var edits []byte
 		// The recovered play may hold an id. The change is then in it too, and it is stored as it is.
 		if !repeat && !slices.ContainsFunc(u.IDs, next.SessionState().Receipts.Has) {
 			next, err = u.Change(next)
+			if err == nil && u.Edits != nil && bytes.Equal(recovery.Data, found.Data) {
+				edits = u.Edits()
+			}
 		}
 		next = next.WithReceipts(next.SessionState().Receipts.With(u.IDs...))
-		return claimAndRelease(op, found, next, u.Cause), err
+		write = claimAndRelease(op, found, next, u.Cause)
+		write.Edits = edits
+		return write, err
 	}
 	result, err := once.CommitCall(op, key, u.IDs, decide)
 	if err == nil {

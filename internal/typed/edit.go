@@ -15,6 +15,7 @@ import (
 func (s *Store[T]) EditOffline(op *ops.Op, key services.Key, mutation Mutation[T], create bool) (wire.Record, error) {
 	var edited wire.Record
 	var repairs []codec.Repair
+	var edits func() []byte
 	change := func(r wire.Record) (_ wire.Record, err error) {
 		if !r.Exists() {
 			r, err = s.FirstRecord(op, key, commit.Found{Stored: commit.Stored{Record: r}}, create)
@@ -28,6 +29,7 @@ func (s *Store[T]) EditOffline(op *ops.Op, key services.Key, mutation Mutation[T
 		if err != nil {
 			return r, err
 		}
+		edits = s.watchEdits(d, &edited)
 		if err := s.applyMailBefore(op, d, mutation); err != nil {
 			return r, err
 		}
@@ -37,12 +39,26 @@ func (s *Store[T]) EditOffline(op *ops.Op, key services.Key, mutation Mutation[T
 		edited, repairs, err = s.encode(d)
 		return edited, err
 	}
-	stored, err := offline.Update{Cause: "edit", IDs: mutation.IDs, Change: change}.Apply(op, key)
+	update := offline.Update{Cause: "edit", IDs: mutation.IDs, Change: change, Edits: func() []byte { return edits() }}
+	stored, err := update.Apply(op, key)
 	if err != nil || !edited.Exists() {
 		return wire.Record{}, err
 	}
 	s.ReportRepairs(key, repairs...)
 	return stored, nil
+}
+
+// watchEdits copies data that is about to be changed. It returns a function that finds the edits which lead to
+// the data of after. Small data is cheaper to write whole, so for that there are none.
+func (s *Store[T]) watchEdits(d *decoded[T], after *wire.Record) func() []byte {
+	const worthwhile = 8 << 10
+	if !s.Backend.Traits.Edits || len(d.record.Data) < worthwhile {
+		return func() []byte { return nil }
+	}
+	before := s.Codec.Copy(d.live.Value, codec.Value[T]{})
+	return func() []byte {
+		return s.Codec.ExactEdits(before, d.live.Value, d.record.Data, after.Data, s.Runtime.Yield)
+	}
 }
 
 // applyMailBefore handles the mail that an edit must follow. A session reports the letters that are
