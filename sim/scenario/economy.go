@@ -27,7 +27,7 @@ const (
 type goods struct {
 	Items, Effects []string
 	Steps          int
-	Pack           Pack `json:",omitzero"`
+	Pack           Pack
 }
 
 func (g goods) addTo(d *goods) error {

@@ -1,6 +1,7 @@
 package scenario
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/keepblox-go/keepblox"
@@ -15,8 +16,8 @@ type Data struct {
 	// Steps counts the steps played in each session, by the session's tag.
 	Steps map[string]int `json:"p"`
 	Note  string         `json:"note,omitempty"`
-	// Pack changes only where a scenario tests edits.
-	Pack Pack `json:",omitzero"`
+	// Pack is nil except where a scenario tests edits.
+	Pack *Pack `json:",omitzero"`
 }
 
 // Library starts a session library on a server, without blocking. The library
@@ -72,4 +73,9 @@ func (s session) Active() bool              { return s.Err() == nil }
 func (s session) Step(tag string) error     { return s.Mutate(func(d *Data) { d.Steps[tag]++ }) }
 func (s session) SetNote(note string) error { return s.Mutate(func(d *Data) { d.Note = note }) }
 
-func (s session) rummage(step int) error { return s.Mutate(func(d *Data) { d.Pack.Rummage(step) }) }
+func (s session) rummage(step int) error {
+	return s.Mutate(func(d *Data) {
+		d.Pack = cmp.Or(d.Pack, new(Pack))
+		d.Pack.Rummage(step)
+	})
+}

@@ -16,10 +16,10 @@ const DataGarbled sim.Invariant = "data-garbled"
 // Pack is data whose list and map grow, shrink and are reordered in play. It holds no numbers, because the
 // ledger takes those for progress that must never go down.
 type Pack struct {
-	List []string          `json:",omitempty"`
-	Map  map[string]string `json:",omitempty"`
+	List []string
+	Map  map[string]string
 	// Seal is a checksum of the rest, which the game makes from its live data.
-	Seal string `json:",omitempty"`
+	Seal string
 }
 
 func (p *Pack) sum() uint32 {
