@@ -39,8 +39,8 @@ var dataSlips = []slip{
 		at: "&& «image.loss != nil» {", condition: never,
 	},
 	{
-		name: "an older snapshot skips the way back", file: "internal/codec/downgrade.go",
-		at: "ok && «c.upRestores(forms, c.WriteVersion, pause)»", condition: always,
+		name: "an older snapshot skips the way back", file: "internal/codec/mirror.go",
+		at: "ok && «equalTrees(m.newest, back, true, p)»", condition: always,
 	},
 	{
 		name: "mail of another shape hides in a catch-all", file: "internal/shape/decode_object.go",

@@ -119,26 +119,3 @@ func (c *Codec[T]) checkDownSteps() error {
 	}
 	return nil
 }
-
-// olderEdits is quickEdits for a store that writes an older version. It compares parsed data, and so never
-// writes the older form as text. It reports false if a value needs a repair, or if the Up steps do not restore
-// the data exactly. It caches the parsed stored data in the image.
-func (c *Codec[T]) olderEdits(from *Image[T], next Value[T], pause func()) (edits []byte, ok bool) {
-	encoded, err := c.encodeNewest(next, pause)
-	if err == nil && from.parsed == nil {
-		from.parsed, err = parseObject(from.Plain, pause)
-	}
-	if err != nil || len(encoded.Repairs) > 0 {
-		return nil, false
-	}
-	forms, err := c.migrateDown(encoded.JSON, c.WriteVersion, pause)
-	if err != nil {
-		return nil, false
-	}
-	compare := shape.CompareExactly
-	if c.DropsNulls {
-		compare = shape.Compare
-	}
-	edits, ok = compare(from.parsed, forms.old, pause)
-	return edits, ok && c.upRestores(forms, c.WriteVersion, pause)
-}

@@ -3,6 +3,7 @@ package codec
 import (
 	"bytes"
 	"cmp"
+	"sync/atomic"
 
 	"github.com/keepblox-go/keepblox/internal/delta"
 	"github.com/keepblox-go/keepblox/internal/pack"
@@ -35,7 +36,12 @@ type Image[T any] struct {
 	lead        delta.Log
 	hasLead     bool
 	fingerprint string
-	parsed      object // Plain as parsed, once olderEdits has needed it
+
+	// These serve a store that writes an older version, and olderEdits sets them. There the typed value is of
+	// another version than the text, so lead only counts what Track has changed.
+	parsed   tree // the text after toParsed
+	toParsed delta.Log
+	mirror   atomic.Pointer[mirror[T]]
 }
 
 func newImage[T any](v Value[T], plain, stored []byte) *Image[T] {
@@ -66,7 +72,7 @@ func (i *Image[T]) Repeats(before *Image[T]) bool {
 // needs the text. Nothing else may be using the image.
 func (c *Codec[T]) Shrink(i *Image[T], pause func()) {
 	const worthwhile = 4 << 10
-	if len(i.Plain) < worthwhile || c.writesOlder() || i.Lossy {
+	if len(i.Plain) < worthwhile || i.Lossy {
 		return
 	}
 	text := &Text{whole: i.Text.whole.compressed(pause)}
@@ -79,10 +85,7 @@ func (c *Codec[T]) Shrink(i *Image[T], pause func()) {
 // Edited returns an image of next that is made of edits against from, and which then owns next. It returns
 // nil if those would be over room bytes, or if only a whole encoding can check the data. It does not validate.
 func (c *Codec[T]) Edited(from *Image[T], next Value[T], limit, room int, pause func()) *Image[T] {
-	if c.writesOlder() {
-		return nil
-	}
-	edits, ok := c.quickEdits(from, next, pause)
+	edits, parsed, ok := c.quickEdits(from, next, pause)
 	if !ok || len(edits) > room || !c.surelyFits(from, edits, limit) {
 		return nil
 	}
@@ -91,7 +94,9 @@ func (c *Codec[T]) Edited(from *Image[T], next Value[T], limit, room int, pause 
 		return nil // edits leave the data in the form that it has
 	}
 	next.Good = &LastGood[T]{text: text, version: c.WriteVersion}
-	return &Image[T]{Value: next, Text: text, Edits: edits, edited: true, hasLead: true}
+	image := &Image[T]{Value: next, Text: text, Edits: edits, edited: true, hasLead: true, parsed: parsed}
+	image.mirror.Store(from.mirror.Load())
+	return image
 }
 
 // Edits turn an image's stored data into a newer state.
@@ -116,7 +121,7 @@ func (c *Codec[T]) Delta(
 // Edits returns the edits that turn the image's stored data into next. It makes
 // every check that EncodeLossy makes, so what they give can be stored and loaded.
 func (c *Codec[T]) Edits(from *Image[T], next Value[T], limit int, pause func()) (Edits[T], error) {
-	if edits, ok := c.quickEdits(from, next, pause); ok && c.surelyFits(from, edits, limit) {
+	if edits, _, ok := c.quickEdits(from, next, pause); ok && c.surelyFits(from, edits, limit) {
 		good := &LastGood[T]{text: from.Text, edits: edits, version: c.WriteVersion}
 		return Edits[T]{JSON: edits, Good: good}, c.Valid(next.Data)
 	}
@@ -133,20 +138,21 @@ func (c *Codec[T]) Edits(from *Image[T], next Value[T], limit int, pause func())
 }
 
 // quickEdits finds edits without producing the stored form of next. It reports false if it cannot, as when a
-// value needs a repair, and the caller must then compare two full encodings.
-func (c *Codec[T]) quickEdits(from *Image[T], next Value[T], pause func()) (edits []byte, ok bool) {
+// value needs a repair, and the caller must then compare two full encodings. parsed is what the edits lead to,
+// if the store writes an older version.
+func (c *Codec[T]) quickEdits(from *Image[T], next Value[T], pause func()) (edits []byte, parsed tree, ok bool) {
+	c.findLead(from, pause)
 	if c.writesOlder() {
 		return c.olderEdits(from, next, pause)
 	}
-	c.findLead(from, pause)
 	if from.Unknown != next.Unknown || from.Lossy || from.source != nil || next.source != nil {
-		return nil, false
+		return nil, nil, false
 	}
 	if next.Data == from.Data { // it is the result of Track
-		return from.lead.JSON, true
+		return from.lead.JSON, nil, true
 	}
 	edits, ok = c.plan.Diff(from.Data, next.Data, next.Unknown, pause)
-	return delta.Join(from.lead.JSON, edits), ok
+	return delta.Join(from.lead.JSON, edits), nil, ok
 }
 
 // ExactEdits returns the edits between two values, if they turn the stored data from into exactly the stored
@@ -186,6 +192,9 @@ func (c *Codec[T]) CheckChange(last *Image[T], near Value[T], before Before[T], 
 	if err := c.Valid(after.Data); err != nil {
 		return err
 	}
+	if m := last.mirror.Load(); m != nil && m.olderForm(after, nil) != nil {
+		return nil
+	}
 	return c.Reversible(after, nil)
 }
 
@@ -212,7 +221,7 @@ func (c *Codec[T]) findLead(i *Image[T], pause func()) {
 	if err == nil {
 		plain, err = i.Text.Plain()
 	}
-	if err == nil && !bytes.Equal(encoded.JSON, plain) {
+	if err == nil && !c.writesOlder() && !bytes.Equal(encoded.JSON, plain) {
 		i.lead.JSON, err = c.between(plain, encoded.JSON, pause)
 	}
 	// Data can load and yet fail to encode, as when it nests too deeply. Its typed value then says nothing sure

@@ -13,7 +13,7 @@ const leastTracked = 4 << 10
 
 // Comparable reports whether the edits from the image's text to later data can be found from its typed value.
 func (c *Codec[T]) Comparable(i *Image[T]) bool {
-	return !c.writesOlder() && i.hasLead && !i.Lossy && i.source == nil
+	return i.hasLead && !i.Lossy && i.source == nil
 }
 
 // Track brings an image's typed value up to date with the live data and returns it, for use in place of a copy.

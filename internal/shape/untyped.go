@@ -2,6 +2,7 @@ package shape
 
 import (
 	"bytes"
+	"math"
 	"slices"
 	"strconv"
 
@@ -119,17 +120,28 @@ func Compare(from, to any, pause func()) (edits []byte, ok bool) {
 	return compare(from, to, true, pause)
 }
 
-// CompareExactly is to Compare as BetweenExactly is to Between.
-func CompareExactly(from, to any, pause func()) (edits []byte, ok bool) {
-	return compare(from, to, false, pause)
-}
-
 func compare(from, to any, loose bool, pause func()) (edits []byte, ok bool) {
 	d := differ{newEncoder(pause, maxReadDepth)}
 	defer d.release()
 	d.loose, d.acyclic = loose, true
 	return d.edits(anyNode, valueAt(&from), valueAt(&to), place{})
 }
+
+// Identical reports whether two values are the same scalar of Parse's, or the same pointer. At least one of
+// them must be such a value.
+func Identical(a, b any) bool {
+	if sameBox(a, b) {
+		return true
+	}
+	if x, isFloat := a.(float64); isFloat {
+		y, isFloat := b.(float64)
+		return isFloat && math.Float64bits(x) == math.Float64bits(y)
+	}
+	return a == b
+}
+
+// EqualScalars reports whether two scalars of Parse's are equal, however a number is spelt.
+func EqualScalars(a, b any) bool { return a == b || alike(a, b) }
 
 // FirstEdited is the path of the first of some edits.
 func FirstEdited(edits []byte) string {
