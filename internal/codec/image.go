@@ -217,11 +217,15 @@ func (c *Codec[T]) findLead(i *Image[T], pause func()) {
 		return
 	}
 	encoded, err := c.encodeNewest(i.Value, pause)
+	if c.writesOlder() { // olderEdits compares with the text itself
+		i.hasLead, i.Lossy = true, err != nil || encoded.Lossy
+		return
+	}
 	var plain []byte
 	if err == nil {
 		plain, err = i.Text.Plain()
 	}
-	if err == nil && !c.writesOlder() && !bytes.Equal(encoded.JSON, plain) {
+	if err == nil && !bytes.Equal(encoded.JSON, plain) {
 		i.lead.JSON, err = c.between(plain, encoded.JSON, pause)
 	}
 	// Data can load and yet fail to encode, as when it nests too deeply. Its typed value then says nothing sure

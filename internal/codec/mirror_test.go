@@ -287,7 +287,8 @@ func TestMirrorOutlastsAStepThatPanicsOrWritesThroughAPointerThatItKept(t *testi
 		v.Data.Coins = coins
 		v.Data.Counters["c"]++
 		got := must(delta.Apply(image.Plain, must(c.Edits(image, v, wire.MaxData, nil)).JSON))
-		want := fmt.Sprintf(`{"Coins":%d,"Speed":0,"Items":[],"Stats":{"c":%d},"Extra":null}`, coins, v.Data.Counters["c"])
+		const form = `{"Coins":%d,"Speed":0,"Items":[],"Stats":{"c":%d},"Extra":null}`
+		want := fmt.Sprintf(form, coins, v.Data.Counters["c"])
 		if must(shape.Between(got, []byte(want), nil)) != nil {
 			t.Errorf("got %s, want %s", got, want)
 		}
