@@ -53,6 +53,7 @@ mutate:
 soak:
 	go test -count 1 -timeout 60m ./internal/shape -rapid.checks 5000 -schema.seeds 1500
 	go test -count 1 -timeout 60m ./sim/scenario -run TestMixedFaults -seeds 10000
+	go test -count 1 -timeout 60m ./specs -seeds 3
 	go test -count 1 -timeout 60m ./specs/data -run LongSessions -seeds 5000
 	go test -count 1 -timeout 60m ./specs/economy -seeds 10000 -story-seeds 50
 

@@ -334,10 +334,12 @@ func (g *buggyGame) shutDownPromptly() error {
 	return shutdown.Wait()
 }
 
+var bugModels = []model{sqlite, postgres, roblox}
+
 // sweepBug tells a story with the bug in the first call after the story has armed it, then in the
 // second, and so on until the story has no such call.
-func sweepBug(t *testing.T, story func(g *buggyGame, arm func())) {
-	for _, m := range []model{sqlite, postgres, roblox} {
+func sweepBug(t *testing.T, models []model, story func(g *buggyGame, arm func())) {
+	for _, m := range models {
 		for call, struck := int64(1), true; struck; call++ {
 			struck = false
 			t.Run(fmt.Sprintf("%s/%d", m.Name, call), func(t *testing.T) {
@@ -357,7 +359,7 @@ func sweepBug(t *testing.T, story func(g *buggyGame, arm func())) {
 }
 
 func TestPanicInAnActorEndsOnlyItsSession(t *testing.T) {
-	for _, c := range []struct {
+	for i, c := range []struct {
 		name              string
 		playOn, elsewhere bool
 	}{
@@ -366,7 +368,11 @@ func TestPanicInAnActorEndsOnlyItsSession(t *testing.T) {
 		{name: "used after its end", playOn: true},
 	} {
 		t.Run(c.name, func(t *testing.T) {
-			sweepBug(t, func(g *buggyGame, arm func()) {
+			models := bugModels
+			if *seeds == 1 {
+				models = models[i : i+1] // in a short run, the cases share the models out
+			}
+			sweepBug(t, models, func(g *buggyGame, arm func()) {
 				arm()
 				g.tell(c.playOn)
 				switch {
@@ -383,7 +389,7 @@ func TestPanicInAnActorEndsOnlyItsSession(t *testing.T) {
 }
 
 func TestPanicInAnActorDoesNotHoldUpAShutdown(t *testing.T) {
-	sweepBug(t, func(g *buggyGame, arm func()) {
+	sweepBug(t, bugModels, func(g *buggyGame, arm func()) {
 		g.join(ana)
 		g.join(bob)
 		g.beats(3)

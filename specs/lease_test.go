@@ -173,7 +173,7 @@ func TestLeaseRuleOpensTheKeyAcrossRepeatedLoads(t *testing.T) {
 }
 
 func TestLiveOwnerHandsOverAfterASharedOutage(t *testing.T) {
-	specOver(t, 5, func(w *world) {
+	specOver(t, 2**seeds, func(w *world) {
 		a, b := w.start("A"), w.start("B")
 		p := a.load(ana)
 		played := p.play()

@@ -242,7 +242,7 @@ func TestJoinsAndLeavesLeaveNothingBehind(t *testing.T) {
 			return n
 		}
 		idle := actors()
-		for i := range 300 {
+		for i := range 100 * int(*seeds) {
 			a.load(numbered(i % 50)).set(int64(i)).release()
 		}
 		w.Plant(players, bob, `"not a profile"`)

@@ -272,12 +272,15 @@ func TestReceiptsArchivedSinceADatabasesBackupStayUsed(t *testing.T) {
 }
 
 func TestGiftsLeaveAPurchaseRoomInARecordThatIsNearlyFull(t *testing.T) {
-	g := newGame(t, sim.Options{Seed: *firstSeed, Model: sim.Roblox()})
-	g.Plant(players, "ada", record(fmt.Sprintf(`{"Note":%q}`, strings.Repeat("x", 4<<20-20<<10))))
+	model := sim.Roblox()
+	model.Traits.ValueBytes = 512 << 10
+	g := newGame(t, sim.Options{Seed: *firstSeed, Model: model})
+	g.Plant(players, "ada", record(fmt.Sprintf(`{"Note":%q}`, strings.Repeat("x", model.Traits.ValueBytes-20<<10))))
 	a, note := g.start("A"), strings.Repeat("x", 4<<10)
 	send := func(o ...keepblox.Option) error {
 		return a.Do(func(ctx context.Context) error { return a.players.Send(ctx, "ada", gift{Note: note}, o...) })
 	}
+	g.ok(send())
 	err := send()
 	for err == nil {
 		err = send()

@@ -234,7 +234,11 @@ func TestATransferComesBackEvenToAFullQueue(t *testing.T) {
 
 // stuff fills a key's queue with one large message.
 func (g *game) stuff(key string) {
-	g.Plant(players, key, record("{}", fmt.Sprintf(`{"Name":"stuffing","Note":%q}`, strings.Repeat("x", 1<<20))))
+	size := 1 << 20
+	if limit := g.Model().Traits.ValueBytes; limit > 0 {
+		size = min(size, limit-4<<10)
+	}
+	g.Plant(players, key, record("{}", fmt.Sprintf(`{"Name":"stuffing","Note":%q}`, strings.Repeat("x", size))))
 	g.ok(g.ledger.Try("stuffing", 1, func() error { return nil }))
 }
 
@@ -242,6 +246,8 @@ func TestATransferThatCameBackIsNeverAlsoDelivered(t *testing.T) {
 	t.Parallel()
 	eachWorld(t, anyModel, func(t *testing.T, o sim.Options) {
 		o.Model.Traits.RescueEvery = 0
+		o.Model.Traits.ValueBytes = 64 << 10 // such a record is far cheaper to fill than a queue
+		cameBack := 0
 		sim.Sweep(t, o, func(w *sim.World, arm func(sim.Fault) *sim.Rule) {
 			g := gameIn(t, w)
 			a, ada, _ := g.traders()
@@ -255,7 +261,11 @@ func TestATransferThatCameBackIsNeverAlsoDelivered(t *testing.T) {
 			g.Run(g.soon)
 			b.load("ada", keepblox.Steal())
 			g.audit()
+			cameBack += len(g.start("C").peek("ada").Returned)
 		}, sim.CrashAfter, sim.Hold)
+		if cameBack == 0 {
+			t.Error("the transfer never came back")
+		}
 	})
 }
 
