@@ -185,7 +185,11 @@ func (c *Codec[T]) CheckChange(last *Image[T], near Value[T], before Before[T], 
 	if !ok {
 		edits, ok = c.plan.Diff(near.Data, after.Data, after.Unknown, nil)
 	}
-	if !ok || !c.surelyFits(last, delta.Join(last.lead.JSON, edits), limit) {
+	// With any other near, a check on another task may be using the image's lead.
+	if near.Data == last.Data || near.Data == after.Data {
+		edits = delta.Join(last.lead.JSON, edits)
+	}
+	if !ok || !c.surelyFits(last, edits, limit) {
 		_, err := c.EncodeChange(before, after, limit, nil)
 		return err
 	}

@@ -62,10 +62,11 @@ func For[T any]() (*Plan[T], error) {
 		return nil, &Problem{rootPath,
 			"the data must be a struct, a map, a slice, an array or a protobuf message, not " + n.typ.String()}
 	}
+	isUnstored := func(n *node) bool { return n.scope == unstored && n.layout != lock }
 	return &Plan[T]{
 		root:          n,
 		slowToCompare: n.reachesAny(map[*node]bool{}, (*node).slowToCompare),
-		hasUnstored:   n.reachesAny(map[*node]bool{}, func(n *node) bool { return n.scope == unstored && n.layout != lock }),
+		hasUnstored:   n.reachesAny(map[*node]bool{}, isUnstored),
 	}, nil
 }
 
