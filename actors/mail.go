@@ -57,7 +57,8 @@ func (p *profile[T]) takeMailAtLoad() {
 		p.mailbox.NoteProgress()
 		return p.load.ctx.Err() != nil
 	}
-	for rounds := typed.MaxRounds(p.writer.image.Text.Size()); rounds > 0 && p.canTakeLetter() && !timeIsUp(); rounds-- {
+	rounds := typed.MaxRounds(p.writer.image.Text.Size())
+	for ; rounds > 0 && p.canTakeLetter() && !timeIsUp(); rounds-- {
 		p.takeLetters(timeIsUp)
 	}
 	if p.canTakeLetter() {

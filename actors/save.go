@@ -49,7 +49,7 @@ func (p *profile[T]) startWrite(a action, now time.Duration) {
 	switch {
 	case a == writeTrade:
 		p.trade.tradeWriteWanted = false
-		if p.store.Backend.PutAll != nil {
+		if p.store.Backend.HasPutAll() {
 			p.beginTradeWrite(w)
 			return
 		}

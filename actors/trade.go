@@ -124,7 +124,7 @@ func (s *side[T]) freeze(ctx context.Context, id string) (checking, idUsed bool,
 	if err != nil {
 		return false, false, err
 	}
-	if p.store.Backend.PutAll == nil || s.staged.MayReachLive() {
+	if !p.store.Backend.HasPutAll() || s.staged.MayReachLive() {
 		s.before = p.copyData(false)
 	}
 	s.limit = p.store.DataLimit(p.writer.record.Record, p.live.state)
@@ -151,18 +151,19 @@ func (s *side[T]) Encode(journal wire.Journal, pause func()) (err error) {
 	store := s.p.store
 	s.journal = journal
 	s.staged.Freeze()
-	if store.Backend.PutAll != nil && store.Backend.Traits.Edits {
+	if store.Backend.HasPutAll() && store.Backend.Traits.Edits {
 		s.image, err = s.editedImage()
 		if s.image != nil || err != nil {
 			return cmp.Or(err, store.Codec.Valid(s.staged.Data))
 		}
 	}
-	s.image, err = store.Codec.EncodeChange(s.liveCopy, store.Codec.Copy(s.staged.Value, codec.Value[T]{}), s.limit, pause)
+	staged := store.Codec.Copy(s.staged.Value, codec.Value[T]{})
+	s.image, err = store.Codec.EncodeChange(s.liveCopy, staged, s.limit, pause)
 	if err != nil {
 		return err
 	}
-	s.data = store.takeData(s.image, store.Backend.PutAll != nil, pause)
-	if store.Backend.PutAll != nil {
+	s.data = store.takeData(s.image, store.Backend.HasPutAll(), pause)
+	if store.Backend.HasPutAll() {
 		return nil
 	}
 	undo, err := store.Codec.Edits(s.image, s.before, s.limit, pause)

@@ -78,7 +78,7 @@ var transactionSlips = []slip{
 	},
 	{
 		name: "transaction: only the first key's read is confirmed", file: "internal/commit/commit.go",
-		at: "«err = CheckDurable(c.op, other.Key, c.Found.Others[i].Version)»",
+		at: "«err = CheckDurable(c.op, other.Key, c.Others[i].Version)»",
 	},
 	{
 		name: "transaction: its id is not stored", file: "actors/tradewrite.go",

@@ -37,6 +37,9 @@ type Backend struct {
 	err     error // from Disconnect
 }
 
+// HasPutAll reports whether the service can write several keys in one transaction.
+func (b *Backend) HasPutAll() bool { return b.PutAll != nil }
+
 // Close shuts down every server that still uses the back end, waits for their
 // last saves, and disconnects. A second call returns the first one's result.
 func (b *Backend) Close() error {

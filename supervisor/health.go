@@ -85,7 +85,11 @@ func (s *supervisor) ObserverHealth() liveness.ObserverHealth {
 	case !h.everLanded.Load():
 		return liveness.ObserverHealth{}
 	}
-	return liveness.ObserverHealth{HealthyFor: now - h.healthySince, LastOutage: h.lastBreak, Overdue: gap >= h.promised}
+	return liveness.ObserverHealth{
+		HealthyFor: now - h.healthySince,
+		LastOutage: h.lastBreak,
+		Overdue:    gap >= h.promised,
+	}
 }
 
 // LastBeatAt is when the last beat that landed was sent.

@@ -22,7 +22,7 @@ type Text struct {
 // wholeText is one whole encoding. It has either plain and stored, or only one compressed form.
 type wholeText struct {
 	plain, stored []byte
-	blocks        [][]byte // of plain, each compressed with S2
+	blocks        [][]byte // of plain, each compressed with Snappy
 
 	plainSize, storedSize int
 }
@@ -38,7 +38,7 @@ func (w wholeText) compressed(pause func()) *wholeText {
 		buffer := buffers.Get().(*[]byte)
 		defer buffers.Put(buffer)
 		for block := range slices.Chunk(w.plain, blockBytes) {
-			*buffer = s2.Encode((*buffer)[:cap(*buffer)], block)
+			*buffer = s2.EncodeSnappy((*buffer)[:cap(*buffer)], block)
 			w.blocks = append(w.blocks, slices.Clone(*buffer))
 			if len(block) == blockBytes {
 				pause()

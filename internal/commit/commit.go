@@ -27,8 +27,8 @@ type Change struct {
 	// StopOnConflict makes a conflict end the commit with ErrConflict, which spares the read.
 	StopOnConflict bool
 	Repeat         Repeat
-	// Others are further keys that each write puts in one transaction with Key. That needs Backend.PutAll.
-	Others []Other
+	// OtherKeys are further keys that each write puts in one transaction with Key. That needs Backend.PutAll.
+	OtherKeys []Other
 }
 
 // Other is a further key of a [Change]. Base counts only if the change has a Base too.
@@ -101,8 +101,8 @@ func Commit(op *ops.Op, change Change) (Result, error) {
 	c := committer{op: op, Change: change, mustRead: change.Base == nil}
 	if change.Base != nil {
 		c.Stored = *change.Base
-		for _, other := range change.Others {
-			c.Found.Others = append(c.Found.Others, Found{Stored: other.Base})
+		for _, other := range change.OtherKeys {
+			c.Others = append(c.Others, Found{Stored: other.Base})
 		}
 	}
 	if change.Repeat != Harmless {
@@ -173,8 +173,8 @@ func (c *committer) step() error {
 // read reads the first key before the others. So if it shows that a write has landed, they show that too.
 func (c *committer) read() error {
 	found, err := ReadAny(c.op, c.Key)
-	if err == nil && len(c.Change.Others) > 0 {
-		found.Others, err = readAll(c.op, c.Change.Others)
+	if err == nil && len(c.OtherKeys) > 0 {
+		found.Others, err = readAll(c.op, c.OtherKeys)
 	}
 	if err == nil {
 		c.Found = found
@@ -198,7 +198,7 @@ func (c *committer) try(write *Write) error {
 		write.Record.Mail.Seen = seen
 		write.Mark = Mark{token: c.token, number: seen.Writes}
 	}
-	sent := write.encodeAll(c.op, c.Key, c.Change.Others, &c.Found)
+	sent := write.encodeAll(c.op, c.Key, c.OtherKeys, &c.Found)
 	versions, err := ops.Try(c.op, write.cost(), serviceCall(c.op, write.Action, sent))
 	switch {
 	case err == nil:
@@ -302,9 +302,9 @@ func (c *committer) confirm(mayRewrite bool) error {
 	} else {
 		err = CheckDurable(c.op, c.Key, c.Version)
 	}
-	for i, other := range c.Change.Others {
+	for i, other := range c.OtherKeys {
 		if err == nil {
-			err = CheckDurable(c.op, other.Key, c.Found.Others[i].Version)
+			err = CheckDurable(c.op, other.Key, c.Others[i].Version)
 		}
 	}
 	c.overtaken = true

@@ -33,13 +33,13 @@ func CreateAll(op *ops.Op, keys []services.Key, values [][]byte, cause string) e
 
 // createTogether returns ErrConflict if the keys must be created one by one.
 func createTogether(op *ops.Op, keys []services.Key, values [][]byte, cause string) error {
-	if op.Backend.PutAll == nil {
+	if !op.Backend.HasPutAll() {
 		return services.ErrConflict
 	}
 	write := Write{Value: values[0], Cause: cause}
 	change := Change{Key: keys[0], Base: &Stored{}, StopOnConflict: true, Repeat: Harmless}
 	for i := 1; i < len(keys); i++ {
-		change.Others = append(change.Others, Other{Key: keys[i]})
+		change.OtherKeys = append(change.OtherKeys, Other{Key: keys[i]})
 		write.Others = append(write.Others, Write{Value: values[i], Cause: cause})
 	}
 	change.Decide = func(Found) (Write, error) { return write, nil }

@@ -199,7 +199,7 @@ func (t *coordinator) record(state wire.TradeState) wire.Trade {
 
 // prepare has each party store its journal, or begin its part of the transaction.
 func (t *coordinator) prepare(op *ops.Op) error {
-	if t.Backend.PutAll == nil {
+	if !t.Backend.HasPutAll() {
 		if err := t.createRecord(op); err != nil {
 			return err
 		}
@@ -220,7 +220,7 @@ var errAborted = fmt.Errorf("aborted: %w", errs.ErrLost)
 
 // commit makes the one write that decides the trade.
 func (t *coordinator) commit(op *ops.Op) error {
-	if t.Backend.PutAll == nil {
+	if !t.Backend.HasPutAll() {
 		return t.commitByRecord(op)
 	}
 	return t.commitTogether(op)

@@ -46,7 +46,7 @@ func (t *coordinator) commitTogether(op *ops.Op) error {
 	}
 	// The sessions' marks tell whether a lost write has landed, so it is never decided again once it has.
 	result, err := commit.Commit(op, commit.Change{
-		Key: t.keys[0], Base: new(writes[0].Base()), Others: others,
+		Key: t.keys[0], Base: new(writes[0].Base()), OtherKeys: others,
 		AnyValue: true, Repeat: commit.Harmless, Decide: decide,
 	})
 	switch {

@@ -83,7 +83,8 @@ func editsAreAssembled(t *trial) {
 		for i, noteBytes := range []int{-1, 1, 500, 500, -1, 3000, 1, 20_000, -1, 1} {
 			edits := ""
 			if noteBytes >= 0 {
-				edits = fmt.Sprintf(`[{"k":["n"],"v":%d},{"k":["note%d"],"v":%q}]`, i, i, strings.Repeat("y", noteBytes))
+				note := strings.Repeat("y", noteBytes)
+				edits = fmt.Sprintf(`[{"k":["n"],"v":%d},{"k":["note%d"],"v":%q}]`, i, i, note)
 			}
 			w := e.next(i, edits)
 			w.UserIDs = []int64{int64(i + 1)}

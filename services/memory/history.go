@@ -68,8 +68,11 @@ func withoutSurplus(past []keptRevision) []keptRevision {
 func (d *dataStore) versions(key services.Key, now time.Time) iter.Seq[keptRevision] {
 	return func(yield func(keptRevision) bool) {
 		current := d.current(key)
-		if current != nil && !yield(keptRevision{revision: *current, Parts: retention.Parts{Lock: current.value.whole()}}) {
-			return
+		if current != nil {
+			parts := retention.Parts{Lock: current.value.whole()}
+			if !yield(keptRevision{revision: *current, Parts: parts}) {
+				return
+			}
 		}
 		for _, kept := range slices.Backward(d.past[key]) {
 			if !kept.expired(now) && !yield(kept) {
