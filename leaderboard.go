@@ -16,7 +16,8 @@ type Leaderboard[T any] struct {
 	// Name is at most 16 bytes.
 	Name string
 	// Score gives a profile's score in a period, or false to leave it off the
-	// board. Without periods, period is 0. It must not change d.
+	// board. Without periods, period is 0. It must not change d, even by sorting
+	// a list: later writes are edits against d.
 	Score func(d *T, period int64) (score int64, ranked bool)
 	// Period, if set, starts an empty board this often. Period 0 starts at
 	// Origin, which defaults to the Unix epoch.

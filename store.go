@@ -29,7 +29,8 @@ type StoreOptions[T any] struct {
 
 	// Validate checks data on load and before every write and snapshot. Data that
 	// Mutate or OnSaving made fail is not stored; the last that passed is. Any
-	// other change that fails it is rolled back. It must not change d.
+	// other change that fails it is rolled back. It must not change d, even by
+	// sorting a list: later writes are edits against d.
 	Validate func(d *T) error
 	// Migrations bring older data up to date; the first leads from version 0 to
 	// 1. Never change or remove one that has shipped.

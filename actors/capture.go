@@ -11,7 +11,8 @@ import (
 // capture returns the data of this instant, for a check that is about to begin. No other may be under way.
 func (p *profile[T]) capture() codec.Value[T] {
 	if !p.live.isTracked() && !p.track() {
-		// The first check of a session is always of a copy, and so says nothing about the later ones.
+		// A session that often copies keeps spare memory for that. Its first check is always of a copy, and so
+		// says nothing about the later ones.
 		if p.snapshots.count > 0 || p.writer.copiedAt != 0 || !p.store.Backend.Traits.Edits {
 			p.live.noteUntracked()
 		}

@@ -64,7 +64,7 @@ type side[T any] struct {
 	limit   int
 	image   *codec.Image[T] // the staged data, encoded
 	data    []byte          // as in a write
-	journal wire.Journal
+	journal wire.Journal    // a transaction stores only its ids
 
 	// These need the actor's turn.
 	tradeWriteWanted bool      // the write has yet to start
@@ -220,6 +220,10 @@ func (s *side[T]) End(committed bool) *task.Future {
 	case s.staged == nil: // it was never frozen
 	case p.mailbox.EnterWithin(context.Background()) == nil:
 		s.endAndLeave(committed)
+		// If a lost key has aborted the trade, its caller must find that session ended.
+		if !committed && p.mailbox.EnterWithin(context.Background()) == nil {
+			p.mailbox.Leave()
+		}
 	default: // a callback is stuck in this profile, and the other sides must not wait for it
 		p.store.Runtime.Go(func() {
 			p.mailbox.Enter()
@@ -241,7 +245,7 @@ func (s *side[T]) endAndLeave(committed bool) {
 	if committed {
 		p.live.AdoptStaged(s.staged, s.image)
 	}
-	p.mailbox.RunInTurn(tradeDecided[T]{s})
+	p.mailbox.PostNext(tradeDecided[T]{s}) // the game's hooks may follow, and the other sides must not wait for them
 }
 
 // tradeStalled lets the profile go on without a trade that has written nothing and will be aborted. The

@@ -26,7 +26,7 @@ func (p *profile[T]) endTradeWrite(s *side[T], changesBefore uint64) {
 		// The commit may have read the key or fenced it, so the session reads it again.
 		w.image, w.needed, w.alsoRereads = nil, false, true
 	case w.changes == changesBefore:
-		w.changes++ // the write holds the change that the trade has just made
+		w.changes++ // tradeDecided has counted the trade as one change, which the write holds
 		fallthrough
 	default:
 		w.value = w.image.Value

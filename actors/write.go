@@ -213,6 +213,7 @@ func (p *profile[T]) fallBack(w *write[T], pause func()) bool {
 
 // commit stores a write. It returns what becomes write.err.
 func (p *profile[T]) commit(w *write[T]) error {
+	// The session must know whether this write has landed before it builds the next, so no refusal ends it.
 	op := p.store.NewOp(p.store.Life, ops.PrioritySave).RetryingRefusals()
 	op.OnFailure = func(err error) {
 		p.writer.failure.Store(&err)

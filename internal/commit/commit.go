@@ -112,6 +112,7 @@ func Commit(op *ops.Op, change Change) (Result, error) {
 		switch err := c.step(); {
 		case errors.Is(err, ErrAgain):
 		case err != nil && c.InDoubt() && c.Repeat != Harmless:
+			// The cause comes first, where a shared document's group looks for it.
 			return c.Result, fmt.Errorf("%w; %w", err, errs.ErrUnknownOutcome)
 		case err != nil && op.Context().Err() != nil && op.Obstacle != nil && !errors.Is(err, op.Obstacle):
 			return c.Result, fmt.Errorf("%w: %w", err, op.Obstacle)

@@ -173,6 +173,15 @@ func (m *Mailbox) Leave() {
 // Post queues a message for the actor's own goroutine.
 func (m *Mailbox) Post(message any) { m.push(envelope{message: message}) }
 
+// PostNext makes a message the first thing to get the turn after the caller, who must have it. The actor's
+// own goroutine handles it, so a hook that it runs cannot hold the caller up.
+func (m *Mailbox) PostNext(message any) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.queue.PushFront(envelope{message: message})
+	m.turn.Store(contended)
+}
+
 // RunInTurn has the actor handle a message on this goroutine. The caller must have the turn.
 func (m *Mailbox) RunInTurn(message any) {
 	if m.closed {

@@ -27,20 +27,34 @@ func (m *KeyedMutex) Lock(ctx context.Context, rt services.Runtime, key services
 }
 
 // LockOrPass is Lock for work that is only quicker with the lock. Its holder may be stuck in the game's
-// code, so after waiting for patience it returns without the lock.
+// code, so after waiting for patience it returns without the lock, and takes it from that holder so that later
+// calls do not wait for it too.
 func (m *KeyedMutex) LockOrPass(
 	ctx context.Context, rt services.Runtime, key services.Key, patience time.Duration,
 ) (unlock func(), err error) {
 	w, first := m.join(rt, key)
 	unlock = func() { m.unlock(key, w) }
-	if !first {
-		err = Sleep(ctx, rt, w, patience)
+	if first {
+		return unlock, nil
 	}
-	if err != nil {
+	if err := Sleep(ctx, rt, w, patience); err != nil {
 		unlock()
 		return nil, err
 	}
+	if holder := m.holder(key); holder != w {
+		m.unlock(key, holder)
+	}
 	return unlock, nil
+}
+
+// holder returns nil if nobody holds the key.
+func (m *KeyedMutex) holder(key services.Key) services.Waiter {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if queue := m.waiters[key]; len(queue) > 0 {
+		return queue[0]
+	}
+	return nil
 }
 
 func (m *KeyedMutex) join(rt services.Runtime, key services.Key) (w services.Waiter, first bool) {
@@ -59,6 +73,7 @@ func (m *KeyedMutex) unlock(key services.Key, w services.Waiter) {
 	defer m.mu.Unlock()
 	queue := m.waiters[key]
 	switch i := slices.Index(queue, w); {
+	case i < 0: // the lock was taken from it
 	case len(queue) == 1:
 		delete(m.waiters, key)
 	case i == 0:

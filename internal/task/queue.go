@@ -1,5 +1,7 @@
 package task
 
+import "slices"
+
 // Queue is a first-in, first-out list that gives its memory back as it empties.
 type Queue[T any] struct {
 	items []T
@@ -20,6 +22,9 @@ func (q *Queue[T]) Push(item T) {
 	}
 	q.items = append(q.items, item)
 }
+
+// PushFront adds an item before all others.
+func (q *Queue[T]) PushFront(item T) { q.items = slices.Insert(q.items, q.head, item) }
 
 // Peek returns the front item.
 func (q *Queue[T]) Peek() T { return q.items[q.head] }

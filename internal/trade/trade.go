@@ -76,7 +76,9 @@ func Run(ctx context.Context, parties []Participant, id string, change func() er
 	committing = true
 	decided := new(task.Future)
 	t.Background(func() {
-		err := t.commit(t.NewOp(t.Life, ops.PrioritySave).Reporting("trade", t.keys[0]))
+		// To give up on a refused read would leave the outcome unknown, which ends the sessions.
+		op := t.NewOp(t.Life, ops.PrioritySave).RetryingRefusals()
+		err := t.commit(op.Reporting("trade", t.keys[0]))
 		t.end(err == nil)
 		decided.Resolve(err)
 	})

@@ -332,6 +332,9 @@ func TestAStuckUpdateThatCameAloneHoldsUpNobodyForEver(t *testing.T) {
 		a, stuck := &busy{node: g.start("A")}, true
 		slow := a.join("slow", func(d *bag) error { hang(a.node, &stuck); return effect("slow")(d) })
 		g.done(a.add("one"), a.add("two"))
+		later := a.update("owls", "later")
+		g.Run(5 * time.Second)
+		equal(g, "whether a later update is done", later.Done(), true)
 		stuck = false
 		g.done(slow)
 		g.audit()

@@ -57,6 +57,43 @@ func TestAStuckOnSavingInATradeCostsThePartnerNothing(t *testing.T) {
 	g.list("bo's effects", a.data(bo).Effects)
 }
 
+func TestAHookThatSticksAsATradeEndsCostsThePartnerNothing(t *testing.T) {
+	// Each cause comes during the commit, and so runs its hook as soon as the trade has ended.
+	for name, cause := range map[string]func(a *node, ada *profile){
+		"OnSaving": func(a *node, ada *profile) { a.Go(ada.Release) },
+		"OnMessage": func(a *node, _ *profile) {
+			a.Go(func(ctx context.Context) error { return a.players.Send(ctx, "ada", "hello") })
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			g := onSQLite(t)
+			var a *node
+			stuck := false
+			g.tune = func(o *options) {
+				o.OnSaving = func(key string, _ *bag, _ error) {
+					if key == "ada" {
+						hang(a, &stuck)
+					}
+				}
+				o.OnMessage = func(*bag, keepblox.Message) error { hang(a, &stuck); return nil }
+			}
+			a, ada, bo := g.traders()
+			commit := g.atCommit(sim.HoldAfter)
+			trade := a.trade(ada, bo, "swap")
+			g.reach(commit)
+			stuck = true
+			cause(a, ada)
+			g.done(trade)
+			g.Run(5 * time.Second)
+			equal(g, "the stuck callbacks", a.KeepBlox().Health().Stuck, 1)
+			a.inStep(bo)
+			g.swapped(true)
+			stuck = false
+			g.Run(time.Second)
+		})
+	}
+}
+
 func TestAStuckViewInATradeCostsThePartnerNothing(t *testing.T) {
 	g := onSQLite(t)
 	a := g.start("A")

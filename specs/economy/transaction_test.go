@@ -270,6 +270,25 @@ func TestATransactionThatIsNeverMadeLeavesNoTraceInLaterWrites(t *testing.T) {
 	}
 }
 
+func TestRefusalsAfterALostCommitEndNoSession(t *testing.T) {
+	play(t, func(g *game) {
+		a, ada, bo := g.traders()
+		a.change(ada, func(d *bag) { d.Note = "unsaved" })
+		var refusals *sim.Rule
+		refuse := func() { refusals = g.Inject(sim.Fault{Op: sim.Get | sim.Put | sim.Delete, Err: services.ErrDenied}) }
+		commit := g.atCommit(sim.Fail, func(f *sim.Fault) { f.Then = refuse })
+		trade := a.trade(ada, bo, "swap")
+		g.reach(commit)
+		g.Run(5 * time.Second)
+		refusals.Clear()
+		_ = trade.Wait() // either outcome is right
+		a.must(ada.Save)
+		a.must(bo.Save)
+		equal(g, "the play from before the trade", g.stored(players, "ada").Note, "unsaved")
+		g.audit()
+	})
+}
+
 func TestPlayAroundATransactionSurvivesACrash(t *testing.T) {
 	playTransactions(t, func(g *game) {
 		a, ada, bo := g.traders()
