@@ -53,7 +53,7 @@ func virtually(t *testing.T, v variants, test func(*testing.T, *opencloudtest.Se
 
 // What Open Cloud cannot do. Any other check that says so has failed.
 var beyond = []string{
-	"beats/", "messaging/", "data/64-bit", "ordered/64-bit", "ordered/boards",
+	"beats/", "messaging/", "edits/", "transactions/", "data/64-bit", "ordered/64-bit", "ordered/boards",
 	"history/kept", "history/other versions", "history/each hour", "history/purge",
 	"history/loads and", "history/play pushes", "history/operators'", "history/no flood", "history/versions",
 }
