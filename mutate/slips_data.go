@@ -59,8 +59,8 @@ var dataSlips = []slip{
 		at: "return «!p.recursive» ||", condition: always,
 	},
 	{
-		name: "a rollback replaces a message's items", file: "internal/shape/checkpoint.go",
-		at: "«c.splitClones()»",
+		name: "a copy lacks a field that was not decoded yet", file: "internal/shape/proto_struct.go",
+		at: "if «!n.isLazy» {", condition: always,
 	},
 	{
 		name: "a client's unknown fields are trusted", file: "internal/shape/proto_unknown.go",

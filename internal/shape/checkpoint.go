@@ -18,13 +18,10 @@ type Checkpoint struct {
 	notes   map[savedPlace]note
 
 	// A checkpoint that will be written to other memory, as a fork's is, must be eager: it saves everything as
-	// blocks. One that will only be restored in place has quicker ways: it saves small lists as leaves, and a
-	// protobuf message as one clone.
+	// blocks. One that will only be restored in place has a quicker way: it saves small lists as leaves.
 	eager       bool
 	moves       relocation // where an eager one is written to
 	leaves      leaves
-	clones      []messageClone
-	children    []childMessage
 	messageMaps []messageMap
 }
 
@@ -86,7 +83,6 @@ func (c *Checkpoint) Restore() { c.restore(false) }
 func (c *Checkpoint) RestoreAfterPanic() { c.restore(true) }
 
 func (c *Checkpoint) restore(afterPanic bool) {
-	c.splitClones()
 	c.leaves.restore()
 	c.writeWith(&overwriter{mode: restoring, saved: c, afterPanic: afterPanic})
 	c.restoreMaps()
@@ -98,13 +94,11 @@ func (c *Checkpoint) Release() {
 	c.leaves.reset()
 	c.moves.reset()
 	clear(c.blocks)
-	clear(c.clones)
-	clear(c.children)
 	clear(c.messageMaps)
 	clear(c.notes)
 	*c = Checkpoint{
 		blocks: c.blocks[:0], scratch: c.scratch, seen: c.seen, leaves: c.leaves, moves: c.moves,
-		clones: c.clones[:0], children: c.children[:0], messageMaps: c.messageMaps[:0], notes: c.notes,
+		messageMaps: c.messageMaps[:0], notes: c.notes,
 	}
 	checkpoints.Put(c)
 }
@@ -114,8 +108,7 @@ func (c *Checkpoint) add(n *node, v reflect.Value) {
 	if v.IsNil() {
 		return
 	}
-	mayLoop := n.open || n.elem.layout == message && n.elem.message.recursive
-	if mayLoop {
+	if n.open {
 		own := n.visit(v)
 		if n.layout == slice { // the memory past its length counts too
 			own.length += v.Cap() << 32
@@ -181,7 +174,10 @@ func (c *Checkpoint) save(n *node, saved, live reflect.Value) {
 	case !n.pinned:
 		saved.Set(live)
 		c.scan(n, saved)
+	case assignMessage(n, saved, live):
+		c.scan(n, saved)
 	case n.layout == record:
+		n.decodeLazyFields(live)
 		for i := range n.parts {
 			p := &n.parts[i]
 			c.save(p.node, p.of(saved), p.of(live))
@@ -232,13 +228,13 @@ func (c *Checkpoint) scanRow(elem *node, saved span) {
 	}
 }
 
-// scan lists what a saved value refers to. Its type must not be pinned.
+// scan lists what a saved value refers to. Its type must be a generated struct, or not be pinned.
 func (c *Checkpoint) scan(n *node, saved reflect.Value) {
 	switch {
 	case n.shallow:
 	case n.layout == record:
 		for i := range n.parts {
-			if p := &n.parts[i]; !p.shallow {
+			if p := &n.parts[i]; !p.refersToNothing(saved) {
 				c.scan(p.node, p.of(saved))
 			}
 		}

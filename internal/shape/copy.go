@@ -82,7 +82,10 @@ func (c *copier) copy(n *node, dst, src reflect.Value) {
 	switch {
 	case n.shallow && n.layout != array:
 		dst.Set(src)
+	case n.layout == message, n.isGenerated() && c.forGame:
+		c.message(n.message, dst, src)
 	case n.layout == record:
+		n.decodeLazyFields(src)
 		for i := c.skipEqualParts(n, dst, src, 0); i < len(n.parts); i = c.skipEqualParts(n, dst, src, i+1) {
 			p := &n.parts[i]
 			c.copy(p.node, p.of(dst), p.of(src))
@@ -97,8 +100,6 @@ func (c *copier) copy(n *node, dst, src reflect.Value) {
 		}
 	case n.layout == opaque:
 		c.opaque(n, dst, src)
-	case n.layout == message:
-		c.message(n.message, dst, src)
 	case n.isReference():
 		c.reference(n, dst, src)
 	}
@@ -168,12 +169,20 @@ func (c *copier) pointer(elem *node, dst, target reflect.Value) {
 	if isNew {
 		dst.Set(reflect.New(elem.typ))
 	}
-	if isNew && elem.layout == record && !elem.pinned {
-		dst.Elem().Set(target)
+	if isNew && elem.layout == record && !c.forGame && assignRecord(elem, dst.Elem(), target) {
 		c.unshare(elem, dst.Elem(), target)
 	} else {
 		c.copy(elem, dst.Elem(), target)
 	}
+}
+
+// assignRecord assigns a struct in one step, or reports that it must be taken part by part.
+func assignRecord(n *node, dst, src reflect.Value) bool {
+	if n.pinned {
+		return assignMessage(n, dst, src)
+	}
+	dst.Set(src)
+	return true
 }
 
 func (c *copier) slice(n *node, dst, src reflect.Value) {
@@ -201,7 +210,7 @@ func (c *copier) unshare(n *node, dst, src reflect.Value) {
 		return
 	}
 	for i := range n.parts {
-		if p := &n.parts[i]; !p.shallow {
+		if p := &n.parts[i]; !p.refersToNothing(dst) {
 			c.unshare(p.node, p.of(dst), p.of(src))
 		}
 	}

@@ -101,6 +101,9 @@ func (f *field) omitted(v reflect.Value) bool { return !v.IsValid() || f.omit &&
 
 // isZero reports whether all that is stored of the value is zero.
 func (n *node) isZero(v reflect.Value) bool {
+	if n.message != nil {
+		return isEmptyMessage(messageAt(v))
+	}
 	switch n.layout {
 	case record:
 		return !slices.ContainsFunc(n.parts, func(p part) bool { return !p.skipped && !p.isZero(p.of(v)) })
@@ -111,8 +114,6 @@ func (n *node) isZero(v reflect.Value) bool {
 			}
 		}
 		return true
-	case message:
-		return isEmptyMessage(messageAt(v))
 	}
 	return v.IsZero()
 }

@@ -19,7 +19,7 @@ func (w *walker) same(n *node, a, b reflect.Value) bool {
 		return true
 	case n.layout == dynamic:
 		return w.sameHeld(n, a.Interface(), b.Interface())
-	case n.form == asMessage:
+	case n.form == asMessage && n.layout == message:
 		return w.sameMessage(n.message, messageAt(a), messageAt(b))
 	case w.tracking && n.marshals() && !n.trusted && n.copier.equal == nil:
 		w.lost = true

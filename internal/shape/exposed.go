@@ -38,7 +38,7 @@ type exposure struct {
 
 func (e *exposure) holds(n *node, v reflect.Value, depth int) bool {
 	switch {
-	case n.layout == immutable, n.layout == message, n.nilable() && v.IsNil():
+	case n.layout == immutable, n.message != nil, n.nilable() && v.IsNil():
 		return true
 	case n.layout == lock, depth > 4*MaxDepth:
 		return false

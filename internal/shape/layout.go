@@ -10,7 +10,7 @@ import (
 
 // layout says how a value is copied and compared. The first row that fits a type decides.
 //
-//	A generated protobuf struct                                     message
+//	A generated protobuf struct                                     record or message; see proto_struct.go
 //	time.Time, netip's types, unique.Handle                         immutable
 //	sync.Map                                                        opaque
 //	Any other struct of package sync                                lock
@@ -53,7 +53,7 @@ const (
 func layoutOf(t reflect.Type, in scope) layout {
 	switch {
 	case descriptorOf(t) != nil:
-		return message
+		return messageLayout(t)
 	case isImmutable(t):
 		return immutable
 	case t == reflect.TypeFor[sync.Map]():

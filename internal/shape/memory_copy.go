@@ -10,7 +10,7 @@ import (
 // items change. It returns the index of the first that may need more.
 func (w *walker) copyNumbersOfItems(elem *node, dst, src reflect.Value, from int) int {
 	count := src.Len()
-	if !layoutsHold || elem.layout != record || elem.shallow || from == count {
+	if !layoutsHold || elem.layout != record || elem.shallow || elem.isLazy || from == count {
 		skipped, _ := w.skipEqualItems(elem, dst, src, from, from, count-from)
 		return from + skipped
 	}

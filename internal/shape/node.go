@@ -4,6 +4,8 @@ import (
 	"reflect"
 	"slices"
 	"sync"
+
+	"google.golang.org/protobuf/reflect/protoreflect"
 )
 
 // node is the plan for one type. It does not change once it is built.
@@ -44,6 +46,11 @@ type node struct {
 
 	copier  opaqueCopier // of an opaque type
 	message *messagePlan // of a protobuf message
+
+	// These serve a message that is walked as a record.
+	partOfField map[protoreflect.FieldNumber]int // indexes parts
+	isLazy      bool                             // it may hold fields that are not decoded yet
+	role        role                             // of a part of one
 }
 
 // part is one field of a Go struct.
@@ -74,6 +81,7 @@ type nodeKey struct {
 	scope scope
 	// inside asks for the type as its kind is laid out, whatever its methods.
 	inside bool
+	role   role
 }
 
 var (
@@ -203,6 +211,10 @@ func (b builder) build(key nodeKey) *node {
 		n.layout = layoutOf(t, in)
 		n.form, n.refusal = formOf(t)
 	}
+	n.setRole(key.role)
+	if descriptor := descriptorOf(t); descriptor != nil {
+		n.message = planOfMessage(descriptor)
+	}
 	n.plain, n.movable = isPlainValue(t), !mayPointToItself(t)
 	n.isScalar = n.form >= asBool && n.form <= asString
 	n.isText = t.Kind() == reflect.String
@@ -220,6 +232,10 @@ func (b builder) build(key nodeKey) *node {
 		n.view, n.keys = viewOf(t), keyForm(t.Key())
 		n.isObject = in == stored && t.Key() == reflect.TypeFor[string]() && t.Elem() == reflect.TypeFor[any]()
 	case record:
+		if n.isGenerated() {
+			b.messageParts(n)
+			break
+		}
 		for f := range t.Fields() {
 			n.parts = append(n.parts, b.part(f, in, n.marshals()))
 		}
@@ -228,8 +244,6 @@ func (b builder) build(key nodeKey) *node {
 		}
 	case opaque:
 		n.copier, n.canExpose = copierOf(t), canExpose(t)
-	case message:
-		n.message = planOfMessage(descriptorOf(t))
 	}
 	return n
 }
@@ -267,7 +281,8 @@ func (n *node) madeOf(leaves ...layout) bool {
 
 // reaches reports whether the value, or anything that it refers to, has one of these layouts.
 func (n *node) reaches(seen map[*node]bool, layouts ...layout) bool {
-	return n.reachesAny(seen, func(n *node) bool { return slices.Contains(layouts, n.layout) })
+	// A oneof is an interface, but it holds only what a message's fields can.
+	return n.reachesAny(seen, func(n *node) bool { return n.role != oneof && slices.Contains(layouts, n.layout) })
 }
 
 // reachesAny reports whether the value, or anything that it refers to, is wanted.
@@ -288,7 +303,7 @@ func (n *node) unbounded(above map[*node]bool) bool {
 		return loops
 	}
 	above[n] = true
-	found := n.layout == dynamic || n.canExpose ||
+	found := n.layout == dynamic && n.role != oneof || n.canExpose || n.message != nil && n.message.recursive ||
 		n.elem != nil && n.elem.unbounded(above) ||
 		n.key != nil && n.key.layout == pointer && n.key.unbounded(above) ||
 		slices.ContainsFunc(n.parts, func(p part) bool { return p.unbounded(above) })

@@ -105,9 +105,9 @@ func (o *overwriter) overwrite(n *node, dst, src reflect.Value) (changed bool) {
 }
 
 func (o *overwriter) overwriteRecord(n *node, dst, src reflect.Value) (changed bool) {
-	if o.mode == forking && !n.pinned { // nobody else sees dst, so it can hold src's references for a moment
-		dst.Set(src)
-		changed = true
+	n.decodeLazyFields(src)
+	if o.mode == forking { // nobody else sees dst, so it can hold src's references for a moment
+		changed = assignRecord(n, dst, src)
 	}
 	for i := range n.runs {
 		r := &n.runs[i]
@@ -116,7 +116,9 @@ func (o *overwriter) overwriteRecord(n *node, dst, src reflect.Value) (changed b
 		}
 		for j := range r.parts {
 			p := &r.parts[j]
-			changed = o.overwrite(p.node, p.of(dst), p.of(src)) || changed
+			if p.shallow || !p.refersToNothing(dst) || !p.refersToNothing(src) {
+				changed = o.overwrite(p.node, p.of(dst), p.of(src)) || changed
+			}
 		}
 	}
 	return changed

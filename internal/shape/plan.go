@@ -16,8 +16,8 @@
 //   - A table is a list or an object. Luau has one type for both, so to it [] and {} are the same.
 //
 // All of it works by reflection. The copy and the diff also take shortcuts by
-// comparing memory, in the files memory*.go. Protobuf messages are reached only
-// through the protobuf library, in the files proto*.go.
+// comparing memory, in the files memory*.go. What is particular to protobuf
+// messages is in the files proto*.go.
 package shape
 
 import (
@@ -70,7 +70,7 @@ func For[T any]() (*Plan[T], error) {
 	}, nil
 }
 
-func (n *node) pointsToMessage() bool { return n.layout == pointer && n.elem.layout == message }
+func (n *node) pointsToMessage() bool { return n.layout == pointer && n.elem.message != nil }
 
 func valueAt[T any](p *T) reflect.Value { return reflect.ValueOf(p).Elem() }
 

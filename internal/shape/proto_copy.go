@@ -9,19 +9,11 @@ import (
 	"google.golang.org/protobuf/reflect/protoreflect"
 )
 
-// childMessage is a message inside another, with its key if it lies in a map.
-type childMessage struct {
-	live protoMessage
-	key  protoreflect.MapKey
-}
-
-// treeWalk visits the messages inside a message. The protobuf library would
-// overflow the stack on a cycle, which ends the process, so this walk comes first.
+// treeWalk visits the messages inside a message that could close a cycle. The protobuf library would
+// overflow the stack on one, which ends the process, so this walk comes first.
 type treeWalk struct {
-	listed   *[]childMessage    // if nil, only the fields that could close a cycle are walked
-	withMaps func(protoMessage) // if set, it gets each message that has map fields
-	above    []protoMessage
-	count    int
+	above []protoMessage
+	count int
 }
 
 // isTree reports whether the protobuf library can copy and compare m.
@@ -29,32 +21,20 @@ func (p *messagePlan) isTree(m protoMessage) bool {
 	return !p.recursive || new(treeWalk).walk(p, m)
 }
 
-// listChildren is isTree, and also appends all of m's descendants, each before its own.
-func (p *messagePlan) listChildren(m protoMessage, listed *[]childMessage, withMaps func(protoMessage)) bool {
-	return (&treeWalk{listed: listed, withMaps: withMaps}).walk(p, m)
-}
-
 func (w *treeWalk) walk(p *messagePlan, m protoMessage) bool {
 	// More messages than this cannot be stored, unless they are the same few over and over.
 	const maxMessages, maxDepth = 1 << 24, 4 * MaxDepth
-	if p.recursive {
-		w.count++
-		if w.count > maxMessages || len(w.above) > maxDepth || slices.Contains(w.above, m) {
-			return false
-		}
-		w.above = append(w.above, m)
+	w.count++
+	if w.count > maxMessages || len(w.above) > maxDepth || slices.Contains(w.above, m) {
+		return false
 	}
-	if w.withMaps != nil && p.maps != nil && m.IsValid() {
-		w.withMaps(m)
-	}
+	w.above = append(w.above, m)
 	for _, f := range p.children {
-		if (w.listed != nil || f.message.recursive) && m.Has(f.fd) && !w.field(f, m.Get(f.fd)) {
+		if f.message.recursive && m.Has(f.fd) && !w.field(f, m.Get(f.fd)) {
 			return false
 		}
 	}
-	if p.recursive {
-		w.above = w.above[:len(w.above)-1]
-	}
+	w.above = w.above[:len(w.above)-1]
 	return true
 }
 
@@ -64,64 +44,22 @@ func (w *treeWalk) field(f *protoField, v protoValue) bool {
 		return w.entries(f, v.Map())
 	case f.list:
 		for list, i := v.List(), 0; i < list.Len(); i++ {
-			if !w.child(f.message, childMessage{live: list.Get(i).Message()}) {
+			if !w.walk(f.message, list.Get(i).Message()) {
 				return false
 			}
 		}
 		return true
 	}
-	return w.child(f.message, childMessage{live: v.Message()})
+	return w.walk(f.message, v.Message())
 }
 
 func (w *treeWalk) entries(f *protoField, entries protoreflect.Map) bool {
 	isTree := true
-	entries.Range(func(key protoreflect.MapKey, v protoValue) bool {
-		isTree = w.child(f.message, childMessage{v.Message(), key})
+	entries.Range(func(_ protoreflect.MapKey, v protoValue) bool {
+		isTree = w.walk(f.message, v.Message())
 		return isTree
 	})
 	return isTree
-}
-
-func (w *treeWalk) child(p *messagePlan, child childMessage) bool {
-	if w.listed != nil {
-		*w.listed = append(*w.listed, child)
-	}
-	return p.children == nil && p.maps == nil || w.walk(p, child.live)
-}
-
-// swapChildren takes a clone of a message, and what listChildren listed of the
-// original. Throughout the clone, it puts each live message in the place of its
-// copy, and passes the two to found. It returns the rest of the list.
-func (p *messagePlan) swapChildren(
-	clone protoMessage, listed []childMessage, found func(live, saved protoMessage),
-) []childMessage {
-	for _, f := range p.children {
-		if !clone.Has(f.fd) {
-			continue
-		}
-		swap := func(saved protoValue, set func(protoValue)) {
-			live := listed[0].live
-			listed = f.message.swapChildren(saved.Message(), listed[1:], found)
-			if live.IsValid() { // a nil message stays the empty one that it is equal to
-				found(live, saved.Message())
-				set(protoreflect.ValueOfMessage(live))
-			}
-		}
-		switch v := clone.Get(f.fd); {
-		case f.isMap:
-			for range v.Map().Len() {
-				key := listed[0].key
-				swap(v.Map().Get(key), func(live protoValue) { v.Map().Set(key, live) })
-			}
-		case f.list:
-			for i := range v.List().Len() {
-				swap(v.List().Get(i), func(live protoValue) { v.List().Set(i, live) })
-			}
-		default:
-			swap(v, func(live protoValue) { clone.Set(f.fd, live) })
-		}
-	}
-	return listed
 }
 
 // overwriteMessage is overwriter.overwrite for a message. translate gives the

@@ -2,6 +2,7 @@ package shape
 
 import (
 	"bytes"
+	"reflect"
 
 	"google.golang.org/protobuf/reflect/protoreflect"
 
@@ -27,10 +28,10 @@ func (d differ) message(p *messagePlan, a, b protoMessage, at place) {
 		d.lost = true
 	case p.spelling == asOnlyField:
 		f := p.fields[0]
-		d.protoField(f, a.Get(f.fd), b.Get(f.fd), at.item())
+		d.protoField(f, a, b, at.item())
 	case p.spelling == asChosenKind && p.chosen(a) != nil && p.chosen(a) == p.chosen(b):
 		f := p.chosen(a)
-		d.protoField(f, a.Get(f.fd), b.Get(f.fd), at.item())
+		d.protoField(f, a, b, at.item())
 	case p.spelling == asFields && p.sameBesideFields(a, b, unknown):
 		d.messageFields(p, a, b, at, at.templated || unknown.members != nil)
 	case !d.sameMessage(p, a, b):
@@ -67,7 +68,7 @@ func (d differ) messageFields(p *messagePlan, a, b protoMessage, at place, all b
 		d.path.pushName(f.name)
 		switch {
 		case wasSet && isSet:
-			d.protoField(f, a.Get(f.fd), b.Get(f.fd), at)
+			d.protoField(f, a, b, at)
 		case f.written(isSet, all):
 			d.set(func() { d.fieldOrNull(f, b, isSet, at) })
 		default:
@@ -77,16 +78,17 @@ func (d differ) messageFields(p *messagePlan, a, b protoMessage, at place, all b
 	}
 }
 
-func (d differ) protoField(f *protoField, a, b protoValue, at place) {
+func (d differ) protoField(f *protoField, a, b protoMessage, at place) {
+	was, is := a.Get(f.fd), b.Get(f.fd)
 	switch {
 	case f.isMap:
-		d.protoMap(f, a.Map(), b.Map(), at)
+		d.protoMap(f, was.Map(), is.Map(), d.changedMapKeys(f, a, b), at)
 	case f.list:
-		d.list(d.protoLists(f, a.List(), b.List()),
-			func(i, j int) { d.protoValue(f, a.List().Get(i), b.List().Get(j), at.item()) },
-			func(from, to int) { d.protoItems(f, b.List(), from, to, at) })
+		d.list(d.listsIn(f, a, b),
+			func(i, j int) { d.protoValue(f, was.List().Get(i), is.List().Get(j), at.item()) },
+			func(from, to int) { d.protoItems(f, is.List(), from, to, at) })
 	default:
-		d.protoValue(f, a, b, at)
+		d.protoValue(f, was, is, at)
 	}
 }
 
@@ -96,6 +98,16 @@ func (d differ) protoValue(f *protoField, a, b protoValue, at place) {
 	} else if !f.identical(a, b) {
 		d.set(func() { d.encoder.protoValue(f, b, at) })
 	}
+}
+
+// listsIn describes a repeated field of two messages for aligning.
+func (w *walker) listsIn(f *protoField, a, b protoMessage) align.Lists {
+	n, older := goField(a, f)
+	_, newer := goField(b, f)
+	if !older.IsValid() || !newer.IsValid() {
+		return w.protoLists(f, a.Get(f.fd).List(), b.Get(f.fd).List())
+	}
+	return w.lists(n.elem, older, newer)
 }
 
 // protoLists describes two lists for aligning.
@@ -110,32 +122,48 @@ func (w *walker) protoLists(f *protoField, a, b protoreflect.List) align.Lists {
 	}}
 }
 
-func (d differ) protoMap(f *protoField, a, b protoreflect.Map, at place) {
-	var named []namedEntry
-	var keys []protoreflect.MapKey
-	note := func(key protoreflect.MapKey) {
-		named, keys = append(named, namedEntry{key.String(), len(keys)}), append(keys, key)
+// changedMapKeys returns the keys under which a map field of two messages may differ.
+func (w *walker) changedMapKeys(f *protoField, a, b protoMessage) (keys []protoreflect.MapKey) {
+	n, older := goField(a, f)
+	_, newer := goField(b, f)
+	if !older.IsValid() || !newer.IsValid() {
+		return keysOfEither(a.Get(f.fd).Map(), b.Get(f.fd).Map())
 	}
-	common := 0
-	b.Range(func(key protoreflect.MapKey, is protoValue) bool {
-		d.spend(callCost / 2)
-		was := a.Get(key)
-		if was.IsValid() {
-			common++
-		}
-		if !was.IsValid() || !f.same(was, is) {
+	note := func(key reflect.Value) { keys = append(keys, protoreflect.ValueOf(key.Interface()).MapKey()) }
+	common := w.forChangedEntries(n, older, newer, func(key, was, is reflect.Value) bool {
+		if !was.IsValid() || !w.same(n.elem, was, is) {
 			note(key)
+		}
+		return !w.lost
+	})
+	if common < older.Len() {
+		for _, key := range w.missingKeys(n, older, newer) {
+			note(key)
+		}
+	}
+	return keys
+}
+
+func keysOfEither(a, b protoreflect.Map) (keys []protoreflect.MapKey) {
+	a.Range(func(key protoreflect.MapKey, _ protoValue) bool {
+		keys = append(keys, key)
+		return true
+	})
+	b.Range(func(key protoreflect.MapKey, _ protoValue) bool {
+		if !a.Has(key) {
+			keys = append(keys, key)
 		}
 		return true
 	})
-	if common < a.Len() {
-		a.Range(func(key protoreflect.MapKey, _ protoValue) bool {
-			d.spend(callCost / 2)
-			if !b.Has(key) {
-				note(key)
-			}
-			return true
-		})
+	return keys
+}
+
+// protoMap compares the entries of two maps that have these keys.
+func (d differ) protoMap(f *protoField, a, b protoreflect.Map, keys []protoreflect.MapKey, at place) {
+	named := make([]namedEntry, len(keys))
+	for i, key := range keys {
+		d.spend(callCost / 2)
+		named[i] = namedEntry{key.String(), i}
 	}
 	d.sortByName(named)
 	for _, entry := range named {

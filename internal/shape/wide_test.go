@@ -445,7 +445,7 @@ func identities(w *wide) map[string]uintptr {
 				walk(fmt.Sprintf("%s[%v]", path, key), inner)
 			}
 		case reflect.Struct:
-			if nodeFor(v.Type()).layout == message {
+			if nodeFor(v.Type()).message != nil {
 				walkMessage(path, messageAt(v), walk)
 				return
 			}
