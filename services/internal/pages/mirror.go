@@ -113,12 +113,12 @@ func read(ctx context.Context, store Store, server string) (*image, error) {
 	if err != nil {
 		return nil, err
 	}
-	stored := &image{head, make(map[int64][]byte, len(pages))}
+	stored := &image{head, make(map[int64]heldPage, len(pages))}
 	for _, page := range pages {
 		if err := scan(page.Data, func(entry) {}); err != nil {
 			return nil, fmt.Errorf("%w: %w", services.ErrBeatsLost, err)
 		}
-		stored.pages[page.ID] = page.Data
+		stored.pages[page.ID] = heldPage{data: page.Data}
 	}
 	return stored, nil
 }

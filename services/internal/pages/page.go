@@ -27,7 +27,7 @@ import (
 // Each key hashes to three pages, and the size of its snapshot picks one. Short snapshots belong to
 // idle keys. They are most of a large server's and seldom change, so they are kept apart from the
 // medium ones, which every beat rewrites. A long snapshot has a page to itself, unless two keys'
-// hashes agree in 62 bits.
+// hashes agree in 62 bits, and so has a medium one that no longer changes.
 const (
 	shortBytes, shortPages   = 72, 2048
 	mediumBytes, mediumPages = 1024, 512
@@ -36,7 +36,7 @@ const (
 // Page is some of a server's snapshots. In a change, empty Data deletes the page.
 type Page struct {
 	ID   int64  // never negative
-	Data []byte // store, name and body of each snapshot, each after its length as a uvarint
+	Data []byte // store, name and body of each snapshot, each after its length as a uvarint; it may be compressed
 }
 
 // Head is the part of a server's stored state that says which state it is.
@@ -69,6 +69,8 @@ func home(s services.Snapshot) int64 {
 	return ids[2]
 }
 
+func isMedium(id int64) bool { return id >= shortPages && id < shortPages+mediumPages }
+
 // entry is a snapshot as it lies in a page.
 type entry struct{ store, name, body, whole []byte }
 
@@ -76,8 +78,16 @@ func (e *entry) is(key services.Key) bool {
 	return string(e.name) == key.Name && string(e.store) == key.Store
 }
 
-// scan calls visit for each snapshot in a page's data. The entries share the data's memory.
-func scan(data []byte, visit func(entry)) error {
+// scan calls visit for each snapshot in a stored page. The entries may share its memory.
+func scan(stored []byte, visit func(entry)) error {
+	data, err := new(buffer).expand(stored)
+	if err != nil {
+		return err
+	}
+	return scanPlain(data, visit)
+}
+
+func scanPlain(data []byte, visit func(entry)) error {
 	for len(data) > 0 {
 		var fields [3][]byte
 		rest := data
@@ -118,7 +128,7 @@ func Find(pages []Page, key services.Key) (body []byte, err error) {
 	return bytes.Clone(body), nil
 }
 
-// Unpack returns all snapshots in the pages. Their bodies share the pages' memory.
+// Unpack returns all snapshots in the pages. Their bodies may share the pages' memory.
 func Unpack(pages []Page) ([]services.Snapshot, error) {
 	var all []services.Snapshot
 	var store string

@@ -165,9 +165,63 @@ func TestBeatWritesWhatChangedAndReadsNothing(t *testing.T) {
 	}
 }
 
-func TestDamagedPageIsAnErrorAndItsOwnerStartsAgain(t *testing.T) {
+// noise returns snapshots for a range of keys that do not compress, so that their sizes show in what is written.
+func noise(random *rand.ChaCha8, from, to, size int) (put []services.Snapshot) {
+	for i := from; i < to; i++ {
+		body := make([]byte, size)
+		_, _ = random.Read(body)
+		put = append(put, services.Snapshot{Key: key(i), Body: body})
+	}
+	return put
+}
+
+func TestBeatsStopCarryingSnapshotsThatNoLongerChange(t *testing.T) {
+	const idle, playing, size = 20_000, 2000, 500
+	store, random := newTable(), rand.NewChaCha8([32]byte{})
+	var mirror pages.Mirror
+	first := noise(random, playing, playing+idle, size)
+	put := first
+	for seq := uint64(1); seq <= 12; seq++ {
+		store.written = 0
+		if _, err := mirror.Beat(t.Context(), store, services.Beat{Seq: seq, Base: seq - 1, Put: put}); err != nil {
+			t.Fatal(err)
+		}
+		put = noise(random, 0, playing, size)
+	}
+	if store.written > playing*size*11/10 {
+		t.Errorf("a beat of %d bytes of snapshots wrote %d", playing*size, store.written)
+	}
+	for _, s := range first {
+		if got, err := pages.Find(store.around(s.Key), s.Key); err != nil || !bytes.Equal(got, s.Body) {
+			t.Fatalf("the snapshot of %v differs: %v", s.Key, err)
+		}
+	}
+}
+
+func TestSnapshotsThatAreAlikeAreCompressed(t *testing.T) {
 	store := newTable()
-	_, _ = new(pages.Mirror).Beat(t.Context(), store, services.Beat{Seq: 1, Put: snapshots(1, 200, 'a')})
+	_, err := new(pages.Mirror).Beat(t.Context(), store, services.Beat{Seq: 1, Put: snapshots(10_000, 500, 'a')})
+	if err != nil || store.written > 10_000*500/4 {
+		t.Errorf("%d bytes were written: %v", store.written, err)
+	}
+}
+
+func TestCompressedPageIsAStoredFormat(t *testing.T) {
+	stored := []byte("\x00\x0d\x14\x01s\x01k\x08x\x0d\x01")
+	got, err := pages.Find([]pages.Page{{Data: stored}}, services.Key{Store: "s", Name: "k"})
+	if string(got) != "xxxxxxxx" || err != nil {
+		t.Errorf("got %q, %v", got, err)
+	}
+}
+
+func TestDamagedPageIsAnErrorAndItsOwnerStartsAgain(t *testing.T) {
+	t.Run("plain", func(t *testing.T) { cutPageEverywhere(t, 200) })
+	t.Run("compressed", func(t *testing.T) { cutPageEverywhere(t, 5000) })
+}
+
+func cutPageEverywhere(t *testing.T, snapshotBytes int) {
+	store := newTable()
+	_, _ = new(pages.Mirror).Beat(t.Context(), store, services.Beat{Seq: 1, Put: snapshots(1, snapshotBytes, 'a')})
 	whole := store.all()[0]
 	for size := 1; size < len(whole.Data); size++ {
 		store.pages[whole.ID] = whole.Data[:size]
