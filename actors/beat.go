@@ -66,24 +66,26 @@ func (p *profile[T]) startSnapshot() *draft[T] {
 	}
 	p.runOnSaving(false)
 	p.live.markClean()
+	record, version := &p.writer.record.Record, int64(p.store.Codec.WriteVersion)
 	d := &draft[T]{
-		Snapshot: wire.Snapshot{
-			Session: p.self.ID, Count: p.self.Count, SchemaVersion: int64(p.store.Codec.WriteVersion),
-		},
+		Snapshot:     wire.Snapshot{Session: p.self.ID, Count: p.self.Count, SchemaVersion: version},
 		value:        p.capture(),
 		changes:      p.live.changes,
-		state:        p.live.state,
 		stateAt:      p.live.stateAt,
 		stateChanged: p.live.stateAt > p.writer.changes,
-		record:       p.writer.record.Record,
+		needsRewrite: record.Meta.Own.Journal != nil || record.Meta.Own.SchemaVersion != version,
+		limit:        p.store.DataLimit(*record, p.live.state),
 		storedImage:  p.writer.image,
 		room:         p.store.Config.SnapshotBytes,
 		err:          errExited, // stays if prepare never returns
 	}
 	d.Number, d.done = p.snapshots.begin()
+	if d.stateChanged {
+		d.Snapshot = d.WithState(p.live.state, record.SessionState())
+	}
 	named := p.store.Backend.Traits.Edits // otherwise the draft fingerprints the data
 	if named {
-		d.storedName = d.record.DataName()
+		d.storedName = record.DataName()
 	}
 	if w := p.writer.storingWrite(); w != nil {
 		d.pending, d.Pending = w.image, &wire.PendingDelta{Stamp: w.stamp}
@@ -111,7 +113,7 @@ func (p *profile[T]) savingOften() bool {
 func (p *profile[T]) runDraft(d *draft[T], send func(message any)) {
 	defer send(snapshotDrafted[T]{d}) // deferred, because a game's Validate may end this goroutine
 	p.checkWatched(func(pause func()) {
-		d.err = d.prepare(p.store.Codec, p.store.DataLimit(d.record, d.state), pause)
+		d.err = d.prepare(p.store.Codec, pause)
 		if d.err == nil {
 			p.scores.Offer(d.value.Data, false)
 		}

@@ -17,11 +17,11 @@ type draft[T any] struct {
 	done         func() // tells the beat
 	value        codec.Value[T]
 	changes      uint64
-	state        wire.SessionState
 	stateAt      uint64
 	stateChanged bool            // since the last write
-	record       wire.Record     // as it is stored
-	storedImage  *codec.Image[T] // that record's data
+	needsRewrite bool            // the record has a journal, or another schema version
+	limit        int             // on the size of the data
+	storedImage  *codec.Image[T] // the record's data
 	// pending is the data of the write in flight, if any. That write may or may not land before a
 	// crash, so the snapshot then has edits against both.
 	pending *codec.Image[T]
@@ -36,17 +36,14 @@ type draft[T any] struct {
 }
 
 // prepare checks the data, and fills the snapshot with its edits or, if that is smaller, with all of it.
-func (d *draft[T]) prepare(c *codec.Codec[T], limit int, pause func()) (err error) {
-	if d.stateChanged {
-		d.Snapshot = d.WithState(d.state, d.record.SessionState())
-	}
+func (d *draft[T]) prepare(c *codec.Codec[T], pause func()) (err error) {
 	storedSize := d.storedImage.Text.Size()
 	if storedSize > tinyData || d.storedName != "" {
 		var edits codec.Edits[T]
-		d.Delta, edits, err = c.Delta(d.storedImage, d.storedName, d.value, limit, pause)
+		d.Delta, edits, err = c.Delta(d.storedImage, d.storedName, d.value, d.limit, pause)
 		d.repairs, d.goodValues, d.unchanged = edits.Repairs, edits.Good, d.Edits == nil
 		if err == nil && d.pending != nil {
-			d.Pending.Delta, _, err = c.Delta(d.pending, d.pendingName, d.value, limit, pause)
+			d.Pending.Delta, _, err = c.Delta(d.pending, d.pendingName, d.value, d.limit, pause)
 		}
 		editsFit := len(d.Edits) <= min(d.room, storedSize)
 		// Changed data is seldom under an eighth of what is stored, so then it is not worth encoding.
@@ -55,7 +52,7 @@ func (d *draft[T]) prepare(c *codec.Codec[T], limit int, pause func()) (err erro
 			return err
 		}
 	}
-	whole, err := c.EncodeLossy(d.value, limit, pause)
+	whole, err := c.EncodeLossy(d.value, d.limit, pause)
 	if err != nil {
 		return err
 	}
@@ -73,8 +70,7 @@ func (d *draft[T]) addsNothing(s *snapshots) bool {
 	case d.pending != nil:
 		return false
 	case last == nil:
-		own := &d.record.Meta.Own
-		return d.unchanged && !d.stateChanged && own.Journal == nil && own.SchemaVersion == d.SchemaVersion
+		return d.unchanged && !d.stateChanged && !d.needsRewrite
 	}
 	sameData := d.Base == last.Base && bytes.Equal(d.Edits, last.Edits) && bytes.Equal(d.Whole, last.Whole)
 	return sameData && d.stateAt == s.lastStateAt && last.Pending == nil && !s.tooLarge

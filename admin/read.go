@@ -91,7 +91,7 @@ func describe(key services.Key, found view, err error) (Profile, error) {
 	p.Bytes, p.Lock, p.UserIDs = len(found.Data), lockOf(key, found.Record), found.UserIDs
 	p.SchemaVersion, p.LoadCount = meta.Own.SchemaVersion, meta.Count
 	p.Created, p.Updated = unix(meta.Created), unix(meta.Updated)
-	p.Data, err = pack.Expand(found.Data)
+	p.Data, err = pack.Expand(found.Data.Clone()) // the caller may change it, and a back end in memory shares it
 	if err != nil {
 		p.Problem = err.Error()
 	}

@@ -212,8 +212,8 @@ var snapshotSlips = []slip{
 		at: "if err == nil && «!bytes.Equal(encoded.JSON, plain)» {", condition: never,
 	},
 	{
-		name: "a snapshot leaves out the session state", file: "actors/draft.go",
-		at: "«d.Snapshot = d.WithState(d.state, d.record.SessionState())»",
+		name: "a snapshot leaves out the session state", file: "actors/beat.go",
+		at: "«d.Snapshot = d.WithState(p.live.state, record.SessionState())»",
 	},
 	{
 		name: "an uncovered profile waits for its renewal", file: "actors/save.go",

@@ -84,6 +84,18 @@ func emptyObjectAs[T any](dec *jsontext.Decoder, _ *T) error {
 	return json.UnmarshalDecode(dec, new(struct{}), json.RejectUnknownMembers(true))
 }
 
+// place is where a value lies in the text that was decoded. It spares a large value from being copied.
+type place struct{ start, end int64 }
+
+func (p *place) UnmarshalJSONFrom(dec *jsontext.Decoder) error {
+	value, err := dec.ReadValue()
+	p.end = dec.InputOffset()
+	p.start = p.end - int64(len(value))
+	return err
+}
+
+func (p place) in(text []byte) jsontext.Value { return text[p.start:p.end:p.end] }
+
 // IsTable reports whether JSON text is an object or a list.
 func IsTable(text jsontext.Value) bool { return text.Kind() == '{' || text.Kind() == '[' }
 

@@ -83,10 +83,10 @@ type Restore struct {
 }
 
 // Parse reads a stored value. Anything that is neither a profile nor a mail
-// queue gives ErrForeign.
+// queue gives ErrForeign. The record's Data shares the value's memory.
 func Parse(value []byte) (Record, error) {
 	var top struct {
-		Data       jsontext.Value `json:"Data"`
+		Data       place          `json:"Data"`
 		Meta       *Meta          `json:"MetaData"`
 		Mail       *Queue         `json:"GlobalUpdates"`
 		UserIDs    []int64        `json:"UserIds"`
@@ -98,18 +98,19 @@ func Parse(value []byte) (Record, error) {
 	if err := unmarshal(value, &top); err != nil {
 		return Record{}, fmt.Errorf("%w (%w)", errs.ErrForeign, err)
 	}
+	data := top.Data.in(value)
 	switch {
 	case top.Mail == nil:
 		return Record{}, fmt.Errorf("%w (it has no GlobalUpdates)", errs.ErrForeign)
-	case top.Meta == nil && isAbsent(top.Data):
+	case top.Meta == nil && isAbsent(data):
 		return Record{Meta: Meta{Own: Own{Outbox: top.Outbox}}, Mail: *top.Mail, Unknown: top.Unknown}, nil
 	case top.Meta == nil:
 		return Record{}, fmt.Errorf("%w (it has no MetaData)", errs.ErrForeign)
-	case !IsTable(top.Data):
+	case !IsTable(data):
 		return Record{}, fmt.Errorf("%w (its Data is not an object or a list)", errs.ErrForeign)
 	}
 	top.Meta.Own.Outbox = append(top.Meta.Own.Outbox, top.Outbox...) // another release may have added the data
-	return Record{top.Data, *top.Meta, *top.Mail, top.UserIDs, top.Attributes, top.Unknown}, nil
+	return Record{data, *top.Meta, *top.Mail, top.UserIDs, top.Attributes, top.Unknown}, nil
 }
 
 // Exists reports whether the record is a profile.
