@@ -2,15 +2,16 @@ package pages
 
 import (
 	"bytes"
+	"slices"
 
 	"github.com/klauspost/compress/s2"
 )
 
 // The snapshots in a page are much alike, and compressing them costs far less than a database takes to log
-// the bytes that it saves. A compressed page is a zero byte and then a Snappy block. No other page starts
-// with that byte, which would be the length of a store's name.
+// the bytes that it saves. A compressed page is a mark and then a Snappy block. The mark is a longer way to
+// write the varint 0, so no other page starts with it.
 const (
-	compressedMark  = 0
+	compressedMark  = "\x80\x00"
 	leastCompressed = 1 << 10
 	maxPageBytes    = 1 << 30
 )
@@ -27,15 +28,15 @@ func (b *buffer) compress(plain []byte) []byte {
 	if len(*b) >= len(plain) {
 		return bytes.Clone(plain)
 	}
-	return append(append(make([]byte, 0, 1+len(*b)), compressedMark), *b...)
+	return slices.Concat([]byte(compressedMark), *b)
 }
 
 // expand returns the snapshots of a stored page. They are valid until the buffer is used again.
 func (b *buffer) expand(stored []byte) ([]byte, error) {
-	if len(stored) == 0 || stored[0] != compressedMark {
+	block, compressed := bytes.CutPrefix(stored, []byte(compressedMark))
+	if !compressed {
 		return stored, nil
 	}
-	block := stored[1:]
 	if size, err := s2.DecodedLen(block); err != nil || size > maxPageBytes {
 		return nil, errDamaged
 	}

@@ -206,8 +206,17 @@ func TestSnapshotsThatAreAlikeAreCompressed(t *testing.T) {
 	}
 }
 
+func TestPageOfAnEmptyKeyIsNotTakenForCompressed(t *testing.T) {
+	store := newTable()
+	put := []services.Snapshot{{Body: []byte("{}")}}
+	_, _ = new(pages.Mirror).Beat(t.Context(), store, services.Beat{Seq: 1, Put: put})
+	if got, err := pages.Find(store.all(), services.Key{}); string(got) != "{}" || err != nil {
+		t.Errorf("got %q, %v", got, err)
+	}
+}
+
 func TestCompressedPageIsAStoredFormat(t *testing.T) {
-	stored := []byte("\x00\x0d\x14\x01s\x01k\x08x\x0d\x01")
+	stored := []byte("\x80\x00\x0d\x14\x01s\x01k\x08x\x0d\x01")
 	got, err := pages.Find([]pages.Page{{Data: stored}}, services.Key{Store: "s", Name: "k"})
 	if string(got) != "xxxxxxxx" || err != nil {
 		t.Errorf("got %q, %v", got, err)
