@@ -11,6 +11,7 @@ import (
 	"slices"
 	"sync"
 	"syscall"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -114,6 +115,21 @@ func memoryInUse() float64 {
 	return float64(stats.HeapAlloc + stats.StackInuse)
 }
 
+// watchExposure returns the server's exposure at every 40 ms while run runs.
+func watchExposure(srv *keepblox.Server, run func()) (seen times) {
+	var over atomic.Bool
+	together(2, func(i int) {
+		if i == 0 {
+			run()
+			over.Store(true)
+		}
+		for ; i == 1 && !over.Load(); time.Sleep(40 * time.Millisecond) {
+			seen = append(seen, srv.Health().Exposure)
+		}
+	})
+	return seen
+}
+
 // BenchmarkOpenProfiles joins players at once, has 10,000 at a time play until all
 // have, and shuts down with every profile changed.
 func BenchmarkOpenProfiles(b *testing.B) {
@@ -124,13 +140,14 @@ func BenchmarkOpenProfiles(b *testing.B) {
 				before := memoryInUse()
 				var profiles []*keepblox.Profile[shapes.Mixed]
 				reportMillis(b, timed(func() { profiles = loadAll(store, n) }), "join")
-				var worst time.Duration
-				for playing := range slices.Chunk(profiles, 10_000) {
-					_, exposure := play(srv, playing, (*shapes.Mixed).Play, 6, 1500*time.Millisecond)
-					worst = max(worst, exposure)
-				}
-				time.Sleep(time.Second)
-				reportMillis(b, worst, "worst-exposure")
+				exposures := watchExposure(srv, func() {
+					for playing := range slices.Chunk(profiles, 10_000) {
+						play(srv, playing, (*shapes.Mixed).Play, 6, 1500*time.Millisecond)
+					}
+					time.Sleep(time.Second)
+				})
+				reportTimes(b, exposures, "exposure")
+				reportMillis(b, slices.Max(exposures), "worst-exposure")
 				report(b, (memoryInUse()-before)/float64(n)/1000, "KB/profile")
 				reportMillis(b, timed(func() { check(srv.Shutdown(ctx)) }), "shutdown")
 			})

@@ -101,11 +101,11 @@ func (s *supervisor) LastBeatAt() time.Duration {
 
 // Exposure is the age of the oldest change that a crash now could lose.
 func (s *supervisor) Exposure() (oldest time.Duration) {
-	now, sessions := s.rt.Elapsed(), s.client.Sessions.All()
+	now := s.rt.Elapsed()
 	sinceBeat := now - time.Duration(s.beats.safeAt.Load())
-	for _, session := range sessions {
+	s.client.Sessions.Each(func(session registry.Session) {
 		oldest = max(oldest, session.Exposure(now, sinceBeat))
-	}
+	})
 	return oldest
 }
 

@@ -20,16 +20,22 @@ type Unsaved struct {
 var errReleaseLate = fmt.Errorf("%w before its release landed; its beats hold what play they can: %w",
 	errs.ErrTimeout, errs.ErrUnknownOutcome)
 
+const endsPerYield = 256
+
 // ReleaseAll ends sessions in parallel and waits for them until the deadline. Shortly before that,
 // it sends one more beat, which carries the play of the sessions that are still unsaved.
 func (e *Env) ReleaseAll(sessions []registry.Session, deadline time.Duration) (unsaved []Unsaved) {
-	for _, session := range sessions {
-		session.End(errs.ErrShutdown)
-	}
 	lastBeat := e.Runtime.After(deadline-min(3*time.Second, deadline/2), e.Supervisor.BeatNow)
 	defer lastBeat.Stop()
 	ctx, cancel := task.Within(e.Life, e.Runtime, deadline)
 	defer cancel()
+	for i, session := range sessions {
+		session.End(errs.ErrShutdown)
+		// Waking every actor at once would put the beats behind seconds of work, and the server would look dead.
+		if (i+1)%endsPerYield == 0 {
+			e.Runtime.Yield()
+		}
+	}
 	for _, session := range sessions {
 		finished, err := session.Finished().Wait(ctx, e.Runtime)
 		switch {

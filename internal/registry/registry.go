@@ -89,6 +89,15 @@ func (r *Registry) All() []Session {
 	return slices.Clone(r.list)
 }
 
+// Each is All without the copy. Loads and releases wait meanwhile, so visit must be quick and must not block.
+func (r *Registry) Each(visit func(Session)) {
+	r.mu.RLock()
+	defer r.mu.RUnlock()
+	for _, session := range r.list {
+		visit(session)
+	}
+}
+
 // Len is the number of sessions.
 func (r *Registry) Len() int {
 	r.mu.RLock()
