@@ -10,8 +10,8 @@ import (
 	"runtime"
 	"slices"
 	"sync"
-	"syscall"
 	"sync/atomic"
+	"syscall"
 	"testing"
 	"time"
 
