@@ -10,7 +10,7 @@ import (
 
 // capture returns the data of this instant, for a check that is about to begin. No other may be under way.
 func (p *profile[T]) capture() codec.Value[T] {
-	if !p.live.isTracked() && !p.track() {
+	if !p.live.isTracked() && !p.trackIfBrief() {
 		// A session that often copies keeps spare memory for that. Its first check is always of a copy, and so
 		// says nothing about the later ones.
 		if p.snapshots.count > 0 || p.writer.copiedAt != 0 || !p.store.Backend.Traits.Edits {
@@ -21,6 +21,16 @@ func (p *profile[T]) capture() codec.Value[T] {
 	value, repairs := p.live.takeTracked(p.writer.image)
 	p.reportRepairs(repairs)
 	return value
+}
+
+// mostTracked is the size of the largest data that a save or a beat tracks. Tracking takes less work and memory in
+// all than a copy and a comparison. But all of it keeps the game waiting, and for many changes that is several
+// times as long as a copy. Up to this size it is still well under a millisecond.
+const mostTracked = 64 << 10
+
+// trackIfBrief is track for a caller that could as well compare a copy, away from the actor.
+func (p *profile[T]) trackIfBrief() bool {
+	return p.writer.image.Text.Size() <= mostTracked && p.track()
 }
 
 // track brings the stored image's typed value up to date with the live data, if that is cheaper than a copy.
