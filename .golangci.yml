@@ -59,7 +59,7 @@ linters:
         internal:
           files:
             - "**/internal/{errs,names,jsonpatch,conform,codec,typed,scores}/**"
-            - &raw "**/internal/{task,mailbox,liveness,registry,ops,notice,commit,catalog,once,mail,trade,lease,offline,operator}/**"
+            - &raw "**/internal/{task,visit,mailbox,liveness,registry,ops,notice,commit,catalog,once,mail,trade,lease,offline,operator}/**"
             - "!$test"
           list-mode: lax
           allow: &below-actors
@@ -96,7 +96,7 @@ linters:
             - github.com/keepblox-go/keepblox/supervisor
           deny: [{pkg: github.com/keepblox-go/keepblox, desc: the root package imports no back end}]
         users:
-          files: ["**/sim/**", "**/specs/**", "**/bench/**", "**/examples/**", "**/cmd/**", "**/compat/**"]
+          files: ["**/sim/**", "**/specs/**", "**/bench/**", "**/examples/**", "**/hosts/**", "**/cmd/**", "**/compat/**"]
           deny:
             - {pkg: github.com/keepblox-go/keepblox/actors, desc: use the public API}
             - {pkg: github.com/keepblox-go/keepblox/internal/commit, desc: use the public API}
@@ -117,7 +117,7 @@ linters:
         linters: [staticcheck]
       # Only the code that the simulator drives must take everything from the runtime.
       - path-except: >-
-          ^([^/]+|(actors|supervisor|internal/(task|mailbox|liveness|registry|ops|notice|commit|catalog|once|mail|trade|lease|offline|operator|typed|scores))/.+)\.go$
+          ^([^/]+|(actors|supervisor|internal/(task|visit|mailbox|liveness|registry|ops|notice|commit|catalog|once|mail|trade|lease|offline|operator|typed|scores))/.+)\.go$
         text: from the runtime
         linters: [forbidigo]
       # Apart from the one commit path, only back ends and their stand-ins touch the data store.

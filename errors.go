@@ -21,10 +21,11 @@ var (
 	ErrClosing = errs.ErrClosing
 	// ErrAlreadyOpen means that this server has the key open or loading. See [Replace] and [Reuse].
 	ErrAlreadyOpen = errs.ErrAlreadyOpen
-	// ErrInUse means that a live server holds the key, and the call does not ask for it. From an
-	// edit, it can also mean that a purchase must come first, which this server cannot handle.
+	// ErrInUse means that a live server holds the key, and that it is pinned or the call does not ask for it.
+	// From an edit, it can also mean that a purchase must come first, which this server cannot handle.
 	ErrInUse = errs.ErrInUse
-	// ErrBusy means "try again shortly": the profile is in a trade or a stuck callback, or a queue is at its limit.
+	// ErrBusy means "try again shortly": the profile is in a trade or a stuck callback, its engine does not
+	// answer, or a queue is at its limit.
 	ErrBusy = errs.ErrBusy
 	// ErrNotFound means that the key has no profile.
 	ErrNotFound = errs.ErrNotFound
@@ -47,6 +48,9 @@ var (
 	ErrReentrant = errs.ErrReentrant
 	// ErrPanicked means that a callback panicked and was rolled back. The message has the stack.
 	ErrPanicked = errs.ErrPanicked
+	// ErrEngine means that a function of an attached [Engine] panicked, or that the last Pull of a session was
+	// not made. After a panic in Push or Hold, it is the reason that the session ends.
+	ErrEngine = errs.ErrEngine
 	// ErrUnknownOutcome means that a change may have been stored, or may be later.
 	ErrUnknownOutcome = errs.ErrUnknownOutcome
 )
@@ -64,6 +68,8 @@ var (
 	ErrLost = errs.ErrLost
 	// ErrShutdown means that the store was closed or the server shut down.
 	ErrShutdown = errs.ErrShutdown
+	// ErrIdle means that the profile was not used for the store's IdleRelease.
+	ErrIdle = errs.ErrIdle
 	// ErrTorn means that a callback of [Profile.Mutate] panicked.
 	ErrTorn = errs.ErrTorn
 	// ErrStuck means that a callback had not returned for seconds, and a load wanted the profile.
@@ -76,7 +82,7 @@ type Error struct {
 	// Op is the call that failed. For a background problem it is one of "save",
 	// "refused", "repair", "release", "snapshot", "quarantine", "rescue",
 	// "message", "trade", "transfer", "leaderboard", "watch", "catalog", "hook",
-	// "stuck" or "internal".
+	// "stuck", "engine" or "internal".
 	Op         string
 	Store, Key string // empty if the problem is not theirs
 	Err        error

@@ -131,10 +131,10 @@ func (o Outbox) Send(to Destination, key string, body any) {
 // profile's OnMessage, marked Returned. If change fails, nothing happens.
 func (p *Profile[T]) Transfer(ctx context.Context, change func(d *T, out Outbox) error, options ...Option) error {
 	o, err := collect(options, change != nil)
-	if err == nil {
-		err = p.handle.ApplyAndSave(ctx, transfer(o, p.handle.Store(), change))
+	if err != nil {
+		return p.fail("transfer", err)
 	}
-	return p.fail("transfer", err)
+	return p.call("transfer", func() error { return p.handle.ApplyAndSave(ctx, transfer(o, p.handle.Store(), change)) })
 }
 
 func transfer[T any](o options, from *typed.Store[T], change func(*T, Outbox) error) typed.Mutation[T] {

@@ -33,6 +33,11 @@ func (p *Profile[T]) fail(op string, err error) error {
 	return fail(op, key.Store, key.Name, err)
 }
 
+// call makes a call that may wait.
+func (p *Profile[T]) call(op string, call func() error) error {
+	return p.fail(op, p.handle.Store().Waiting(call))
+}
+
 // Key is the profile's key.
 func (p *Profile[T]) Key() string { return p.handle.Key().Name }
 
@@ -85,14 +90,16 @@ func (p *Profile[T]) inspect(op string, read func(wire.SessionState)) {
 // Save returns nil once the data of this moment is stored. Saves that wait at
 // the same time share a write, and unchanged data is not written again. After an
 // error the profile still holds the data, for the next write.
-func (p *Profile[T]) Save(ctx context.Context) error { return p.fail("save", p.handle.Save(ctx)) }
+func (p *Profile[T]) Save(ctx context.Context) error {
+	return p.call("save", func() error { return p.handle.Save(ctx) })
+}
 
 // Release freezes the data, stores it and frees the key. It returns nil once
 // that is done, also if the session had already ended that way. It always starts
 // and carries on: ctx bounds only the wait. Data that cannot be stored does not
 // stop it: the last good state is stored, and the error says why.
 func (p *Profile[T]) Release(ctx context.Context) error {
-	return p.fail("release", p.handle.Release(ctx))
+	return p.call("release", func() error { return p.handle.Release(ctx) })
 }
 
 // Done is closed when the session ends and its data is frozen. The last write

@@ -11,33 +11,37 @@ import (
 // as spending coins. It takes [WithID], waits out a trade, and returns nil once
 // the change is stored.
 func (p *Profile[T]) Edit(ctx context.Context, change func(d *T) error, options ...Option) error {
-	return p.fail("edit", p.commit(ctx, change, options))
+	return p.commit(ctx, "edit", change, options)
 }
 
 // Purchase grants a receipt once, however often and however late it is repeated.
 // One write stores the grant and the receipt's id. nil means that it is granted
 // and stored, now or before; only then tell the shop that it is processed.
 func (p *Profile[T]) Purchase(ctx context.Context, receiptID string, grant func(d *T) error, options ...Option) error {
-	return p.fail("purchase", p.commit(ctx, grant, append(slices.Clip(options), AsReceipt(receiptID))))
+	return p.commit(ctx, "purchase", grant, append(slices.Clip(options), AsReceipt(receiptID)))
 }
 
 // commit applies a change once, and returns when it is stored.
-func (p *Profile[T]) commit(ctx context.Context, change func(d *T) error, options []Option) error {
+func (p *Profile[T]) commit(ctx context.Context, op string, change func(d *T) error, options []Option) error {
 	o, err := collect(options, change != nil)
 	if err != nil {
-		return err
+		return p.fail(op, err)
 	}
-	return p.handle.ApplyAndSave(ctx, mutation(o, change))
+	return p.call(op, func() error { return p.handle.ApplyAndSave(ctx, mutation(o, change)) })
 }
 
 // Applied reports whether a change with this [WithID] has taken effect on the profile and is stored. It
 // settles a trade that cannot be repeated because the other side has left.
 func (p *Profile[T]) Applied(ctx context.Context, id string) (applied bool, err error) {
 	o, err := collect([]Option{WithID(id)}, true)
-	if err == nil {
-		applied, err = p.handle.Applied(ctx, names.CallID(o.id))
+	if err != nil {
+		return false, p.fail("applied", err)
 	}
-	return applied, p.fail("applied", err)
+	err = p.call("applied", func() (err error) {
+		applied, err = p.handle.Applied(ctx, names.CallID(o.id))
+		return err
+	})
+	return applied, err
 }
 
 // Granted reports whether a key has taken a receipt, wherever its player is: the receipt has been granted,

@@ -133,8 +133,10 @@ func (s *Server) ID() string { return s.supervisor.Client().Server }
 // It always starts and carries on: ctx bounds only the wait. A second call gets
 // the first one's result. Closing the back end shuts its servers down first.
 func (s *Server) Shutdown(ctx context.Context) error {
-	unsaved, err := s.supervisor.Shutdown(ctx)
-	return unsavedError("shutdown", "", unsaved, err)
+	return s.supervisor.Client().Waiting(func() error {
+		unsaved, err := s.supervisor.Shutdown(ctx)
+		return unsavedError("shutdown", "", unsaved, err)
+	})
 }
 
 // Health is a server's state at one moment.

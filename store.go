@@ -3,6 +3,7 @@ package keepblox
 import (
 	"context"
 	"iter"
+	"time"
 
 	"github.com/keepblox-go/keepblox/actors"
 	"github.com/keepblox-go/keepblox/internal/catalog"
@@ -26,6 +27,11 @@ type StoreOptions[T any] struct {
 	// CompressAbove compresses data of more than this many bytes; 0 is off.
 	// ProfileStore cannot read a compressed profile.
 	CompressAbove int
+	// IdleRelease releases a profile that has not been used for this long, or up to a quarter longer; 0 is off.
+	// Each call on it counts as a use, and so does finding it by [Store.Profile] or a load with [Reuse]. Set it
+	// longer than a request can take: a call that comes too late gets [ErrIdle], and changes nothing.
+	// A profile that is pinned or has an engine is never idle.
+	IdleRelease time.Duration
 
 	// Validate checks data on load and before every write and snapshot. Data that
 	// Mutate or OnSaving made fail is not stored; the last that passed is. Any
@@ -50,7 +56,9 @@ type StoreOptions[T any] struct {
 	// and takes effect once, so it must change nothing but d.
 	OnMessage func(d *T, m Message) error
 	// OnSaving may change the data just before each write and snapshot. ending is
-	// nil, except before the last write of a session: then it is the reason.
+	// nil, except before the last write of a session: then it is the reason. A run that would
+	// overwrite a purchase or another change that has yet to be stored is undone and
+	// reported. For state that lives in an engine, use [Profile.Attach].
 	OnSaving func(key string, d *T, ending error)
 
 	// The hooks below run apart from the library and may call it. For each profile
@@ -70,11 +78,19 @@ type Store[T any] struct {
 	inner actors.Store[T]
 }
 
+// leastIdleRelease catches a number of seconds that was given without its unit.
+const leastIdleRelease = time.Millisecond
+
 // NewStore opens a store on a server. It checks the type, the template and the
 // migrations. It does not wait for the back end: the store's kind and type are
 // recorded there in the background.
 func NewStore[T any](srv *Server, name string, o StoreOptions[T]) (*Store[T], error) {
+	if o.IdleRelease != 0 && o.IdleRelease < leastIdleRelease {
+		return nil, fail("open", name, "", invalid("IdleRelease is %v; it must be at least %v, or 0 for off",
+			o.IdleRelease, leastIdleRelease))
+	}
 	s := new(Store[T])
+	s.inner.IdleRelease = o.IdleRelease
 	if err := o.configure(&s.inner.Store, srv, name, catalog.Profiles); err != nil {
 		return nil, fail("open", name, "", err)
 	}
@@ -178,7 +194,7 @@ func Replace() LoadOption { return func(o *loadOptions) { o.replace = true } }
 func Reuse() LoadOption { return func(o *loadOptions) { o.reuse = true } }
 
 // Load locks a key and returns its profile; a new key starts from the template.
-// It asks a live owner to hand over, and recovers a dead one's unsaved play.
+// It asks a live owner to hand over, unless that has pinned the profile, and recovers a dead one's unsaved play.
 // Waiting mail is handled before it returns, or soon after if ctx ends meanwhile. ctx bounds the load, not
 // the session. A load that fails leaves the data as it was, and holds no lock.
 func (s *Store[T]) Load(ctx context.Context, key string, options ...LoadOption) (*Profile[T], error) {
@@ -200,7 +216,11 @@ func (s *Store[T]) Load(ctx context.Context, key string, options ...LoadOption) 
 	case o.reuse:
 		here = actors.Reuse
 	}
-	h, err := s.inner.Load(ctx, key, elsewhere, here)
+	var h *actors.Handle[T]
+	err := s.inner.Waiting(func() (err error) {
+		h, err = s.inner.Load(ctx, key, elsewhere, here)
+		return err
+	})
 	return profileOf(h), s.fail("load", key, err)
 }
 
@@ -242,7 +262,7 @@ func (s *Store[T]) Peek(ctx context.Context, key string) (data T, err error) {
 func (s *Store[T]) Edit(ctx context.Context, key string, change func(d *T) error, options ...Option) error {
 	o, err := collectWithCreate(options, change != nil)
 	if err == nil {
-		err = s.inner.Edit(ctx, key, mutation(o, change), o.create)
+		err = s.inner.Waiting(func() error { return s.inner.Edit(ctx, key, mutation(o, change), o.create) })
 	}
 	return s.fail("edit", key, err)
 }
@@ -250,8 +270,10 @@ func (s *Store[T]) Edit(ctx context.Context, key string, change func(d *T) error
 // Close releases the store's profiles as [Server.Shutdown] does. Releases that
 // miss the deadline go on for as long as the server runs.
 func (s *Store[T]) Close(ctx context.Context) error {
-	unsaved, err := s.inner.Close(ctx)
-	return unsavedError("close", s.Name(), unsaved, err)
+	return s.inner.Waiting(func() error {
+		unsaved, err := s.inner.Close(ctx)
+		return unsavedError("close", s.Name(), unsaved, err)
+	})
 }
 
 func (s *Store[T]) fail(op, key string, err error) error { return fail(op, s.inner.Name, key, err) }

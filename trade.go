@@ -24,9 +24,9 @@ func Trade[A, B any](
 		return fail("trade", "", "", invalid("a profile or the callback is nil"))
 	}
 	inA, inB := a.handle.Participant(), b.handle.Participant()
-	return a.fail("trade", trade(ctx, []actors.AnyParticipant{inA, inB}, options, func() error {
+	return a.trade(ctx, []actors.AnyParticipant{inA, inB}, options, func() error {
 		return change(inA.Staged(), inB.Staged())
-	}))
+	})
 }
 
 // TradeAll is [Trade] among 2 to 256 profiles. change gets their data in the same order.
@@ -42,23 +42,28 @@ func TradeAll[T any](
 		typed[i] = p.handle.Participant()
 		participants[i] = typed[i]
 	}
-	return profiles[0].fail("trade", trade(ctx, participants, options, func() error {
+	return profiles[0].trade(ctx, participants, options, func() error {
 		all := make([]*T, len(typed))
 		for i, participant := range typed {
 			all[i] = participant.Staged()
 		}
 		return change(all)
-	}))
+	})
 }
 
-func trade(ctx context.Context, participants []actors.AnyParticipant, options []Option, change func() error) error {
+// trade makes a trade whose first participant is p.
+func (p *Profile[T]) trade(
+	ctx context.Context, participants []actors.AnyParticipant, options []Option, change func() error,
+) error {
 	o, err := collect(options, true)
 	if err != nil {
-		return err
+		return p.fail("trade", err)
 	}
 	if o.id != "" && o.receipt != "" {
-		return invalid("a trade takes WithID or AsReceipt, and not both")
+		return p.fail("trade", invalid("a trade takes WithID or AsReceipt, and not both"))
 	}
 	id := cmp.Or(names.ReceiptID(o.receipt), names.CallID(o.id))
-	return actors.Trade(ctx, participants, id, func() error { return fromCallback(change()) })
+	return p.call("trade", func() error {
+		return actors.Trade(ctx, participants, id, func() error { return fromCallback(change()) })
+	})
 }

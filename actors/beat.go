@@ -11,17 +11,21 @@ import (
 func (p *profile[T]) Exposure(now, sinceBeat time.Duration) time.Duration {
 	// Beats do not wait for a stalled session, so it has missed all of those since it stalled.
 	stalled := p.stall.duration()
-	exposure := p.snapshots.exposure(now, sinceBeat+stalled, p.live.dirty.Load() || stalled > 0)
+	a := p.attached()
+	exposure := p.snapshots.exposure(now, sinceBeat+stalled, p.live.dirty.Load() || stalled > 0 || a != nil)
+	if a != nil {
+		exposure = max(exposure, a.exposure(now))
+	}
 	return max(exposure, p.schedule.volatileExposure(p.store.Client, now))
 }
 
-// NeedsSnapshot needs no turn. OnSaving may change the data, so an open session with that hook always does.
+// NeedsSnapshot needs no turn. OnSaving and an engine may change the data, so an open session with one always does.
 // A stalled session could not answer, and would only collect requests.
 func (p *profile[T]) NeedsSnapshot() bool {
 	if p.stall.duration() > 0 {
 		return false
 	}
-	return p.live.dirty.Load() || p.store.Hooks.Saving != nil && p.Phase() == registry.Open
+	return p.live.dirty.Load() || p.store.Hooks.Saving != nil && p.Phase() == registry.Open || p.attached() != nil
 }
 
 // Snapshot is called by the beat's task. If the actor is idle, that task does the whole capture itself:
@@ -41,12 +45,16 @@ func (p *profile[T]) Snapshot(done func()) {
 
 // snapshotWanted notes the beat's request. Unless its sender will make the draft, advance starts it.
 func (p *profile[T]) snapshotWanted(m *snapshotWanted[T]) {
+	if p.mustPull() {
+		p.live.stageAhead()
+	}
+	p.engine.wantPull()
 	if !p.active() || p.snapshots.isWanted() {
 		m.done()
 		return
 	}
 	p.snapshots.want(m.done)
-	if m.inline && !p.checking() {
+	if m.inline && p.canSnapshot() {
 		m.draft = p.startSnapshot()
 	}
 }

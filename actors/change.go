@@ -33,6 +33,28 @@ func (p *profile[T]) atomicallyFrom(rollback *codec.Rollback[T], change func() e
 // applyDurably applies a change that will be acknowledged as stored. So it also rolls back a
 // result that could not be stored. A write that copies the data must follow.
 func (p *profile[T]) applyDurably(change typed.Change[T]) error {
+	return p.changeForGame(func() error { return p.applyChecked(change) })
+}
+
+// changeForGame runs a change that the library makes on the game's behalf, and that the game's own copy of the
+// player's state lacks. It sees to it that neither an engine nor OnSaving overwrites the change with that state.
+func (p *profile[T]) changeForGame(change func() error) error {
+	var before codec.Value[T]
+	if p.store.Hooks.Saving != nil {
+		before = p.copyData(false)
+		defer p.recycle(before)
+	}
+	if err := change(); err != nil {
+		return err
+	}
+	p.engine.noteChanged()
+	if before.Data != nil {
+		task.Callback(func() { p.hooks.protect(p.live.EditsSince(before)) })
+	}
+	return nil
+}
+
+func (p *profile[T]) applyChecked(change typed.Change[T]) error {
 	p.live.noteTracked(false)
 	// The result is compared with a value that is known to be good. Unless an image has one, that takes a copy.
 	rollback, image := new(codec.Rollback[T]), p.writer.newestImage()

@@ -22,12 +22,18 @@ import (
 func (h *Handle[T]) Save(ctx context.Context) error {
 	ctx, cancel := task.Within(ctx, h.p.store.Runtime, h.p.store.WriteTimeout())
 	defer cancel()
-	if err := h.enter(ctx); err != nil {
+	var written *task.Future
+	if err := h.afterPull(ctx, false, func() { written = h.p.requestSave() }); err != nil {
 		return err
 	}
-	written := h.p.writer.awaitNext()
-	h.p.handleAndLeave(saveRequested{})
 	return h.p.await(ctx, written)
+}
+
+// requestSave returns the result of the next write that copies the data, and starts it if it can.
+func (p *profile[T]) requestSave() *task.Future {
+	written := p.writer.awaitNext()
+	p.mailbox.RunInTurn(saveRequested{})
+	return written
 }
 
 // Release ends the session and waits for its last write.
@@ -95,12 +101,53 @@ func (h *Handle[T]) ApplyAndSave(ctx context.Context, mutation typed.Mutation[T]
 }
 
 // apply applies a mutation unless it is a repeat. It returns the write to wait for, or nil if there is none.
-func (h *Handle[T]) apply(ctx context.Context, mutation typed.Mutation[T]) (written *task.Future, err error) {
-	use, err := h.enterFor(ctx, mutation.IDs)
-	if err != nil {
-		return nil, err
+// It waits out a trade. The archive is searched without the turn, and again if it has grown meanwhile.
+func (h *Handle[T]) apply(ctx context.Context, mutation typed.Mutation[T]) (*task.Future, error) {
+	p := h.p
+	var lookup once.Lookup
+	for ctx.Err() == nil {
+		var tried attempt[T]
+		try := func() { tried = p.tryToApply(mutation, &lookup) }
+		var err error
+		if mutation.Change == nil {
+			err = h.inTurn(ctx, try)
+		} else {
+			err = h.afterPull(ctx, false, try)
+		}
+		switch {
+		case err != nil:
+		case tried.trade != nil:
+			_, err = tried.trade.decided.Wait(ctx, p.store.Runtime)
+		case tried.search != nil:
+			err = tried.search.Run(p.store.NewOp(ctx, ops.PrioritySave), p.key)
+			lookup.Learn(tried.search)
+		default:
+			return tried.written, tried.err
+		}
+		if err != nil {
+			return nil, err
+		}
 	}
-	return h.p.applyAndLeave(mutation, use)
+	return nil, task.Cause(ctx)
+}
+
+// attempt is the result of a try to apply a mutation, or else the trade or the search that must come first.
+type attempt[T any] struct {
+	written *task.Future
+	err     error
+
+	trade  *side[T]
+	search once.Search
+}
+
+func (p *profile[T]) tryToApply(mutation typed.Mutation[T], lookup *once.Lookup) (tried attempt[T]) {
+	lookup.KnowArchived(p.writer.archivedIDs)
+	use, search := lookup.Use(once.Lists{Receipts: p.live.state.Receipts, Mail: &p.writer.record.Mail}, mutation.IDs)
+	if p.trade != nil || search != nil {
+		return attempt[T]{trade: p.trade, search: search}
+	}
+	tried.written, tried.err = p.applyOnce(mutation, use)
+	return tried
 }
 
 var errNotApplied = errors.New("not applied")
@@ -114,44 +161,8 @@ func (h *Handle[T]) Applied(ctx context.Context, id string) (bool, error) {
 	return err == nil, err
 }
 
-// enterFor takes the turn once no trade is undecided, and returns the use of some ids. The archive is
-// searched without the turn, and again if it has grown meanwhile.
-func (h *Handle[T]) enterFor(ctx context.Context, ids []string) (once.Use, error) {
-	p := h.p
-	var lookup once.Lookup
-	for {
-		if ctx.Err() != nil {
-			return once.Unused, task.Cause(ctx)
-		}
-		err := h.enter(ctx)
-		if err != nil {
-			return once.Unused, err
-		}
-		trade := p.trade
-		lookup.KnowArchived(p.writer.archivedIDs)
-		use, search := lookup.Use(once.Lists{Receipts: p.live.state.Receipts, Mail: &p.writer.record.Mail}, ids)
-		if trade == nil && search == nil {
-			return use, nil
-		}
-		p.mailbox.Leave()
-		if trade != nil {
-			_, err = trade.decided.Wait(ctx, p.store.Runtime)
-		} else {
-			err = search.Run(p.store.NewOp(ctx, ops.PrioritySave), p.key)
-		}
-		if err != nil {
-			return once.Unused, err
-		}
-		if trade == nil {
-			lookup.Learn(search)
-		}
-	}
-}
-
-// applyAndLeave applies a mutation unless it is a repeat, and gives up the turn. It returns the write
-// to wait for, or nil if there is none.
-func (p *profile[T]) applyAndLeave(mutation typed.Mutation[T], use once.Use) (written *task.Future, err error) {
-	defer p.mailbox.Leave()
+// applyOnce applies a mutation unless it is a repeat. It returns the write to wait for, or nil if there is none.
+func (p *profile[T]) applyOnce(mutation typed.Mutation[T], use once.Use) (written *task.Future, err error) {
 	switch {
 	case use == once.Used:
 		// A repeat is acknowledged as stored too, so it waits if the first call's write has not landed.
@@ -167,6 +178,7 @@ func (p *profile[T]) applyAndLeave(mutation typed.Mutation[T], use once.Use) (wr
 	case mutation.Change == nil:
 		err = errNotApplied
 	default:
+		p.runOnSaving(false) // the callback must see what the hook keeps up to date
 		err = p.applyDurably(mutation)
 	}
 	if err == nil && p.stall.givenUp.Load() {
@@ -175,9 +187,7 @@ func (p *profile[T]) applyAndLeave(mutation typed.Mutation[T], use once.Use) (wr
 	if err != nil {
 		return nil, err
 	}
-	written = p.writer.awaitNext()
-	p.mailbox.RunInTurn(saveRequested{})
-	return written, nil
+	return p.requestSave(), nil
 }
 
 // await waits for a write, and explains a wait that ends first.

@@ -26,6 +26,8 @@ type Handle[T any] struct {
 	// endedHook is set once OnEnded has been queued.
 	endedHook atomic.Bool
 
+	engine atomic.Pointer[attachment[T]] // nil unless one has been attached
+
 	// These come last, to lie next to the profile's first fields.
 	reason atomic.Pointer[error]
 	p      *profile[T]
@@ -64,8 +66,12 @@ func (h *Handle[T]) Err() error {
 
 // end needs no turn, and the first reason stands.
 func (h *Handle[T]) end(reason error) {
-	if h.reason.CompareAndSwap(nil, &reason) {
-		close(h.done)
+	if !h.reason.CompareAndSwap(nil, &reason) {
+		return
+	}
+	close(h.done)
+	if a := h.engine.Load(); a != nil {
+		a.sessionEnded()
 	}
 }
 
@@ -74,6 +80,7 @@ func (h *Handle[T]) enter(ctx context.Context) error {
 	if err := task.Outside(); err != nil {
 		return err
 	}
+	h.p.idleness.use() // if it is too late, the handle has ended by the time that this has the turn
 	if !h.p.mailbox.TryEnter() {
 		if err := h.p.mailbox.EnterWithin(ctx); err != nil {
 			return cmp.Or(h.Err(), err)
@@ -84,6 +91,16 @@ func (h *Handle[T]) enter(ctx context.Context) error {
 		h.p.mailbox.Leave()
 	}
 	return err
+}
+
+// inTurn runs body in the turn, unless the handle has ended.
+func (h *Handle[T]) inTurn(ctx context.Context, body func()) error {
+	if err := h.enter(ctx); err != nil {
+		return err
+	}
+	defer h.p.mailbox.Leave()
+	body()
+	return nil
 }
 
 // handleAndLeave handles a message on the goroutine that has the turn, and then gives the turn up.
@@ -152,6 +169,7 @@ func (h *Handle[T]) Data() (data *T, err error) {
 		return nil, err
 	}
 	p, c := h.p, h.p.store.Codec
+	p.idleness.use()
 	if safe := p.enterOrLastSafe(); safe != nil {
 		return lastSafeData(c, *safe).Data, nil
 	}

@@ -35,6 +35,10 @@ func (p *profile[T]) noticed(n wire.Notice) {
 	case loading && n.End:
 		p.handover.request(n.Count, n.From)
 	case n.Freed || !loading && n.Count != p.self.Count: // it is for an earlier session
+	case n.End && n.RespectsPins() && p.pinned():
+		// The asker finds the pin in the record, and gives up once it sees that this server is alive.
+		p.stall.asked.Store(false)
+		p.store.Supervisor.BeatNow()
 	case n.End:
 		p.handover.request(n.Count, n.From)
 		// If this server has just been out of touch, the asker may have taken the key meanwhile. The

@@ -4,7 +4,9 @@ import (
 	"fmt"
 
 	"github.com/keepblox-go/keepblox/internal/codec"
+	"github.com/keepblox-go/keepblox/internal/delta"
 	"github.com/keepblox-go/keepblox/internal/registry"
+	"github.com/keepblox-go/keepblox/internal/shape"
 	"github.com/keepblox-go/keepblox/internal/task"
 	"github.com/keepblox-go/keepblox/services"
 	"github.com/keepblox-go/keepblox/wire"
@@ -23,8 +25,9 @@ type Hooks[T any] struct {
 
 // hookState is what a session keeps in order to talk to the game.
 type hookState struct {
-	inSaving bool
-	reported map[string]bool // the topics of the problems that the session has reported
+	inSaving  bool
+	protected []byte          // the library's edits that no write has copied yet, which OnSaving must not overwrite
+	reported  map[string]bool // the topics of the problems that the session has reported
 }
 
 const maxReported = 256
@@ -40,6 +43,11 @@ func (h *hookState) isNews(topic string) bool {
 	h.reported[topic] = true
 	return true
 }
+
+func (h *hookState) protect(edits []byte) { h.protected = delta.Join(h.protected, edits) }
+
+// noteCopied notes that a write has copied the data.
+func (h *hookState) noteCopied() { h.protected = nil }
 
 // whileSaving runs OnSaving, unless an earlier run ended its goroutine and so never returned. Running
 // it again would only end the next goroutine too.
@@ -61,13 +69,28 @@ func (p *profile[T]) runOnSaving(final bool) {
 		return
 	}
 	run := func() error {
-		hook(p.key.Name, p.live.Data, p.lifecycle.reason)
-		return nil
+		return p.unlessOverwriting(func() { hook(p.key.Name, p.live.Data, p.lifecycle.reason) })
 	}
 	err := p.hooks.whileSaving(func() error { return p.atomically(func() error { return task.Guard(run) }) })
 	if err != nil {
 		p.reportOnce("hook", "OnSaving", fmt.Errorf("OnSaving was undone: %w", err))
 	}
+}
+
+// unlessOverwriting runs OnSaving, and returns an error if that has overwritten a change which has yet to be stored.
+func (p *profile[T]) unlessOverwriting(hook func()) error {
+	if p.hooks.protected == nil {
+		hook()
+		return nil
+	}
+	before := p.copyData(false)
+	defer p.recycle(before)
+	hook()
+	if edit := delta.Overwriting(p.hooks.protected, p.live.EditsSince(before)); edit != nil {
+		return fmt.Errorf("it overwrote %s, which a purchase, an edit, a trade or mail had just changed, and its next "+
+			"run may do so for good; keep state that lives elsewhere with Profile.Attach", shape.FirstEdited(edit))
+	}
+	return nil
 }
 
 // queueOnSaved passes over a record with a journal, because that trade may yet be undone.

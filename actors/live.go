@@ -5,6 +5,7 @@ import (
 	"sync/atomic"
 
 	"github.com/keepblox-go/keepblox/internal/codec"
+	"github.com/keepblox-go/keepblox/internal/task"
 	"github.com/keepblox-go/keepblox/wire"
 )
 
@@ -27,6 +28,9 @@ type liveData[T any] struct {
 	torn        bool
 	spare       codec.Value[T] // memory for the next copy
 	copiesOften bool
+	// staged, unless nil, is a copy for an engine's next Pull, made when changes was stagedAt.
+	staged   *codec.Staged[T]
+	stagedAt uint64
 }
 
 func (l *liveData[T]) open(data codec.Live[T], state wire.SessionState) {
@@ -121,4 +125,27 @@ func lastSafeData[T any](c *codec.Codec[T], r wire.Record) codec.Value[T] {
 		return image.Value
 	}
 	return codec.Value[T]{Data: c.Clone(codec.Value[T]{Data: c.Template})}
+}
+
+// stageAhead makes the copy for a Pull now, so that the engine's thread need not. After a failure, it does so itself.
+func (l *liveData[T]) stageAhead() {
+	_ = task.Guard(func() (err error) {
+		l.staged, err = l.takeStaged()
+		l.stagedAt = l.changes
+		return err
+	})
+}
+
+// takeStaged returns a staged copy of the data as it is now.
+func (l *liveData[T]) takeStaged() (*codec.Staged[T], error) {
+	ahead := l.staged
+	l.staged = nil
+	if ahead == nil {
+		return l.Stage()
+	}
+	if l.stagedAt == l.changes {
+		return ahead, nil
+	}
+	ahead.Release()
+	return l.Stage()
 }

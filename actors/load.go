@@ -55,8 +55,10 @@ func (s *Store[T]) Load(ctx context.Context, name string, mode lease.Mode, ifOpe
 		return nil, err
 	}
 	defer end()
-	if h := s.Find(name); h != nil && ifOpen == Reuse && !h.p.stall.stuck() {
-		return h, nil
+	if ifOpen == Reuse {
+		if h := s.Find(name); h != nil && !h.p.stall.stuck() && !h.p.isEnding() {
+			return h, nil
+		}
 	}
 	started := s.Runtime.Elapsed()
 	defer func() {
@@ -98,11 +100,12 @@ func (s *Store[T]) useExisting(ctx context.Context, session registry.Session, if
 	case phase > registry.Open:
 	case existing == nil:
 		return nil, errOpenInOther
+	case existing.isEnding():
 	case phase == registry.Open && existing.stall.stuck(): // it is given up, or goes on
 	case ifOpen == Refuse && (phase == registry.Open || existing.load.ctx.Err() == nil):
 		return nil, errOpen
 	case ifOpen == Reuse:
-		return s.handleOf(session), nil
+		return s.use(session), nil
 	case phase == registry.Open:
 		return existing.replaceHandle(ctx)
 	}
@@ -212,22 +215,31 @@ func (p *profile[T]) newHandle(facts Facts) {
 }
 
 // replaceHandle ends the handle and goes on with a new one. It returns nil if the session is stuck or over.
-func (p *profile[T]) replaceHandle(ctx context.Context) (*Handle[T], error) {
-	if err := p.mailbox.EnterWithin(ctx); errors.Is(err, errTurnStuck) {
-		return nil, nil
-	} else if err != nil {
+func (p *profile[T]) replaceHandle(ctx context.Context) (next *Handle[T], err error) {
+	old := p.newest.Load()
+	replace := func() { next = p.replace(old) }
+	err = old.afterPull(ctx, false, replace)
+	if isEngineFailure(err) && old.Err() == nil {
+		p.store.Report("engine", p.key, errUnpulled)
+		err = old.inTurn(ctx, replace)
+	}
+	if err != nil && old.Err() == nil && !errors.Is(err, errTurnStuck) {
 		return nil, err
 	}
-	defer p.mailbox.Leave()
-	old := p.handle
-	if old == nil || old.Err() != nil {
-		return nil, nil
+	return next, nil
+}
+
+// replace is the part of replaceHandle that needs the turn.
+func (p *profile[T]) replace(old *Handle[T]) *Handle[T] {
+	if p.isEnding() {
+		return nil
 	}
 	old.frozen = new(p.store.Codec.Copy(p.live.Value, codec.Value[T]{}))
 	p.newHandle(old.facts)
 	old.end(errs.ErrReplaced)
+	p.detach(errs.ErrReplaced)
 	p.queueOnEnded(old, errs.ErrReplaced)
-	return p.handle, nil
+	return p.handle
 }
 
 // opener is the [lease.Opener] of one claim.

@@ -67,9 +67,12 @@ func (p *profile[T]) takeMailAtLoad() {
 	}
 }
 
-// canTakeLetter reports whether the next letter may be handled now. A patch starts a write, so it
+// canTakeLetter reports whether the next letter may be handled now.
+func (p *profile[T]) canTakeLetter() bool { return p.hasLetterToTake() && !p.mustPull() }
+
+// hasLetterToTake reports whether the next letter waits for nothing but an engine. A patch starts a write, so it
 // waits until one may start.
-func (p *profile[T]) canTakeLetter() bool {
+func (p *profile[T]) hasLetterToTake() bool {
 	if !p.inbox.ready() || p.trade != nil || p.Phase() != registry.Open {
 		return false
 	}
@@ -134,7 +137,10 @@ func (p *profile[T]) applyPatch(letter wire.Letter, repeat bool) {
 	err := wire.CheckPatchVersion(letter.Label.Version, int64(p.store.Codec.WriteVersion))
 	if err == nil {
 		limit := p.store.DataLimit(p.writer.record.Record, p.live.state)
-		task.Callback(func() { err = p.live.Patch(letter.Body, limit) })
+		err = p.changeForGame(func() (err error) {
+			task.Callback(func() { err = p.live.Patch(letter.Body, limit) })
+			return err
+		})
 	}
 	if err != nil {
 		p.live.setState(p.live.state.WithHandled(letter, err.Error()))

@@ -30,8 +30,22 @@ type (
 	releaseRequested[T any] struct{ handle *Handle[T] }
 	// mutatePanicked says that a callback has left the live data half changed.
 	mutatePanicked struct{}
+	// pinsChanged says that a pin has been added or removed.
+	pinsChanged struct{}
 	// tradeDecided says that the trade of a side has committed or been aborted.
 	tradeDecided[T any] struct{ side *side[T] }
+)
+
+// From a visit, which handles the first two in its own turn.
+type (
+	// playCopied has what a visit has pulled for a beat.
+	playCopied struct{ apply func() }
+	// enginePulled says that the live data has all of the engine's play, unless err says why not.
+	enginePulled struct{ err error }
+	// engineFailed says that Push or Hold has panicked.
+	engineFailed struct{}
+	// visitMissed says that a visit found the turn taken, so that another must be asked for.
+	visitMissed struct{}
 )
 
 // From the beat. If the actor is idle, the beat's task takes the turn and handles these itself.
@@ -62,6 +76,8 @@ type (
 	// tradeStalled says that the game's code has held a trade up for so long that it is aborted.
 	tradeStalled[T any] struct{ side *side[T] }
 
+	// engineSilent says that a session which is to end has waited for too long for its last pull.
+	engineSilent struct{}
 	// endRequested releases the profile.
 	endRequested struct{ reason error }
 	// abandoned ends the session without another write.

@@ -19,10 +19,11 @@ import (
 // the atomic ones and those that never change.
 type profile[T any] struct {
 	// The fields that a Mutate touches come first, so that they share cache lines.
-	first   Handle[T] // the memory of the first handle
-	trade   *side[T]  // nil unless a trade is undecided
-	live    liveData[T]
-	mailbox mailbox.Mailbox
+	first    Handle[T] // the memory of the first handle
+	trade    *side[T]  // nil unless a trade is undecided
+	idleness idleness
+	live     liveData[T]
+	mailbox  mailbox.Mailbox
 
 	store   *Store[T]
 	key     services.Key
@@ -41,6 +42,8 @@ type profile[T any] struct {
 	handover  handover
 	followUp  followUp
 	hooks     hookState
+	pins      pins
+	engine    *attachment[T] // nil unless the open handle has an engine
 	scores    *scores.Writer[T]
 }
 
@@ -108,6 +111,20 @@ func (p *profile[T]) handleMessage(message any) {
 		if mustPoll := p.schedule.fire(p.store.Client, p.load.subscription.Active()); mustPoll {
 			p.writer.wantReread()
 		}
+		if p.schedule.idleCheckDue(p.store.Runtime.Elapsed()) {
+			p.checkIdle()
+		}
+	case pinsChanged:
+		p.pinsChanged()
+
+	case playCopied:
+		m.apply()
+	case enginePulled:
+		p.pulled(m.err)
+	case engineSilent:
+		p.endWithoutPull()
+	case engineFailed:
+		p.endNow(errs.ErrEngineFailed)
 
 	case *snapshotWanted[T]:
 		p.snapshotWanted(m)
@@ -135,7 +152,7 @@ func (p *profile[T]) handleMessage(message any) {
 	case receiptsArchived:
 		p.receiptsArchived(m.ids, m.err)
 
-	case saveRequested, callbackExited: // advance does all that these need
+	case saveRequested, callbackExited, visitMissed: // advance does all that these need
 	}
 }
 
@@ -152,7 +169,7 @@ func (p *profile[T]) advance() {
 	if p.canWrite() {
 		p.startNext()
 	}
-	if p.snapshots.isWanted() && !p.checking() {
+	if p.snapshots.isWanted() && p.canSnapshot() {
 		if d := p.startSnapshot(); d != nil {
 			p.store.Go(func() { p.runDraft(d, p.mailbox.Post) })
 		}
@@ -161,6 +178,7 @@ func (p *profile[T]) advance() {
 		p.trade.checked.Resolve(nil)
 	}
 	p.keepGoodCopy()
+	p.askEngine()
 	p.setTimer()
 }
 
@@ -173,6 +191,8 @@ func (p *profile[T]) active() bool {
 // checking reports whether a task is checking a copy of the data, for a snapshot or for a write.
 // Each check builds on the good values that the one before it found, so only one runs at a time.
 func (p *profile[T]) checking() bool { return p.snapshots.drafting || p.writer.encoding() }
+
+func (p *profile[T]) canSnapshot() bool { return !p.checking() && !p.engine.delaysSnapshot() }
 
 // canWrite reports whether a read or write of the key may start.
 func (p *profile[T]) canWrite() bool { return p.writer.idle() && !p.checking() }

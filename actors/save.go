@@ -39,9 +39,11 @@ func (p *profile[T]) startWrite(a action, now time.Duration) {
 	if a.copiesData() {
 		p.runOnSaving(false)
 		p.schedule.noteCopied()
+		p.hooks.noteCopied()
 	}
 	w := p.writer.begin(a, now)
 	w.changes, w.state = p.live.changes, p.live.state
+	w.pinnedUntil = p.pins.until()
 	w.snapshotNumber, w.lastSnapshot = p.snapshots.count, p.snapshots.last
 	// A write is needed even for the same data if the session state has changed, if a snapshot must be
 	// made out of date, or if a journal must be removed.

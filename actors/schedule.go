@@ -20,6 +20,7 @@ type schedule struct {
 	// ProfileStore asks for a key by message, and steals it if that goes unanswered. So while a
 	// session cannot hear such messages, it reads its record at pollAt to look for a request.
 	pollAt time.Duration
+	idleAt time.Duration // when to check whether the game still uses the session
 
 	autosaveFrom  time.Duration // when the data was last stored, or an autosave last fell due
 	dataAllowedAt time.Duration // when WriteBytesPerMinute next lets the session store data unasked
@@ -52,6 +53,17 @@ func (s *schedule) wrote(config services.Config, now time.Duration, withData boo
 }
 
 func (s *schedule) renewNow() { s.renewDue = true }
+
+func (s *schedule) checkIdleAt(at time.Duration) { s.idleAt = at }
+
+// idleCheckDue reports whether it is time for that check, and if so clears its time.
+func (s *schedule) idleCheckDue(now time.Duration) bool {
+	due := s.idleAt != 0 && s.idleAt <= now
+	if due {
+		s.idleAt = 0
+	}
+	return due
+}
 
 // autosaveBy plans to store the data at the given time, or as soon after it as is allowed.
 func (s *schedule) autosaveBy(at time.Duration) {
@@ -99,7 +111,7 @@ func (s *schedule) noteCopied() { s.autosaveDue = false }
 // moving it each time.
 func (s *schedule) setTimer(rt services.Runtime, to *mailbox.Mailbox) {
 	var next time.Duration
-	for _, at := range [...]time.Duration{s.renewAt, s.autosaveAt, s.pollAt} {
+	for _, at := range [...]time.Duration{s.renewAt, s.autosaveAt, s.pollAt, s.idleAt} {
 		if at != 0 && (next == 0 || at < next) {
 			next = at
 		}

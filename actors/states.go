@@ -1,6 +1,7 @@
 package actors
 
 import (
+	"cmp"
 	"errors"
 	"sync/atomic"
 
@@ -27,6 +28,10 @@ type lifecycle struct {
 	listed   atomic.Bool  // the server's beats list the key for this session
 	panicked bool         // a handler has panicked, so the actor's state cannot be trusted
 
+	// endWanted, unless nil, is why the session will end at its engine's next pull.
+	endWanted atomic.Pointer[error]
+	unpulled  error // set if it has ended without that pull
+
 	opened, finished task.Future
 }
 
@@ -37,6 +42,7 @@ func (p *profile[T]) open(m *claimLanded[T]) {
 	p.writer.open(m.image, p.store.Backend.Traits.Edits)
 	p.inbox.resume(m.search)
 	p.schedule.open(p.store.Client)
+	p.planIdleCheck()
 	p.snapshots.noteStored(p.store.Runtime.Elapsed())
 	p.newHandle(Facts{m.stored.Meta.Count, m.stored.Meta.Created, m.lastSaved})
 	p.lifecycle.phase.Store(int32(registry.Open))
@@ -56,9 +62,22 @@ func (p *profile[T]) loadFailed() {
 	p.stop(nil)
 }
 
-// end begins a release. It runs OnSaving for the last time and freezes the data. The last write
-// follows when nothing else is in flight.
+// end begins a release. If an engine may have newer play, that waits for the visit which pulls it.
 func (p *profile[T]) end(reason error) {
+	if p.mustPull() {
+		p.lifecycle.endWanted.CompareAndSwap(nil, &reason)
+		return
+	}
+	p.endNow(reason)
+}
+
+// isEnding reports whether an open session is certain to begin its release. It needs no turn.
+func (p *profile[T]) isEnding() bool {
+	return p.lifecycle.endWanted.Load() != nil || p.idleness.isExpired()
+}
+
+// endNow runs OnSaving for the last time and freezes the data. The last write follows when nothing else is in flight.
+func (p *profile[T]) endNow(reason error) {
 	switch p.Phase() {
 	case registry.Loading:
 		p.load.cancel(errs.ErrClosing)
@@ -98,6 +117,7 @@ func (p *profile[T]) freeze(reason error) {
 	p.lifecycle.reason = reason
 	p.handle.end(reason)
 	p.handle = nil
+	p.detach(reason)
 	if p.snapshots.tooLarge {
 		p.live.markDirty() // a releasing session's snapshot may take more room, so the next may fit
 	}
@@ -115,7 +135,7 @@ func (p *profile[T]) released(saveErr error) {
 	if p.live.torn {
 		p.live.replaceTorn(p.store.Codec, p.storedRecord()) // a write that was in flight may have been newer
 	}
-	p.finish(p.lifecycle.reason, saveErr)
+	p.finish(p.lifecycle.reason, cmp.Or(saveErr, p.lifecycle.unpulled))
 }
 
 // lost follows the sight of a record that this session does not hold.

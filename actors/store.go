@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/keepblox-go/keepblox/internal/errs"
 	"github.com/keepblox-go/keepblox/internal/lease"
@@ -21,6 +22,8 @@ type Store[T any] struct {
 	typed.Store[T]
 	Hooks  Hooks[T]
 	Boards scores.Boards[T]
+	// IdleRelease, unless 0, is how long a profile may stay open without being used.
+	IdleRelease time.Duration
 	// Public makes the value by which the game knows a new handle.
 	Public func(*Handle[T]) Public
 
@@ -48,9 +51,17 @@ func (s *Store[T]) handleOf(session registry.Session) *Handle[T] {
 	return nil
 }
 
-// Find returns the handle of an open profile, or nil.
+// Find returns the handle of an open profile, or nil. That counts as a use of it.
 func (s *Store[T]) Find(name string) *Handle[T] {
-	return s.handleOf(s.Sessions.Find(services.Key{Store: s.Name, Name: name}))
+	return s.use(s.Sessions.Find(services.Key{Store: s.Name, Name: name}))
+}
+
+// use is handleOf for a caller that will use the handle.
+func (s *Store[T]) use(session registry.Session) *Handle[T] {
+	if h := s.handleOf(session); h != nil && h.p.idleness.use() {
+		return h
+	}
+	return nil
 }
 
 // All returns the handles of the open profiles.

@@ -45,6 +45,7 @@ func (s *stall) stuck() bool             { return s.duration() >= stuckAfter }
 
 // Watch is called at each tick of the watchdog, and returns for how long the game's code has stalled the session.
 func (p *profile[T]) Watch(gap time.Duration) time.Duration {
+	p.watchEngine()
 	inTurn := p.mailbox.Tick(gap)
 	stalled := max(inTurn, p.stall.check.Tick(gap))
 	if stalled != p.stall.duration() {
@@ -152,6 +153,9 @@ func (p *profile[T]) awaitForLoad(op *ops.Op) error {
 		if err := op.Pause(op.Backend.Traits.Poll); err != nil {
 			return fmt.Errorf("%w: %w", err, errTurnStuck)
 		}
+	}
+	if p.isEnding() {
+		return registry.AwaitEnd(op.Context(), p.store.Runtime, p)
 	}
 	return registry.Await(op.Context(), p.store.Runtime, p)
 }

@@ -3,8 +3,10 @@ package actors
 import (
 	"cmp"
 	"context"
+	"fmt"
 
 	"github.com/keepblox-go/keepblox/internal/codec"
+	"github.com/keepblox-go/keepblox/internal/errs"
 	"github.com/keepblox-go/keepblox/internal/ops"
 	"github.com/keepblox-go/keepblox/internal/registry"
 	"github.com/keepblox-go/keepblox/internal/task"
@@ -23,6 +25,7 @@ type anySide interface {
 	trade.Participant
 	stagedData() codec.Party
 	checkUntouched() error
+	awaitPush(ctx context.Context)
 }
 
 // Participant returns the handle's part in a new trade.
@@ -39,6 +42,11 @@ func Trade(ctx context.Context, participants []AnyParticipant, id string, change
 	for i, participant := range participants {
 		sides[i] = participant.anySide()
 	}
+	defer func() {
+		for _, participant := range participants {
+			participant.anySide().awaitPush(ctx)
+		}
+	}()
 	return trade.Run(ctx, sides, id, func() error {
 		staged := make([]codec.Party, len(participants))
 		for i, participant := range participants {
@@ -83,6 +91,8 @@ func (s *side[T]) Session() wire.Session                { return s.p.self }
 
 func (s *side[T]) Applied(ctx context.Context, id string) (bool, error) { return s.h.Applied(ctx, id) }
 
+func (s *side[T]) awaitPush(ctx context.Context) { s.h.awaitPush(ctx) }
+
 // checkUntouched undoes and refuses a change that the callback made to the live data.
 func (s *side[T]) checkUntouched() error {
 	if !s.staged.MayReachLive() {
@@ -98,8 +108,14 @@ func (s *side[T]) checkUntouched() error {
 	return s.p.live.CheckUntouched(s.staged, s.before)
 }
 
+var errNoHold = fmt.Errorf("%w: the profile's engine has no Hold, so it cannot trade", errs.ErrInvalid)
+
 func (s *side[T]) Begin(ctx context.Context, id string) (idUsed bool, err error) {
-	checking, idUsed, err := s.freeze(ctx, id)
+	var checking bool
+	pullErr := s.h.afterPull(ctx, true, func() { checking, idUsed, err = s.freeze(id) })
+	if pullErr != nil {
+		return false, pullErr
+	}
 	if checking {
 		err = s.awaitGoodValues(ctx)
 	}
@@ -107,14 +123,13 @@ func (s *side[T]) Begin(ctx context.Context, id string) (idUsed bool, err error)
 }
 
 // freeze stages the data, and reports whether a check of it is under way.
-func (s *side[T]) freeze(ctx context.Context, id string) (checking, idUsed bool, err error) {
-	if err := s.h.enter(ctx); err != nil {
-		return false, false, err
-	}
+func (s *side[T]) freeze(id string) (checking, idUsed bool, err error) {
 	p := s.p
-	defer p.mailbox.Leave()
 	if p.trade != nil {
 		return false, false, errInTrade // a stuck callback has kept an earlier trade from ending here
+	}
+	if p.engine != nil && p.engine.Hold == nil {
+		return false, false, errNoHold
 	}
 	if p.live.state.Receipts.Has(id) {
 		return false, true, nil
@@ -243,7 +258,10 @@ func (s *side[T]) endAndLeave(committed bool) {
 	p.trade, s.committed = nil, committed
 	s.decided.Resolve(nil)
 	if committed {
-		p.live.AdoptStaged(s.staged, s.image)
+		_ = p.changeForGame(func() error {
+			p.live.AdoptStaged(s.staged, s.image)
+			return nil
+		})
 	}
 	p.mailbox.PostNext(tradeDecided[T]{s}) // the game's hooks may follow, and the other sides must not wait for them
 }
@@ -273,7 +291,8 @@ func (p *profile[T]) tradeDecided(s *side[T]) {
 	} else if journaled {
 		p.live.setState(p.live.state)
 	}
-	if journaled {
+	// A save shows at once whether OnSaving overwrites the trade, and writes nothing if the hook changes nothing.
+	if journaled || p.hooks.protected != nil {
 		p.writer.wantSave()
 	}
 	if p.Phase() == registry.Releasing {

@@ -32,6 +32,7 @@ type write[T any] struct {
 	side         *side[T]           // the trade whose result it stores, if any
 	changes      uint64             // the count of liveData's changes that it holds
 	value        codec.Value[T]     // the copy of the data; Data is nil if there is none
+	pinnedUntil  time.Duration      // zero if the session has no pin
 	sameState    bool               // apart from the data, the record holds all of this already
 	lastSnapshot *wire.Snapshot     // what to store instead, if the data is refused
 	archivedIDs  []string           // the ids that the session has archived
@@ -326,6 +327,9 @@ func (p *profile[T]) build(w *write[T], withImage bool) wire.Record {
 	r = r.Stamped(w.stamp, p.store.Supervisor.BeatsReliable(), p.store.Unix())
 	if w.action == release {
 		return r.Freed()
+	}
+	if w.pinnedUntil != 0 {
+		return r.PinnedFor(w.pinnedUntil - p.store.Runtime.Elapsed())
 	}
 	return r
 }

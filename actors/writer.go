@@ -120,6 +120,11 @@ func (w *writer[T]) awaitNext() *task.Future {
 	return w.waiters
 }
 
+// isAwaited reports whether a caller is waiting for a write.
+func (w *writer[T]) isAwaited() bool {
+	return w.waiters != nil || w.inFlight != nil && w.inFlight.waiters != nil
+}
+
 func (w *writer[T]) wantSave()   { w.urgent = true }
 func (w *writer[T]) wantReread() { w.rereadWanted = true }
 func (w *writer[T]) notePatch()  { w.patchUnwritten = true }

@@ -1,6 +1,6 @@
 // Mutate tests the tests: it plants one slip at a time in the library, and fails
 // unless the suite catches every one. Run it from the repository's root. An
-// argument picks the slips whose names contain it.
+// argument picks the slips whose names match it, as a regular expression.
 package main
 
 import (
@@ -26,7 +26,11 @@ func main() {
 	}
 }
 
-func run(filter string) error {
+func run(pattern string) error {
+	filter, err := regexp.Compile(pattern)
+	if err != nil {
+		return err
+	}
 	root, err := os.Getwd()
 	if err != nil {
 		return err
@@ -52,7 +56,7 @@ func run(filter string) error {
 	}
 	tried, missed := 0, 0
 	for i, s := range slips {
-		if !strings.Contains(s.name, filter) {
+		if !filter.MatchString(s.name) {
 			continue
 		}
 		tried++

@@ -23,7 +23,7 @@ var economySlips = []slip{
 	},
 	{
 		name: "a purchase does not search the archive", file: "actors/durable.go",
-		at: "trade == nil && «search == nil» {", condition: always,
+		at: "p.trade != nil || «search != nil» {", condition: never,
 	},
 	{
 		name: "a repeated purchase does not wait for its write", file: "actors/durable.go",

@@ -24,9 +24,9 @@ type Beat struct {
 	Base uint64
 	Put  []Snapshot
 	Drop []Key
-	// Pin names listed keys that a rescuer must find even if the service loses this server's beats.
-	// Each stays pinned until it is dropped. It counts only with [Traits.Keepalives].
-	Pin []Key
+	// Anchor names listed keys that a rescuer must find even if the service loses this server's beats.
+	// Each stays anchored until it is dropped. It counts only with [Traits.Keepalives].
+	Anchor []Key
 
 	Interval time.Duration // how soon the next beat is due
 	TTL      time.Duration // for services that cannot keep a beat until it is retired
@@ -39,22 +39,22 @@ type Echo struct {
 	// Interrupted reports that, since the beat before, others may have seen this
 	// server's Lock as freed.
 	Interrupted bool
-	// Pinned are those of the beat's Pin that the database now lists. A later beat must name the rest again.
-	Pinned []Key
+	// Anchored are those of the beat's Anchor that the database now lists. A later beat must name the rest again.
+	Anchored []Key
 	// Volatile means that the service is not known to keep its beats through a restart.
 	Volatile bool
 	// Warning is a problem that did not stop the beat, and that an operator should hear of.
 	Warning error
 }
 
-// PinnedError is the error of a beat that failed, although the database has pinned keys for it.
-type PinnedError struct {
-	Pinned []Key // as in [Echo]
-	Err    error
+// AnchoredError is the error of a beat that failed, although the database has anchored keys for it.
+type AnchoredError struct {
+	Anchored []Key // as in [Echo]
+	Err      error
 }
 
-func (e *PinnedError) Error() string { return e.Err.Error() }
-func (e *PinnedError) Unwrap() error { return e.Err }
+func (e *AnchoredError) Error() string { return e.Err.Error() }
+func (e *AnchoredError) Unwrap() error { return e.Err }
 
 // Lock is what the back end can tell about a server's process, apart from its beats.
 type Lock uint8
@@ -123,7 +123,7 @@ type Beats interface {
 	// Servers lists every server that has a beat, in order of name.
 	Servers(ctx context.Context) ([]Pulse, error)
 	// Snapshots returns all of a server's snapshots, in a repeatable order. A
-	// pinned key whose snapshot was lost has the body {}.
+	// anchored key whose snapshot was lost has the body {}.
 	Snapshots(ctx context.Context, server string) ([]Snapshot, error)
 	// Forget removes a server's snapshot of one key.
 	Forget(ctx context.Context, server string, key Key) error

@@ -36,7 +36,7 @@ type Traits struct {
 	// as durable as records, and a server that has none is taken to be retired.
 	BeatsApart bool
 	// Keepalives means that beats are kept apart, and that the database still lists each server with
-	// its lock, its last [Keepalive] and the keys that its beats have pinned.
+	// its lock, its last [Keepalive] and the keys that its beats have anchored.
 	Keepalives bool
 	// EarlyReads means that a read may show a write whose call failed and that a
 	// failover can still undo. Any write's answer, a conflict too, comes only

@@ -46,7 +46,7 @@ func (w *World) evict(server string) {
 }
 
 // EmptyBeats makes the beat store lose every beat, snapshot and notice. With
-// Traits.Keepalives, the database still lists the servers and their pinned keys.
+// Traits.Keepalives, the database still lists the servers and their anchored keys.
 func (w *World) EmptyBeats() {
 	w.Logf("FAULT: the beat store is emptied")
 	pulses, err := w.storage.Beats.Servers(instant)
@@ -78,12 +78,12 @@ func (b beatStore) Beat(ctx context.Context, beat services.Beat) (services.Echo,
 			b.lock.unreported = false
 		}
 		echo.Volatile = w.model.VolatileBeats
-		echo.Pinned = b.keepAlive(beat, false)
+		echo.Anchored = b.keepAlive(beat, false)
 		return echo, nil
 	})
 	if err != nil && !errors.Is(err, services.ErrBeatsLost) {
-		if pinned := b.keepAlive(beat, true); len(pinned) > 0 {
-			err = &services.PinnedError{Pinned: pinned, Err: err}
+		if anchored := b.keepAlive(beat, true); len(anchored) > 0 {
+			err = &services.AnchoredError{Anchored: anchored, Err: err}
 		}
 	}
 	return echo, err
@@ -159,7 +159,7 @@ func (b beatStore) Look(ctx context.Context, server string, key services.Key) (s
 		if b.world.model.Traits.Outsider {
 			pulse.Age = 0 // Open Cloud does not tell it
 		}
-		if body == nil && b.world.lostPins(pulse)[key] {
+		if body == nil && b.world.lostAnchors(pulse)[key] {
 			body = wire.Listed
 		}
 		return sight{b.withKeepalive(pulse), body}, err
@@ -195,7 +195,7 @@ func (b beatStore) Servers(ctx context.Context) ([]services.Pulse, error) {
 func (b beatStore) Snapshots(ctx context.Context, server string) ([]services.Snapshot, error) {
 	return ask(ctx, b.Server, &call{op: ListSnapshots, about: server}, func() ([]services.Snapshot, error) {
 		snapshots, err := b.world.liveBeats().Snapshots(instant, server)
-		return b.world.withLostPins(server, snapshots), err
+		return b.world.withLostAnchors(server, snapshots), err
 	})
 }
 
@@ -204,7 +204,7 @@ func (b beatStore) Forget(ctx context.Context, server string, key services.Key) 
 	return b.send(ctx, &call{op: Forget, key: key, about: server}, func() error {
 		err := w.liveBeats().Forget(instant, server, key)
 		if k := w.keepalives[server]; k != nil {
-			delete(k.pinned, key)
+			delete(k.anchored, key)
 		}
 		if it, ok := w.quotas.items[server]; ok {
 			it.bytes = w.sizeAfter(services.Beat{Server: server, Base: 1})

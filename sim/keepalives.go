@@ -19,7 +19,7 @@ const keepaliveEvery = 5 * time.Second
 type keepalive struct {
 	seq          uint64
 	at, interval time.Duration
-	pinned       map[services.Key]bool
+	anchored     map[services.Key]bool
 }
 
 // reachesDatabase is false while a rule stops all of the server's reads and writes of records.
@@ -32,42 +32,42 @@ func (s *Server) reachesDatabase() bool {
 	})
 }
 
-// keepAlive follows a beat that landed or failed, and returns those of its keys that are pinned.
-func (s *Server) keepAlive(beat services.Beat, failed bool) (pinned []services.Key) {
+// keepAlive follows a beat that landed or failed, and returns those of its keys that are anchored.
+func (s *Server) keepAlive(beat services.Beat, failed bool) (anchored []services.Key) {
 	w := s.world
 	if !w.model.Traits.Keepalives || s.Crashed() {
 		return nil
 	}
-	s.notePins(beat)
+	s.noteAnchors(beat)
 	last := w.keepalives[beat.Server]
-	due := last == nil || failed || w.Now()-last.at >= keepaliveEvery || !maps.Equal(last.pinned, s.pins)
+	due := last == nil || failed || w.Now()-last.at >= keepaliveEvery || !maps.Equal(last.anchored, s.anchors)
 	switch {
 	case !due || w.hasLeft(beat.Server):
 	case !s.reachesDatabase() || w.lacksStandby(Put):
 		s.doubtsUntil = w.Now() + 2*keepaliveEvery
 	default:
-		last = &keepalive{seq: beat.Seq, at: w.Now(), interval: beat.Interval, pinned: maps.Clone(s.pins)}
+		last = &keepalive{seq: beat.Seq, at: w.Now(), interval: beat.Interval, anchored: maps.Clone(s.anchors)}
 		w.keepalives[beat.Server] = last
 		w.lockOwners[beat.Server] = s
 		s.retakeLock()
 	}
-	return slices.DeleteFunc(slices.Clone(beat.Pin), func(key services.Key) bool {
-		return last == nil || !last.pinned[key]
+	return slices.DeleteFunc(slices.Clone(beat.Anchor), func(key services.Key) bool {
+		return last == nil || !last.anchored[key]
 	})
 }
 
-func (s *Server) notePins(beat services.Beat) {
-	if s.pins == nil {
-		s.pins = map[services.Key]bool{}
+func (s *Server) noteAnchors(beat services.Beat) {
+	if s.anchors == nil {
+		s.anchors = map[services.Key]bool{}
 	}
 	if beat.Base == 0 {
-		maps.DeleteFunc(s.pins, func(key services.Key, _ bool) bool { return !lists(beat.Put, key) })
+		maps.DeleteFunc(s.anchors, func(key services.Key, _ bool) bool { return !lists(beat.Put, key) })
 	}
 	for _, key := range beat.Drop {
-		delete(s.pins, key)
+		delete(s.anchors, key)
 	}
-	for _, key := range beat.Pin {
-		s.pins[key] = true
+	for _, key := range beat.Anchor {
+		s.anchors[key] = true
 	}
 }
 
@@ -125,19 +125,19 @@ func (s *Server) withLostServers(pulses []services.Pulse) []services.Pulse {
 	return pulses
 }
 
-// lostPins are a server's pinned keys, if the beat store is behind the database.
-func (w *World) lostPins(pulse services.Pulse) map[services.Key]bool {
+// lostAnchors are a server's anchored keys, if the beat store is behind the database.
+func (w *World) lostAnchors(pulse services.Pulse) map[services.Key]bool {
 	if k := w.keepalives[pulse.Server]; k != nil && pulse.Seq < k.seq {
-		return k.pinned
+		return k.anchored
 	}
 	return nil
 }
 
-func (w *World) withLostPins(server string, snapshots []services.Snapshot) []services.Snapshot {
-	pinned := slices.SortedFunc(maps.Keys(w.lostPins(w.storedPulse(server))), func(a, b services.Key) int {
+func (w *World) withLostAnchors(server string, snapshots []services.Snapshot) []services.Snapshot {
+	anchored := slices.SortedFunc(maps.Keys(w.lostAnchors(w.storedPulse(server))), func(a, b services.Key) int {
 		return cmp.Or(cmp.Compare(a.Store, b.Store), cmp.Compare(a.Name, b.Name))
 	})
-	for _, key := range pinned {
+	for _, key := range anchored {
 		if !lists(snapshots, key) {
 			snapshots = append(snapshots, services.Snapshot{Key: key, Body: wire.Listed})
 		}

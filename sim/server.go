@@ -29,7 +29,7 @@ type Server struct {
 	budget  *budget // nil unless the model is rationed
 	usage   Usage
 	lock    processLock
-	pins    map[services.Key]bool // what its beats have pinned, whether or not the database has heard
+	anchors map[services.Key]bool // what its beats have anchored, whether or not the database has heard
 	// doubtsUntil is two keepalives after the last one that failed.
 	doubtsUntil time.Duration
 	batcher     batcher

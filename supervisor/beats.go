@@ -133,7 +133,7 @@ func (s *supervisor) beat() {
 	b.seq++
 	beat := services.Beat{Server: s.client.Server, Seq: b.seq, Interval: b.interval, TTL: b.ttl}
 	beat.Base, beat.Put, beat.Drop = b.listings.changes(b.seq)
-	beat.Pin = b.listings.awaitedKeys()
+	beat.Anchor = b.listings.awaitedKeys()
 	// One call that hangs must not silence the server for long, but a slow service must be given time.
 	// So the timeout follows how long recent beats took.
 	b.timeout = min(max(b.timeout, 2*b.interval), s.client.Config.CallTimeout)
@@ -167,7 +167,7 @@ func (s *supervisor) beat() {
 func (s *supervisor) beatLanded(beat services.Beat, sent time.Duration, echo services.Echo) {
 	b := &s.beats
 	b.listings.landed(beat.Seq)
-	s.answerAwaited(beat.Seq, echo.Pinned)
+	s.answerAwaited(beat.Seq, echo.Anchored)
 	s.noteEcho(echo)
 	// After a gap, others may have judged this server dead and taken its keys. After a failure, the
 	// lost answer may have held notices. In both cases the sessions must check their records.
@@ -182,8 +182,8 @@ func (s *supervisor) beatLanded(beat services.Beat, sent time.Duration, echo ser
 
 func (s *supervisor) beatFailed(err error) {
 	b := &s.beats
-	if partly, ok := errors.AsType[*services.PinnedError](err); ok {
-		s.answerAwaited(b.seq, partly.Pinned)
+	if partly, ok := errors.AsType[*services.AnchoredError](err); ok {
+		s.answerAwaited(b.seq, partly.Anchored)
 	}
 	switch {
 	case errors.Is(err, services.ErrBeatsLost):

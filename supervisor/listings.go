@@ -25,13 +25,13 @@ type listings struct {
 
 // listing is one key in the beats.
 type listing struct {
-	key     services.Key
-	holds   int            // calls of List that no Unlist has undone
-	body    []byte         // nil when the beats do not carry the key
-	changed uint64         // the first beat with this body; zero once one has landed
-	since   uint64         // the first beat with the key
-	pinned  bool           // the back end has said that the key outlasts a loss of the beats
-	waiting []*task.Future // resolved once a rescuer is sure to find the key
+	key      services.Key
+	holds    int            // calls of List that no Unlist has undone
+	body     []byte         // nil when the beats do not carry the key
+	changed  uint64         // the first beat with this body; zero once one has landed
+	since    uint64         // the first beat with the key
+	anchored bool           // the back end has said that the key outlasts a loss of the beats
+	waiting  []*task.Future // resolved once a rescuer is sure to find the key
 }
 
 // offer is the message of Offer.
@@ -86,15 +86,15 @@ func (s *supervisor) list(r listRequest) {
 }
 
 // findable reports whether a rescuer would find the key if this server died now. Where the database
-// lists pinned keys, the beats may die with the server, so only a pin counts.
+// lists anchored keys, the beats may die with the server, so only an anchor counts.
 func (s *supervisor) findable(l *listing) bool {
 	if s.client.Backend.Traits.Keepalives {
-		return l.body != nil && l.pinned
+		return l.body != nil && l.anchored
 	}
 	return l.body != nil && l.since <= s.beats.listings.base
 }
 
-// awaitedKeys are the listed keys that a caller waits for, which the next beat must pin.
+// awaitedKeys are the listed keys that a caller waits for, which the next beat must anchor.
 func (all *listings) awaitedKeys() (keys []services.Key) {
 	all.awaited = slices.DeleteFunc(all.awaited, func(l *listing) bool {
 		l.waiting = slices.DeleteFunc(l.waiting, (*task.Future).Resolved)
@@ -109,12 +109,12 @@ func (all *listings) awaitedKeys() (keys []services.Key) {
 }
 
 // answerAwaited follows beat number seq, and answers those whose keys it has made findable.
-func (s *supervisor) answerAwaited(seq uint64, pinned []services.Key) {
+func (s *supervisor) answerAwaited(seq uint64, anchored []services.Key) {
 	all := &s.beats.listings
-	for _, key := range pinned {
-		// A key that was dropped and listed again since is not the one that the beat has pinned.
+	for _, key := range anchored {
+		// A key that was dropped and listed again since is not the one that the beat has anchored.
 		if l := all.byKey[key]; l != nil && l.since <= seq {
-			l.pinned = true
+			l.anchored = true
 		}
 	}
 	for _, l := range all.awaited {
@@ -178,7 +178,7 @@ func (all *listings) set(l *listing, body []byte, limit int) bool {
 		return false
 	}
 	if l.body == nil {
-		l.since, l.pinned = all.sent+1, false
+		l.since, l.anchored = all.sent+1, false
 	}
 	if l.changed == 0 {
 		all.unlanded = append(all.unlanded, l)

@@ -121,7 +121,25 @@ func (r Record) renewed(beatsReliable bool, now int64) Record {
 	r.Meta.Own.Lease++
 	r.Meta.Own.Tracked = r.Meta.Own.Lease
 	r.Meta.Own.BeatsReliable, r.Meta.Own.Quiet = beatsReliable, [2]int64{}
+	r.Meta.Own.Pin = [2]int64{}
 	return r
+}
+
+// PinnedFor pins a record that the holder has just stamped. The pin lasts until its next write at most.
+func (r Record) PinnedFor(left time.Duration) Record {
+	if left > 0 {
+		r.Meta.Own.Pin = [2]int64{r.Meta.Own.Lease, (left + time.Millisecond - 1).Milliseconds()}
+	}
+	return r
+}
+
+// PinLeft is for how much longer the record is pinned, given the age of its lease. It is 0 if it is not pinned.
+func (r Record) PinLeft(leaseAge time.Duration) time.Duration {
+	pin := r.Meta.Own.Pin
+	if !r.Native() || pin[0] != r.Meta.Own.Lease {
+		return 0
+	}
+	return max(0, time.Duration(pin[1])*time.Millisecond-leaseAge)
 }
 
 // Freed removes the lock.

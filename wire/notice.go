@@ -6,6 +6,7 @@ type Notice struct {
 	Count int64 `json:"LoadCount"`
 	End   bool  `json:"EndSession,omitzero"` // hand the key over
 
+	Evict bool `json:"evict,omitzero"` // the request is an operator's
 	Freed bool `json:"freed,omitzero"` // the key that you asked for is free
 	Again bool `json:"again,omitzero"` // an earlier request went unanswered
 	// KeyHash stands for the key, so that waiting notices hold no name that an erase must find.
@@ -15,6 +16,10 @@ type Notice struct {
 	Key   []byte `json:"key,omitzero"`
 	From  string `json:"from,omitzero"` // the server that waits for the key
 }
+
+// RespectsPins reports whether a request may be left unanswered while the key is pinned. ProfileStore, which
+// does not name itself, would take the key by force.
+func (n Notice) RespectsPins() bool { return n.From != "" && !n.Evict }
 
 // Encode returns the payload.
 func (n Notice) Encode() []byte { return marshal(n) }

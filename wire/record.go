@@ -52,6 +52,8 @@ type Own struct {
 	DataStamp int64 `json:"data,omitzero"`
 	// Quiet is a lease, and for how many milliseconds it had stood still at the last write by another.
 	Quiet [2]int64 `json:"quiet,omitzero"`
+	// Pin is a lease, and for how many milliseconds from that write the holder refuses to hand over.
+	Pin [2]int64 `json:"pin,omitzero"`
 	// From is the last session that lost the key to a takeover.
 	From *Origin `json:"from,omitzero"`
 	// Owed, which only the original KeepBlox writes, is a session whose snapshot has yet to be stored.

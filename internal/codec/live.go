@@ -197,6 +197,25 @@ func (l *Live[T]) Stage() (*Staged[T], error) {
 	return &Staged[T]{c.Live(own), fork}, nil
 }
 
+// Change runs change on the staged data, in place of a trade. The caller must call apply before anything else changes
+// the live data. That makes the same changes in it, and releases the staged data. It neither shares nor reads the
+// memory that change has put there, so another goroutine may call it.
+func (s *Staged[T]) Change(change func(*T)) (apply func()) {
+	change(s.Data)
+	s.Freeze()
+	return func() {
+		defer s.Release()
+		s.fork.Commit()
+	}
+}
+
+// EditsSince returns the edits from a copy of the data to its present state. It returns nil if there are none, or
+// if they cannot be found without a repair.
+func (l *Live[T]) EditsSince(before Value[T]) []byte {
+	edits, _ := l.codec.plan.Diff(before.Data, l.Data, l.Unknown, nil)
+	return edits
+}
+
 // Release frees the memory that Stage took. The staged data must not be used again.
 func (s *Staged[T]) Release() { s.fork.Release() }
 

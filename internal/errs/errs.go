@@ -2,7 +2,10 @@
 // them. The root package exports and documents them.
 package errs
 
-import "errors"
+import (
+	"errors"
+	"fmt"
+)
 
 // The errors of calls, and then the reasons for which a session ends.
 var (
@@ -22,6 +25,7 @@ var (
 	ErrInvalid        = errors.New("invalid argument")
 	ErrReentrant      = errors.New("library call from inside a callback; make it after the callback returns")
 	ErrPanicked       = errors.New("a callback panicked")
+	ErrEngine         = errors.New("the engine failed")
 	ErrUnknownOutcome = errors.New("it may have been stored, or may be later; " +
 		"repeat a change only under the id that it was given")
 
@@ -33,6 +37,7 @@ var (
 	ErrTorn       = ended("a Mutate callback panicked, so the changes since the last beat were dropped")
 	ErrStuck      = ended("a callback was stuck, so the changes since the last beat were dropped")
 	ErrFailed     = ended("the library failed, so the changes since the last beat were dropped")
+	ErrIdle       = ended("it was not used for the store's IdleRelease; load the profile again")
 	ErrShutdown   = ended("its store was closed or its server shut down")
 )
 
@@ -42,3 +47,6 @@ func ended(why string) error { return &endReason{why} }
 
 func (e *endReason) Error() string { return ErrEnded.Error() + ": " + e.why }
 func (e *endReason) Unwrap() error { return ErrEnded }
+
+// ErrEngineFailed is the reason of a session whose engine could not take a change.
+var ErrEngineFailed = fmt.Errorf("%w: %w, so the play since its last Pull was dropped", ErrEnded, ErrEngine)

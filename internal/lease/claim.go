@@ -45,6 +45,7 @@ type Claim struct {
 	Opener Opener
 	Wakeup *Wakeup
 
+	evicts   bool // the claim is an operator's, which no pin stops
 	detector Detector
 	waiting  waiting
 	opened   []byte        // the data that the Opener holds

@@ -1,6 +1,7 @@
 package lease
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"time"
@@ -33,8 +34,10 @@ type Detector struct {
 	interval     time.Duration
 	nextBeat     time.Duration
 	snapshot     []byte
-	knowsProcess bool // the back end knows whether the holder's process exists
-	gone         bool // that process has certainly ended
+	knowsProcess bool   // the back end knows whether the holder's process exists
+	gone         bool   // that process has certainly ended
+	firstSeq     uint64 // of the first beat that was read
+	showedLife   bool   // the process exists, or has sent a beat since that one
 }
 
 // See notes a read of a held key, and reports whether the holder is a new one.
@@ -57,6 +60,9 @@ func (d *Detector) See(op *ops.Op, found commit.Found) (isNew bool) {
 }
 
 func (d *Detector) started() bool { return d.interval != 0 }
+
+// mayHaveJustDied reports whether the holder looks alive only by a beat that it sent before it was first seen.
+func (d *Detector) mayHaveJustDied() bool { return d.firstSeq != 0 && !d.showedLife }
 
 // ageOfLease is how long the lease has stood still. The service's clock may have stepped back, so
 // it is the longer of the service's figure and our own.
@@ -124,6 +130,8 @@ func (d *Detector) readBeat(op *ops.Op, key services.Key, found commit.Found) (*
 		d.beats.Fail()
 		return nil, nil
 	}
+	d.firstSeq = cmp.Or(d.firstSeq, last.Seq)
+	d.showedLife = last.Lock == services.LockHeld || last.Seq > d.firstSeq
 	if last.Interval > 0 {
 		d.interval = last.Interval
 	}

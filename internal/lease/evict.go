@@ -19,6 +19,7 @@ const politeEvictions = 3
 func Evict(op *ops.Op, key services.Key, act func() error) error {
 	for round := 0; ; round++ {
 		c := &Claim{Op: op, Key: key, ID: task.NewID(op.Runtime), Wakeup: &Wakeup{Waiter: op.Runtime.NewWaiter()}}
+		c.evicts = true
 		if round >= politeEvictions && !op.Backend.Traits.Outsider {
 			c.Mode = Steal
 		}

@@ -52,13 +52,16 @@ func (c *Claim) awaitHolder(found commit.Found) error {
 		c.waiting.asked, c.waiting.askedAt = true, c.Op.Runtime.Elapsed()
 	}
 	for {
-		if c.Mode == Ask {
+		if c.Mode == Ask && !c.meetsPin(found) {
 			c.remind(found.Record)
 		}
 		if c.waiting.judgeAt <= c.Op.Runtime.Elapsed() {
 			if mayTake, err := c.mayTake(found); mayTake || err != nil {
 				return err
 			}
+		}
+		if c.meetsPin(found) {
+			c.remind(found.Record) // a pinned holder answers with a beat
 		}
 		if c.mustAsk(found) {
 			return errMustAsk
@@ -67,6 +70,15 @@ func (c *Claim) awaitHolder(found commit.Found) error {
 			return cmp.Or(err, commit.ErrAgain)
 		}
 	}
+}
+
+// meetsPin reports whether the claim would ask for the key, if that were not pinned.
+func (c *Claim) meetsPin(found commit.Found) bool {
+	return c.Mode == Ask && !c.evicts && c.pinLeft(found) > 0
+}
+
+func (c *Claim) pinLeft(found commit.Found) time.Duration {
+	return found.PinLeft(c.detector.ageOfLease(c.Op, found))
 }
 
 // mayTake reports whether the key may be taken now. If not, it sets the time to judge again.
@@ -85,11 +97,14 @@ func (c *Claim) mayTake(found commit.Found) (mayTake bool, err error) {
 		return true, nil
 	case verdict == liveness.Alive && c.Mode == IfFree:
 		return false, inUse(found.Record)
+	case verdict == liveness.Alive && c.meetsPin(found) && !c.detector.mayHaveJustDied():
+		return false, fmt.Errorf("%w on server %q, which has pinned it for up to %v more; send the player there",
+			errs.ErrInUse, found.Meta.Holder.Server, c.pinLeft(found).Round(time.Second))
 	}
 	// Silence cannot change the verdict before wait has passed. A freed lock can, and so can a new beat
 	// or a beat store that comes back. Where one of those matters, the claim looks sooner.
 	beatsUnreadable := found.Native() && !c.detector.beats.Readable()
-	if c.detector.knowsProcess {
+	if c.detector.knowsProcess || c.meetsPin(found) {
 		wait = min(wait, c.pollGap())
 	} else if c.Mode == IfFree || beatsUnreadable || !found.Meta.Own.BeatsReliable {
 		wait = min(wait, 5*c.pollGap()) // a beat changes far less often than a lock can
@@ -107,7 +122,7 @@ func inUse(r wire.Record) error {
 func (c *Claim) remind(r wire.Record) {
 	now := c.Op.Runtime.Elapsed()
 	gap := min(now-c.detector.since, 2*c.Op.Config.BackoffMax)
-	request := wire.Notice{End: true, From: c.Op.Server}
+	request := wire.Notice{End: true, From: c.Op.Server, Evict: c.evicts}
 	if now >= c.waiting.messageAt {
 		notice.ByMessage(c.Op.Client, c.Key, c.detector.holder, request)
 		c.waiting.messageAt = now + max(2*c.Op.Backend.Traits.Poll, gap)
@@ -124,7 +139,7 @@ func (c *Claim) remind(r wire.Record) {
 // mustAsk reports whether it is time to file a request in the record. A request makes the holder's
 // last save conflict, so a holder that can hear notices is first given a beat and a half to act on those.
 func (c *Claim) mustAsk(found commit.Found) bool {
-	if c.Mode != Ask || c.waiting.asked && found.Meta.Asker != nil {
+	if c.Mode != Ask || c.meetsPin(found) || c.waiting.asked && found.Meta.Asker != nil {
 		return false
 	}
 	hears := found.Native() && found.Meta.Own.BeatsReliable && c.detector.beats.Readable() &&

@@ -11,6 +11,7 @@ import (
 	"github.com/keepblox-go/keepblox/internal/names"
 	"github.com/keepblox-go/keepblox/internal/registry"
 	"github.com/keepblox-go/keepblox/internal/task"
+	"github.com/keepblox-go/keepblox/internal/visit"
 	"github.com/keepblox-go/keepblox/services"
 )
 
@@ -68,6 +69,7 @@ type Env struct {
 	Watchdog    task.Watchdog // the game's code that runs apart from any session's turn and checks
 	Sessions    registry.Registry
 	Workers     task.WorkerPool
+	Threads     visit.Threads // of the attached engines
 
 	// A shutdown waits for these, and then runs the cleanups.
 	Ops      task.WaitGroup // operations under way
@@ -122,6 +124,7 @@ const (
 	Repaired
 	Stalled  // the game's code ran for too long
 	Rationed // a call waited for budget
+	Visited  // a profile used an engine's thread
 )
 
 // Unix is the time that records are labelled with.
@@ -129,6 +132,9 @@ func (e *Env) Unix() int64 { return e.Runtime.Now().Unix() }
 
 // Go starts a short task.
 func (e *Env) Go(fn func()) { e.Workers.Go(e.Runtime, fn) }
+
+// Waiting makes one of the game's calls that may wait for an engine, perhaps on that engine's own thread.
+func (e *Env) Waiting(call func() error) error { return e.Threads.Lend(e.Runtime, call) }
 
 // Pausing returns the pause function for long work that has a stopwatch.
 func (e *Env) Pausing(progress func()) func() {

@@ -64,10 +64,18 @@ const (
 
 // Await waits for a session to finish loading or, if it is past that, to finish releasing.
 func Await(ctx context.Context, rt services.Runtime, session Session) error {
-	next := session.Finished()
 	if session.Phase() <= Open {
-		next = session.Opened()
+		return await(ctx, rt, session.Opened())
 	}
+	return AwaitEnd(ctx, rt, session)
+}
+
+// AwaitEnd waits for a session to finish releasing.
+func AwaitEnd(ctx context.Context, rt services.Runtime, session Session) error {
+	return await(ctx, rt, session.Finished())
+}
+
+func await(ctx context.Context, rt services.Runtime, next *task.Future) error {
 	if resolved, err := next.Wait(ctx, rt); !resolved {
 		return fmt.Errorf("%w while this server was loading or releasing the profile", err)
 	}

@@ -10,7 +10,9 @@ import (
 )
 
 // parts are the fields of the profile actor whose own fields only their own methods may set.
-var parts = []string{"live", "writer", "snapshots", "schedule", "inbox", "handover", "followUp", "hooks"}
+var parts = []string{
+	"live", "writer", "snapshots", "schedule", "inbox", "handover", "followUp", "hooks", "pins", "idleness", "engine",
+}
 
 func TestOnlyAPartSetsItsFields(t *testing.T) {
 	paths, _ := filepath.Glob("../../actors/*.go") // the pattern is valid

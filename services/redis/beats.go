@@ -17,7 +17,7 @@ import (
 
 // beats implements [services.Beats] on Redis and the database together. Redis holds the beats,
 // snapshots and notices, and may lose them. The database holds the list of servers, their locks
-// and their pinned keys, and relies on keepalives for those. Snapshots stay until they are retired,
+// and their anchored keys, and relies on keepalives for those. Snapshots stay until they are retired,
 // whatever a beat's TTL says.
 type beats struct {
 	shared, own batcher
@@ -140,23 +140,23 @@ func (s lookResult) with(listed services.Pulse) services.Pulse {
 	return s.pulse
 }
 
-// lookInDatabase returns what the database knows of a server, and the body of a key that it has pinned.
+// lookInDatabase returns what the database knows of a server, and the body of a key that it has anchored.
 func (b *beats) lookInDatabase(
 	ctx context.Context, server string, key services.Key,
-) (_ services.Pulse, pin []byte, err error) {
+) (_ services.Pulse, anchor []byte, err error) {
 	var keepalive services.Pulse
 	err = b.place.follow(ctx, func() (err error) {
-		keepalive, pin, err = b.place.primary.Look(ctx, server, key)
+		keepalive, anchor, err = b.place.primary.Look(ctx, server, key)
 		return err
 	})
-	return b.listed(keepalive), pin, err
+	return b.listed(keepalive), anchor, err
 }
 
 // Look asks the database for the lock before it asks Redis for the beat. In the other order, a
 // server could beat once more and die in between, and a freed lock would come with an outdated
 // snapshot.
 func (b *beats) Look(ctx context.Context, server string, key services.Key) (services.Pulse, []byte, error) {
-	listed, pin, err := b.lookInDatabase(ctx, server, key)
+	listed, anchor, err := b.lookInDatabase(ctx, server, key)
 	if err != nil {
 		return services.Pulse{}, nil, err
 	}
@@ -168,7 +168,7 @@ func (b *beats) Look(ctx context.Context, server string, key services.Key) (serv
 	}
 	body, err := pages.Find(seen.pages, key)
 	if body == nil && seen.pulse.Seq < listed.Keepalive.Seq {
-		body = pin
+		body = anchor
 	}
 	return seen.with(listed), body, err
 }
@@ -209,7 +209,7 @@ func (b *beats) Servers(ctx context.Context) ([]services.Pulse, error) {
 	return pulses, nil
 }
 
-// Snapshots adds the pinned keys if Redis is behind the database. Otherwise Redis has the later list.
+// Snapshots adds the anchored keys if Redis is behind the database. Otherwise Redis has the later list.
 func (b *beats) Snapshots(ctx context.Context, server string) ([]services.Snapshot, error) {
 	listed, _, err := b.lookInDatabase(ctx, server, services.Key{})
 	if err != nil {
@@ -223,12 +223,12 @@ func (b *beats) Snapshots(ctx context.Context, server string) ([]services.Snapsh
 	if err != nil || head.Seq >= listed.Keepalive.Seq {
 		return snapshots, err
 	}
-	pinned, err := b.place.primary.Snapshots(ctx, server)
+	anchored, err := b.place.primary.Snapshots(ctx, server)
 	if err != nil {
 		return nil, err
 	}
 	// The sort is stable, so of two entries for one key the one from Redis stays.
-	snapshots = append(snapshots, pinned...)
+	snapshots = append(snapshots, anchored...)
 	slices.SortStableFunc(snapshots, func(a, b services.Snapshot) int { return rules.CompareKeys(a.Key, b.Key) })
 	return slices.CompactFunc(snapshots, func(a, b services.Snapshot) bool { return a.Key == b.Key }), nil
 }

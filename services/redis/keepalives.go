@@ -16,7 +16,7 @@ const keepaliveEvery = 5 * time.Second
 
 // keepalives sends each of our servers' rare beats to the database. A keepalive takes the server's
 // lock, puts it on the database's list of servers, and shows others that it is alive whatever has
-// happened to Redis. It carries no snapshots, only the names of the pinned keys.
+// happened to Redis. It carries no snapshots, only the names of the anchored keys.
 type keepalives struct {
 	life  context.Context
 	place place
@@ -31,8 +31,8 @@ type keepalives struct {
 
 // keepalive is the state of one server's keepalives.
 type keepalive struct {
-	pins      pins
-	noted     uint64        // the last beat that pins has taken in
+	anchors   anchors
+	noted     uint64        // the last beat that anchors has taken in
 	tried     uint64        // the last beat that a keepalive followed; the database ignores a second one
 	listed    bool          // a keepalive has landed since Redis got the server's first beat
 	sent      time.Time     // when the last one that landed was sent
@@ -62,12 +62,12 @@ func (k *keepalives) note(b services.Beat) *keepalive {
 	defer k.mu.Unlock()
 	state := k.servers[b.Server]
 	if state == nil {
-		state = &keepalive{pins: newPins(), told: k.lock.Interruptions()}
+		state = &keepalive{anchors: newAnchors(), told: k.lock.Interruptions()}
 		k.servers[b.Server] = state
 	}
 	if b.Seq > state.noted {
 		state.noted = b.Seq
-		state.pins.note(b)
+		state.anchors.note(b)
 	}
 	return state
 }
@@ -87,11 +87,11 @@ func (k *keepalives) send(ctx context.Context, state *keepalive, next services.B
 		delete(k.servers, next.Server)
 	case err != nil:
 		k.failedAt = time.Now()
-		state.pins.startOver()
+		state.anchors.startOver()
 	default:
 		state.sent, state.sentCount = now, count
 		state.warning = cmp.Or(echo.Warning, state.warning)
-		state.pins.landed(next.Seq)
+		state.anchors.landed(next.Seq)
 	}
 	return err
 }
@@ -133,7 +133,7 @@ func (k *keepalives) beatLanded(ctx context.Context, b services.Beat, isFirst bo
 	listed := state.listed
 	k.mu.Unlock()
 	if listed {
-		k.awaitPins(ctx, state, b, false)
+		k.awaitAnchors(ctx, state, b, false)
 	} else if err := k.enlist(ctx, state, b); err != nil {
 		return err
 	}
@@ -142,15 +142,15 @@ func (k *keepalives) beatLanded(ctx context.Context, b services.Beat, isFirst bo
 	defer k.mu.Unlock()
 	echo.Interrupted, state.told = state.told != count, count
 	echo.Warning, state.warning = state.warning, nil
-	echo.Pinned = state.pins.stored(b.Pin)
+	echo.Anchored = state.anchors.stored(b.Anchor)
 	return nil
 }
 
 // beatFailed follows a beat that Redis did not answer. Only the database can then show that the
 // server is alive, so a keepalive is urgent. It returns the beat's error.
 func (k *keepalives) beatFailed(ctx context.Context, b services.Beat, failure error) error {
-	if pinned := k.awaitPins(ctx, k.note(b), b, true); len(pinned) > 0 {
-		return &services.PinnedError{Pinned: pinned, Err: failure}
+	if anchored := k.awaitAnchors(ctx, k.note(b), b, true); len(anchored) > 0 {
+		return &services.AnchoredError{Anchored: anchored, Err: failure}
 	}
 	return failure
 }
@@ -162,9 +162,9 @@ func (k *keepalives) enlist(ctx context.Context, state *keepalive, b services.Be
 		return err
 	}
 	k.mu.Lock()
-	state.pins.startOver()
+	state.anchors.startOver()
 	state.tried = b.Seq
-	next := state.pins.keepalive(b)
+	next := state.anchors.keepalive(b)
 	k.mu.Unlock()
 	err := k.send(ctx, state, next)
 	k.mu.Lock()
@@ -173,42 +173,42 @@ func (k *keepalives) enlist(ctx context.Context, state *keepalive, b services.Be
 	return err
 }
 
-// awaitPins starts any keepalive that is due, and gives it a moment to store the beat's pins. A longer
+// awaitAnchors starts any keepalive that is due, and gives it a moment to store the beat's anchors. A longer
 // wait would make the beat look late, so the next beat asks again for those that are left.
-func (k *keepalives) awaitPins(
+func (k *keepalives) awaitAnchors(
 	ctx context.Context, state *keepalive, b services.Beat, urgent bool,
-) (pinned []services.Key) {
+) (anchored []services.Key) {
 	ctx, cancel := context.WithTimeout(ctx, b.Interval/4)
 	defer cancel()
 	for {
 		sending := k.renew(state, b, urgent)
 		k.mu.Lock()
-		pinned = state.pins.stored(b.Pin)
+		anchored = state.anchors.stored(b.Anchor)
 		k.mu.Unlock()
-		if sending == nil || len(pinned) == len(b.Pin) {
-			return pinned
+		if sending == nil || len(anchored) == len(b.Anchor) {
+			return anchored
 		}
 		select {
 		case <-sending:
 		case <-ctx.Done():
-			return pinned
+			return anchored
 		}
 	}
 }
 
-// renew sends a keepalive in the background if one is urgent, the last is old, or the pins or the lock
+// renew sends a keepalive in the background if one is urgent, the last is old, or the anchors or the lock
 // have changed since. It returns the channel of the keepalive that is under way, if any.
 func (k *keepalives) renew(state *keepalive, b services.Beat, urgent bool) <-chan struct{} {
 	count := k.lock.Interruptions()
 	k.mu.Lock()
 	defer k.mu.Unlock()
 	old := time.Since(state.sent) >= keepaliveEvery
-	due := urgent || old || state.sentCount != count || state.pins.base == 0 || len(state.pins.changed) > 0
+	due := urgent || old || state.sentCount != count || state.anchors.base == 0 || len(state.anchors.changed) > 0
 	if !due || state.sending != nil || b.Seq <= state.tried || b.Seq < state.noted || k.life.Err() != nil {
 		return state.sending
 	}
 	state.tried, state.sending = b.Seq, make(chan struct{})
-	next := state.pins.keepalive(b)
+	next := state.anchors.keepalive(b)
 	k.tasks.Go(func() {
 		ctx, cancel := context.WithTimeout(k.life, keepaliveEvery)
 		defer cancel()

@@ -38,32 +38,32 @@ func TestBeatsAreVolatileUnlessAnAppendOnlyFileKeepsThem(t *testing.T) {
 	}
 }
 
-// pinner is a server that lists some keys, and pins the first of them.
-type pinner struct {
+// anchorer is a server that lists some keys, and anchors the first of them.
+type anchorer struct {
 	backend *services.Backend
 	seq     uint64
 }
 
 var sender, other = services.Key{Store: "Players", Name: "sender"}, services.Key{Store: "Players", Name: "other"}
 
-// pin beats until the first key is pinned.
-func (p *pinner) pin(t *testing.T, keys ...services.Key) {
+// anchor beats until the first key is anchored.
+func (p *anchorer) anchor(t *testing.T, keys ...services.Key) {
 	t.Helper()
-	eventually(t, "the key is pinned", func() bool {
+	eventually(t, "the key is anchored", func() bool {
 		p.seq++
-		beat := services.Beat{Server: "s", Seq: p.seq, Interval: time.Second, Pin: keys[:1]}
+		beat := services.Beat{Server: "s", Seq: p.seq, Interval: time.Second, Anchor: keys[:1]}
 		for _, key := range keys {
 			beat.Put = append(beat.Put, services.Snapshot{Key: key, Body: []byte(`{"q":1}`)})
 		}
 		echo, err := p.backend.Beats.Beat(t.Context(), beat)
-		if partly, ok := errors.AsType[*services.PinnedError](err); ok {
-			echo.Pinned = partly.Pinned
+		if partly, ok := errors.AsType[*services.AnchoredError](err); ok {
+			echo.Anchored = partly.Anchored
 		}
-		return slices.Equal(echo.Pinned, keys[:1])
+		return slices.Equal(echo.Anchored, keys[:1])
 	})
 }
 
-func (p *pinner) listed(t *testing.T) (keys []services.Key) {
+func (p *anchorer) listed(t *testing.T) (keys []services.Key) {
 	t.Helper()
 	snapshots, err := p.backend.Beats.Snapshots(t.Context(), "s")
 	must(t, err)
@@ -73,14 +73,14 @@ func (p *pinner) listed(t *testing.T) (keys []services.Key) {
 	return keys
 }
 
-func TestPinnedKeyOutlastsRedisUntilItIsDroppedOrForgotten(t *testing.T) {
+func TestAnchoredKeyOutlastsRedisUntilItIsDroppedOrForgotten(t *testing.T) {
 	t.Parallel()
 	for _, database := range []string{file(t), testservers.Database(t)} {
 		server := testservers.StartValkey(t)
-		p := &pinner{backend: open(t, server.URL(), database)}
-		p.pin(t, other)
-		p.pin(t, sender) // this beat drops the other key
-		p.pin(t, sender, other)
+		p := &anchorer{backend: open(t, server.URL(), database)}
+		p.anchor(t, other)
+		p.anchor(t, sender) // this beat drops the other key
+		p.anchor(t, sender, other)
 		do(t, server, "FLUSHALL")
 		if keys := p.listed(t); !slices.Equal(keys, []services.Key{sender}) {
 			t.Errorf("the lost beats list %v", keys)
@@ -96,12 +96,12 @@ func TestPinnedKeyOutlastsRedisUntilItIsDroppedOrForgotten(t *testing.T) {
 	}
 }
 
-func TestDatabaseAloneShowsLifeAndPinsKeysWhileRedisIsAway(t *testing.T) {
+func TestDatabaseAloneShowsLifeAndAnchorsKeysWhileRedisIsAway(t *testing.T) {
 	t.Parallel()
 	server := testservers.StartValkey(t)
-	p := &pinner{backend: open(t, server.URL(), file(t))}
+	p := &anchorer{backend: open(t, server.URL(), file(t))}
 	must(t, server.Kill())
-	p.pin(t, sender)
+	p.anchor(t, sender)
 	_, _, err := p.backend.Beats.Look(t.Context(), "s", sender)
 	unread, ok := errors.AsType[*services.UnreadError](err)
 	if !ok || !unread.Volatile || unread.Pulse.Lock != services.LockHeld || unread.Pulse.Keepalive.Seq == 0 {
@@ -113,22 +113,22 @@ func TestDatabaseAloneShowsLifeAndPinsKeysWhileRedisIsAway(t *testing.T) {
 	}
 }
 
-func TestKeyIsNotPinnedWhileTheDatabaseIsAway(t *testing.T) {
+func TestKeyIsNotAnchoredWhileTheDatabaseIsAway(t *testing.T) {
 	t.Parallel()
 	network := testservers.StartProxy(t, testservers.Database(t))
-	p := &pinner{backend: open(t, testservers.StartValkey(t).URL(), network.URL())}
-	p.pin(t, other)
+	p := &anchorer{backend: open(t, testservers.StartValkey(t).URL(), network.URL())}
+	p.anchor(t, other)
 	network.Down()
 	p.seq++
 	echo, err := p.backend.Beats.Beat(t.Context(), services.Beat{
 		Server: "s", Seq: p.seq, Base: p.seq - 1, Interval: time.Second,
-		Put: []services.Snapshot{{Key: sender, Body: []byte("{}")}}, Pin: []services.Key{sender},
+		Put: []services.Snapshot{{Key: sender, Body: []byte("{}")}}, Anchor: []services.Key{sender},
 	})
-	if err != nil || len(echo.Pinned) > 0 {
+	if err != nil || len(echo.Anchored) > 0 {
 		t.Errorf("the beat gave %+v and %v", echo, err)
 	}
 	network.Up()
-	p.pin(t, sender)
+	p.anchor(t, sender)
 	eventually(t, "a look tells of our own outage", func() bool {
 		pulse, _, err := p.backend.Beats.Look(t.Context(), "s", sender)
 		return err == nil && pulse.Keepalive.SharedOutage

@@ -27,6 +27,7 @@ const (
 type goods struct {
 	Items, Effects []string
 	Steps          int
+	Ticks          int // of an engine
 	Pack           Pack
 }
 
@@ -57,6 +58,7 @@ type shop struct {
 	*sim.Server
 	traders *keepblox.Store[goods]
 	guilds  *keepblox.Shared[goods]
+	threads []*sim.Thread
 }
 
 // market is a run of the economy scenario.
@@ -64,6 +66,7 @@ type market struct {
 	*faultRun
 	ledger        *sim.Economy
 	compressAbove int
+	threadsEach   int // if not 0, each server has this many engine threads
 	shops         map[*sim.Server]*shop
 	calls         int
 	repeatable    []func(*shop)
@@ -76,8 +79,13 @@ var deals = []func(*market, *shop){
 
 // economy moves uniquely named items by every means, under the troubles of the
 // mixed scenario, and then has the ledger count them.
-func economy(g *game) {
-	m := &market{faultRun: newFaultRun(g), ledger: sim.NewEconomy(g.World), shops: map[*sim.Server]*shop{}}
+func economy(g *game) { newMarket(g).run() }
+
+func newMarket(g *game) *market {
+	return &market{faultRun: newFaultRun(g), ledger: sim.NewEconomy(g.World), shops: map[*sim.Server]*shop{}}
+}
+
+func (m *market) run() {
 	m.compressAbove = pick(m.faultRun, 0, 0, 200)
 	m.Plant(traderStore, junk, `"not a profile"`)
 	receipts := pick(m.faultRun, 0, 0, 0, 120)
@@ -106,7 +114,11 @@ func (m *market) shopOn(server *sim.Server) *shop {
 		if err != nil || sharedErr != nil {
 			return nil
 		}
-		m.shops[server] = &shop{server, traders, guilds}
+		s := &shop{Server: server, traders: traders, guilds: guilds}
+		for range m.threadsEach {
+			s.threads = append(s.threads, server.NewThread(pick(m.faultRun, 0, m.beat/10)))
+		}
+		m.shops[server] = s
 	}
 	return m.shops[server]
 }
@@ -150,7 +162,7 @@ func (m *market) present(s *shop) (open []*keepblox.Profile[goods]) {
 
 // try starts a call whose caller sometimes gives up early.
 func (m *market) try(s *shop, name string, keys int, call func(context.Context) error) {
-	task := s.Go(func(ctx context.Context) error {
+	task := m.anyRunner(s).Go(func(ctx context.Context) error {
 		err := m.ledger.Try(name, keys, func() error { return call(ctx) })
 		if err == nil {
 			m.result.Acknowledged++
@@ -184,6 +196,9 @@ func (m *market) visit(s *shop) {
 		if err == nil {
 			m.result.Opens++
 		}
+		if err == nil && m.threadsEach > 0 {
+			m.attach(s, p)
+		}
 		for steps := 0; steps < 20 && (err == nil || p != nil && errors.Is(err, keepblox.ErrBusy)); steps++ {
 			err = p.Mutate(m.step)
 			s.Sleep(m.beat)
@@ -201,7 +216,7 @@ func (m *market) step(d *goods) {
 
 func (m *market) depart(s *shop) {
 	if open := m.present(s); len(open) > 0 {
-		s.Go(pick(m.faultRun, open[0].Release, open[0].Save))
+		m.anyRunner(s).Go(pick(m.faultRun, open[0].Release, open[0].Save))
 	}
 }
 

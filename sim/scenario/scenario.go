@@ -50,6 +50,7 @@ func All() []Scenario {
 		{Name: "overload", script: overload},
 		{Name: "mixed", script: mixed, model: mixedModel},
 		{Name: "economy", script: economy, model: mixedModel},
+		{Name: "engines", script: engines, model: mixedModel},
 	}
 }
 

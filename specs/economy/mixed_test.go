@@ -12,11 +12,17 @@ var (
 	seeds     = flag.Uint64("seeds", 40, "how many seeds of mixed play to run")
 )
 
-func TestMixedPlayUnderEveryTroubleConservesEveryItem(t *testing.T) {
+func TestMixedPlayUnderEveryTroubleConservesEveryItem(t *testing.T) { conserves(t, "economy", *seeds) }
+
+func TestMixedPlayInEnginesConservesEveryItem(t *testing.T) {
+	conserves(t, "engines", max(1, *seeds/4))
+}
+
+func conserves(t *testing.T, name string, seeds uint64) {
 	t.Parallel()
-	economy, err := scenario.Named("economy")
+	economy, err := scenario.Named(name)
 	check(t, err)
-	r, err := economy.Run(t.Context(), *firstSeed, *firstSeed+*seeds-1)
+	r, err := economy.Run(t.Context(), *firstSeed, *firstSeed+seeds-1)
 	check(t, err)
 	for _, failure := range r.Failures {
 		t.Error(failure)
@@ -29,11 +35,16 @@ func TestMixedPlayUnderEveryTroubleConservesEveryItem(t *testing.T) {
 
 func TestMixedPlayReplaysFromItsSeed(t *testing.T) {
 	t.Parallel()
-	economy, err := scenario.Named("economy")
-	check(t, err)
-	for seed := uint64(4); seed <= 5; seed++ { // PostgreSQL with Redis, and Roblox
-		if first, again := economy.RunSeed(seed, nil), economy.RunSeed(seed, nil); first.Hash != again.Hash {
-			t.Errorf("seed %d ran two ways", seed)
+	for name, seeds := range map[string][]uint64{
+		"economy": {4, 5}, // PostgreSQL with Redis, and Roblox
+		"engines": {2},
+	} {
+		mixed, err := scenario.Named(name)
+		check(t, err)
+		for _, seed := range seeds {
+			if first, again := mixed.RunSeed(seed, nil), mixed.RunSeed(seed, nil); first.Hash != again.Hash {
+				t.Errorf("seed %d of %s ran two ways", seed, name)
+			}
 		}
 	}
 }

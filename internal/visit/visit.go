@@ -1,0 +1,260 @@
+// Package visit runs the library's work on the threads of game engines. A visit is one function that an engine
+// runs on its thread.
+//
+// The package guarantees that a thread's visitors run one at a time, in the order in which they asked, and that
+// asking never waits for the engine. It relies on each visitor to be quick, and on an engine's thread being one
+// goroutine unless its visitor has OnThread: see [Threads.Lend].
+package visit
+
+import (
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/petermattis/goid"
+
+	"github.com/keepblox-go/keepblox/internal/task"
+	"github.com/keepblox-go/keepblox/services"
+)
+
+const (
+	// Length is how long a visit goes on starting more work.
+	Length = time.Millisecond
+	// An engine may drop a function, as when its queue is full. So one that has not run by now is given again.
+	askAgainAfter = time.Second
+)
+
+// Threads holds the engine threads of one server. The zero value is ready, and it is safe for concurrent use.
+type Threads struct {
+	visitors atomic.Int64
+
+	mu          sync.Mutex // guards every thread and visitor too
+	byKey       map[any]*thread
+	byGoroutine map[int64][]*thread
+	lent        map[int64]services.Waiter // the goroutines that are in Lend
+	movers      []*Visitor                // those with OnThread; replaced and never changed, so it can be shared
+}
+
+// thread is one engine thread.
+type thread struct {
+	key       any // nil if it has only one visitor
+	members   int
+	goroutine int64 // of the last visit, or where OnThread last found it
+	moves     bool  // its one visitor has OnThread
+
+	queue        task.Queue[*Visitor]
+	waitingSince time.Duration // since when the queue has stood still
+	reported     bool          // that wait has been reported
+	visiting     bool
+
+	askedAt time.Duration // when the engine was given a visit that it has yet to run
+	asked   bool
+	asker   *Visitor     // whose Run is to be called next, if any
+	asking  *task.Future // resolved when the task that calls Run has ended; nil if there is none
+}
+
+// Options describe a visitor.
+type Options struct {
+	Runtime services.Runtime
+	// Thread, unless nil, is a comparable value. Visitors with equal values share visits.
+	Thread any
+	// OnThread, unless nil, reports whether this goroutine is now the visitor's thread. Thread must then be nil.
+	OnThread func() bool
+	// Run has the engine's thread run f soon. It is called on a task of its own.
+	Run func(f func())
+	// Visit is the visitor's work.
+	Visit func()
+}
+
+// Visitor is one profile's place on a thread.
+type Visitor struct {
+	Options
+	all    *Threads
+	thread *thread
+	queued bool
+}
+
+// Join adds a visitor. Leave must follow.
+func (all *Threads) Join(o Options) *Visitor {
+	all.mu.Lock()
+	defer all.mu.Unlock()
+	if all.byKey == nil {
+		all.byKey, all.byGoroutine, all.lent = map[any]*thread{}, map[int64][]*thread{}, map[int64]services.Waiter{}
+	}
+	t := all.byKey[o.Thread]
+	if t == nil {
+		t = &thread{key: o.Thread, moves: o.OnThread != nil}
+	}
+	if o.Thread != nil {
+		all.byKey[o.Thread] = t
+	}
+	t.members++
+	all.visitors.Add(1)
+	v := &Visitor{Options: o, all: all, thread: t}
+	if t.moves {
+		all.movers = append(slices.Clip(all.movers), v)
+	}
+	return v
+}
+
+// Leave forgets the visitor's thread if it has no other. A visit that has been asked for still takes place.
+func (v *Visitor) Leave() {
+	all, t := v.all, v.thread
+	all.mu.Lock()
+	defer all.mu.Unlock()
+	all.visitors.Add(-1)
+	t.members--
+	if t.members == 0 {
+		delete(all.byKey, t.key)
+		all.setGoroutine(t, 0)
+	}
+	if t.moves {
+		all.movers = slices.DeleteFunc(slices.Clone(all.movers), func(other *Visitor) bool { return other == v })
+	}
+}
+
+// setGoroutine notes which goroutine a thread is, or with 0 forgets that.
+func (all *Threads) setGoroutine(t *thread, goroutine int64) {
+	if t.goroutine == goroutine {
+		return
+	}
+	others := slices.DeleteFunc(all.byGoroutine[t.goroutine], func(other *thread) bool { return other == t })
+	all.byGoroutine[t.goroutine] = others
+	if len(others) == 0 {
+		delete(all.byGoroutine, t.goroutine)
+	}
+	t.goroutine = goroutine
+	if goroutine != 0 {
+		all.byGoroutine[goroutine] = append(all.byGoroutine[goroutine], t)
+	}
+}
+
+// Ask has Visit called soon, once however often it is asked for meanwhile. The result, unless it is nil, is
+// resolved when the engine has been given the visit.
+func (v *Visitor) Ask() (given *task.Future) {
+	all, t := v.all, v.thread
+	all.mu.Lock()
+	defer all.mu.Unlock()
+	if !v.queued {
+		if t.queue.Len() == 0 && !t.visiting {
+			t.waitingSince = v.Runtime.Elapsed()
+		}
+		v.queued = true
+		t.queue.Push(v)
+	}
+	if waiter := all.lent[t.goroutine]; waiter != nil {
+		waiter.Wake()
+	}
+	v.askEngine()
+	return t.asking
+}
+
+// askEngine gives the engine a visit, unless it has one. The mutex must be held.
+func (v *Visitor) askEngine() {
+	t, now := v.thread, v.Runtime.Elapsed()
+	if t.asked && now-t.askedAt < askAgainAfter {
+		return
+	}
+	t.asked, t.askedAt, t.asker = true, now, v
+	if t.asking == nil {
+		t.asking = new(task.Future)
+		v.Runtime.Go(func() { v.all.callRun(t) })
+	}
+}
+
+// callRun runs on a task of its own. Run may block, so only one task at a time calls it for a thread.
+func (all *Threads) callRun(t *thread) {
+	for v := all.nextAsker(t); v != nil; v = all.nextAsker(t) {
+		v.Run(func() {
+			all.mu.Lock()
+			t.asked = false
+			all.mu.Unlock()
+			all.visit(t)
+		})
+	}
+}
+
+func (all *Threads) nextAsker(t *thread) *Visitor {
+	all.mu.Lock()
+	defer all.mu.Unlock()
+	v := t.asker
+	t.asker = nil
+	if v == nil {
+		t.asking.Resolve(nil)
+		t.asking = nil
+	}
+	return v
+}
+
+// visit runs on the engine's thread, and calls its waiting visitors for a short time.
+func (all *Threads) visit(t *thread) {
+	v := all.begin(t)
+	if v == nil {
+		return
+	}
+	defer all.end(t) // deferred, because the game's code may end this goroutine
+	rt := v.Runtime
+	for deadline := rt.Elapsed() + Length; v != nil; v = all.next(t, rt.Elapsed(), deadline) {
+		v.Visit()
+	}
+}
+
+// begin starts a visit and returns its first visitor, or returns nil if there is no need for one.
+func (all *Threads) begin(t *thread) *Visitor {
+	all.mu.Lock()
+	defer all.mu.Unlock()
+	if t.visiting || t.queue.Len() == 0 {
+		return nil
+	}
+	t.visiting = true
+	if t.members > 0 {
+		all.setGoroutine(t, goid.Get())
+	}
+	return t.pop(t.queue.Peek().Runtime.Elapsed())
+}
+
+func (all *Threads) next(t *thread, now, deadline time.Duration) *Visitor {
+	all.mu.Lock()
+	defer all.mu.Unlock()
+	if t.queue.Len() == 0 || now >= deadline {
+		return nil
+	}
+	return t.pop(now)
+}
+
+func (t *thread) pop(now time.Duration) *Visitor {
+	v := t.queue.Pop()
+	v.queued = false
+	t.waitingSince, t.reported = now, false
+	return v
+}
+
+// end asks for another visit if visitors are left.
+func (all *Threads) end(t *thread) {
+	all.mu.Lock()
+	defer all.mu.Unlock()
+	t.visiting = false
+	if t.queue.Len() > 0 {
+		t.queue.Peek().askEngine()
+	}
+}
+
+// Silence is for how long the visitor's thread has run no visitor while this one waits, or 0 if it is not waiting.
+func (v *Visitor) Silence() time.Duration {
+	v.all.mu.Lock()
+	defer v.all.mu.Unlock()
+	if !v.queued {
+		return 0
+	}
+	return v.Runtime.Elapsed() - v.thread.waitingSince
+}
+
+// IsFirstToReport is true for one caller in each silence of a thread.
+func (v *Visitor) IsFirstToReport() bool {
+	v.all.mu.Lock()
+	defer v.all.mu.Unlock()
+	first := !v.thread.reported
+	v.thread.reported = true
+	return first
+}
