@@ -36,8 +36,6 @@ func openFirst(srv *keepblox.Server) (game, error) {
 	return firstServer{players}, err
 }
 
-func (firstServer) ReleaseIdle(context.Context) error { return nil }
-
 func (s firstServer) Do(ctx context.Context, player string, r Request) (reply Reply, err error) {
 	p, err := s.players.Load(ctx, player, keepblox.Reuse())
 	if err != nil {

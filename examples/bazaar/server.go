@@ -9,7 +9,7 @@ package bazaar
 import (
 	"context"
 	"errors"
-	"sync"
+	"time"
 
 	"github.com/keepblox-go/keepblox"
 )
@@ -44,16 +44,17 @@ type Reply struct {
 type Server struct {
 	players *keepblox.Store[Player]
 	guilds  *keepblox.Shared[Guild]
-	active  sync.Map // the players seen since the last ReleaseIdle
 }
 
 // Open starts the game. A rolling restart takes two passes: one with mixed set,
 // which stores what the first release can read, and one without once that is gone.
-func Open(srv *keepblox.Server, mixed bool) (*Server, error) {
+// A player who has made no request for idle, such as a minute, is released.
+func Open(srv *keepblox.Server, mixed bool, idle time.Duration) (*Server, error) {
 	o := keepblox.StoreOptions[Player]{
 		Template:     Player{Coins: startCoins},
 		Migrations:   migrations,
 		OnMessage:    playerMail,
+		IdleRelease:  idle,
 		Leaderboards: []keepblox.Leaderboard[Player]{{Name: "richest", Score: wealth}},
 	}
 	if mixed {
@@ -74,7 +75,6 @@ func wealth(d *Player, _ int64) (int64, bool) { return d.Coins, true }
 
 // Do answers a request from a player whom the caller has authenticated.
 func (s *Server) Do(ctx context.Context, player string, r Request) (reply Reply, err error) {
-	s.active.Store(player, true)
 	p, err := s.players.Load(ctx, player, keepblox.Reuse())
 	if err != nil {
 		return reply, err
@@ -89,16 +89,4 @@ func (s *Server) Do(ctx context.Context, player string, r Request) (reply Reply,
 	}
 	reply.Player = p.Data()
 	return reply, err
-}
-
-// ReleaseIdle releases the players who have made no request since its last call.
-// Call it about once a minute. A request that it cuts short fails, and is repeated.
-func (s *Server) ReleaseIdle(ctx context.Context) (err error) {
-	for key, p := range s.players.Profiles() {
-		if _, active := s.active.Load(key); !active {
-			err = errors.Join(err, p.Release(ctx))
-		}
-	}
-	s.active.Clear()
-	return err
 }

@@ -22,7 +22,7 @@ type table struct {
 func newTable(t *testing.T) table {
 	w := sim.Test(t, sim.Options{Seed: 1})
 	host := w.Start("A")
-	server, err := Open(host.KeepBlox(), false)
+	server, err := Open(host.KeepBlox(), false, time.Minute)
 	must(t, err)
 	return table{t, w, host, server}
 }
@@ -128,9 +128,9 @@ func TestBadRequestsAreSettledAndChangeNothing(t *testing.T) {
 func TestIdlePlayerIsReleasedAndRanked(t *testing.T) {
 	a := newTable(t)
 	a.do("ann", Request{ID: "1", Verb: "buy"})
-	must(t, a.host.Do(a.ReleaseIdle))
+	a.w.Run(45 * time.Second)
 	a.do("bo", Request{ID: "1", Verb: "deposit", Give: Lot{Coins: 5}})
-	must(t, a.host.Do(a.ReleaseIdle))
+	a.w.Run(45 * time.Second)
 	if a.w.Stored("Players", "ann").Holder != "" || a.w.Stored("Players", "bo").Holder == "" {
 		t.Error("ann is still locked, or bo is not")
 	}

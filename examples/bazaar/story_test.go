@@ -27,13 +27,15 @@ var (
 
 type game interface {
 	Do(ctx context.Context, player string, r Request) (Reply, error)
-	ReleaseIdle(ctx context.Context) error
 }
 
 type release func(*keepblox.Server) (game, error)
 
-func openMixed(srv *keepblox.Server) (game, error)  { return Open(srv, true) }
-func openSecond(srv *keepblox.Server) (game, error) { return Open(srv, false) }
+// idle is short, so that releases meet requests.
+const idle = 2 * time.Second
+
+func openMixed(srv *keepblox.Server) (game, error)  { return Open(srv, true, idle) }
+func openSecond(srv *keepblox.Server) (game, error) { return Open(srv, false, idle) }
 
 type node struct {
 	*sim.Server
@@ -100,12 +102,6 @@ func tell(t *testing.T, seed uint64, tally map[string]int) (hash uint64) {
 func (s *story) boot(server *sim.Server, open release) node {
 	game, err := open(server.KeepBlox())
 	must(s.t, err)
-	server.Go(func(ctx context.Context) error {
-		for {
-			server.Sleep(2 * time.Second)
-			_ = game.ReleaseIdle(ctx) // the library goes on trying
-		}
-	})
 	return node{server, game, open}
 }
 
@@ -219,7 +215,7 @@ func (s *story) record(player string, r Request, offer Offer) {
 
 // audit loads every player, since only a load applies waiting mail.
 func (s *story) audit(ctx context.Context, on *sim.Server) error {
-	server, err := Open(on.KeepBlox(), false)
+	server, err := Open(on.KeepBlox(), false, idle)
 	if err != nil {
 		return err
 	}
