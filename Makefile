@@ -1,19 +1,25 @@
-.PHONY: demo test lint consumer other-go cross compat mutate soak torture bench bench-commits bench-nakama
+.PHONY: demo demo-dragonfly test lint consumer other-go cross compat mutate soak torture bench bench-commits bench-nakama \
+	bench-dragonfly
 
 demo:
 	go run ./examples/demo
 
+demo-dragonfly:
+	go run -C hosts/dragonfly ./demo
+
 # Whatever the root module requires is in users' module graphs, so tests that need more are in modules of their own.
-TEST_MODULES = specs/torture services/opencloud/contract
-MODULES = . $(TEST_MODULES) bench/nakama
+TEST_MODULES = specs/torture services/opencloud/contract examples/browser
+MODULES = . $(TEST_MODULES) hosts/dragonfly bench/nakama
 
 # The root module goes first, because its tests record the traffic that services/opencloud/contract checks.
+# Dragonfly's tests run without the race detector, which would need another build of it; `make soak` has that.
 test:
 	traffic=$$(mktemp -d) || exit 1; trap 'rm -rf "$$traffic"' EXIT; status=0; \
 	for module in . $(TEST_MODULES); do \
 		KEEPBLOX_OPENCLOUD_TRAFFIC=$$traffic \
 			go run ./internal/runtests -C $$module -race -vet=off -timeout 14m ./... || status=1; \
 	done; \
+	CGO_ENABLED=0 go run ./internal/runtests -C hosts/dragonfly -vet=off -parallel 4 ./... || status=1; \
 	exit $$status
 
 lint:
@@ -56,6 +62,7 @@ soak:
 	go test -count 1 -timeout 60m ./specs -seeds 3
 	go test -count 1 -timeout 60m ./specs/data -run LongSessions -seeds 5000
 	go test -count 1 -timeout 60m ./specs/economy -seeds 10000 -story-seeds 50
+	CGO_ENABLED=1 go test -C hosts/dragonfly -race -count 5 -timeout 30m .
 
 # These need PostgreSQL, and torture Valkey or Redis too: `source .ci/services`.
 torture:
@@ -76,3 +83,6 @@ bench-nakama:
 	cd bench/nakama && $(BENCH) -bench 'Calls/lists|SharedDocument'
 	cd bench/nakama && $(BENCH) -bench 'Calls/(mixed|maps|protobuf)/./(save|edit|purchase|trade)' -turns 2 -turn 400ms
 	cd bench/nakama && $(BENCH) -bench 'Players/one-field/postgres|Players/scattered/(postgres|sqlite)'
+
+bench-dragonfly:
+	cd hosts/dragonfly && $(BENCH) -bench .
