@@ -14,11 +14,12 @@
 //	to the record    plan.go chooses a write, save.go starts and ends it, write.go runs it;
 //	                 tradewrite.go leaves one to a trade
 //	to a beat        beat.go starts and ends a snapshot, draft.go makes it
-//	mail and more    mail.go, handover.go, followup.go, stuck.go
+//	an engine        engine.go is the game's side, visit.go runs on its thread, attachment.go has its state
+//	mail and more    mail.go, handover.go, pin.go, idle.go, followup.go, stuck.go
 //
 // Most of the actor's state is in its parts: liveData, writer, snapshots, schedule, inbox, handover,
-// followUp and hookState. Only a part's own methods change its fields, and a part never calls the
-// profile or another part. The profile's methods sequence them.
+// followUp, hookState, attachment, pins and idleness. Only a part's own methods change its fields, and
+// a part never calls the profile or another part. The profile's methods sequence them.
 //
 // This package is not promised API.
 package actors
