@@ -26,9 +26,10 @@ type Engine[T any] struct {
 	Stop func(reason error)
 	// Thread is optional, and must be comparable. Profiles with equal values share the functions given to Run.
 	Thread any
-	// OnThread is for a player who can move between threads, and takes the place of Thread. It reports whether
-	// the goroutine that calls it is the thread that has the player now. Any goroutine may call it.
-	OnThread func() bool
+	// NoWaiting refuses the calls that may wait, such as Edit and Release, on the engine's thread: they get
+	// [ErrReentrant] there. Set it if the engine runs the game's handlers in the middle of changing a player, where
+	// a Pull or a Push would be wrong, or if it moves players between threads.
+	NoWaiting bool
 }
 
 // Attach makes an engine the owner of the player's state for the rest of the session. It does not wait for the
@@ -36,17 +37,16 @@ type Engine[T any] struct {
 //
 // From then on, the callbacks of edits, purchases, transfers and mail run on the engine's thread, between a Pull
 // and a Push. If the engine does not answer for three seconds, such a call fails with [ErrBusy], and a session that
-// is ending stores the last Pull. A call from the engine's own thread runs those functions itself while it waits.
+// is ending stores the last Pull. Unless NoWaiting is set, a call from the engine's own thread runs that thread's
+// visits while it waits, so any player there may be pulled, pushed or stopped before it returns.
 func (p *Profile[T]) Attach(e Engine[T]) error {
 	switch {
 	case e.Run == nil || e.Pull == nil || e.Push == nil || e.Stop == nil:
 		return p.fail("attach", invalid("an engine needs Run, Pull, Push and Stop"))
-	case e.Thread != nil && e.OnThread != nil:
-		return p.fail("attach", invalid("an engine has either a Thread or OnThread, and this one has both"))
 	case e.Thread != nil && !reflect.ValueOf(e.Thread).Comparable():
-		return p.fail("attach", invalid("the engine's Thread is a %T, which cannot be compared; use a pointer", e.Thread))
+		return p.fail("attach", invalid("a Thread of type %T cannot be compared; use a pointer", e.Thread))
 	}
-	return p.call("attach", func() error { return p.handle.Attach(actors.Engine[T](e)) })
+	return p.fail("attach", p.handle.Attach(actors.Engine[T](e)))
 }
 
 // maxPin is far longer than any match. It keeps a mistaken unit from locking a player to a server.
@@ -61,7 +61,7 @@ func (p *Profile[T]) Pin(limit time.Duration) (unpin func(), err error) {
 	if limit <= 0 || limit > maxPin {
 		return func() {}, p.fail("pin", invalid("the limit is %v; it must be above 0 and at most %v", limit, maxPin))
 	}
-	var remove func()
+	var remove func(wait bool)
 	err = p.call("pin", func() (err error) {
 		remove, err = p.handle.Pin(limit)
 		return err
@@ -70,9 +70,12 @@ func (p *Profile[T]) Pin(limit time.Duration) (unpin func(), err error) {
 		return func() {}, err
 	}
 	return func() {
-		_ = p.call("unpin", func() error {
-			remove()
+		refusal := p.call("unpin", func() error {
+			remove(true)
 			return nil
 		})
+		if refusal != nil {
+			remove(false)
+		}
 	}, nil
 }

@@ -44,7 +44,8 @@ var (
 	ErrFull = errs.ErrFull
 	// ErrInvalid means that an argument or option is wrong.
 	ErrInvalid = errs.ErrInvalid
-	// ErrReentrant means that the library was called from inside a callback.
+	// ErrReentrant means that the library was called from inside a callback, or made to wait on a thread
+	// whose [Engine] has NoWaiting.
 	ErrReentrant = errs.ErrReentrant
 	// ErrPanicked means that a callback panicked and was rolled back. The message has the stack.
 	ErrPanicked = errs.ErrPanicked

@@ -52,7 +52,7 @@ func newMetrics(provider metric.MeterProvider) (*metrics, error) {
 		ops.Loaded:   histogram(&errs[0], "keepblox.load.duration", "Time from Load to its return."),
 		ops.Saved:    histogram(&errs[1], "keepblox.save.duration", "Time from a write's capture to its landing."),
 		ops.Rationed: histogram(&errs[2], "keepblox.budget.wait", "Time that a call waited for request budget."),
-		ops.Visited:  histogram(&errs[11], "keepblox.visit.duration", "Time that a profile took on an engine's thread."),
+		ops.Visited:  histogram(&errs[11], "keepblox.visit.duration", "A profile's time on an engine's thread."),
 	}
 	m.counts = map[ops.EventKind]metric.Int64Counter{
 		ops.HandedOver: counter(&errs[3], "keepblox.handovers", "Profiles handed over to another server."),

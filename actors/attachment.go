@@ -20,6 +20,7 @@ type attachment[T any] struct {
 	// unpushed is set while the data has a change that the engine lacks. Outside a visit, that is so only while
 	// the engine cannot play: before the first push, and after a trade for which it still holds the player.
 	unpushed   bool
+	playing    bool // the first push has been made
 	held       bool
 	pulled     bool // in the visit that is under way
 	pullFailed bool // in the last visit
@@ -27,11 +28,10 @@ type attachment[T any] struct {
 	beatWaits  bool // for that pull
 	calls      []*engineCall
 
-	stopped bool // only visits use this
-
 	currentAt atomic.Int64 // when the data last had all of the engine's play
 	visiting  atomic.Bool  // a visit has the turn
 	ended     atomic.Bool
+	stopped   atomic.Bool
 }
 
 // engineCall is a caller's work that waits for a visit.
@@ -45,8 +45,8 @@ type engineCall struct {
 // take is won once: by the visit that makes the call, or by a caller that has given up.
 func (c *engineCall) take() bool { return c.taken.CompareAndSwap(false, true) }
 
-// isCurrent reports whether the engine has no play that the data lacks.
-func (a *attachment[T]) isCurrent() bool { return a.pulled || a.unpushed }
+// mayHaveNewPlay is false after a visit's pull, and while the engine cannot play because it lacks a push.
+func (a *attachment[T]) mayHaveNewPlay() bool { return !a.pulled && !a.unpushed }
 
 // isBehind reports whether the engine has yet to learn of a change, or of a trade's beginning or end.
 func (a *attachment[T]) isBehind(trading bool) bool { return a.unpushed || a.held != trading }
@@ -60,7 +60,7 @@ func (a *attachment[T]) noteChanged() {
 	}
 }
 
-func (a *attachment[T]) notePushed()        { a.unpushed = false }
+func (a *attachment[T]) notePushed()        { a.unpushed, a.playing = false, true }
 func (a *attachment[T]) noteHeld(held bool) { a.held = held }
 
 // hold calls Hold. An engine without one has its trades refused after the pull.
@@ -125,11 +125,7 @@ func (a *attachment[T]) refuseCalls(err error) {
 }
 
 // noteStopped reports whether the engine has yet to be stopped, and notes that it now is.
-func (a *attachment[T]) noteStopped() (first bool) {
-	first = !a.stopped
-	a.stopped = true
-	return first
-}
+func (a *attachment[T]) noteStopped() (first bool) { return !a.stopped.Swap(true) }
 
 // sessionEnded asks for the visit that stops play, unless one is under way. It needs no turn.
 func (a *attachment[T]) sessionEnded() {
@@ -137,9 +133,21 @@ func (a *attachment[T]) sessionEnded() {
 		return
 	}
 	if !a.visiting.Load() {
-		a.visitor.Ask()
+		a.askToStop(stuckAfter / 2)
 	}
 	a.visitor.Leave()
+}
+
+// askToStop asks until play has stopped. An engine may drop a visit, and no beat asks for a session that has ended.
+// The pauses grow, and an engine that has not answered for about an hour is taken to be closed.
+func (a *attachment[T]) askToStop(pause time.Duration) {
+	if a.stopped.Load() {
+		return
+	}
+	a.visitor.Ask()
+	if pause < 10*time.Minute {
+		a.visitor.Runtime.After(pause, func() { a.askToStop(pause + pause/4) })
+	}
 }
 
 // exposure is the age of the oldest play that only the engine may have. It needs no turn.

@@ -19,14 +19,14 @@ import (
 //
 // This file has the game's side, and visit.go what happens on the engine's thread.
 
-// Engine is the game's code for a player whose state lives in an engine. Only Hold, Thread and OnThread may be nil.
+// Engine is the game's code for a player whose state lives in an engine. Only Hold and Thread may be nil.
 type Engine[T any] struct {
 	Run        func(f func())
 	Pull, Push func(d *T)
 	Hold       func(held bool)
 	Stop       func(reason error)
 	Thread     any
-	OnThread   func() bool
+	NoWaiting  bool
 }
 
 var (
@@ -78,9 +78,9 @@ func newAttachment[T any](h *Handle[T], engine Engine[T]) *attachment[T] {
 	a := &attachment[T]{Engine: engine, handle: h, unpushed: true}
 	a.noteCurrent(s.Runtime.Elapsed())
 	a.visitor = s.Threads.Join(visit.Options{
-		Runtime:  s.Runtime,
-		Thread:   engine.Thread,
-		OnThread: engine.OnThread,
+		Runtime:   s.Runtime,
+		Thread:    engine.Thread,
+		NoWaiting: engine.NoWaiting,
 		Run: func(f func()) {
 			// A Run that panics, as on a closed channel, does not run f. The silence that follows is reported.
 			_ = task.Catch(func() { engine.Run(f) })
@@ -97,7 +97,13 @@ func newAttachment[T any](h *Handle[T], engine Engine[T]) *attachment[T] {
 // mustPull reports whether the engine may have play that the live data lacks. While a trade is undecided, the
 // data is frozen and the engine holds the player.
 func (p *profile[T]) mustPull() bool {
-	return p.engine != nil && p.trade == nil && !p.engine.isCurrent()
+	return p.engine != nil && p.trade == nil && p.engine.mayHaveNewPlay()
+}
+
+// mustPullLast reports whether the session's end waits for a pull. That includes the one after a trade: an engine
+// that cannot keep a held player from gaining something gives it to them when the hold is lifted.
+func (p *profile[T]) mustPullLast() bool {
+	return p.mustPull() || p.engine != nil && p.engine.playing && (p.trade != nil || p.engine.held)
 }
 
 // afterPull runs body in the turn, on data that has all of the engine's play. If that takes a visit, body runs on
@@ -142,7 +148,8 @@ func (h *Handle[T]) awaitPush(ctx context.Context) {
 	if h.engine.Load() == nil || h.enter(ctx) != nil {
 		return
 	}
-	if !h.p.engine.isBehind(h.p.trade != nil) {
+	// Before the first push there is no play to protect, and the caller may be a thread that is not yet known as one.
+	if a := h.p.engine; !a.playing || !a.isBehind(h.p.trade != nil) {
 		h.p.mailbox.Leave()
 		return
 	}
@@ -158,7 +165,8 @@ func (p *profile[T]) askEngine() {
 
 func (p *profile[T]) needsVisit(a *attachment[T]) bool {
 	mailWaits := p.hasLetterToTake() && !a.pullFailed // after a failure, the next beat tries again
-	return a.isBehind(p.trade != nil) || a.isAwaited() || mailWaits || p.lifecycle.endWanted.Load() != nil
+	endWaits := p.lifecycle.endWanted.Load() != nil && p.trade == nil
+	return a.isBehind(p.trade != nil) || a.isAwaited() || mailWaits || endWaits
 }
 
 // attached returns the engine of the open handle, or nil. It needs no turn.

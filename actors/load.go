@@ -100,7 +100,7 @@ func (s *Store[T]) useExisting(ctx context.Context, session registry.Session, if
 	case phase > registry.Open:
 	case existing == nil:
 		return nil, errOpenInOther
-	case existing.isEnding():
+	case existing.isEnding(): // the load waits for its release
 	case phase == registry.Open && existing.stall.stuck(): // it is given up, or goes on
 	case ifOpen == Refuse && (phase == registry.Open || existing.load.ctx.Err() == nil):
 		return nil, errOpen

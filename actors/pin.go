@@ -42,8 +42,8 @@ func (p *profile[T]) pinned() bool {
 	return p.Phase() == registry.Open && p.pins.until() > p.store.Runtime.Elapsed()
 }
 
-// Pin returns once the record says that the session is pinned, and unpin once it no longer does.
-func (h *Handle[T]) Pin(limit time.Duration) (unpin func(), err error) {
+// Pin returns once the record says that the session is pinned, and unpin may wait until it no longer does.
+func (h *Handle[T]) Pin(limit time.Duration) (unpin func(wait bool), err error) {
 	p, now := h.p, h.p.store.Runtime.Elapsed()
 	own := &pin{until: now + limit}
 	err = h.storePins(func() { p.pins.add(own, now) })
@@ -57,15 +57,15 @@ func (h *Handle[T]) Pin(limit time.Duration) (unpin func(), err error) {
 		p.mailbox.Post(pinsChanged{})
 		return nil, err
 	}
-	return func() { p.unpin(own) }, nil
+	return func(wait bool) { p.unpin(own, wait) }, nil
 }
 
-func (p *profile[T]) unpin(own *pin) {
+func (p *profile[T]) unpin(own *pin, wait bool) {
 	if own.removed.Swap(true) || own.until <= p.store.Runtime.Elapsed() {
 		return
 	}
 	// If the caller cannot have the turn, as in a callback, the actor makes the write without it.
-	if p.newest.Load().storePins(func() {}) != nil {
+	if !wait || p.newest.Load().storePins(func() {}) != nil {
 		p.mailbox.Post(pinsChanged{})
 	}
 }

@@ -64,7 +64,7 @@ func (p *profile[T]) loadFailed() {
 
 // end begins a release. If an engine may have newer play, that waits for the visit which pulls it.
 func (p *profile[T]) end(reason error) {
-	if p.mustPull() {
+	if p.mustPullLast() {
 		p.lifecycle.endWanted.CompareAndSwap(nil, &reason)
 		return
 	}

@@ -128,6 +128,9 @@ func (s *side[T]) freeze(id string) (checking, idUsed bool, err error) {
 	if p.trade != nil {
 		return false, false, errInTrade // a stuck callback has kept an earlier trade from ending here
 	}
+	if reason := p.lifecycle.endWanted.Load(); reason != nil {
+		return false, false, *reason // one trade after another could keep the session from ending
+	}
 	if p.engine != nil && p.engine.Hold == nil {
 		return false, false, errNoHold
 	}

@@ -94,6 +94,7 @@ func (p *profile[T]) updateEngine(a *attachment[T], hold bool) {
 }
 
 // pull copies the engine's play, which apply then brings into the live data. After an error, apply does nothing.
+// While a trade is undecided the player is held and the data is frozen, so that counts as a pull that finds no play.
 func (p *profile[T]) pull(a *attachment[T]) (apply func(), err error) {
 	var change func()
 	if p.trade == nil {

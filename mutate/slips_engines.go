@@ -4,7 +4,7 @@ package main
 var engineSlips = []slip{
 	{
 		name: "an engine's session ends without a last pull", file: "actors/states.go",
-		at: "if «p.mustPull()» {", condition: never,
+		at: "if «p.mustPullLast()» {", condition: never,
 	},
 	{
 		name: "a call changes data that lacks an engine's play", file: "actors/engine.go",
@@ -29,6 +29,14 @@ var engineSlips = []slip{
 	{
 		name: "an engine's pull for a beat is dropped", file: "actors/profile.go",
 		at: "«m.apply()»",
+	},
+	{
+		name: "a held engine's session ends without a last pull", file: "actors/engine.go",
+		at: "&& («p.trade != nil || p.engine.held»)", condition: never,
+	},
+	{
+		name: "a Stop that an engine drops is not given again", file: "actors/attachment.go",
+		at: "if «pause < 10*time.Minute» {", condition: never,
 	},
 	{
 		name: "an engine is not stopped", file: "actors/visit.go",

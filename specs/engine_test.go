@@ -101,8 +101,9 @@ func (a *avatar) count(call string) int {
 	return len(slices.DeleteFunc(slices.Clone(a.calls), func(other string) bool { return other != call }))
 }
 
-func grant(coins int64) func(*Player) error {
-	return func(d *Player) error { d.Coins += coins; return nil }
+func grant500(d *Player) error {
+	d.Coins += 500
+	return nil
 }
 
 var takesCoins = options{OnMessage: func(d *Player, m keepblox.Message) error {
@@ -115,7 +116,8 @@ var takesCoins = options{OnMessage: func(d *Player, m keepblox.Message) error {
 func (s *server) operate(act func(context.Context, *admin.Client) error) error {
 	o := s.Options()
 	return s.Do(func(ctx context.Context) error {
-		c, err := admin.New(s.Backend(), admin.Options{Runtime: o.Runtime, ActorSystem: o.ActorSystem, Logger: o.Logger})
+		simulated := admin.Options{Runtime: o.Runtime, ActorSystem: o.ActorSystem, Logger: o.Logger}
+		c, err := admin.New(s.Backend(), simulated)
 		if err != nil {
 			return err
 		}
@@ -169,9 +171,11 @@ func TestEveryEndOfASessionPullsAndStopsInOneStep(t *testing.T) {
 		"replace":   {func(a *avatar) { a.s.load(ana, keepblox.Replace()).release() }, keepblox.ErrReplaced},
 		"shutdown":  {func(a *avatar) { a.s.w.ok(a.s.shutdown()) }, keepblox.ErrShutdown},
 
-		"release on the thread":  {func(a *avatar) { a.s.w.ok(a.thread.Do(a.Release)) }, keepblox.ErrReleased},
-		"close on the thread":    {func(a *avatar) { a.s.w.ok(a.thread.Do(a.s.store.Close)) }, keepblox.ErrShutdown},
-		"shutdown on the thread": {func(a *avatar) { a.s.w.ok(a.thread.Do(a.s.KeepBlox().Shutdown)) }, keepblox.ErrShutdown},
+		"release on the thread": {func(a *avatar) { a.s.w.ok(a.thread.Do(a.Release)) }, keepblox.ErrReleased},
+		"close on the thread":   {func(a *avatar) { a.s.w.ok(a.thread.Do(a.s.store.Close)) }, keepblox.ErrShutdown},
+		"shutdown on the thread": {
+			func(a *avatar) { a.s.w.ok(a.thread.Do(a.s.KeepBlox().Shutdown)) }, keepblox.ErrShutdown,
+		},
 	}
 	for name, c := range ends {
 		t.Run(name, func(t *testing.T) {
@@ -209,8 +213,8 @@ func TestEngineIsStoppedWhenTheSessionIsLostOrTorn(t *testing.T) {
 
 // Each of these gives ana 500 coins.
 var grants = map[string]func(ctx context.Context, a, other *avatar) error{
-	"purchase": func(ctx context.Context, a, _ *avatar) error { return a.Purchase(ctx, "order", grant(500)) },
-	"edit":     func(ctx context.Context, a, _ *avatar) error { return a.s.store.Edit(ctx, ana, grant(500)) },
+	"purchase": func(ctx context.Context, a, _ *avatar) error { return a.Purchase(ctx, "order", grant500) },
+	"edit":     func(ctx context.Context, a, _ *avatar) error { return a.s.store.Edit(ctx, ana, grant500) },
 	"mail":     func(ctx context.Context, a, _ *avatar) error { return a.s.store.Send(ctx, ana, 500) },
 	"transfer": func(ctx context.Context, a, other *avatar) error {
 		return other.Transfer(ctx, func(_ *Player, out keepblox.Outbox) error {
@@ -219,7 +223,7 @@ var grants = map[string]func(ctx context.Context, a, other *avatar) error{
 		})
 	},
 	"trade": func(ctx context.Context, a, other *avatar) error {
-		return keepblox.Trade(ctx, a.Profile, other.Profile, func(d, _ *Player) error { return grant(500)(d) })
+		return keepblox.Trade(ctx, a.Profile, other.Profile, func(d, _ *Player) error { return grant500(d) })
 	},
 }
 
@@ -327,12 +331,97 @@ func TestCallsThatFollowAttachOnTheThreadNeedNoVisit(t *testing.T) {
 		s := w.start("A")
 		a := &avatar{session: s.load(ana).set(1), thread: s.NewThread(tick)}
 		calls := a.thread.Go(func(ctx context.Context) error {
-			return errors.Join(a.Attach(a.engine()), a.Purchase(ctx, "order", grant(500)), a.Save(ctx))
+			return errors.Join(a.Attach(a.engine()), a.Purchase(ctx, "order", grant500), a.Save(ctx))
 		})
 		w.ok(calls.Wait())
 		between(w, "their time", calls.Took(), 0, w.soon)
 		w.Run(w.soon)
 		equal(w, "the engine's coins", a.coins, 501)
+	}, sqlite)
+}
+
+func TestTradeOnTheThreadRightAfterAttachDoesNotWaitForIt(t *testing.T) {
+	spec(t, func(w *world) {
+		s := w.start("A")
+		thread := s.NewThread(tick)
+		a := &avatar{session: s.load(ana).set(100), thread: thread}
+		b := &avatar{session: s.load("bo").set(100), thread: thread}
+		match := thread.Go(func(ctx context.Context) error {
+			return errors.Join(a.Attach(a.engine()), b.Attach(b.engine()), payOneCoin(ctx, a, b))
+		})
+		w.ok(match.Wait())
+		between(w, "the time that the thread stood still", match.Took(), 0, time.Second)
+		w.within(time.Second, "the pushes", func() bool { return a.coins == 99 && b.coins == 101 })
+	}, sqlite)
+}
+
+func payOneCoin(ctx context.Context, from, to *avatar) error {
+	return keepblox.Trade(ctx, from.Profile, to.Profile, func(from, to *Player) error {
+		from.Coins--
+		to.Coins++
+		return nil
+	})
+}
+
+func TestEngineWithNoWaitingRefusesCallsOnItsThread(t *testing.T) {
+	spec(t, func(w *world) {
+		s := w.start("A")
+		a := &avatar{session: s.load(ana).set(100), thread: s.NewThread(tick)}
+		engine := a.engine()
+		engine.NoWaiting = true
+		var unpin func()
+		w.ok(a.do(func() (err error) {
+			unpin, err = a.Pin(time.Hour)
+			return errors.Join(err, a.Attach(engine))
+		}))
+		w.Run(time.Second)
+		buy := func(ctx context.Context) error { return a.Purchase(ctx, "order", grant500) }
+		w.is(a.thread.Do(buy), keepblox.ErrReentrant)
+		equal(w, "the coins after the refusal", a.coins, 100)
+		w.ok(s.Do(buy))
+		a.inEngine(unpin)
+		w.Run(time.Second)
+		equal(w, "the coins elsewhere", w.start("B").load(ana).data().Coins, 600)
+	}, sqlite)
+}
+
+func TestGainOfAHeldPlayerOutlastsTheEndOfTheSession(t *testing.T) {
+	spec(t, func(w *world) {
+		s := w.start("A")
+		thread := s.NewThread(tick)
+		a, b := s.spawn(thread, ana, 100), s.spawn(thread, "bo", 100)
+		a.before = func(call string) {
+			if call == "hold false" {
+				a.coins += 20
+			}
+		}
+		outage := w.Outage(sim.Put)
+		trade := s.Go(func(ctx context.Context) error { return payOneCoin(ctx, a, b) })
+		w.Run(time.Second)
+		release := s.Go(a.Release)
+		w.Run(time.Second)
+		outage.Clear()
+		w.ok(errors.Join(trade.Wait(), release.Wait()))
+		equal(w, "the stored coins", w.stored(ana).Coins, 119)
+	}, sqlite, postgres)
+}
+
+func TestStopThatTheEngineDropsIsGivenAgain(t *testing.T) {
+	spec(t, func(w *world) {
+		s := w.start("A")
+		a := &avatar{session: s.load(ana), thread: s.NewThread(tick)}
+		engine, full := a.engine(), false
+		engine.Run = func(f func()) {
+			if !full {
+				a.thread.Run(f)
+			}
+		}
+		w.ok(a.do(func() error { return a.Attach(engine) }))
+		w.Run(time.Second)
+		full = true
+		w.start("B").load(ana)
+		full = false
+		w.within(5*time.Second, "the end of play", func() bool { return a.stopped != nil })
 	}, sqlite)
 }
 
@@ -548,7 +637,7 @@ func TestOnSavingStillSeesAndAddsToAPurchase(t *testing.T) {
 	spec(t, func(w *world) {
 		s := w.start("A", options{OnSaving: func(_ string, d *Player, _ error) { d.Name = fmt.Sprint(d.Coins) }})
 		p := s.load(ana)
-		w.ok(s.Do(func(ctx context.Context) error { return p.Purchase(ctx, "order", grant(500)) }))
+		w.ok(s.Do(func(ctx context.Context) error { return p.Purchase(ctx, "order", grant500) }))
 		same(w, w.stored(ana), Player{Coins: 500, Name: "500"})
 		s.quiet()
 	}, sqlite, roblox)

@@ -62,16 +62,21 @@ func TestPinRunsOutAtItsLimitWhateverTheWallClocksSay(t *testing.T) {
 }
 
 func TestPinEndsWithItsSession(t *testing.T) {
+	erase := func(p *session, other *server) {
+		p.s.w.ok(other.operate(func(ctx context.Context, c *admin.Client) error {
+			_, err := c.Erase(ctx, players, ana)
+			return err
+		}))
+	}
 	ends := map[string]func(p *session, other *server){
 		"crash":    func(p *session, _ *server) { p.s.Crash() },
 		"release":  func(p *session, _ *server) { p.release() },
 		"shutdown": func(p *session, _ *server) { p.s.w.ok(p.s.shutdown()) },
 		"steal":    func(_ *session, other *server) { other.load(ana, keepblox.Steal()) },
-		"erase": func(p *session, other *server) {
-			p.s.w.ok(other.operate(func(ctx context.Context, c *admin.Client) error {
-				_, err := c.Erase(ctx, players, ana)
-				return err
-			}))
+		"erase":    erase,
+		"erase without notices": func(p *session, other *server) {
+			p.s.w.Outage(sim.Publish)
+			erase(p, other)
 		},
 	}
 	for name, end := range ends {

@@ -1,6 +1,7 @@
 package dragonfly_test
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
@@ -19,7 +20,8 @@ func TestGiftPurchaseAndOperatorsEditEachArriveOnceAndStay(t *testing.T) {
 	eventually(t, "the gift", func() bool { return f.red.look("ana").Diamonds >= 12 })
 	f.patch("ana", `[{"op": "add", "path": "/Player/Inventory/20", "value": {"Name": "minecraft:diamond", "Count": 40}},
 		{"op": "add", "path": "/Player/Waiting/-", "value": {"Name": "minecraft:diamond", "Count": 100}},
-		{"op": "replace", "path": "/Player/Health", "value": 7}, {"op": "replace", "path": "/Player/Food", "value": 9}]`)
+		{"op": "replace", "path": "/Player/Health", "value": 7},
+		{"op": "replace", "path": "/Player/Food", "value": 9}]`)
 	const want = 1 + 10 + 1 + 40 + 100
 	f.red.mustHave("ana", want)
 	eventually(t, "the client to see them", func() bool { return client.Diamonds() == want })
@@ -35,7 +37,7 @@ func TestGiftPurchaseAndOperatorsEditEachArriveOnceAndStay(t *testing.T) {
 
 func TestWhatFitsNoSlotWaitsAndIsNeverLost(t *testing.T) {
 	f := startFleet(t)
-	client := f.red.join("ana")
+	f.red.join("ana")
 	f.red.ask(network.Add, "ana", fullInventory-1)
 	f.gift("ana", 3)
 	f.patch("ana", `[{"op": "add", "path": "/Player/Armour/0", "value": {"Name": "minecraft:diamond", "Count": 5}},
@@ -49,7 +51,7 @@ func TestWhatFitsNoSlotWaitsAndIsNeverLost(t *testing.T) {
 		t.Errorf("the unknown item was reported %d times, want once", warnings)
 	}
 
-	client = f.green.join("ana")
+	client := f.green.join("ana")
 	for range 64 {
 		must(t, client.Say("drop"))
 	}
@@ -69,8 +71,7 @@ func TestTradesConserveDiamondsWhileBothPlayersDropThem(t *testing.T) {
 		f.red.ask(network.Add, name, each)
 	}
 	for round := range rounds {
-		// A trade that is made on the world's goroutine, and one that is not.
-		must(t, clients["ana"].Say([]string{"sell bob", "sell-later bob"}[round%2]))
+		must(t, clients["ana"].Say("sell bob"))
 		for range 10 {
 			must(t, clients["ana"].Say("drop"))
 			must(t, clients["bob"].Say("drop"))
@@ -89,22 +90,29 @@ func TestTradesConserveDiamondsWhileBothPlayersDropThem(t *testing.T) {
 	}
 }
 
-func TestCallsOnAWorldsGoroutineFollowAPlayerBetweenDimensions(t *testing.T) {
+func TestCallThatWouldWaitInAHandlerIsRefused(t *testing.T) {
+	f := startFleet(t)
+	client := f.red.join("ana")
+	if err := client.Do("buy-here order-1"); err == nil || !strings.Contains(err.Error(), "on another goroutine") {
+		t.Errorf("a purchase in a handler gave %v", err)
+	}
+	f.red.mustHave("ana", 0)
+}
+
+func TestCallsFollowAPlayerBetweenDimensions(t *testing.T) {
 	const journeys = 5
 	f := startFleet(t)
 	client := f.red.join("ana")
-	for range journeys {
+	for journey := range journeys {
 		must(t, client.Do("travel"))
-		result, err := client.Hear("arrived:")
-		must(t, err)
-		if result != "<nil>" {
-			t.Fatalf("the purchase on arrival gave %s", result)
-		}
+		must(t, client.Do(fmt.Sprint("buy order-", journey)))
+		arrival := []string{"Nether", "Overworld"}[journey%2]
+		eventually(t, "her arrival", func() bool { return f.red.look("ana").Dimension == arrival })
 	}
 	f.green.join("ana")
 	f.red.join("ana")
 	if got := f.red.look("ana"); got.Diamonds != journeys || got.Dimension != "Nether" {
-		t.Errorf("she has %d diamonds in the %s, and should have %d in the nether", got.Diamonds, got.Dimension, journeys)
+		t.Errorf("she has %d diamonds in the %s, want %d in the nether", got.Diamonds, got.Dimension, journeys)
 	}
 
 	f.patch("ana", `[{"op": "test", "path": "/Player/Places/0/World", "value": "red"},

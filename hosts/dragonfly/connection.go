@@ -200,14 +200,10 @@ func (c *connection[G]) Close() error {
 }
 
 // finish releases the profile, once the player is in no world and can enter none. It does not wait.
-// The release begins when after is closed, or at once if that is nil.
-func (c *connection[G]) finish(after <-chan struct{}) {
+func (c *connection[G]) finish() {
 	c.finishing.Do(func() {
 		go func() {
 			defer c.forget()
-			if after != nil {
-				<-after
-			}
 			ctx, cancel := context.WithTimeout(context.Background(), releaseWait)
 			defer cancel()
 			if err := c.profile.Release(ctx); err != nil {

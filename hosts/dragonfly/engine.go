@@ -17,8 +17,10 @@ import (
 
 // engine joins a profile to a player in a world.
 //
-// While the player is held, and after they have left, the world does not have their state. A copy then stands in
-// for it, so the library can go on pulling and pushing until the session is over.
+// A player has joined once the first push has given them their state. They may then be held, any number of times,
+// until they have left: by themselves, or because the session has ended. While they are held, and after they have
+// left, the world does not have their state. A copy then stands in for it, so the library can go on pulling and
+// pushing until the session is over.
 type engine[G any] struct {
 	server *Server[G]
 	handle *world.EntityHandle
@@ -32,14 +34,16 @@ type engine[G any] struct {
 	hold     atomic.Pointer[hold]
 
 	// The rest is used in visits and by the player's world. Once the player has left, only visits use it.
-	mirror mirror
-	joined bool
-	left   bool
-	copied Player // while held, or once left
-	gained []Item // during the last hold
-	// decided is closed when the trade that the player was last held for is over. It is nil before the first.
-	decided chan struct{}
-	carried int // by the profile's data, after the last pull or push
+
+	// player is from the latest visit. Outside that, only the methods that need no transaction may be called.
+	player  *player.Player
+	mirror  mirror
+	joined  bool
+	left    bool
+	expelBy error  // why the session has ended, until the visit that stopped play is over
+	copied  Player // while held, or once left
+	gained  []Item // during the last hold
+	carried int    // by the profile's data, after the last pull or push
 }
 
 func newEngine[G any](s *Server[G], p *player.Player) *engine[G] {
@@ -50,6 +54,7 @@ func newEngine[G any](s *Server[G], p *player.Player) *engine[G] {
 		log:     log,
 		visits:  make(chan func(), 1),
 		stopped: make(chan struct{}),
+		player:  p,
 		mirror: mirror{home: s.home, reportUnknown: func(err error) {
 			log.Warn("An item is kept in the player's Waiting, since this server cannot give it to them.", "err", err)
 		}},
@@ -61,8 +66,7 @@ var errNotJoined = errors.New("the profile did not reach the player in time")
 // attach is called in the transaction in which the player spawns, and gives them their state before it returns.
 func (e *engine[G]) attach(profile *keepblox.Profile[Data[G]], p *player.Player) error {
 	err := profile.Attach(keepblox.Engine[Data[G]]{
-		Run: e.run, Pull: e.pull, Push: e.push, Hold: e.setHeld, Stop: e.stop,
-		OnThread: func() bool { return e.player() != nil },
+		Run: e.run, Pull: e.pull, Push: e.push, Hold: e.setHeld, Stop: e.stop, NoWaiting: true,
 	})
 	if err != nil {
 		return err
@@ -74,7 +78,7 @@ func (e *engine[G]) attach(profile *keepblox.Profile[Data[G]], p *player.Player)
 	for !e.joined && !e.left {
 		select {
 		case visit := <-e.visits:
-			visit()
+			e.runWith(p, visit)
 		case <-tooLate:
 			e.left = true // the first push must not go to a player who is being turned away
 			return errNotJoined
@@ -116,15 +120,32 @@ func (e *engine[G]) runInWorld(visit func()) {
 	defer e.visiting.Unlock()
 	// ExecWorld's result cannot say which: it is true if the player leaves while the function waits its turn.
 	var began atomic.Bool
-	e.handle.ExecWorld(func(tx *world.Tx, _ world.Entity) {
+	e.handle.ExecWorld(func(_ *world.Tx, entity world.Entity) {
 		if !began.Swap(true) {
-			e.server.transactions.note(tx, false)
-			visit()
+			e.runWith(entity.(*player.Player), visit)
 		}
 	})
 	if !began.Swap(true) {
 		visit()
 	}
+}
+
+// runWith runs a visit in a player's transaction. If that stops play, the player is expelled in the same transaction
+// but after the visit, where the game's HandleQuit may call the library.
+func (e *engine[G]) runWith(p *player.Player, visit func()) {
+	e.player = p
+	visit()
+	if e.expelBy == nil {
+		return
+	}
+	message := e.server.message(e.expelBy)
+	e.expelBy = nil
+	if _, inWorld := e.handle.Entity(p.Tx()); inWorld {
+		expel(p, message)
+		return
+	}
+	// One of the game's handlers has taken the player out of their world during this visit.
+	go e.handle.ExecWorld(func(_ *world.Tx, entity world.Entity) { expel(entity.(*player.Player), message) })
 }
 
 // delayPacket is called before Dragonfly gets a packet, which goes after any visit that is waiting.
@@ -137,17 +158,6 @@ func (e *engine[G]) delayPacket() {
 	}
 }
 
-// player returns nil unless this goroutine is that of the player's world.
-func (e *engine[G]) player() *player.Player {
-	tx := e.server.transactions.current()
-	if tx == nil {
-		return nil
-	}
-	entity, _ := e.handle.Entity(tx)
-	p, _ := entity.(*player.Player)
-	return p
-}
-
 func (e *engine[G]) usesCopy() bool { return e.left || e.hold.Load() != nil }
 
 func (e *engine[G]) pull(d *Data[G]) {
@@ -157,7 +167,8 @@ func (e *engine[G]) pull(d *Data[G]) {
 	if e.usesCopy() {
 		d.Player = e.copied
 	} else {
-		d.Player = e.mirror.read(e.player())
+		restoreGameMode(e.player) // the game may have noted it during a hold, and set it again since
+		d.Player = e.mirror.read(e.player, e.player.Tx().World())
 	}
 	e.carried = d.Player.carried()
 }
@@ -168,88 +179,69 @@ func (e *engine[G]) push(d *Data[G]) {
 	case e.usesCopy():
 		e.copied = d.Player
 	case e.joined:
-		e.mirror.write(e.player(), d.Player)
+		e.mirror.write(e.player, d.Player)
 	default:
-		e.mirror.join(e.player(), d.Player)
+		e.mirror.join(e.player, d.Player)
 		e.joined = true
 	}
 }
 
 func (e *engine[G]) setHeld(held bool) {
-	if held {
-		e.beginTrade()
-	} else {
-		e.endTrade()
+	switch {
+	case !held:
+		e.endHold()
+	case !e.left:
+		e.copied = e.mirror.read(e.player, e.player.Tx().World())
+		e.hold.Store(beginHold(e.player))
 	}
 }
 
-func (e *engine[G]) beginTrade() {
-	e.decided = make(chan struct{})
-	if !e.left {
-		p := e.player()
-		e.copied = e.mirror.read(p)
-		e.hold.Store(beginHold(p))
-	}
-}
-
-func (e *engine[G]) endTrade() {
-	defer close(e.decided)
+func (e *engine[G]) endHold() {
 	e.liftHold()
 	e.copied.Waiting = append(slices.Clip(e.copied.Waiting), e.gained...)
 	e.gained = nil
 	if !e.left {
-		e.mirror.write(e.player(), e.copied)
+		restoreGameMode(e.player)
+		e.mirror.write(e.player, e.copied)
 	}
 }
 
 func (e *engine[G]) liftHold() {
 	if h := e.hold.Swap(nil); h != nil {
-		e.gained = h.lift(e.player())
+		e.gained = h.lift(e.player)
 	}
 }
 
-// leave is called in the transaction that takes the player out of their world. If they are held, it returns a channel
-// that the release must wait for, since what they have gained meanwhile cannot be pulled before that.
-func (e *engine[G]) leave() (decided <-chan struct{}) {
-	if e.left {
-		return nil
+// leave is called in the transaction that takes the player out of a world.
+func (e *engine[G]) leave(from *world.World) {
+	switch {
+	case e.left:
+	case e.hold.Load() != nil:
+		e.liftHold()
+	default:
+		e.copied = e.mirror.read(e.player, from)
 	}
 	e.left = true
-	if e.hold.Load() == nil {
-		e.copied = e.mirror.read(e.player())
-		return nil
-	}
-	e.liftHold()
-	return e.decided
 }
 
 func (e *engine[G]) stop(reason error) {
 	close(e.stopped)
-	if e.left {
-		return
+	if !e.left {
+		e.left, e.expelBy = true, reason
 	}
-	e.left = true
-	message := e.server.message(reason)
-	if p := e.player(); p != nil {
-		expel(p, message)
-		return
-	}
-	// One of the game's handlers has taken the player out of their world during this visit.
-	go e.handle.ExecWorld(func(_ *world.Tx, entity world.Entity) { expel(entity.(*player.Player), message) })
 }
 
 // expel takes a player out of the world in this transaction. Player.Disconnect would leave them in it for a while,
 // and Dragonfly would go on handling the packets that they have sent.
 func expel(p *player.Player, message string) {
-	session := p.Data().Session
-	defer session.Close(p.Tx(), p)
-	defer session.CloseConnection()
-	defer session.Disconnect(message)
-
 	// What they carry belongs to their profile now, so the game's handler must find nothing to drop.
 	takeItems(p)
 	p.RemoveExperience(p.Experience())
-	handler := p.Handler()
+	handler, session := p.Handler(), p.Data().Session
 	p.Handle(player.NopHandler{})
 	handler.HandleQuit(p)
+
+	session.Disconnect(message)
+	session.CloseConnection()
+	session.Close(p.Tx(), p)
 }

@@ -33,13 +33,13 @@ func TestPatchInTheManualGivesASword(t *testing.T) {
 	must(t, err)
 	_, patch, _ := strings.Cut(string(manual), "```json")
 	patch, _, _ = strings.Cut(patch, "```")
-	client := f.red.join("ana")
-	f.patch("ana", patch)
+	client := f.red.join("bob")
+	f.patch("bob", patch)
 	client.Close()
 	f.red.awaitPlayers(0)
-	f.patch("ana", patch)
-	f.green.join("ana")
-	if state := f.green.look("ana").State; strings.Count(state, "item.Sword") != 2 {
-		t.Errorf("after a patch online and one offline she has %s", state)
+	f.patch("bob", patch)
+	f.green.join("bob")
+	if state := f.green.look("bob").State; strings.Count(state, "item.Sword") != 2 {
+		t.Errorf("after a patch online and one offline he has %s", state)
 	}
 }

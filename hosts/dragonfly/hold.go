@@ -31,17 +31,20 @@ type heldMode struct{ world.GameMode }
 func (heldMode) AllowsTakingDamage() bool { return false }
 func (heldMode) AllowsInteraction() bool  { return false }
 
+func restoreGameMode(p *player.Player) {
+	for mode, held := p.GameMode().(heldMode); held; mode, held = mode.GameMode.(heldMode) {
+		p.SetGameMode(mode.GameMode)
+	}
+}
+
 func beginHold(p *player.Player) *hold {
 	p.SetGameMode(heldMode{p.GameMode()})
 	return &hold{began: time.Now(), lifted: make(chan struct{}), taken: takeItems(p)}
 }
 
-// lift undoes the hold, and returns what the player has gained during it.
+// lift gives the player's items back, and returns what they have gained during the hold.
 func (h *hold) lift(p *player.Player) (gained []Item) {
 	defer close(h.lifted)
-	if mode, held := p.GameMode().(heldMode); held {
-		p.SetGameMode(mode.GameMode)
-	}
 	return h.taken.putBack(p)
 }
 

@@ -23,7 +23,7 @@ func TestFiftyHopsNeverChangeTheTotalOfDiamonds(t *testing.T) {
 		from.ask(network.Add, "ana", added)
 		made += added
 		dropped := from.count().Ground
-		go client.DropUntilEnded()
+		go client.DropEverything()
 		eventually(t, "the first drop", func() bool { return from.count().Ground > dropped })
 
 		next := to.join("ana")
@@ -72,7 +72,9 @@ func TestEveryItemComesBackEqualAfterAKill(t *testing.T) {
 		f.red.ask(network.Fill, numbered(page), page)
 	}
 	for page := range pages {
-		eventually(t, "a beat to carry the items", func() bool { return len(f.peek(numbered(page)).Player.Inventory) > 0 })
+		eventually(t, "a beat to carry the items", func() bool {
+			return len(f.peek(numbered(page)).Player.Inventory) > 0
+		})
 	}
 	f.red.Kill()
 	f.green.joinMany(pages)
@@ -127,6 +129,7 @@ func TestQuitHandlerCannotDropWhatAHandOverHasTaken(t *testing.T) {
 	onGreen := f.green.join("ana")
 	f.red.awaitPlayers(0)
 	f.green.mustHave("ana", 9)
+	eventually(t, "the handler", func() bool { return strings.Contains(f.red.Log(), "ana has fled with 100 coins") })
 
 	// A player who leaves by herself does pay for it.
 	must(t, onGreen.Do("fight"))

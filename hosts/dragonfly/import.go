@@ -49,6 +49,8 @@ func importerFor(old player.Provider, worldName string, schemaVersion int) (keep
 		"import them with Profiles.Import and PlayerOf, or set it to nil", old)
 }
 
+var errUnreadable = fmt.Errorf("%w: the player's entry in LevelDB cannot be read", keepblox.ErrForeign)
+
 // importPlayer returns nil for a player whom the provider does not have.
 func importPlayer(old *playerdb.Provider, key, worldName string) (data []byte, err error) {
 	id, err := uuid.Parse(key)
@@ -57,7 +59,7 @@ func importPlayer(old *playerdb.Provider, key, worldName string) (data []byte, e
 	}
 	defer func() {
 		if cause := recover(); cause != nil { // the provider panics on a damaged entry
-			data, err = nil, fmt.Errorf("%w: the player's entry in LevelDB cannot be read: %v", keepblox.ErrForeign, cause)
+			data, err = nil, fmt.Errorf("%w: %v", errUnreadable, cause)
 		}
 	}()
 	var dimension world.Dimension
@@ -69,7 +71,7 @@ func importPlayer(old *playerdb.Provider, key, worldName string) (data []byte, e
 		return nil, nil
 	}
 	if err != nil {
-		return nil, fmt.Errorf("%w: the player's entry in LevelDB cannot be read: %w", keepblox.ErrForeign, err)
+		return nil, fmt.Errorf("%w: %w", errUnreadable, err)
 	}
 	// The game's own data is left out, so that the template fills it in.
 	return json.Marshal(struct{ Player Player }{PlayerOf(config, worldName, dimension)})

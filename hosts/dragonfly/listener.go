@@ -86,7 +86,7 @@ func (l *listener[G]) admit(conn session.Conn) {
 // Disconnect is called for a connection whose player will not spawn.
 func (l *listener[G]) Disconnect(conn session.Conn, reason string) error {
 	c := conn.(*connection[G])
-	defer c.finish(nil)
+	defer c.finish()
 	if cause := context.Cause(c.loading); errors.Is(cause, keepblox.ErrEnded) {
 		reason = l.server.message(cause)
 	}

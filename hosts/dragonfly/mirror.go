@@ -21,8 +21,9 @@ type mirror struct {
 	moving bool
 }
 
-// read returns the player's state, after giving them those of their waiting items that fit.
-func (m *mirror) read(p *player.Player) Player {
+// read returns the player's state, after giving them those of their waiting items that fit. It must run in a
+// transaction of the player's world, though p may be from an earlier one.
+func (m *mirror) read(p *player.Player, in *world.World) Player {
 	c, state := p.Data(), m.last
 	if !p.Dead() {
 		m.waiting.deliver(c.Inventory)
@@ -34,7 +35,7 @@ func (m *mirror) read(p *player.Player) Player {
 	state.readStatus(c)
 	state.Name, state.XUID, state.Absorption = p.Name(), p.XUID(), p.Absorption()
 	if !m.moving {
-		m.home.read(&state, c, p.Tx().World())
+		m.home.read(&state, c, in)
 	}
 	m.last = state
 	return state
@@ -42,7 +43,7 @@ func (m *mirror) read(p *player.Player) Player {
 
 // join gives a player who has just spawned their stored state.
 func (m *mirror) join(p *player.Player, state Player) {
-	m.read(p)
+	m.read(p, p.Tx().World())
 	if state.Health <= 0 { // their server stopped before they could respawn
 		state.Health, state.Fire, state.Food, state.Saturation = state.MaxHealth, 0, 20, 5
 		state.Places = withPlace(state.Places, m.last.Places[0])

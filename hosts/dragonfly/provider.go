@@ -23,13 +23,12 @@ func (p provider[G]) Load(id uuid.UUID, _ func(world.Dimension) *world.World) (p
 }
 
 // Save runs on the goroutine of the player's world, which must not wait for the write.
-func (p provider[G]) Save(id uuid.UUID, _ player.Config, _ *world.World) error {
+func (p provider[G]) Save(id uuid.UUID, _ player.Config, from *world.World) error {
 	c := p.server.connections.get(id)
-	var decided <-chan struct{}
 	if e := c.engine.Load(); e != nil {
-		decided = e.leave()
+		e.leave(from)
 	}
-	c.finish(decided)
+	c.finish()
 	return nil
 }
 

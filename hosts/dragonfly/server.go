@@ -10,7 +10,6 @@ import (
 	"github.com/df-mc/dragonfly/server"
 	"github.com/df-mc/dragonfly/server/player"
 	"github.com/df-mc/dragonfly/server/session"
-	"github.com/df-mc/dragonfly/server/world"
 
 	"github.com/keepblox-go/keepblox"
 )
@@ -41,10 +40,9 @@ type Server[G any] struct {
 	allower server.Allower
 	home    home
 
-	listeners    []server.Listener
-	listenErr    error
-	connections  connections[G]
-	transactions transactions
+	listeners   []server.Listener
+	listenErr   error
+	connections connections[G]
 }
 
 // NewServer takes the place of conf.New. If conf has Dragonfly's LevelDB provider, each player is imported from it
@@ -67,9 +65,6 @@ func NewServer[G any](keep *keepblox.Server, conf server.Config, o Options[G]) (
 	s.home = homeOf(s.Server, o.World)
 	if s.listenErr != nil { // Dragonfly would only log it, and panic in Listen
 		return nil, fmt.Errorf("dragonfly: %w", errors.Join(s.listenErr, s.abandon(conf.PlayerProvider)))
-	}
-	for _, w := range s.home.worlds {
-		<-w.Exec(func(tx *world.Tx) { s.transactions.note(tx, true) })
 	}
 	return s, nil
 }
@@ -113,9 +108,23 @@ func (s *Server[G]) Accept() iter.Seq[*player.Player] {
 // Profile returns the profile of a player from Accept, which stays the same until they leave. It returns nil for any
 // other, such as a character that the game has made.
 //
-// A durable call on it works inside a transaction, but the world then waits for the database. So make it on
-// another goroutine.
+// Make a call that waits, such as Edit, on another goroutine. Inside a transaction it gets [keepblox.ErrReentrant].
 func (s *Server[G]) Profile(p *player.Player) *keepblox.Profile[Data[G]] {
+	if c := s.connectionOf(p); c != nil {
+		return c.profile
+	}
+	return nil
+}
+
+// Held reports whether a player is in a trade that is undecided. Their inventories then look empty: what is added to
+// them is kept, and nothing can be removed.
+func (s *Server[G]) Held(p *player.Player) bool {
+	c := s.connectionOf(p)
+	return c != nil && c.engine.Load().hold.Load() != nil
+}
+
+// connectionOf returns nil unless the player has spawned from a connection that is still theirs.
+func (s *Server[G]) connectionOf(p *player.Player) *connection[G] {
 	c := s.connections.get(p.UUID())
 	if c == nil {
 		return nil
@@ -123,8 +132,7 @@ func (s *Server[G]) Profile(p *player.Player) *keepblox.Profile[Data[G]] {
 	if e := c.engine.Load(); e == nil || e.handle != p.H() {
 		return nil
 	}
-	s.transactions.note(p.Tx(), false)
-	return c.profile
+	return c
 }
 
 func (s *Server[G]) logRefusal(conn session.Conn, err error) {

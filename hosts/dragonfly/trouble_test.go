@@ -71,10 +71,10 @@ func TestDatabaseOutageTurnsLoginsAwayAndLosesNothing(t *testing.T) {
 	f.red.ask(network.Add, "ana", 4)
 	ana.Close()
 	// This trade stays undecided. Its players can spend nothing meanwhile, keep what they gain, and may leave.
-	must(t, cy.Do("sell-later dee"))
-	eventually(t, "the hold", func() bool { return f.red.look("cy").Diamonds == 0 })
+	must(t, cy.Say("sell dee"))
+	eventually(t, "the holds", func() bool { return f.red.look("cy").Held && f.red.look("dee").Held })
 	must(t, cy.Say("drop"))
-	must(t, cy.Do("wait"))
+	must(t, cy.Do("note-mode"))
 	f.red.ask(network.Add, "cy", 20)
 	f.red.ask(network.Add, "dee", 30)
 	dee.Close()
@@ -89,6 +89,8 @@ func TestDatabaseOutageTurnsLoginsAwayAndLosesNothing(t *testing.T) {
 	}
 	f.red.awaitPlayers(4)
 	f.green.awaitPlayers(0)
+	must(t, cy.Say("restore-mode"))
+	f.awaitPulls(f.red, "cy")
 	if got := f.red.look("cy").State; f.red.count().Ground != 0 || !strings.Contains(got, "mode world.survival") {
 		t.Errorf("%d diamonds were dropped during the hold, and after it she has %s", f.red.count().Ground, got)
 	}

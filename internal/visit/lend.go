@@ -2,12 +2,14 @@ package visit
 
 import (
 	"context"
+	"fmt"
 	"runtime"
 	"slices"
 	"sync/atomic"
 
 	"github.com/petermattis/goid"
 
+	"github.com/keepblox-go/keepblox/internal/errs"
 	"github.com/keepblox-go/keepblox/internal/task"
 	"github.com/keepblox-go/keepblox/services"
 )
@@ -15,15 +17,17 @@ import (
 // Lend makes a call that may wait for a visit, its own or another call's.
 //
 // On an engine's thread such a call would wait for itself. So the call is made on another task, and this goroutine
-// runs the thread's visits until it has returned. A goroutine counts as a thread if it ran its last visit, or if
-// its visitor's OnThread says so.
+// runs the thread's visits until it has returned. A goroutine counts as a thread if it ran its last visit. On one
+// with NoWaiting, the call is refused.
 func (all *Threads) Lend(rt services.Runtime, call func() error) error {
 	if all.visitors.Load() == 0 || task.Outside() != nil {
 		return call()
 	}
 	goroutine := goid.Get()
-	all.findMovers(goroutine)
-	waiter := all.beginLending(rt, goroutine)
+	waiter, err := all.beginLending(rt, goroutine)
+	if err != nil {
+		return err
+	}
 	if waiter == nil {
 		return call()
 	}
@@ -45,47 +49,22 @@ func (all *Threads) Lend(rt services.Runtime, call func() error) error {
 	return result.deliver()
 }
 
-// findMovers notes which of the visitors with OnThread are on this goroutine. Only the goroutine itself could move
-// one of them, so that stays true while it waits.
-func (all *Threads) findMovers(goroutine int64) {
-	all.mu.Lock()
-	movers := all.movers
-	all.mu.Unlock()
-	if len(movers) == 0 {
-		return
-	}
-	here := map[*thread]bool{}
-	task.Callback(func() {
-		for _, v := range movers {
-			if v.OnThread() {
-				here[v.thread] = true
-			}
-		}
-	})
-
-	all.mu.Lock()
-	defer all.mu.Unlock()
-	for _, t := range slices.Clone(all.byGoroutine[goroutine]) {
-		if t.moves && !here[t] {
-			all.setGoroutine(t, 0)
-		}
-	}
-	for _, v := range movers {
-		if here[v.thread] && v.thread.members > 0 {
-			all.setGoroutine(v.thread, goroutine)
-		}
-	}
-}
+var errNoWaiting = fmt.Errorf("%w, on another goroutine: it may wait, and this one is an engine's thread",
+	errs.ErrReentrant)
 
 // beginLending returns nil unless the goroutine is an engine's thread.
-func (all *Threads) beginLending(rt services.Runtime, goroutine int64) services.Waiter {
+func (all *Threads) beginLending(rt services.Runtime, goroutine int64) (services.Waiter, error) {
 	all.mu.Lock()
 	defer all.mu.Unlock()
-	if all.byGoroutine[goroutine] == nil {
-		return nil
+	threads := all.byGoroutine[goroutine]
+	if threads == nil {
+		return nil, nil
+	}
+	if slices.ContainsFunc(threads, func(t *thread) bool { return t.noWaiting }) {
+		return nil, errNoWaiting
 	}
 	all.lent[goroutine] = rt.NewWaiter()
-	return all.lent[goroutine]
+	return all.lent[goroutine], nil
 }
 
 func (all *Threads) endLending(goroutine int64) {

@@ -3,7 +3,7 @@
 //
 // The package guarantees that a thread's visitors run one at a time, in the order in which they asked, and that
 // asking never waits for the engine. It relies on each visitor to be quick, and on an engine's thread being one
-// goroutine unless its visitor has OnThread: see [Threads.Lend].
+// goroutine unless its visitors have NoWaiting: see [Threads.Lend].
 package visit
 
 import (
@@ -22,7 +22,7 @@ const (
 	// Length is how long a visit goes on starting more work.
 	Length = time.Millisecond
 	// An engine may drop a function, as when its queue is full. So one that has not run by now is given again.
-	askAgainAfter = time.Second
+	giveAgainAfter = time.Second
 )
 
 // Threads holds the engine threads of one server. The zero value is ready, and it is safe for concurrent use.
@@ -33,25 +33,24 @@ type Threads struct {
 	byKey       map[any]*thread
 	byGoroutine map[int64][]*thread
 	lent        map[int64]services.Waiter // the goroutines that are in Lend
-	movers      []*Visitor                // those with OnThread; replaced and never changed, so it can be shared
 }
 
 // thread is one engine thread.
 type thread struct {
 	key       any // nil if it has only one visitor
 	members   int
-	goroutine int64 // of the last visit, or where OnThread last found it
-	moves     bool  // its one visitor has OnThread
+	goroutine int64 // of the last visit
+	noWaiting bool  // one of its visitors has had NoWaiting
 
 	queue        task.Queue[*Visitor]
 	waitingSince time.Duration // since when the queue has stood still
 	reported     bool          // that wait has been reported
 	visiting     bool
 
-	askedAt time.Duration // when the engine was given a visit that it has yet to run
-	asked   bool
-	asker   *Visitor     // whose Run is to be called next, if any
-	asking  *task.Future // resolved when the task that calls Run has ended; nil if there is none
+	hasVisit  bool          // the engine has been given a visit that it has yet to run
+	givenAt   time.Duration // when that was
+	nextGiver *Visitor      // whose Run is to be called next, if any
+	giving    *task.Future  // resolved when the task that calls Run has ended; nil if there is none
 }
 
 // Options describe a visitor.
@@ -59,8 +58,8 @@ type Options struct {
 	Runtime services.Runtime
 	// Thread, unless nil, is a comparable value. Visitors with equal values share visits.
 	Thread any
-	// OnThread, unless nil, reports whether this goroutine is now the visitor's thread. Thread must then be nil.
-	OnThread func() bool
+	// NoWaiting has [Threads.Lend] refuse calls on the thread.
+	NoWaiting bool
 	// Run has the engine's thread run f soon. It is called on a task of its own.
 	Run func(f func())
 	// Visit is the visitor's work.
@@ -84,18 +83,15 @@ func (all *Threads) Join(o Options) *Visitor {
 	}
 	t := all.byKey[o.Thread]
 	if t == nil {
-		t = &thread{key: o.Thread, moves: o.OnThread != nil}
+		t = &thread{key: o.Thread}
 	}
 	if o.Thread != nil {
 		all.byKey[o.Thread] = t
 	}
 	t.members++
 	all.visitors.Add(1)
-	v := &Visitor{Options: o, all: all, thread: t}
-	if t.moves {
-		all.movers = append(slices.Clip(all.movers), v)
-	}
-	return v
+	t.noWaiting = t.noWaiting || o.NoWaiting
+	return &Visitor{Options: o, all: all, thread: t}
 }
 
 // Leave forgets the visitor's thread if it has no other. A visit that has been asked for still takes place.
@@ -108,9 +104,6 @@ func (v *Visitor) Leave() {
 	if t.members == 0 {
 		delete(all.byKey, t.key)
 		all.setGoroutine(t, 0)
-	}
-	if t.moves {
-		all.movers = slices.DeleteFunc(slices.Clone(all.movers), func(other *Visitor) bool { return other == v })
 	}
 }
 
@@ -146,43 +139,43 @@ func (v *Visitor) Ask() (given *task.Future) {
 	if waiter := all.lent[t.goroutine]; waiter != nil {
 		waiter.Wake()
 	}
-	v.askEngine()
-	return t.asking
+	v.giveVisit()
+	return t.giving
 }
 
-// askEngine gives the engine a visit, unless it has one. The mutex must be held.
-func (v *Visitor) askEngine() {
+// giveVisit gives the engine a visit, unless it has one. The mutex must be held.
+func (v *Visitor) giveVisit() {
 	t, now := v.thread, v.Runtime.Elapsed()
-	if t.asked && now-t.askedAt < askAgainAfter {
+	if t.hasVisit && now-t.givenAt < giveAgainAfter {
 		return
 	}
-	t.asked, t.askedAt, t.asker = true, now, v
-	if t.asking == nil {
-		t.asking = new(task.Future)
+	t.hasVisit, t.givenAt, t.nextGiver = true, now, v
+	if t.giving == nil {
+		t.giving = new(task.Future)
 		v.Runtime.Go(func() { v.all.callRun(t) })
 	}
 }
 
 // callRun runs on a task of its own. Run may block, so only one task at a time calls it for a thread.
 func (all *Threads) callRun(t *thread) {
-	for v := all.nextAsker(t); v != nil; v = all.nextAsker(t) {
+	for v := all.takeGiver(t); v != nil; v = all.takeGiver(t) {
 		v.Run(func() {
 			all.mu.Lock()
-			t.asked = false
+			t.hasVisit = false
 			all.mu.Unlock()
 			all.visit(t)
 		})
 	}
 }
 
-func (all *Threads) nextAsker(t *thread) *Visitor {
+func (all *Threads) takeGiver(t *thread) *Visitor {
 	all.mu.Lock()
 	defer all.mu.Unlock()
-	v := t.asker
-	t.asker = nil
+	v := t.nextGiver
+	t.nextGiver = nil
 	if v == nil {
-		t.asking.Resolve(nil)
-		t.asking = nil
+		t.giving.Resolve(nil)
+		t.giving = nil
 	}
 	return v
 }
@@ -236,7 +229,7 @@ func (all *Threads) end(t *thread) {
 	defer all.mu.Unlock()
 	t.visiting = false
 	if t.queue.Len() > 0 {
-		t.queue.Peek().askEngine()
+		t.queue.Peek().giveVisit()
 	}
 }
 

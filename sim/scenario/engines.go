@@ -107,7 +107,8 @@ func (a *avatar) reportsFailure(err error) bool {
 
 func (a *avatar) require(holds bool, otherwise string) {
 	if !holds {
-		a.market.Violate(EngineMisused, services.Key{Store: traderStore, Name: a.profile.Key()}, "the engine %s", otherwise)
+		key := services.Key{Store: traderStore, Name: a.profile.Key()}
+		a.market.Violate(EngineMisused, key, "the engine %s", otherwise)
 	}
 }
 

@@ -4,11 +4,9 @@ import (
 	"errors"
 	"fmt"
 	"sync"
-	"sync/atomic"
 	"testing"
 	"time"
 
-	"github.com/petermattis/goid"
 
 	"github.com/keepblox-go/keepblox"
 )
@@ -122,58 +120,5 @@ func TestNoCoinIsLostOrDoubledInEnginesOnRealGoroutines(t *testing.T) {
 	}
 	if total != 3*hops || loops[0].ground == 0 {
 		t.Errorf("there are %d coins, and %d were dropped on one server; want %d", total, loops[0].ground, 3*hops)
-	}
-}
-
-// A call on the thread that a player has left must not touch them, and one on their new thread must not wait for it.
-func TestCallsFollowAPlayerWhoMovesBetweenThreads(t *testing.T) {
-	const moves = 10
-	ctx := t.Context()
-	p := load(t, players(t, serve(t, openSQLite(t), patient()), options{}), "ana")
-	loops := []*loop{startLoop(t), startLoop(t)}
-	goroutines := map[int64]*loop{}
-	for _, l := range loops {
-		must(t, l.do(func() error { goroutines[goid.Get()] = l; return nil }))
-	}
-	var (
-		home   atomic.Pointer[loop]
-		state  purse
-		strays atomic.Int64
-	)
-	onThread := func() bool { return goroutines[goid.Get()] == home.Load() }
-	touch := func() {
-		if !onThread() {
-			strays.Add(1)
-		}
-	}
-	var run func(f func())
-	run = func(f func()) {
-		home.Load().run(func() {
-			if onThread() {
-				f()
-			} else {
-				run(f)
-			}
-		})
-	}
-	home.Store(loops[0])
-	must(t, p.Attach(keepblox.Engine[purse]{
-		Run:      run,
-		Pull:     func(d *purse) { touch(); *d = state },
-		Push:     func(d *purse) { touch(); state = *d },
-		Stop:     func(error) {},
-		OnThread: onThread,
-	}))
-	for move := range moves {
-		from, to := loops[move%2], loops[1-move%2]
-		must(t, from.do(func() error { return p.Edit(ctx, earn) }))
-		must(t, from.do(func() error { home.Store(to); return p.Edit(ctx, earn) }))
-		must(t, to.do(func() error { home.Store(from); return nil }))
-		must(t, from.do(func() error { return p.Edit(ctx, earn) }))
-		must(t, from.do(func() error { home.Store(to); return nil }))
-	}
-	must(t, p.Release(ctx))
-	if coins := p.Data().Coins; coins != 3*moves || strays.Load() > 0 {
-		t.Errorf("%d coins, want %d; the player was touched %d times off their thread", coins, 3*moves, strays.Load())
 	}
 }

@@ -63,7 +63,7 @@ func hop(red, green *network.Server) (left int, err error) {
 	}
 	fmt.Printf("\n%s has %d diamonds on red, and drops them as fast as she can while she logs in to green.\n",
 		player, diamonds)
-	go onRed.DropUntilEnded()
+	go onRed.DropEverything()
 	time.Sleep(50 * time.Millisecond)
 	_, err = network.Join(green.Address, player)
 	if err != nil {

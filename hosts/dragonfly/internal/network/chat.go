@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log"
 	"strings"
 	"time"
 
@@ -19,12 +20,12 @@ const (
 	answerPrefix = "done:"
 )
 
-// handler runs the commands that a player says. It makes its durable calls on the world's goroutine, which is the
-// hardest case for the library.
+// handler runs the commands that a player says.
 type handler struct {
 	player.NopHandler
-	game    *game
-	profile *keepblox.Profile[Data]
+	game      *game
+	profile   *keepblox.Profile[Data]
+	notedMode world.GameMode
 }
 
 func (h *handler) HandleChat(event *player.Context, text *string) {
@@ -35,48 +36,72 @@ func (h *handler) HandleChat(event *player.Context, text *string) {
 		h.game.ground.drop(p)
 		return
 	}
-	if err := h.run(p, verb, argument); err != nil {
-		p.Message(answerPrefix + err.Error())
+	handle := p.H()
+	answer := func(err error) {
+		handle.ExecWorld(func(_ *world.Tx, e world.Entity) { e.(*player.Player).Message(answerText(err)) })
+	}
+	switch verb {
+	case "buy", "sell", "pin":
+		go func() { answer(h.call(verb, argument)) }()
+	default:
+		p.Message(answerText(h.run(p, verb, argument)))
+	}
+}
+
+func answerText(err error) string {
+	if err != nil {
+		return answerPrefix + err.Error()
+	}
+	return answerPrefix
+}
+
+// HandleQuit drops all of a player's diamonds if they leave during a fight, and logs what they leave with.
+func (h *handler) HandleQuit(p *player.Player) {
+	if p.ScoreTag() != "fighting" {
 		return
 	}
-	p.Message(answerPrefix)
-}
-
-// HandleQuit drops all of a player's diamonds if they leave during a fight.
-func (h *handler) HandleQuit(p *player.Player) {
-	for p.ScoreTag() == "fighting" && h.game.ground.drop(p) {
+	for h.game.ground.drop(p) {
 	}
+	log.Printf("%s has fled with %d coins", p.Name(), h.profile.Data().Game.Coins)
 }
 
-func (h *handler) run(p *player.Player, verb, argument string) error {
+// call carries out a command that waits for the database.
+func (h *handler) call(verb, argument string) error {
 	ctx := context.Background()
 	switch verb {
-	case "wait":
-		return nil
-	case "fight":
-		p.SetScoreTag("fighting")
-		return nil
-	case "buy":
-		return h.profile.Purchase(ctx, argument, func(d *Data) error {
-			d.Game.Coins -= 10
-			d.Player.Give(diamonds(1))
-			return nil
-		})
 	case "sell":
 		return h.sell(ctx, argument)
-	case "sell-later":
-		go func() { _ = h.sell(ctx, argument) }() // its result shows in the inventories
-		return nil
-	case "mutate":
-		return h.profile.Mutate(func(d *Data) { d.Player.Give(diamonds(1)) })
 	case "pin":
 		_, err := h.profile.Pin(time.Minute)
 		return err
+	}
+	return h.profile.Purchase(ctx, argument, func(d *Data) error {
+		d.Game.Coins -= 10
+		d.Player.Give(diamonds(1))
+		return nil
+	})
+}
+
+// run carries out a command in the player's transaction.
+func (h *handler) run(p *player.Player, verb, argument string) error {
+	switch verb {
+	case "wait":
+	case "fight":
+		p.SetScoreTag("fighting")
+	case "buy-here":
+		return h.call("buy", argument)
+	case "mutate":
+		return h.profile.Mutate(func(d *Data) { d.Player.Give(diamonds(1)) })
+	case "note-mode":
+		h.notedMode = p.GameMode()
+	case "restore-mode":
+		p.SetGameMode(h.notedMode)
 	case "travel":
 		h.travel(p)
-		return nil
+	default:
+		return fmt.Errorf("no command is named %q", verb)
 	}
-	return fmt.Errorf("no command is named %q", verb)
+	return nil
 }
 
 // sell gives another player a diamond for one of their coins.
@@ -93,7 +118,7 @@ func (h *handler) sell(ctx context.Context, buyerName string) error {
 	})
 }
 
-// travel moves a player between the overworld and the nether, and makes a purchase as they arrive.
+// travel moves a player between the overworld and the nether.
 func (h *handler) travel(p *player.Player) {
 	to := h.game.Nether()
 	if p.Tx().World() == to {
@@ -101,10 +126,6 @@ func (h *handler) travel(p *player.Player) {
 	}
 	go p.H().ExecWorld(func(tx *world.Tx, e world.Entity) {
 		handle := tx.RemoveEntity(e)
-		to.Exec(func(tx *world.Tx) {
-			arrived := tx.AddEntity(handle).(*player.Player)
-			arrived.Teleport(to.Spawn().Vec3Centre())
-			arrived.Messagef("arrived:%v", h.run(arrived, "buy", fmt.Sprint(time.Now().UnixNano())))
-		})
+		to.Exec(func(tx *world.Tx) { tx.AddEntity(handle).(*player.Player).Teleport(to.Spawn().Vec3Centre()) })
 	})
 }

@@ -152,17 +152,35 @@ func (c *Client) Do(command string) error {
 	return err
 }
 
-// DropUntilEnded drops diamonds as fast as it can, without waiting for the server.
-func (c *Client) DropUntilEnded() {
+// DropEverything drops the inventory one item at a time, as the drop key does. It does not wait for the server, and
+// stops early if the connection ends.
+func (c *Client) DropEverything() {
 	const burst = 8
-	for {
-		for range burst {
-			if c.Say("drop") != nil {
+	if c.Do("wait") != nil { // for the server to show the inventory
+		return
+	}
+	for slot := range c.slots {
+		for held := *c.slots[slot].Load(); held.Stack.Count > 0; held.Stack.Count-- {
+			if c.send(dropOne(slot, held)) != nil {
 				return
 			}
+			if held.Stack.Count%burst == 0 {
+				// Without the pause, the client would only fill its own queue.
+				time.Sleep(time.Millisecond)
+			}
 		}
-		// Without the pause, the client would only fill its own queue.
-		time.Sleep(time.Millisecond)
+	}
+}
+
+func dropOne(slot int, held protocol.ItemInstance) *packet.InventoryTransaction {
+	one := held
+	one.Stack.Count = 1
+	return &packet.InventoryTransaction{
+		TransactionData: &protocol.NormalTransactionData{},
+		Actions: []protocol.InventoryAction{
+			{SourceType: protocol.InventoryActionSourceWorld, NewItem: one},
+			{SourceType: protocol.InventoryActionSourceContainer, InventorySlot: uint32(slot), OldItem: held},
+		},
 	}
 }
 

@@ -51,6 +51,7 @@ type Reply struct {
 	// The rest describe the request's player, after the request.
 	Diamonds  int // in the inventory
 	Coins     int
+	Held      bool
 	Dimension string
 	Position  mgl64.Vec3
 	State     string // all else that should move between servers
@@ -111,7 +112,7 @@ func (g *game) handlePlayer(p *player.Player, r Request) (reply Reply) {
 			reply.Diamonds += stack.Count()
 		}
 	}
-	reply.Coins = g.Profile(p).Data().Game.Coins
+	reply.Coins, reply.Held = g.Profile(p).Data().Game.Coins, g.Held(p)
 	reply.Dimension, reply.Position, reply.State = fmt.Sprint(p.Tx().World().Dimension()), p.Position(), describe(p)
 	return reply
 }

@@ -40,7 +40,8 @@ var Samples = sync.OnceValue(func() (stacks []item.Stack) {
 	}
 	for _, kind := range item.Enchantments() {
 		for level := 1; level <= kind.MaxLevel(); level++ {
-			stacks = append(stacks, item.NewStack(item.EnchantedBook{}, 1).WithEnchantments(item.NewEnchantment(kind, level)))
+			book := item.NewStack(item.EnchantedBook{}, 1)
+			stacks = append(stacks, book.WithEnchantments(item.NewEnchantment(kind, level)))
 		}
 	}
 	return append(stacks, Elaborate()...)
@@ -63,7 +64,8 @@ func Elaborate() []item.Stack {
 	return []item.Stack{
 		item.NewStack(item.Sword{Tier: item.ToolTierNetherite}, 1).Damage(99).AsUnbreakable().WithAnvilCost(3).
 			WithCustomName("§cÉpée 🗡").WithLore("one", "", `"three" <b>`).
-			WithEnchantments(item.NewEnchantment(enchantment.Sharpness, 300), item.NewEnchantment(enchantment.Mending, 1)).
+			WithEnchantments(item.NewEnchantment(enchantment.Sharpness, 300)).
+			WithEnchantments(item.NewEnchantment(enchantment.Mending, 1)).
 			WithValue("owner", "ana").WithValue("kills", 1<<60+1).WithValue("luck", 0.1).WithValue("cursed", false).
 			WithValue("charm", Charm{7}).WithValue("tier", int16(2)),
 		item.NewStack(item.WrittenBook{
