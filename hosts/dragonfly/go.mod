@@ -9,7 +9,7 @@ require (
 	github.com/df-mc/goleveldb v1.1.9
 	github.com/go-gl/mathgl v1.2.0
 	github.com/google/uuid v1.6.0
-	github.com/keepblox-go/keepblox v0.0.0-20270102121533-4af6bfd448b3
+	github.com/keepblox-go/keepblox v0.0.0-20270105083102-95afd234f260
 	github.com/sandertv/gophertunnel v1.55.0
 	go.opentelemetry.io/otel/sdk/metric v1.48.0
 	golang.org/x/sync v0.25.0
