@@ -58,8 +58,8 @@ linters:
           deny: [{pkg: github.com/keepblox-go/keepblox, desc: "services import only wire, errors and names"}]
         internal:
           files:
-            - "**/internal/{errs,names,jsonpatch,conform,codec,typed,scores}/**"
-            - &raw "**/internal/{task,visit,mailbox,liveness,registry,ops,notice,commit,catalog,once,mail,trade,lease,offline,operator}/**"
+            - "**/internal/{errs,names,jsonpatch,conform,codec,transact,typed,scores}/**"
+            - &raw "**/internal/{task,visit,mailbox,liveness,registry,ops,notice,commit,catalog,once,mail,trade,loan,lease,offline,operator}/**"
             - "!$test"
           list-mode: lax
           allow: &below-actors
@@ -117,7 +117,7 @@ linters:
         linters: [staticcheck]
       # Only the code that the simulator drives must take everything from the runtime.
       - path-except: >-
-          ^([^/]+|(actors|supervisor|internal/(task|visit|mailbox|liveness|registry|ops|notice|commit|catalog|once|mail|trade|lease|offline|operator|typed|scores))/.+)\.go$
+          ^([^/]+|(actors|supervisor|internal/(task|visit|mailbox|liveness|registry|ops|notice|commit|catalog|once|mail|trade|loan|lease|offline|operator|transact|typed|scores))/.+)\.go$
         text: from the runtime
         linters: [forbidigo]
       # Apart from the one commit path, only back ends and their stand-ins touch the data store.

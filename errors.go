@@ -21,8 +21,8 @@ var (
 	ErrClosing = errs.ErrClosing
 	// ErrAlreadyOpen means that this server has the key open or loading. See [Replace] and [Reuse].
 	ErrAlreadyOpen = errs.ErrAlreadyOpen
-	// ErrInUse means that a live server holds the key, and that it is pinned or the call does not ask for it.
-	// From an edit, it can also mean that a purchase must come first, which this server cannot handle.
+	// ErrInUse means that a live server holds the key, and that it is pinned, cannot be lent, or is not asked for.
+	// From an edit, it can also mean that a purchase must come first, which cannot be handled.
 	ErrInUse = errs.ErrInUse
 	// ErrBusy means "try again shortly": the profile is in a trade or a stuck callback, its engine does not
 	// answer, or a queue is at its limit.
@@ -52,6 +52,9 @@ var (
 	// ErrEngine means that a function of an attached [Engine] panicked, or that the last Pull of a session was
 	// not made. After a panic in Push or Hold, it is the reason that the session ends.
 	ErrEngine = errs.ErrEngine
+	// ErrBounce is for OnMessage to return. The handler is undone, and the transfer goes back to its sender, marked
+	// Returned. Any other message stays queued, as it has nowhere to go.
+	ErrBounce = errs.ErrBounce
 	// ErrUnknownOutcome means that a change may have been stored, or may be later.
 	ErrUnknownOutcome = errs.ErrUnknownOutcome
 )

@@ -27,6 +27,7 @@ type Message struct {
 	Returned bool
 
 	body []byte
+	out  outbox
 }
 
 func message(key string, letter wire.Letter) Message {
@@ -52,6 +53,16 @@ func (m Message) Decode(v any) error {
 
 // JSON returns the body as it is stored.
 func (m Message) JSON() []byte { return bytes.Clone(m.body) }
+
+// Outbox sends mail from the recipient, as in [Profile.Transfer]. That is stored in the write that takes this message
+// from the queue, so it too is sent exactly once. It reaches FromStore, and the stores that this server has opened.
+// Outbox panics outside OnMessage.
+func (m Message) Outbox() Outbox {
+	if m.out == nil {
+		panic(fail("Outbox", "", m.Key, invalid("only a message that OnMessage is given, or that NewMessage made, has one")))
+	}
+	return Outbox{m.out}
+}
 
 // Send queues a message for a player who is online anywhere, offline, or has
 // never played, and returns once it is stored. The body is any value that can be
@@ -110,7 +121,12 @@ func (n StoreName) Name() string { return string(n) }
 
 // Outbox collects a transfer's messages. It is valid only during the callback.
 type Outbox struct {
-	inner *mail.Outbox
+	inner outbox
+}
+
+// outbox is a [mail.Outbox], or the stand-in of [NewMessage].
+type outbox interface {
+	Add(to wire.Address, version *int64, body []byte, err error)
 }
 
 // Send adds a message. If the key or the body is bad, the whole transfer fails
@@ -138,8 +154,8 @@ func (p *Profile[T]) Transfer(ctx context.Context, change func(d *T, out Outbox)
 }
 
 func transfer[T any](o options, from *typed.Store[T], change func(*T, Outbox) error) typed.Mutation[T] {
-	out := Outbox{mail.NewOutbox(from.Client, from.SchemaVersion())}
-	m := mutation(o, func(d *T) error { return change(d, out) })
-	m.Outbox = out.inner
+	out := mail.NewOutbox(from.Client, from.SchemaVersion())
+	m := mutation(o, func(d *T) error { return change(d, Outbox{out}) })
+	m.Outbox = out
 	return m
 }

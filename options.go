@@ -37,7 +37,7 @@ func (o *options) set(field *string, what, value string) {
 	*field = value
 }
 
-// Create lets [Store.Edit] start a key that has no profile from the template. Other calls refuse it.
+// Create lets [Store.Edit] and [Transact] start a key that has no profile from the template. Other calls refuse it.
 func Create() Option { return func(o *options) { o.create = true } }
 
 var errNilCallback = invalid("the callback is nil")
@@ -46,7 +46,7 @@ var errNilCallback = invalid("the callback is nil")
 func collect(list []Option, hasCallback bool) (options, error) {
 	o, err := collectWithCreate(list, hasCallback)
 	if err == nil && o.create {
-		err = invalid("only Store.Edit takes the option Create; remove it")
+		err = invalid("only Store.Edit and Transact take the option Create; remove it")
 	}
 	return o, err
 }

@@ -17,7 +17,7 @@ type SharedOptions[T any] struct {
 	Migrations    []Migration
 	WriteVersion  *int
 	// OnMessage may run several times for one message, on any server, and takes
-	// effect once. It must do nothing but change d.
+	// effect once. It must change nothing but d and [Message.Outbox].
 	OnMessage func(d *T, m Message) error
 }
 

@@ -9,6 +9,7 @@ import (
 	"github.com/keepblox-go/keepblox/internal/catalog"
 	"github.com/keepblox-go/keepblox/internal/codec"
 	"github.com/keepblox-go/keepblox/internal/lease"
+	"github.com/keepblox-go/keepblox/internal/mail"
 	"github.com/keepblox-go/keepblox/internal/names"
 	"github.com/keepblox-go/keepblox/internal/scores"
 	"github.com/keepblox-go/keepblox/internal/task"
@@ -52,8 +53,8 @@ type StoreOptions[T any] struct {
 
 	// OnMessage applies one message to its recipient. The message leaves the queue
 	// in the write that stores its effect. On an error the data is put back, and
-	// the message waits for a later session. It may run more than once for a message,
-	// and takes effect once, so it must change nothing but d.
+	// the message waits for a later session, unless the error is [ErrBounce]. It may run more than
+	// once for a message, and takes effect once, so it must change nothing but d and [Message.Outbox].
 	OnMessage func(d *T, m Message) error
 	// OnSaving may change the data just before each write and snapshot. ending is
 	// nil, except before the last write of a session: then it is the reason. A run that would
@@ -133,11 +134,12 @@ func (o StoreOptions[T]) configure(s *typed.Store[T], srv *Server, name string, 
 	}
 	s.Import = o.Import.withRetries()
 	if o.OnMessage != nil {
-		s.OnMessage = func(key string, d *T, letter wire.Letter) error {
+		s.OnMessage = func(key string, d *T, letter wire.Letter, out *mail.Outbox) error {
 			m, err := migrated(message(key, letter), letter.Label.Version, o.Migrations)
 			if err != nil {
 				return err
 			}
+			m.out = out
 			return o.OnMessage(d, m)
 		}
 	}
@@ -251,14 +253,15 @@ func (s *Store[T]) Peek(ctx context.Context, key string) (data T, err error) {
 	return *d, nil
 }
 
-// Edit changes a player who is offline or open on this server, and returns once
-// that is stored. A player on another server is never kicked: the error is
-// [ErrInUse], and [Store.Send] reaches them. A key without a profile gives
-// [ErrNotFound] unless [Create] is passed.
+// Edit changes a player who is offline or on any server, and returns once that is stored. It is a [Transact] of one
+// key, but the player's Update and Mutate wait for it and do not fail. A key without a profile gives [ErrNotFound]
+// unless [Create] is passed.
 //
-// Waiting mail is handled first. If it has a purchase that this server cannot handle, as when the store
-// has no OnMessage, the error is [ErrInUse] too. For an offline player, OnMessage and change run again
-// if someone else wrote meanwhile.
+// The player is never kicked. If their server cannot lend the key, the error is [ErrInUse], and [Store.Send]
+// reaches them. That is so on Roblox's services, and for an [Engine] without Hold.
+//
+// Waiting mail is handled first. If it has a purchase that cannot be handled, as when the store has no OnMessage, the
+// error is [ErrInUse] too. For a player who is not on this server, OnMessage and change may run more than once.
 func (s *Store[T]) Edit(ctx context.Context, key string, change func(d *T) error, options ...Option) error {
 	o, err := collectWithCreate(options, change != nil)
 	if err == nil {

@@ -1,15 +1,17 @@
 package keepblox
 
 import (
-	"cmp"
 	"context"
 	"slices"
 
-	"github.com/keepblox-go/keepblox/actors"
-	"github.com/keepblox-go/keepblox/internal/names"
+	"github.com/keepblox-go/keepblox/internal/ops"
+	"github.com/keepblox-go/keepblox/internal/task"
+	"github.com/keepblox-go/keepblox/internal/transact"
+	"github.com/keepblox-go/keepblox/internal/typed"
 )
 
-// Trade changes two profiles that are open on one server: both or neither,
+// Trade is [Transact] for two profiles that are open on this server. Its callback runs once at most, and it fails
+// if either session ends. It changes both or neither,
 // through a crash at any point. nil means that it is stored. Until the outcome
 // is known, both show their data from before, and Update and Mutate on them
 // return [ErrBusy]; saves, purchases, mail and other trades wait. A callback that
@@ -23,10 +25,9 @@ func Trade[A, B any](
 	if a == nil || b == nil || change == nil {
 		return fail("trade", "", "", invalid("a profile or the callback is nil"))
 	}
-	inA, inB := a.handle.Participant(), b.handle.Participant()
-	return a.trade(ctx, []actors.AnyParticipant{inA, inB}, options, func() error {
-		return change(inA.Staged(), inB.Staged())
-	})
+	partyA, viewA := a.handle.Party()
+	partyB, viewB := b.handle.Party()
+	return a.trade(ctx, []transact.Party{partyA, partyB}, options, func() error { return change(viewA.Data, viewB.Data) })
 }
 
 // TradeAll is [Trade] among 2 to 256 profiles. change gets their data in the same order.
@@ -36,34 +37,41 @@ func TradeAll[T any](
 	if len(profiles) == 0 || slices.Contains(profiles, nil) || change == nil {
 		return fail("trade", "", "", invalid("there are no profiles, or one of them or the callback is nil"))
 	}
-	typed := make([]*actors.Participant[T], len(profiles))
-	participants := make([]actors.AnyParticipant, len(profiles))
-	for i, p := range profiles {
-		typed[i] = p.handle.Participant()
-		participants[i] = typed[i]
+	if len(profiles) < 2 || len(profiles) > transact.MaxParties {
+		return profiles[0].fail("trade",
+			invalid("a trade takes 2 to %d profiles, not %d", transact.MaxParties, len(profiles)))
 	}
-	return profiles[0].trade(ctx, participants, options, func() error {
-		all := make([]*T, len(typed))
-		for i, participant := range typed {
-			all[i] = participant.Staged()
+	parties := make([]transact.Party, len(profiles))
+	views := make([]*typed.View[T], len(profiles))
+	for i, p := range profiles {
+		parties[i], views[i] = p.handle.Party()
+	}
+	return profiles[0].trade(ctx, parties, options, func() error {
+		all := make([]*T, len(views))
+		for i, view := range views {
+			all[i] = view.Data
 		}
 		return change(all)
 	})
 }
 
-// trade makes a trade whose first participant is p.
-func (p *Profile[T]) trade(
-	ctx context.Context, participants []actors.AnyParticipant, options []Option, change func() error,
-) error {
+// trade makes a trade whose first party is p.
+func (p *Profile[T]) trade(ctx context.Context, parties []transact.Party, options []Option, change func() error) error {
 	o, err := collect(options, true)
 	if err != nil {
 		return p.fail("trade", err)
 	}
-	if o.id != "" && o.receipt != "" {
-		return p.fail("trade", invalid("a trade takes WithID or AsReceipt, and not both"))
+	call, err := transaction(transact.Trade, parties, o, change)
+	if err != nil {
+		return p.fail("trade", err)
 	}
-	id := cmp.Or(names.ReceiptID(o.receipt), names.CallID(o.id))
 	return p.call("trade", func() error {
-		return actors.Trade(ctx, participants, id, func() error { return fromCallback(change()) })
+		if err := task.Outside(); err != nil {
+			return err
+		}
+		client := p.handle.Store().Client
+		ctx, cancel := task.Within(ctx, client.Runtime, client.WriteTimeout())
+		defer cancel()
+		return transact.Run(client.NewOp(ctx, ops.PriorityCaller), call)
 	})
 }

@@ -93,6 +93,18 @@ func (h *Handle[T]) enter(ctx context.Context) error {
 	return err
 }
 
+// enterToChange takes the turn, unless the handle has ended or a transaction has frozen the data.
+func (h *Handle[T]) enterToChange() error {
+	for {
+		if err := h.enter(context.Background()); err != nil || h.p.trade == nil {
+			return err
+		}
+		if !h.p.leaveAndAwaitEdit() {
+			return errInTrade
+		}
+	}
+}
+
 // inTurn runs body in the turn, unless the handle has ended.
 func (h *Handle[T]) inTurn(ctx context.Context, body func()) error {
 	if err := h.enter(ctx); err != nil {
@@ -111,14 +123,10 @@ func (p *profile[T]) handleAndLeave(message any) {
 
 // Mutate changes the data in place. It keeps no copy to roll back to, so a panic ends the session.
 func (h *Handle[T]) Mutate(change func(*T)) error {
-	if err := h.enter(context.Background()); err != nil {
+	if err := h.enterToChange(); err != nil {
 		return err
 	}
 	p := h.p
-	if p.trade != nil {
-		p.mailbox.Leave()
-		return errInTrade
-	}
 	returned := false
 	defer func() {
 		if returned {
@@ -145,14 +153,11 @@ func (h *Handle[T]) View(read func(*T)) error {
 
 // Update changes the data, or leaves no trace.
 func (h *Handle[T]) Update(change func(*T) error) error {
-	if err := h.enter(context.Background()); err != nil {
+	if err := h.enterToChange(); err != nil {
 		return err
 	}
 	p := h.p
 	defer p.mailbox.Leave()
-	if p.trade != nil {
-		return errInTrade
-	}
 	err := p.atomically(func() error {
 		// An update has no id and sends no mail, so it has no use for the session state.
 		if _, _, err := (typed.Mutation[T]{Change: change}).Apply(&p.live.Live, wire.SessionState{}); err != nil {

@@ -24,7 +24,8 @@ type liveData[T any] struct {
 	// trackedAt, unless zero, is the value of changes at which a durable call has tracked the data. That call's
 	// write begins in the same turn, and need not track it again.
 	trackedAt uint64
-	// torn is set once a Mutate has panicked. The data is then only for show, and is never stored.
+	// torn is set once a Mutate has panicked, or a transaction's result could not be taken in. The data is then only
+	// for show, and is never stored.
 	torn        bool
 	spare       codec.Value[T] // memory for the next copy
 	copiesOften bool
@@ -109,6 +110,8 @@ func (l *liveData[T]) freeSpare() { l.spare = codec.Value[T]{} }
 
 // setGoodValues replaces the values that are stored in place of bad ones, such as a NaN.
 func (l *liveData[T]) setGoodValues(good *codec.LastGood[T]) { l.Good = good }
+
+func (l *liveData[T]) markTorn() { l.torn = true }
 
 // replaceTorn puts a record's data in the place of data that is half changed.
 func (l *liveData[T]) replaceTorn(c *codec.Codec[T], r wire.Record) {

@@ -186,23 +186,36 @@ func searchMail(ctx context.Context, c ops.Client, key services.Key, r wire.Reco
 // The notice of a letter takes a moment, and a change must not overtake mail whose sender was told "sent".
 func (h *Handle[T]) awaitMail(op *ops.Op, editIDs []string) error {
 	p := h.p
+	found, err := commit.ReadAny(op, p.key)
+	if err == nil {
+		err = h.awaitLetters(op, found.Mail.Last)
+	}
+	if err == nil {
+		err = h.enter(op.Context())
+	}
+	if err != nil {
+		return err
+	}
+	defer p.mailbox.Leave()
+	return typed.CheckNoPurchaseWaits(p.writer.record.Mail.Letters, found.Mail.Last, p.live.state, editIDs)
+}
+
+// awaitLetters returns once the session has been offered every letter up to an index.
+func (h *Handle[T]) awaitLetters(op *ops.Op, last int64) error {
+	p := h.p
 	for {
-		found, err := commit.ReadAny(op, p.key)
-		if err == nil {
-			err = h.enter(op.Context())
-		}
-		if err != nil {
+		if err := h.enter(op.Context()); err != nil {
 			return err
 		}
-		if p.inbox.isPast(found.Mail.Last) {
-			defer p.mailbox.Leave()
-			// Letters that have come since may still be waiting for their turn.
-			earlier := slices.DeleteFunc(slices.Clone(p.writer.record.Mail.Letters), func(l wire.Letter) bool {
-				return l.Index > found.Mail.Last
-			})
-			return typed.CheckNoPurchaseWaits(earlier, p.live.state, editIDs)
+		if p.inbox.isPast(last) {
+			p.mailbox.Leave()
+			return nil
 		}
-		p.handleAndLeave(versionSeen{found.Version})
+		if p.inbox.newest < last {
+			p.handleAndLeave(versionSeen{})
+		} else {
+			p.mailbox.Leave()
+		}
 		if err := op.Pause(op.Backend.Traits.Poll / 4); err != nil {
 			return fmt.Errorf("%w while earlier mail was handled", err)
 		}

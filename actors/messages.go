@@ -75,6 +75,8 @@ type (
 	tradeWriteWanted[T any] struct{ side *side[T] }
 	// tradeStalled says that the game's code has held a trade up for so long that it is aborted.
 	tradeStalled[T any] struct{ side *side[T] }
+	// loanUnwanted says that the borrower is done or silent.
+	loanUnwanted[T any] struct{ side *side[T] }
 
 	// engineSilent says that a session which is to end has waited for too long for its last pull.
 	engineSilent struct{}

@@ -31,6 +31,7 @@ const (
 	renew                 // store the data and the lease, even if the data is unchanged
 	renewLeaseOnly        // store the lease, and leave the stored data alone
 	writeTrade            // store a trade's result: with the other sides', or else with a journal that can undo it
+	lend                  // writeTrade for another server's transaction: store the data with a loan
 	release               // store the data and free the key
 )
 
@@ -59,4 +60,4 @@ func plan(s situation) action {
 }
 
 // copiesData reports whether an action stores the live data.
-func (a action) copiesData() bool { return a == save || a == renew || a == release }
+func (a action) copiesData() bool { return a == save || a == renew || a == lend || a == release }

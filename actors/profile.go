@@ -140,6 +140,8 @@ func (p *profile[T]) handleMessage(message any) {
 		m.side.tradeWriteWanted = true
 	case tradeStalled[T]:
 		p.tradeStalled(m.side)
+	case loanUnwanted[T]:
+		p.loanUnwanted(m.side)
 	case tradeDecided[T]:
 		p.tradeDecided(m.side)
 

@@ -29,6 +29,9 @@ func (p *profile[T]) startNext() {
 	case reread:
 		p.startReread()
 	default:
+		if next == writeTrade && p.trade.loan != nil {
+			next = lend
+		}
 		p.startWrite(next, now)
 	}
 }
@@ -48,10 +51,14 @@ func (p *profile[T]) startWrite(a action, now time.Duration) {
 	// A write is needed even for the same data if the session state has changed, if a snapshot must be
 	// made out of date, or if a journal must be removed.
 	w.sameState = p.live.stateAt <= p.writer.changes && w.lastSnapshot == nil && w.record.Meta.Own.Journal == nil
+	if a == lend {
+		w.loan = p.trade.loan
+		w.loan.started, p.trade.tradeWriteWanted = true, false
+	}
 	switch {
 	case a == writeTrade:
 		p.trade.tradeWriteWanted = false
-		if p.store.Backend.HasPutAll() {
+		if !p.trade.journaled {
 			p.beginTradeWrite(w)
 			return
 		}
@@ -130,6 +137,9 @@ func (p *profile[T]) writeDone(w *write[T]) {
 	}
 	if w.action == release {
 		p.released(refusal)
+	}
+	if w.loan != nil {
+		p.loanDone(w, refusal)
 	}
 }
 

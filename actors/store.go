@@ -13,6 +13,7 @@ import (
 	"github.com/keepblox-go/keepblox/internal/registry"
 	"github.com/keepblox-go/keepblox/internal/scores"
 	"github.com/keepblox-go/keepblox/internal/task"
+	"github.com/keepblox-go/keepblox/internal/transact"
 	"github.com/keepblox-go/keepblox/internal/typed"
 	"github.com/keepblox-go/keepblox/services"
 )
@@ -74,8 +75,9 @@ func (s *Store[T]) All() (handles []*Handle[T]) {
 	return handles
 }
 
-// Edit applies a mutation to a profile that is open on this server or nowhere. A session may begin
-// or end at any moment, so it tries each way in turn until one of them takes the mutation.
+// Edit applies a mutation to a profile, wherever it is. A session on this server applies it in its turn, so that
+// play need not wait for the write. Such a session may begin or end at any moment, so Edit tries each way
+// until one of them takes the mutation.
 func (s *Store[T]) Edit(ctx context.Context, name string, mutation typed.Mutation[T], create bool) error {
 	op, key, end, err := s.BeginOp(ctx, name)
 	if err != nil {
@@ -88,13 +90,7 @@ func (s *Store[T]) Edit(ctx context.Context, name string, mutation typed.Mutatio
 			return err
 		}
 		if session == nil {
-			stored, err := s.EditOffline(op, key, mutation, create)
-			if stored.Exists() {
-				s.queueOnSaved(key, &stored, nil)
-			}
-			if err == nil {
-				s.Boards.Refresh(key).Await(op.Context())
-			}
+			err := s.editElsewhere(op, name, mutation, create)
 			if !errors.Is(err, lease.ErrOpenHere) || errors.Is(err, errs.ErrUnknownOutcome) {
 				return err
 			}
@@ -114,6 +110,17 @@ func (s *Store[T]) Edit(ctx context.Context, name string, mutation typed.Mutatio
 			return err
 		}
 	}
+}
+
+// editElsewhere is Edit as a transaction. It returns lease.ErrOpenHere if the key has a session on this server.
+func (s *Store[T]) editElsewhere(op *ops.Op, name string, mutation typed.Mutation[T], create bool) error {
+	p := &party[T]{Party: s.Store.Party(name, create), store: s, elsewhere: true}
+	return transact.Run(op, transact.Call{
+		Kind:    transact.Edit,
+		Parties: []transact.Party{p},
+		IDs:     mutation.IDs,
+		Change:  func() error { return mutation.Change(p.View.Data) },
+	})
 }
 
 // Close releases the store's profiles, and names those that it could not save.

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/keepblox-go/keepblox/internal/errs"
+	"github.com/keepblox-go/keepblox/internal/loan"
 	"github.com/keepblox-go/keepblox/internal/offline"
 	"github.com/keepblox-go/keepblox/internal/ops"
 	"github.com/keepblox-go/keepblox/internal/registry"
@@ -69,6 +70,10 @@ func (p *profile[T]) Watch(gap time.Duration) time.Duration {
 // Notify passes a notice on. A stuck actor's queue would only grow, so the actor reads its record
 // when it goes on instead. A server that wants the key asks again.
 func (p *profile[T]) Notify(n wire.Notice) {
+	if n.Loan != nil {
+		loan.Serve(p.store.Client, p.key, n, p.lend)
+		return
+	}
 	if h := p.newest.Load(); n.End && h != nil && n.Count == h.facts.Count {
 		p.stall.asked.Store(true)
 	}

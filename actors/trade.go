@@ -4,67 +4,27 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/keepblox-go/keepblox/internal/codec"
 	"github.com/keepblox-go/keepblox/internal/errs"
-	"github.com/keepblox-go/keepblox/internal/ops"
 	"github.com/keepblox-go/keepblox/internal/registry"
 	"github.com/keepblox-go/keepblox/internal/task"
-	"github.com/keepblox-go/keepblox/internal/trade"
-	"github.com/keepblox-go/keepblox/services"
+	"github.com/keepblox-go/keepblox/internal/transact"
+	"github.com/keepblox-go/keepblox/internal/typed"
 	"github.com/keepblox-go/keepblox/wire"
 )
 
-// Participant is one profile's part in one call of [Trade].
-type Participant[T any] struct{ side side[T] }
-
-// AnyParticipant is a [Participant] of any type.
-type AnyParticipant interface{ anySide() anySide }
-
-type anySide interface {
-	trade.Participant
-	stagedData() codec.Party
-	checkUntouched() error
-	awaitPush(ctx context.Context)
-}
-
-// Participant returns the handle's part in a new trade.
-func (h *Handle[T]) Participant() *Participant[T] { return &Participant[T]{side[T]{h: h, p: h.p}} }
-
-// Staged is the copy for the trade's callback to change.
-func (p *Participant[T]) Staged() *T { return p.side.staged.Data }
-
-func (p *Participant[T]) anySide() anySide { return &p.side }
-
-// Trade runs change on the participants' staged data, and stores all of it or none.
-func Trade(ctx context.Context, participants []AnyParticipant, id string, change func() error) error {
-	sides := make([]trade.Participant, len(participants))
-	for i, participant := range participants {
-		sides[i] = participant.anySide()
-	}
-	defer func() {
-		for _, participant := range participants {
-			participant.anySide().awaitPush(ctx)
-		}
-	}()
-	return trade.Run(ctx, sides, id, func() error {
-		staged := make([]codec.Party, len(participants))
-		for i, participant := range participants {
-			staged[i] = participant.anySide().stagedData()
-		}
-		err := task.Guard(func() error { return codec.Run(change, nil, staged...) })
-		for _, participant := range participants {
-			err = cmp.Or(err, participant.anySide().checkUntouched())
-		}
-		return err
-	})
-}
-
-// side is a profile's [trade.Participant]. Its methods run on the trade's task. The trade works on a
+// side is a profile's [transact.Side]. Its methods run on the trade's task. The trade works on a
 // staged copy while the live data stays frozen, so an abort has nothing to undo in memory.
+//
+// For another server's transaction it only freezes the data, and loan.go does the rest.
 type side[T any] struct {
-	h *Handle[T]
-	p *profile[T]
+	h         *Handle[T]
+	p         *profile[T]
+	view      *typed.View[T]
+	journaled bool
+	loan      *lending[T] // nil for a transaction on this server
 
 	// The trade's task sets these before it asks for the write.
 	staged  *codec.Staged[T]
@@ -72,7 +32,10 @@ type side[T any] struct {
 	limit   int
 	image   *codec.Image[T] // the staged data, encoded
 	data    []byte          // as in a write
-	journal wire.Journal    // a transaction stores only its ids
+	record  wire.Record     // this and state are as they were when the data was staged
+	state   wire.SessionState
+	effects transact.Effects
+	journal wire.Journal
 
 	// These need the actor's turn.
 	tradeWriteWanted bool      // the write has yet to start
@@ -85,16 +48,15 @@ type side[T any] struct {
 	cleared task.Future // a later write has removed the journal
 }
 
-func (s *side[T]) stagedData() codec.Party              { return &s.staged.Live }
-func (s *side[T]) Location() (ops.Client, services.Key) { return s.p.store.Client, s.p.key }
-func (s *side[T]) Session() wire.Session                { return s.p.self }
+func (s *side[T]) Live() codec.Party        { return &s.staged.Live }
+func (s *side[T]) State() wire.SessionState { return s.state }
+func (s *side[T]) Session() wire.Session    { return s.p.self }
 
 func (s *side[T]) Applied(ctx context.Context, id string) (bool, error) { return s.h.Applied(ctx, id) }
 
-func (s *side[T]) awaitPush(ctx context.Context) { s.h.awaitPush(ctx) }
+func (s *side[T]) AwaitPush(ctx context.Context) { s.h.awaitPush(ctx) }
 
-// checkUntouched undoes and refuses a change that the callback made to the live data.
-func (s *side[T]) checkUntouched() error {
+func (s *side[T]) CheckUntouched() error {
 	if !s.staged.MayReachLive() {
 		return nil
 	}
@@ -110,9 +72,9 @@ func (s *side[T]) checkUntouched() error {
 
 var errNoHold = fmt.Errorf("%w: the profile's engine has no Hold, so it cannot trade", errs.ErrInvalid)
 
-func (s *side[T]) Begin(ctx context.Context, id string) (idUsed bool, err error) {
+func (s *side[T]) Begin(ctx context.Context, ids []string) (idUsed bool, err error) {
 	var checking bool
-	pullErr := s.h.afterPull(ctx, true, func() { checking, idUsed, err = s.freeze(id) })
+	pullErr := s.h.afterPull(ctx, true, func() { checking, idUsed, err = s.freeze(ids) })
 	if pullErr != nil {
 		return false, pullErr
 	}
@@ -122,19 +84,27 @@ func (s *side[T]) Begin(ctx context.Context, id string) (idUsed bool, err error)
 	return idUsed, err
 }
 
-// freeze stages the data, and reports whether a check of it is under way.
-func (s *side[T]) freeze(id string) (checking, idUsed bool, err error) {
-	p := s.p
+// checkFreezable returns why the session cannot take part in a transaction now, or nil.
+func (p *profile[T]) checkFreezable() error {
 	if p.trade != nil {
-		return false, false, errInTrade // a stuck callback has kept an earlier trade from ending here
+		return errInTrade // a stuck callback has kept an earlier trade from ending here
 	}
 	if reason := p.lifecycle.endWanted.Load(); reason != nil {
-		return false, false, *reason // one trade after another could keep the session from ending
+		return *reason // one trade after another could keep the session from ending
 	}
 	if p.engine != nil && p.engine.Hold == nil {
-		return false, false, errNoHold
+		return errNoHold
 	}
-	if p.live.state.Receipts.Has(id) {
+	return nil
+}
+
+// freeze stages the data, and reports whether a check of it is under way.
+func (s *side[T]) freeze(ids []string) (checking, idUsed bool, err error) {
+	p := s.p
+	if err := p.checkFreezable(); err != nil {
+		return false, false, err
+	}
+	if slices.ContainsFunc(ids, p.live.state.Receipts.Has) {
 		return false, true, nil
 	}
 	p.runOnSaving(false)
@@ -142,7 +112,9 @@ func (s *side[T]) freeze(id string) (checking, idUsed bool, err error) {
 	if err != nil {
 		return false, false, err
 	}
-	if !p.store.Backend.HasPutAll() || s.staged.MayReachLive() {
+	s.record, s.state = p.writer.record.Record, p.live.state
+	s.view.Show(s.staged.Data, true)
+	if s.journaled || s.staged.MayReachLive() {
 		s.before = p.copyData(false)
 	}
 	s.limit = p.store.DataLimit(p.writer.record.Record, p.live.state)
@@ -165,11 +137,17 @@ func (s *side[T]) awaitGoodValues(ctx context.Context) error {
 	return nil
 }
 
-func (s *side[T]) Encode(journal wire.Journal, pause func()) (err error) {
+func (s *side[T]) Encode(effects transact.Effects, journal wire.Journal, pause func()) (err error) {
+	if err := s.view.CheckKept(); err != nil {
+		return err
+	}
 	store := s.p.store
-	s.journal = journal
+	s.effects, s.journal = effects, journal
+	if len(effects.Parcels) > 0 {
+		s.limit = min(s.limit, store.DataLimit(s.record, effects.AddTo(s.state)))
+	}
 	s.staged.Freeze()
-	if store.Backend.HasPutAll() && store.Backend.Traits.Edits {
+	if !s.journaled && store.Backend.Traits.Edits {
 		s.image, err = s.editedImage()
 		if s.image != nil || err != nil {
 			return cmp.Or(err, store.Codec.Valid(s.staged.Data))
@@ -180,8 +158,8 @@ func (s *side[T]) Encode(journal wire.Journal, pause func()) (err error) {
 	if err != nil {
 		return err
 	}
-	s.data = store.takeData(s.image, store.Backend.HasPutAll(), pause)
-	if store.Backend.HasPutAll() {
+	s.data = store.takeData(s.image, !s.journaled, pause)
+	if !s.journaled {
 		return nil
 	}
 	undo, err := store.Codec.Edits(s.image, s.before, s.limit, pause)
@@ -290,7 +268,7 @@ func (p *profile[T]) tradeDecided(s *side[T]) {
 	w := p.writer.inFlight
 	journaled := p.writer.journaled == s || w != nil && w.side == s
 	if s.committed {
-		p.live.setState(p.live.state.WithTrade(&s.journal))
+		p.live.setState(s.effects.AddTo(p.live.state))
 	} else if journaled {
 		p.live.setState(p.live.state)
 	}

@@ -3,16 +3,16 @@ package actors
 import (
 	"github.com/keepblox-go/keepblox/internal/commit"
 	"github.com/keepblox-go/keepblox/internal/errs"
-	"github.com/keepblox-go/keepblox/internal/trade"
+	"github.com/keepblox-go/keepblox/internal/transact"
 )
 
-// Where the back end has transactions, each side of a trade begins a write and leaves it to the trade's task,
+// Unless it stores a journal, each side of a trade begins a write and leaves it to the trade's task,
 // which commits them all together.
 
 // beginTradeWrite completes a write that stores a trade's result for good, and hands it over.
 func (p *profile[T]) beginTradeWrite(w *write[T]) {
 	s := p.trade
-	w.image, w.data, w.state, w.needed = s.image, s.data, w.state.WithTrade(&s.journal), true
+	w.image, w.data, w.state, w.needed = s.image, s.data, s.effects.AddTo(w.state), true
 	p.writer.noteEncoded()
 	s.write = w
 	s.written.Resolve(nil)
@@ -37,13 +37,13 @@ func (p *profile[T]) endTradeWrite(s *side[T], changesBefore uint64) {
 	p.writeDone(w)
 }
 
-// tradeWrite is a side's [trade.Write].
+// tradeWrite is a side's [transact.Write].
 type tradeWrite[T any] struct {
 	p *profile[T]
 	w *write[T]
 }
 
-func (s *side[T]) Begun() trade.Write { return tradeWrite[T]{s.p, s.write} }
+func (s *side[T]) Begun() transact.Write { return tradeWrite[T]{s.p, s.write} }
 
 func (t tradeWrite[T]) Base() commit.Stored { return t.w.record }
 

@@ -9,6 +9,7 @@ import (
 	"github.com/keepblox-go/keepblox/internal/codec"
 	"github.com/keepblox-go/keepblox/internal/commit"
 	"github.com/keepblox-go/keepblox/internal/errs"
+	"github.com/keepblox-go/keepblox/internal/mail"
 	"github.com/keepblox-go/keepblox/internal/ops"
 	"github.com/keepblox-go/keepblox/internal/task"
 	"github.com/keepblox-go/keepblox/services"
@@ -30,6 +31,7 @@ type write[T any] struct {
 	afterPatch   bool               // the record that it replaces was such a write's
 	alsoRereads  bool               // it stands in for a read of the record
 	side         *side[T]           // the trade whose result it stores, if any
+	loan         *lending[T]        // the loan that it stores, if any
 	changes      uint64             // the count of liveData's changes that it holds
 	value        codec.Value[T]     // the copy of the data; Data is nil if there is none
 	pinnedUntil  time.Duration      // zero if the session has no pin
@@ -77,7 +79,7 @@ func (w *write[T]) cause() string {
 }
 
 var causes = [...]string{
-	save: "save", renew: "renew", renewLeaseOnly: "renew", writeTrade: "trade", release: "release",
+	save: "save", renew: "renew", renewLeaseOnly: "renew", writeTrade: "trade", lend: "save", release: "release",
 }
 
 // storedData reports, of a write that is done, whether the record now holds its image.
@@ -123,10 +125,20 @@ func (p *profile[T]) runWrite(w *write[T]) {
 
 // finishWrite commits a write that has been encoded.
 func (p *profile[T]) finishWrite(w *write[T]) {
+	if w.needed && w.image != nil && w.state.SendsMoreThan(w.record.SessionState()) {
+		mail.ListBriefly(p.store.Life, p.store.Client, p.key)
+		p.store.Supervisor.Unlist(p.key) // the session keeps it listed
+	}
 	if w.needed {
 		w.err = p.commit(w)
 	}
-	p.mailbox.Post(writeDone[T]{w})
+	if w.err == nil && w.lends() {
+		w.err = p.awaitLoan(w)
+	}
+	defer p.mailbox.Post(writeDone[T]{w}) // deferred, because a game's Validate may end this goroutine
+	if w.err == nil && w.lends() {
+		p.decodeResult(w)
+	}
 }
 
 // encode checks and encodes the copy, and reports whether there is something to write.
@@ -228,6 +240,10 @@ func (p *profile[T]) commit(w *write[T]) error {
 			// A failover could undo this read, so the loss is confirmed before the session ends.
 			return commit.Write{Action: commit.Confirm}, nil
 		}
+		if w.hasLent(found.Record) {
+			// The borrower may have written since, so this write must not be stored again.
+			return commit.Write{Action: commit.Confirm}, nil
+		}
 		return p.decide(w, found, refusal == nil), nil
 	}
 	// Storing the same instant twice does no harm, and await tells callers of an unknown outcome.
@@ -246,6 +262,9 @@ func (p *profile[T]) commit(w *write[T]) error {
 	switch {
 	case err != nil:
 		return fmt.Errorf("%w: %w", errStopped, err)
+	case result.HeldBy(p.self) && w.hasLent(result.Record):
+		w.record = result.Stored
+		return nil
 	case !result.Landed || w.action != release && !result.HeldBy(p.self):
 		return errs.ErrLost
 	case result.Stamp(p.self) == w.stamp:
@@ -327,6 +346,9 @@ func (p *profile[T]) build(w *write[T], withImage bool) wire.Record {
 	r = r.Stamped(w.stamp, p.store.Supervisor.BeatsReliable(), p.store.Unix())
 	if w.action == release {
 		return r.Freed()
+	}
+	if withImage && w.lends() {
+		r = r.Lent(w.loan.Request.Token)
 	}
 	if w.pinnedUntil != 0 {
 		return r.PinnedFor(w.pinnedUntil - p.store.Runtime.Elapsed())

@@ -56,6 +56,12 @@ func (w *writer[T]) adopt(record *commit.Stored) {
 	}
 }
 
+// takeIn notes the data that another server has stored.
+func (w *writer[T]) takeIn(image *codec.Image[T]) { w.image = image }
+
+// noteStored notes that the record holds this many of liveData's changes.
+func (w *writer[T]) noteStored(changes uint64) { w.changes = changes }
+
 // withData returns a record with its data, which is the given text if the record lacks it.
 func withData(r wire.Record, text *codec.Text, pause func()) (_ wire.Record, err error) {
 	if r.LacksData() {
@@ -146,6 +152,9 @@ func (w *writer[T]) begin(a action, now time.Duration) *write[T] {
 		alsoRereads: w.rereadWanted,
 		removedMail: w.removedMail,
 		archivedIDs: w.archivedIDs,
+	}
+	if a == lend {
+		w.stamp++ // it names the data that the borrower stores
 	}
 	if a.copiesData() {
 		next.waiters, w.waiters, w.urgent = w.waiters, nil, false

@@ -6,5 +6,5 @@ const never, always = "false", "true"
 
 var slips = slices.Concat(
 	lockSlips, deathSlips, writeSlips, snapshotSlips, dataSlips, supervisorSlips, economySlips, failoverSlips,
-	edgeSlips, documentSlips, editSlips, transactionSlips, engineSlips,
+	edgeSlips, documentSlips, editSlips, transactionSlips, engineSlips, partySlips,
 )

@@ -66,8 +66,8 @@ var economySlips = []slip{
 		at: "defer p.mailbox.Leave()\n\tif «p.trade != nil» {", condition: never,
 	},
 	{
-		name: "a trade is repeated", file: "internal/trade/trade.go",
-		at: "if «journal.Receipt == \"\"» {", condition: always,
+		name: "a trade is repeated", file: "internal/transact/ids.go",
+		at: "func (a *attempt) checkIDs() error {\n\tif «len(a.IDs) == 0» {", condition: always,
 	},
 	{
 		name: "a rescue leaves the score behind", file: "internal/offline/rescue.go",

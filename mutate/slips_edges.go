@@ -27,8 +27,8 @@ var edgeSlips = []slip{
 		at: "!listed && «lists.sentAsLetter(id)» {", condition: never,
 	},
 	{
-		name: "a trade is repeated among others", file: "internal/trade/trade.go",
-		at: "case «err != nil || first < 0»:", condition: always,
+		name: "a trade is repeated among others", file: "internal/transact/ids.go",
+		at: "if «err != nil || used == nil || len(a.parts) == 1» {", condition: always,
 	},
 	{
 		name: "an offline edit overtakes the mail", file: "internal/typed/decoded.go",
@@ -63,8 +63,8 @@ var edgeSlips = []slip{
 		at: "if «!recorded» {", condition: always,
 	},
 	{
-		name: "a stalled trade keeps its players frozen", file: "internal/trade/stall.go",
-		at: "«party.Unfreeze()»",
+		name: "a stalled trade keeps its players frozen", file: "internal/transact/stall.go",
+		at: "«p.side.Unfreeze()»",
 	},
 	{
 		name: "an edit overtakes a purchase that it cannot handle", file: "internal/typed/letters.go",

@@ -61,16 +61,16 @@ var editSlips = []slip{
 
 var transactionSlips = []slip{
 	{
-		name: "transaction: it writes a key that its session has lost", file: "internal/trade/transaction.go",
-		at: "if «!found.Key(i).HeldBy(party.Session())» {", condition: "i == 0 && !found.HeldBy(party.Session())",
+		name: "transaction: it writes a key that its session has lost", file: "internal/transact/commit.go",
+		at: "if «p.side != nil» && !found.Key(i).HeldBy(", condition: "i == 0 && p.side != nil",
 	},
 	{
-		name: "transaction: one that did not land is acknowledged", file: "internal/trade/transaction.go",
+		name: "transaction: one that did not land is acknowledged", file: "internal/transact/commit.go",
 		at: "if «!result.Landed» {", condition: never,
 	},
 	{
-		name: "transaction: an unknown outcome is taken for a failure", file: "internal/trade/transaction.go",
-		at: "case «result.InDoubt()»:", condition: never,
+		name: "transaction: an unknown outcome is taken for a failure", file: "internal/transact/commit.go",
+		at: "case «result.InDoubt()» && len(a.sides) > 0:", condition: never,
 	},
 	{
 		name: "transaction: only the first key's mark is looked for", file: "internal/commit/outcome.go",

@@ -20,9 +20,8 @@ type Invariant string
 const (
 	// AckLost means that the store, or a load, held less than was acknowledged.
 	AckLost Invariant = "ack-lost"
-	// ForeignWrite means that a server changed the data without holding the lock
-	// or raising the load count. Creating a profile is allowed, and so is writing
-	// one that has never been locked.
+	// ForeignWrite means that a server changed the data without holding the lock, using up a loan
+	// or raising the load count. Creating a profile is allowed, and so is writing one that has never been locked.
 	ForeignWrite Invariant = "foreign-write"
 	// LoadCountBackwards means that a write lowered the load count.
 	LoadCountBackwards Invariant = "load-count-backwards"
@@ -161,7 +160,8 @@ func (w *World) auditFailover() {
 func isForeign(writer string, before, after Record) bool {
 	neverLocked := before.LoadCount == 0 && before.Holder == ""
 	holds := before.Holder != "" && before.Holder == writer
-	if neverLocked || holds || after.LoadCount > before.LoadCount {
+	borrows := before.LentTo != "" && before.LentTo == after.usedLoan
+	if neverLocked || holds || borrows || after.LoadCount > before.LoadCount {
 		return false
 	}
 	return before.Data != after.Data && !maps.Equal(comparableLeaves(before.Data), comparableLeaves(after.Data))

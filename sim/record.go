@@ -24,6 +24,9 @@ type Record struct {
 	LoadCount int64
 	Holder    string // the id of the server that holds the lock, if any
 	Requester string // the id of the last server to ask for it, if any
+	// LentTo is the token of the transaction to which the holder has lent the key, until that has used the loan.
+	LentTo   string
+	usedLoan string // that token afterwards
 }
 
 // Decode unmarshals the game's data.
@@ -76,6 +79,7 @@ func parseRecord(value []byte) Record {
 		MetaData *struct {
 			SessionLoadCount                float64
 			ActiveSession, ForceLoadSession []any
+			KeepBlox                        jsontext.Value
 		}
 	}
 	if json.Unmarshal(value, &stored, lenient) != nil || stored.MetaData == nil {
@@ -85,7 +89,25 @@ func parseRecord(value []byte) Record {
 	record.LoadCount = int64(stored.MetaData.SessionLoadCount)
 	record.Holder = jobID(stored.MetaData.ActiveSession)
 	record.Requester = jobID(stored.MetaData.ForceLoadSession)
+	record.LentTo, record.usedLoan = loanIn(stored.MetaData.KeepBlox)
 	return record
+}
+
+// loanIn returns the token of a loan that is open, or else of one that has been used.
+func loanIn(own jsontext.Value) (open, used string) {
+	var stored struct {
+		Loan struct {
+			Token string `json:"t"`
+			Used  bool   `json:"used"`
+		} `json:"loan"`
+	}
+	if !bytes.Contains(own, []byte(`"loan"`)) || json.Unmarshal(own, &stored, lenient) != nil {
+		return "", ""
+	}
+	if stored.Loan.Used {
+		return "", stored.Loan.Token
+	}
+	return stored.Loan.Token, ""
 }
 
 // jobID reads [PlaceId, JobId, ...].

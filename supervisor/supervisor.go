@@ -214,7 +214,7 @@ func (s *supervisor) after(d time.Duration, fn step) services.Timer {
 	return s.rt.After(d, func() { s.mailbox.Post(fn) })
 }
 
-// route passes a notice to its session. A nil one says that some may have been missed.
+// route passes a notice to its session or its borrower. A nil one says that some may have been missed.
 func (s *supervisor) route(payload []byte) {
 	if payload == nil {
 		s.mailbox.Post(step(s.recheckKeys))
@@ -224,9 +224,11 @@ func (s *supervisor) route(payload []byte) {
 	if err != nil {
 		return
 	}
-	if session := s.client.Sessions.FindByHash(n.KeyHash); session != nil {
+	if n.Loan != nil && n.Loan.FromHolder() {
+		s.client.Loans.Tell(n)
+	} else if session := s.client.Sessions.FindByHash(n.KeyHash); session != nil {
 		session.Notify(n)
-	} else if n.End && n.Again && n.Count > 0 && !s.client.Sessions.Closed() {
+	} else if (n.End || n.Loan != nil) && n.Again && n.Count > 0 && !s.client.Sessions.Closed() {
 		// Another server keeps asking for a key that has no session here.
 		key := services.Key{Store: string(n.Store), Name: string(n.Key)}
 		s.client.GoOp(func(op *ops.Op) { lease.FreeOrphanLock(op, key, n.Count) })

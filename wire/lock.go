@@ -105,6 +105,7 @@ func (r Record) Taken(server, session string, beatsReliable bool, now int64) Rec
 	r.Meta.Holder, r.Meta.Asker = &LockOwner{Server: server, Session: session}, nil
 	r.Meta.Count++
 	own.Session, own.Snap, own.Stamp, own.DataStamp, own.Owed = session, 0, [2]int64{}, 0, nil
+	r.Mail.Seen.Reserved = ""
 	return r.renewed(beatsReliable, now)
 }
 
@@ -121,7 +122,7 @@ func (r Record) renewed(beatsReliable bool, now int64) Record {
 	r.Meta.Own.Lease++
 	r.Meta.Own.Tracked = r.Meta.Own.Lease
 	r.Meta.Own.BeatsReliable, r.Meta.Own.Quiet = beatsReliable, [2]int64{}
-	r.Meta.Own.Pin = [2]int64{}
+	r.Meta.Own.Pin, r.Meta.Own.Loan = [2]int64{}, nil
 	return r
 }
 

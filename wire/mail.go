@@ -111,11 +111,14 @@ type Parcel struct {
 // The sender's outbox may still hold the first parcel. Only this record's list of ids keeps that from
 // arriving again, so whoever deletes the record must first flush that outbox.
 func (r Record) Bounced(letter Letter) Record {
-	label := letter.Label
-	parcel := Parcel{ID: label.ID, To: *label.From, Body: letter.Body, Returned: true, Version: label.FromVersion}
 	r.Mail = r.Mail.Without([]int64{letter.Index})
-	r.Meta.Own.Outbox = with(r.Meta.Own.Outbox, parcel)
+	r.Meta.Own.Outbox = with(r.Meta.Own.Outbox, letter.Returned())
 	return r
+}
+
+// Returned is the parcel that gives a transfer's letter back to its sender.
+func (l Letter) Returned() Parcel {
+	return Parcel{ID: l.Label.ID, To: *l.Label.From, Body: l.Body, Returned: true, Version: l.Label.FromVersion}
 }
 
 func newLetter(index int64, label Label, body jsontext.Value) Letter {
@@ -190,6 +193,17 @@ func (q Queue) Without(indices []int64) Queue {
 	return q
 }
 
+// MissingIn returns the indices of the letters that another state of the queue lacks.
+func (q Queue) MissingIn(other Queue) (indices []int64) {
+	queued := other.indices()
+	for _, letter := range q.Letters {
+		if !queued[letter.Index] {
+			indices = append(indices, letter.Index)
+		}
+	}
+	return indices
+}
+
 func (q Queue) indices() map[int64]bool {
 	queued := make(map[int64]bool, len(q.Letters))
 	for _, letter := range q.Letters {
@@ -209,7 +223,7 @@ func (q Queue) MarshalJSONTo(enc *jsontext.Encoder) error {
 		err = errors.Join(err, enc.WriteValue(letter.stored))
 	}
 	err = errors.Join(err, enc.WriteToken(jsontext.EndArray))
-	seen := q.Seen.Writes > 0 || len(q.Seen.IDs.Recent) > 0 || q.Seen.IDs.Archived > 0
+	seen := q.Seen.Writes > 0 || len(q.Seen.IDs.Recent) > 0 || q.Seen.IDs.Archived > 0 || q.Seen.Reserved != ""
 	for i, list := range q.others {
 		if !isAbsent(list) {
 			err = errors.Join(err, enc.WriteValue(list))

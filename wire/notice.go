@@ -15,6 +15,8 @@ type Notice struct {
 	Store []byte `json:"store,omitzero"`
 	Key   []byte `json:"key,omitzero"`
 	From  string `json:"from,omitzero"` // the server that waits for the key
+
+	Loan *LoanNotice `json:"loan,omitzero"`
 }
 
 // RespectsPins reports whether a request may be left unanswered while the key is pinned. ProfileStore, which

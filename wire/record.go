@@ -1,6 +1,7 @@
 package wire
 
 import (
+	"bytes"
 	"fmt"
 	"maps"
 	"slices"
@@ -54,6 +55,8 @@ type Own struct {
 	Quiet [2]int64 `json:"quiet,omitzero"`
 	// Pin is a lease, and for how many milliseconds from that write the holder refuses to hand over.
 	Pin [2]int64 `json:"pin,omitzero"`
+	// Loan lasts until the holder's next write at most.
+	Loan *Loan `json:"loan,omitzero"`
 	// From is the last session that lost the key to a takeover.
 	From *Origin `json:"from,omitzero"`
 	// Owed, which only the original KeepBlox writes, is a session whose snapshot has yet to be stored.
@@ -93,9 +96,10 @@ func Parse(value []byte) (Record, error) {
 		Mail       *Queue         `json:"GlobalUpdates"`
 		UserIDs    []int64        `json:"UserIds"`
 		Attributes jsontext.Value `json:"RobloxMetaData"`
-		// A key without data has no MetaData, so the transfers that it gives back are kept here.
-		Outbox  []Parcel       `json:"KeepBloxOutbox"`
-		Unknown jsontext.Value `json:",embed"`
+		// A key without data has no MetaData, so its outgoing mail and a deleted document's ids are kept here.
+		Outbox   []Parcel       `json:"KeepBloxOutbox"`
+		Receipts IDs            `json:"KeepBloxReceipts"`
+		Unknown  jsontext.Value `json:",embed"`
 	}
 	if err := unmarshal(value, &top); err != nil {
 		return Record{}, fmt.Errorf("%w (%w)", errs.ErrForeign, err)
@@ -105,13 +109,18 @@ func Parse(value []byte) (Record, error) {
 	case top.Mail == nil:
 		return Record{}, fmt.Errorf("%w (it has no GlobalUpdates)", errs.ErrForeign)
 	case top.Meta == nil && isAbsent(data):
-		return Record{Meta: Meta{Own: Own{Outbox: top.Outbox}}, Mail: *top.Mail, Unknown: top.Unknown}, nil
+		r := Record{Meta: Meta{Own: Own{Outbox: top.Outbox}}, Mail: *top.Mail, Unknown: top.Unknown}
+		return r.WithReceipts(top.Receipts), nil
 	case top.Meta == nil:
 		return Record{}, fmt.Errorf("%w (it has no MetaData)", errs.ErrForeign)
 	case !IsTable(data):
 		return Record{}, fmt.Errorf("%w (its Data is not an object or a list)", errs.ErrForeign)
 	}
-	top.Meta.Own.Outbox = append(top.Meta.Own.Outbox, top.Outbox...) // another release may have added the data
+	// Another release may have added the data.
+	own := &top.Meta.Own
+	own.Outbox = append(own.Outbox, top.Outbox...)
+	own.Receipts = append(own.Receipts, top.Receipts.Recent...)
+	own.Archived += top.Receipts.Archived
 	return Record{data, *top.Meta, *top.Mail, top.UserIDs, top.Attributes, top.Unknown}, nil
 }
 
@@ -122,10 +131,11 @@ func (r Record) Exists() bool { return r.Data != nil }
 func (r Record) Encode() []byte {
 	if !r.Exists() {
 		return marshal(&struct {
-			Mail    Queue          `json:"GlobalUpdates"`
-			Outbox  []Parcel       `json:"KeepBloxOutbox,omitempty"`
-			Unknown jsontext.Value `json:",embed"`
-		}{r.Mail, r.Meta.Own.Outbox, r.Unknown})
+			Mail     Queue          `json:"GlobalUpdates"`
+			Outbox   []Parcel       `json:"KeepBloxOutbox,omitempty"`
+			Receipts IDs            `json:"KeepBloxReceipts,omitempty"`
+			Unknown  jsontext.Value `json:",embed"`
+		}{r.Mail, r.Meta.Own.Outbox, r.IDs(ReceiptIDs), r.Unknown})
 	}
 	if r.LacksData() {
 		panic("wire: encoding a record without its data")
@@ -139,14 +149,37 @@ func (r Record) Encode() []byte {
 // Created turns a missing or mail-only record into a free profile.
 func (r Record) Created(data []byte, version int, now int64) Record {
 	r.Data = data
-	own := Own{SchemaVersion: int64(version), Outbox: r.Meta.Own.Outbox}
+	own := r.Meta.Own.withoutData()
+	own.SchemaVersion = int64(version)
 	r.Meta = Meta{Created: now, Updated: now, Own: own, Unknown: jsontext.Value(`{"MetaTags":[]}`)}
 	return r
 }
 
-// Uncreated undoes Created, and keeps the mail.
+// Uncreated undoes Created, and keeps the mail and the ids.
 func (r Record) Uncreated() Record {
-	return Record{Meta: Meta{Own: Own{Outbox: r.Meta.Own.Outbox}}, Mail: r.Mail, Unknown: r.Unknown}
+	return Record{Meta: Meta{Own: r.Meta.Own.withoutData()}, Mail: r.Mail, Unknown: r.Unknown}
+}
+
+// withoutData is the part that a key keeps while it has no data.
+func (o Own) withoutData() Own {
+	return Own{Outbox: o.Outbox, Receipts: o.Receipts, Archived: o.Archived}
+}
+
+// WithMailOf returns the record with the parts of another that any server may change while a key is held: its
+// queue, its request, and the age of its lease.
+func (r Record) WithMailOf(other Record) Record {
+	r.Mail, r.Meta.Asker, r.Meta.Own.Quiet = other.Mail, other.Meta.Asker, other.Meta.Own.Quiet
+	return r
+}
+
+// OnlyMailedSince reports whether the record differs from an earlier one in nothing but new letters and the
+// other parts of WithMailOf.
+func (r Record) OnlyMailedSince(earlier Record) bool {
+	kept := len(earlier.Mail.Letters)
+	if kept > len(r.Mail.Letters) || !slices.EqualFunc(earlier.Mail.entries(), r.Mail.entries()[:kept], sameText) {
+		return false
+	}
+	return r.Mail.Seen.Reserved == earlier.Mail.Seen.Reserved && bytes.Equal(r.Encode(), earlier.WithMailOf(r).Encode())
 }
 
 // Tagged adds the user ids and attributes that were set on the key alone, so

@@ -9,6 +9,8 @@ type Seen struct {
 	Marks  []Mark `json:"marks,omitempty"`
 	// IDs are the ids of the letters that were queued.
 	IDs IDs `json:"ids,omitzero"`
+	// Reserved is the token of a transaction that asks others to leave the data alone for a moment.
+	Reserved string `json:"reserved,omitzero"`
 }
 
 // Mark is one write's random token, and its time by the writer's clock.

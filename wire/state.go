@@ -41,10 +41,11 @@ func (r Record) SessionState() SessionState {
 }
 
 // WithData replaces the data and the session state. The journal goes with the data that
-// it described.
+// it described, and a reservation ends.
 func (r Record) WithData(data []byte, version int, s SessionState) Record {
 	r.Data, r.UserIDs, r.Attributes = data, s.UserIDs, s.Attributes
 	r.Mail = r.Mail.Without(s.Handled)
+	r.Mail.Seen.Reserved = ""
 	own := &r.Meta.Own
 	own.SchemaVersion, own.Journal = int64(version), nil
 	own.Receipts, own.Archived, own.Outbox, own.Replies = s.Receipts.Recent, s.Receipts.Archived, s.Outbox, s.Replies
@@ -86,23 +87,37 @@ func (s SessionState) WithParcels(parcels []Parcel) SessionState {
 
 // WithoutParcels removes outgoing mail.
 func (s SessionState) WithoutParcels(parcels []Parcel) SessionState {
-	done := parcelIDs(parcels)
-	s.Outbox = without(s.Outbox, func(p Parcel) bool { return done[p.ID] })
+	done := parcelNames(parcels)
+	s.Outbox = without(s.Outbox, func(p Parcel) bool { return done[p.name()] })
 	return s
+}
+
+// SendsMoreThan reports whether the outbox has a parcel that an earlier state's lacks.
+func (s SessionState) SendsMoreThan(earlier SessionState) bool {
+	return len(s.Outbox) > 0 && len(s.WithoutParcels(earlier.Outbox).Outbox) > 0
 }
 
 // Undelivered returns those of the parcels that are still in the outbox.
 func (s SessionState) Undelivered(parcels []Parcel) []Parcel {
-	waiting := parcelIDs(s.Outbox)
-	return without(parcels, func(p Parcel) bool { return !waiting[p.ID] })
+	waiting := parcelNames(s.Outbox)
+	return without(parcels, func(p Parcel) bool { return !waiting[p.name()] })
 }
 
-func parcelIDs(parcels []Parcel) map[string]bool {
-	ids := make(map[string]bool, len(parcels))
+// parcelName tells the parcels of one outbox apart. A key may give back what it has sent to itself, and then has
+// two with one id.
+type parcelName struct {
+	id       string
+	returned bool
+}
+
+func (p Parcel) name() parcelName { return parcelName{p.ID, p.Returned} }
+
+func parcelNames(parcels []Parcel) map[parcelName]bool {
+	names := make(map[parcelName]bool, len(parcels))
 	for _, parcel := range parcels {
-		ids[parcel.ID] = true
+		names[parcel.name()] = true
 	}
-	return ids
+	return names
 }
 
 // StillQueued returns those of some letters' indices that the queue holds.

@@ -68,6 +68,18 @@ func (e *engine) trade(pair int) { e.writeAll(2*pair, 2*pair+1) }
 
 // writeAll changes users' data, and stores it in one transaction on condition of the versions last seen.
 func (e *engine) writeAll(users ...int) {
+	acks, _, err := server.StorageWriteObjects(ctx, e.log, e.db, e.metrics, e.index, true, e.writesOf(users))
+	check(err)
+	e.noteVersions(users, acks.Acks)
+}
+
+func (e *engine) noteVersions(users []int, acks []*api.StorageObjectAck) {
+	for n, i := range users {
+		e.users[i].version = acks[n].Version
+	}
+}
+
+func (e *engine) writesOf(users []int) server.StorageOpWrites {
 	writes := make(server.StorageOpWrites, len(users))
 	for n, i := range users {
 		writes[n] = &server.StorageOpWrite{OwnerID: e.users[i].id, Object: &api.WriteStorageObject{
@@ -77,11 +89,7 @@ func (e *engine) writeAll(users ...int) {
 			Version:    e.users[i].version,
 		}}
 	}
-	acks, _, err := server.StorageWriteObjects(ctx, e.log, e.db, e.metrics, e.index, true, writes)
-	check(err)
-	for n, i := range users {
-		e.users[i].version = acks.Acks[n].Version
-	}
+	return writes
 }
 
 // setPool also opens the connections, so that no turn pays for that.

@@ -9,9 +9,9 @@ import (
 
 // Player is a profile's data.
 type Player struct {
-	Coins  int64 // was Gold
-	Items  []Item
-	Offers []Offer // new: the first release keeps it without reading it
+	Coins int64 // was Gold
+	Items []Item
+	Wins  int // new: the first release keeps it without reading it
 }
 
 // Item is one of a kind.
@@ -21,11 +21,17 @@ type Item struct {
 	Level int
 }
 
-// Offer is goods in escrow. They wait in the buyer's profile, out of reach.
-type Offer struct {
-	ID, Seller string
-	Goods      Goods
-	Price      int64
+// Listing is a shared document that holds goods while they are for sale.
+type Listing struct {
+	Seller string
+	Goods  Goods
+	Price  int64
+}
+
+// Match is a shared document that holds the stakes until there is a winner.
+type Match struct {
+	Players []string
+	Pot     int64
 }
 
 // Guild is a shared document.

@@ -2,9 +2,7 @@ package bazaar
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"slices"
 
 	"github.com/keepblox-go/keepblox"
 )
@@ -32,77 +30,39 @@ func (s *Server) change(ctx context.Context, p *profile, r Request) error {
 			return err // an error undoes it all
 		}, once)
 	case "gift":
-		return p.Transfer(ctx, send(r.Give, s.players, r.To, Mail{Kind: "goods"}), once)
+		return p.Transfer(ctx, func(d *Player, out keepblox.Outbox) error {
+			goods, err := d.take(r.Give)
+			out.Send(s.players, r.To, Mail{Kind: "goods", Goods: goods})
+			return err
+		}, once)
 	case "deposit":
-		return p.Transfer(ctx, send(Lot{Coins: r.Give.Coins}, s.guilds, guild, Mail{Kind: "goods"}), once)
+		return s.bank(ctx, p.Key(), r.Price, once)
 	case "withdraw":
-		return s.guilds.Transfer(ctx, guild, withdraw(r.Give.Coins, s.players, p.Key()), once)
-	case "sell":
-		return s.sell(ctx, p, r, id)
-	case "offer":
-		return p.Transfer(ctx, send(r.Give, s.players, r.To, Mail{Kind: "offer", Price: r.Price}), once)
-	case "accept", "decline":
-		return p.Transfer(ctx, settle(r.Offer, r.Verb == "accept", s.players), once)
+		return s.bank(ctx, p.Key(), -r.Price, once)
+	case "list":
+		return s.list(ctx, p.Key(), r, once)
+	case "cancel":
+		return s.cancel(ctx, p.Key(), r, once)
+	case "bid":
+		return s.bid(ctx, p.Key(), r, once)
+	case "challenge":
+		return s.challenge(ctx, p.Key(), r, once)
+	case "resign":
+		return s.resign(ctx, p.Key(), r, once)
 	}
 	// Not a refusal: a later release may know the verb, and may have done it already.
 	return fmt.Errorf("unknown verb %q", r.Verb)
 }
 
-// send takes a lot from a player and mails it.
-func send(lot Lot, to keepblox.Destination, key string, mail Mail) func(*Player, keepblox.Outbox) error {
-	return func(d *Player, out keepblox.Outbox) (err error) {
-		mail.Goods, err = d.take(lot)
-		out.Send(to, key, mail)
-		return err
-	}
-}
-
-// settle ends a trade across servers, which began when the seller mailed an offer.
-// The buyer keeps the goods and mails the price, or mails the goods back.
-func settle(offerID string, accept bool, players keepblox.Destination) func(*Player, keepblox.Outbox) error {
-	return func(d *Player, out keepblox.Outbox) (err error) {
-		i := slices.IndexFunc(d.Offers, func(o Offer) bool { return o.ID == offerID })
-		if i < 0 {
-			return fmt.Errorf("%w: no such offer", ErrRefused)
+// bank moves coins from a player to the guild, or back if they are negative.
+func (s *Server) bank(ctx context.Context, player string, coins int64, once keepblox.Option) error {
+	member, bank := s.players.Party(player), s.guilds.Party(guild)
+	return keepblox.Transact(ctx, []keepblox.AnyParty{member, bank}, func() error {
+		if coins > member.Data().Coins || -coins > bank.Data().Bank {
+			return fmt.Errorf("%w: not enough coins", ErrRefused)
 		}
-		offer := d.Offers[i]
-		d.Offers = slices.Delete(d.Offers, i, i+1)
-		back := offer.Goods
-		if accept {
-			back, err = d.take(Lot{Coins: offer.Price})
-			d.add(offer.Goods)
-		}
-		out.Send(players, offer.Seller, Mail{Kind: "goods", Goods: back})
-		return err
-	}
-}
-
-func withdraw(coins int64, players keepblox.Destination, key string) func(*Guild, keepblox.Outbox) error {
-	return func(g *Guild, out keepblox.Outbox) error {
-		if coins < 0 || coins > g.Bank {
-			return fmt.Errorf("%w: the bank has %d coins", ErrRefused, g.Bank)
-		}
-		g.Bank -= coins
-		out.Send(players, key, Mail{Kind: "goods", Goods: Goods{Coins: coins}})
+		member.Data().Coins -= coins
+		bank.Data().Bank += coins
 		return nil
-	}
-}
-
-// sell is a trade face to face. A real game gets the buyer's consent first.
-func (s *Server) sell(ctx context.Context, seller *profile, r Request, id string) error {
-	buyer, here := s.players.Profile(r.To)
-	if !here {
-		// This may be the repeat of a sale that was made before the two parted.
-		if sold, err := seller.Applied(ctx, id); sold || err != nil {
-			return err
-		}
-		return fmt.Errorf("%w: %q is not here", ErrRefused, r.To)
-	}
-	return keepblox.Trade(ctx, seller, buyer, func(seller, buyer *Player) error {
-		goods, noGoods := seller.take(r.Give)
-		price, noCoins := buyer.take(Lot{Coins: r.Price})
-		buyer.add(goods)
-		seller.add(price)
-		return errors.Join(noGoods, noCoins)
-	}, keepblox.WithID(id))
+	}, once)
 }

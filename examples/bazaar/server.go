@@ -1,6 +1,6 @@
 // Package bazaar is a game about owning things, on servers that answer requests:
-// a shop, gifts, trades, a guild bank and a leaderboard. It has no clock, goroutine
-// or socket, so an HTTP handler and the simulator run the same code.
+// a shop, gifts, an auction house, a guild bank, matches with stakes and a leaderboard.
+// It has no clock, goroutine or socket, so an HTTP handler and the simulator run the same code.
 //
 // This is the game's second release. Its tests keep the first, and replace one
 // with the other while clients play and servers crash.
@@ -20,7 +20,8 @@ var ErrRefused = errors.New("refused")
 // Final reports whether err settles a request. Until then the client repeats it,
 // ID and all, on any server: the try before may have taken effect.
 func Final(err error) bool {
-	return err == nil || errors.Is(err, ErrRefused) || errors.Is(err, keepblox.ErrInvalid)
+	return err == nil || errors.Is(err, ErrRefused) || errors.Is(err, keepblox.ErrInvalid) ||
+		errors.Is(err, keepblox.ErrNotFound)
 }
 
 // Request is one command from a client.
@@ -30,7 +31,7 @@ type Request struct {
 	To    string // the other player
 	Give  Lot
 	Price int64
-	Offer string
+	Name  string // of a listing or a match, which the client that makes it chooses
 }
 
 // Reply is what the client then sees.
@@ -42,8 +43,10 @@ type Reply struct {
 
 // Server is the game on one server. It is safe for concurrent use.
 type Server struct {
-	players *keepblox.Store[Player]
-	guilds  *keepblox.Shared[Guild]
+	players  *keepblox.Store[Player]
+	guilds   *keepblox.Shared[Guild]
+	listings *keepblox.Shared[Listing]
+	matches  *keepblox.Shared[Match]
 }
 
 // Open starts the game. A rolling restart takes two passes: one with mixed set,
@@ -60,15 +63,13 @@ func Open(srv *keepblox.Server, mixed bool, idle time.Duration) (*Server, error)
 	if mixed {
 		o.WriteVersion = new(0)
 	}
-	players, err := keepblox.NewStore(srv, "Players", o)
-	if err != nil {
-		return nil, err
-	}
-	guilds, err := keepblox.NewShared(srv, "Guilds", keepblox.SharedOptions[Guild]{OnMessage: guildMail})
-	if err != nil {
-		return nil, err
-	}
-	return &Server{players: players, guilds: guilds}, nil
+	s := new(Server)
+	var errs [4]error
+	s.players, errs[0] = keepblox.NewStore(srv, "Players", o)
+	s.guilds, errs[1] = keepblox.NewShared(srv, "Guilds", keepblox.SharedOptions[Guild]{})
+	s.listings, errs[2] = keepblox.NewShared(srv, "Listings", keepblox.SharedOptions[Listing]{})
+	s.matches, errs[3] = keepblox.NewShared(srv, "Matches", keepblox.SharedOptions[Match]{})
+	return s, errors.Join(errs[:]...)
 }
 
 func wealth(d *Player, _ int64) (int64, bool) { return d.Coins, true }

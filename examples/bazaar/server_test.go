@@ -2,6 +2,7 @@ package bazaar
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"testing"
@@ -43,12 +44,12 @@ func (a table) do(player string, r Request) Reply {
 	return reply
 }
 
-// has checks a player's coins, items and offers.
+// has checks a player's coins, items and wins.
 func (a table) has(player string, want ...int) {
 	a.t.Helper()
 	d := a.do(player, Request{Verb: "look"}).Player
-	if got := []int{int(d.Coins), len(d.Items), len(d.Offers)}; !slices.Equal(got, want) {
-		a.t.Errorf("%s has %v coins, items and offers, not %v", player, got, want)
+	if got := []int{int(d.Coins), len(d.Items), d.Wins}; !slices.Equal(got, want) {
+		a.t.Errorf("%s has %v coins, items and wins, not %v", player, got, want)
 	}
 }
 
@@ -67,39 +68,46 @@ func TestFirstRequestsShareALoad(t *testing.T) {
 	a.has("ann", 460, 2, 0)
 }
 
-func TestEscrow(t *testing.T) {
-	for _, verb := range []string{"accept", "decline", "return"} {
-		a := newTable(t)
-		sword := a.do("ann", Request{ID: "1", Verb: "buy"}).Player.Items[0].ID
-		if verb == "return" {
-			a.w.Plant("Players", "bo", `"not a profile"`)
-		}
-		a.do("ann", Request{ID: "2", Verb: "offer", To: "bo", Give: Lot{Item: sword}, Price: 50})
-		if verb != "return" {
-			a.has("ann", 480, 0, 0)
-			a.has("bo", 500, 0, 1)
-			a.do("bo", Request{ID: "1", Verb: verb, Offer: a.do("bo", Request{Verb: "look"}).Player.Offers[0].ID})
-		}
-		if verb == "accept" {
-			a.has("ann", 530, 0, 0)
-			a.has("bo", 450, 1, 0)
-		} else {
-			a.has("ann", 480, 1, 0)
-		}
-	}
-}
-
-func TestRepeatedSaleSucceedsAfterTheBuyerHasLeft(t *testing.T) {
+func TestAnOfflineSellerIsPaidOnce(t *testing.T) {
 	a := newTable(t)
-	a.has("bo", 500, 0, 0)
 	sword := a.do("ann", Request{ID: "1", Verb: "buy"}).Player.Items[0].ID
-	sale := Request{ID: "2", Verb: "sell", To: "bo", Give: Lot{Item: sword}, Price: 50}
-	a.do("ann", sale)
-	bo, _ := a.players.Profile("bo")
-	must(t, a.host.Do(bo.Release))
-	a.do("ann", sale)
+	a.do("ann", Request{ID: "2", Verb: "list", Name: "lot", Give: Lot{Item: sword}, Price: 50})
+	a.w.Run(2 * time.Minute)
+	if a.w.Stored("Players", "ann").Holder != "" {
+		t.Fatal("ann is still online")
+	}
+	bid := Request{ID: "1", Verb: "bid", Name: "lot", To: "ann", Price: 50}
+	a.do("bo", bid)
+	a.do("bo", bid)
+	if _, err := a.try("cy", bid); !errors.Is(err, ErrRefused) {
+		t.Errorf("a second buyer got %v", err)
+	}
 	a.has("ann", 530, 0, 0)
 	a.has("bo", 450, 1, 0)
+}
+
+func TestOnlyTheSellerCancelsAListing(t *testing.T) {
+	a := newTable(t)
+	a.do("ann", Request{ID: "1", Verb: "list", Name: "lot", Give: Lot{Coins: 7}})
+	cancel := Request{ID: "2", Verb: "cancel", Name: "lot"}
+	if _, err := a.try("bo", cancel); !errors.Is(err, ErrRefused) {
+		t.Errorf("another player got %v", err)
+	}
+	a.has("ann", 493, 0, 0)
+	a.do("ann", cancel)
+	a.has("ann", 500, 0, 0)
+}
+
+func TestAWinnerWhoHasLeftGetsTheStakes(t *testing.T) {
+	a := newTable(t)
+	a.has("bo", 500, 0, 0)
+	a.do("ann", Request{ID: "1", Verb: "challenge", Name: "duel", To: "bo", Price: 30})
+	a.has("bo", 470, 0, 0)
+	bo, _ := a.players.Profile("bo")
+	must(t, a.host.Do(bo.Release))
+	a.do("ann", Request{ID: "2", Verb: "resign", Name: "duel", To: "bo"})
+	a.has("ann", 470, 0, 0)
+	a.has("bo", 530, 0, 1)
 }
 
 func TestBadRequestsAreSettledAndChangeNothing(t *testing.T) {
@@ -110,12 +118,15 @@ func TestBadRequestsAreSettledAndChangeNothing(t *testing.T) {
 		{ID: "1", Verb: "gift", To: "bo", Give: Lot{Coins: -1}},
 		{ID: "1", Verb: "gift", To: "bo", Give: Lot{Item: "crown"}},
 		{ID: "1", Verb: "gift", Give: Lot{Coins: 1}},
-		{ID: "1", Verb: "withdraw", Give: Lot{Coins: 1}},
-		{ID: "1", Verb: "offer", To: "bo", Price: -1},
-		{ID: "1", Verb: "accept", Offer: "none"},
-		{ID: "1", Verb: "sell", To: "ann"},
-		{ID: "1", Verb: "sell", To: "cy"},
-		{ID: "1", Verb: "sell", To: "bo", Give: Lot{Coins: 1}, Price: 501},
+		{ID: "1", Verb: "withdraw", Price: 1},
+		{ID: "1", Verb: "deposit", Price: 501},
+		{ID: "1", Verb: "list", Name: "lot", Price: -1},
+		{ID: "1", Verb: "list", Give: Lot{Coins: 1}},
+		{ID: "1", Verb: "bid", Name: "none", To: "bo"},
+		{ID: "1", Verb: "challenge", Name: "duel", To: "ann"},
+		{ID: "1", Verb: "challenge", Name: "duel", To: "cy"},
+		{ID: "1", Verb: "challenge", Name: "duel", To: "bo", Price: 501},
+		{ID: "1", Verb: "resign", Name: "none", To: "bo"},
 	} {
 		if _, err := a.try("ann", r); err == nil || !Final(err) {
 			t.Errorf("%+v: %v", r, err)
@@ -129,7 +140,7 @@ func TestIdlePlayerIsReleasedAndRanked(t *testing.T) {
 	a := newTable(t)
 	a.do("ann", Request{ID: "1", Verb: "buy"})
 	a.w.Run(45 * time.Second)
-	a.do("bo", Request{ID: "1", Verb: "deposit", Give: Lot{Coins: 5}})
+	a.do("bo", Request{ID: "1", Verb: "deposit", Price: 5})
 	a.w.Run(45 * time.Second)
 	if a.w.Stored("Players", "ann").Holder != "" || a.w.Stored("Players", "bo").Holder == "" {
 		t.Error("ann is still locked, or bo is not")

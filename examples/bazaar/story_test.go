@@ -20,7 +20,9 @@ var seeds = flag.Uint64("seeds", 4, "how many stories to tell")
 
 var (
 	firstVerbs = []string{"buy", "gift"}
-	allVerbs   = []string{"buy", "gift", "look", "deposit", "withdraw", "sell", "offer", "accept", "decline"}
+	allVerbs   = []string{
+		"buy", "gift", "look", "deposit", "withdraw", "list", "cancel", "bid", "challenge", "resign",
+	}
 	// The last of them is never online, so that mail waits through both releases.
 	everyone = []string{"ann", "bo", "cy", "di", "sleeper"}
 )
@@ -51,6 +53,14 @@ type story struct {
 	verbs  []string // those that some server knows
 	over   bool
 	tally  map[string]int
+	// These are all that clients were told they had made.
+	listings, matches []made
+}
+
+// made is a listing or a match, and the request that made it.
+type made struct {
+	Request
+	by string
 }
 
 func TestNothingIsLostOrDuplicated(t *testing.T) {
@@ -135,10 +145,10 @@ func (s *story) restartCrashed(context.Context) error {
 func (s *story) play(player string) {
 	var seen Player
 	for n := 0; !s.over; n++ {
-		r, offer := s.choose(seen, fmt.Sprint(n))
+		r := s.choose(player, seen, fmt.Sprint(n))
 		reply, err := s.ask(player, r)
 		if err == nil {
-			s.record(player, r, offer)
+			s.record(player, r)
 		} else {
 			s.tally["refusal"]++
 		}
@@ -175,22 +185,28 @@ func (s *story) note(err error) {
 	}
 }
 
-func (s *story) choose(seen Player, id string) (Request, Offer) {
-	offer := pick(s.w, seen.Offers)
+func (s *story) choose(player string, seen Player, id string) Request {
 	r := Request{
-		ID: id, Verb: pick(s.w, s.verbs), To: pick(s.w, everyone), Offer: offer.ID,
+		ID: id, Verb: pick(s.w, s.verbs), To: pick(s.w, everyone), Name: player + id,
 		Give: Lot{Item: pick(s.w, seen.Items).ID}, Price: s.w.Rand().Int64N(30),
 	}
-	if r.Verb != "offer" {
+	switch r.Verb {
+	case "gift":
 		r.Give.Coins = s.w.Rand().Int64N(10)
+	case "bid", "cancel":
+		listing := pick(s.w, s.listings[max(0, len(s.listings)-4):])
+		r.Name, r.To, r.Price = listing.Name, listing.by, listing.Price
+	case "resign":
+		match := pick(s.w, s.matches[max(0, len(s.matches)-4):])
+		r.Name, r.To, r.Price = match.Name, match.by, match.Price
 	}
-	return r, offer
+	return r
 }
 
 // purse counts each owner's coins apart, so that a payment made twice shows too.
 func purse(owner string) string { return owner + "'s coins" }
 
-func (s *story) record(player string, r Request, offer Offer) {
+func (s *story) record(player string, r Request) {
 	pay := func(from, to string, coins int64) {
 		s.ledger.Adjust(purse(from), -coins)
 		s.ledger.Adjust(purse(to), coins)
@@ -203,13 +219,19 @@ func (s *story) record(player string, r Request, offer Offer) {
 	case "gift":
 		pay(player, r.To, r.Give.Coins)
 	case "deposit":
-		pay(player, guild, r.Give.Coins)
+		pay(player, guild, r.Price)
 	case "withdraw":
-		pay(guild, player, r.Give.Coins)
-	case "sell":
-		pay(player, r.To, r.Give.Coins-r.Price)
-	case "accept":
-		pay(player, offer.Seller, offer.Price)
+		pay(guild, player, r.Price)
+	case "list":
+		s.listings = append(s.listings, made{r, player})
+	case "bid":
+		pay(player, r.To, r.Price)
+	case "challenge":
+		s.matches = append(s.matches, made{r, player})
+		pay(player, r.Name, r.Price)
+		pay(r.To, r.Name, r.Price)
+	case "resign":
+		pay(r.Name, r.To, 2*r.Price)
 	}
 }
 
@@ -229,18 +251,31 @@ func (s *story) audit(ctx context.Context, on *sim.Server) error {
 		if err != nil {
 			return err
 		}
-		all = append(all, holding(player, p.Data()))
+		all = append(all, holding("Players", player, p.Data()))
+	}
+	for _, made := range s.listings {
+		listing, err := server.listings.Read(ctx, made.Name)
+		if err != nil {
+			return err
+		}
+		var held Player
+		held.add(listing.Goods)
+		all = append(all, holding("Listings", made.Name, held))
+	}
+	for _, made := range s.matches {
+		match, err := server.matches.Read(ctx, made.Name)
+		if err != nil {
+			return err
+		}
+		all = append(all, holding("Matches", made.Name, Player{Coins: match.Pot}))
 	}
 	s.ledger.Audit(all...)
 	return nil
 }
 
 // holding names an item by all its fields, so that one damaged on the way is lost.
-func holding(player string, d Player) sim.Holding {
-	for _, offer := range d.Offers {
-		d.add(offer.Goods)
-	}
-	h := sim.Holding{Store: "Players", Key: player, Amounts: map[string]int64{purse(player): d.Coins}}
+func holding(store, key string, d Player) sim.Holding {
+	h := sim.Holding{Store: store, Key: key, Amounts: map[string]int64{purse(key): d.Coins}}
 	for _, item := range d.Items {
 		h.Items = append(h.Items, fmt.Sprint(item))
 	}

@@ -103,6 +103,16 @@ func (c *Codec[T]) checkNulls() error {
 	return nil
 }
 
+// Writing returns a codec that stores data at another schema version. It must not be asked for Blank.
+func (c *Codec[T]) Writing(version int) (*Codec[T], error) {
+	if version == c.WriteVersion {
+		return c, nil
+	}
+	other := &Codec[T]{Options: c.Options, plan: c.plan}
+	other.WriteVersion = version
+	return other, c.Steps.check(version)
+}
+
 // Blank is a new player's data as stored.
 func (c *Codec[T]) Blank() []byte { return c.blank }
 

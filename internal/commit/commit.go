@@ -35,6 +35,8 @@ type Change struct {
 type Other struct {
 	Key  services.Key
 	Base Stored
+	// Confirmed says that the writer acts on what is read of this key, so that must be confirmed like the first key.
+	Confirmed bool
 }
 
 // Repeat says what would happen if a change that has landed were decided again.
@@ -129,6 +131,7 @@ type committer struct {
 	Result
 
 	token             string // marks the writes, unless they may be repeated
+	hasSession        bool   // the first key's write is a session's
 	mustRead          bool   // Found may be out of date
 	landedUnconfirmed bool   // the record shows that the doubted write has landed
 	overtaken         bool   // another write came between a read and its confirmation
@@ -151,7 +154,7 @@ func (c *committer) step() error {
 	}
 	if c.landedUnconfirmed {
 		// A session may have lost its key since, and must then write nothing. Other writers may rewrite.
-		return c.confirm(c.token != "")
+		return c.confirm(c.token != "" && !c.hasSession)
 	}
 	write, err := c.Decide(c.Found)
 	if c.Repeat == Noticed && write.Action != Confirm {
@@ -191,14 +194,24 @@ func readAll(op *ops.Op, keys []Other) ([]Found, error) {
 	})
 }
 
+// mark adds the commit's token to a write that needs a mark and has no session's.
+func (c *committer) mark(write *Write) {
+	if c.token == "" || write.Mark.Session.ID != "" {
+		return
+	}
+	// The marks are in the mail queue, because that is the one part that every record has.
+	seen := write.Record.Mail.Seen.Marked(c.token, c.op.Unix())
+	write.Record.Mail.Seen = seen
+	write.Mark = Mark{token: c.token, number: seen.Writes}
+}
+
 // try sends a write once.
 func (c *committer) try(write *Write) error {
-	if c.token != "" {
-		// The marks are in the mail queue, because that is the one part that every record has.
-		seen := write.Record.Mail.Seen.Marked(c.token, c.op.Unix())
-		write.Record.Mail.Seen = seen
-		write.Mark = Mark{token: c.token, number: seen.Writes}
+	c.mark(write)
+	for i := range write.Others {
+		c.mark(&write.Others[i])
 	}
+	c.hasSession = write.Mark.Session.ID != ""
 	sent := write.encodeAll(c.op, c.Key, c.OtherKeys, &c.Found)
 	versions, err := ops.Try(c.op, write.cost(), serviceCall(c.op, write.Action, sent))
 	switch {
@@ -223,7 +236,7 @@ func (c *committer) try(write *Write) error {
 		}
 		if write.Mark != (Mark{}) {
 			c.doubt.mark, c.doubt.interim = write.Mark, write.Interim
-			c.doubt.otherMarks = write.otherMarks()
+			c.doubt.noteOtherMarks(write.Others)
 		}
 	}
 	// A writer with a base sends the write again without a read. That either lands, or conflicts and so
@@ -304,7 +317,7 @@ func (c *committer) confirm(mayRewrite bool) error {
 		err = CheckDurable(c.op, c.Key, c.Version)
 	}
 	for i, other := range c.OtherKeys {
-		if err == nil {
+		if err == nil && other.Confirmed {
 			err = CheckDurable(c.op, other.Key, c.Others[i].Version)
 		}
 	}

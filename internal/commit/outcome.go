@@ -75,3 +75,16 @@ func (d *doubt) outcome(now Found) outcome {
 	}
 	return verdict
 }
+
+// noteOtherMarks notes the marks of one more try. Mail to a key between two tries gives them different marks there,
+// and then that key can show the outcome of neither.
+func (d *doubt) noteOtherMarks(others []Write) {
+	for i := range others {
+		switch mark := others[i].Mark; {
+		case i == len(d.otherMarks):
+			d.otherMarks = append(d.otherMarks, mark)
+		case d.otherMarks[i] != mark:
+			d.otherMarks[i] = Mark{}
+		}
+	}
+}

@@ -52,13 +52,6 @@ type Write struct {
 	MayRewrite bool
 }
 
-func (w *Write) otherMarks() (marks []Mark) {
-	for i := range w.Others {
-		marks = append(marks, w.Others[i].Mark)
-	}
-	return marks
-}
-
 func (w *Write) cost() services.Cost {
 	if w.Action == Delete {
 		return services.DataRemove

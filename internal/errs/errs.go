@@ -26,6 +26,7 @@ var (
 	ErrReentrant      = errors.New("library call from inside a callback; make it after the callback returns")
 	ErrPanicked       = errors.New("a callback panicked")
 	ErrEngine         = errors.New("the engine failed")
+	ErrBounce         = errors.New("the handler has bounced the message")
 	ErrUnknownOutcome = errors.New("it may have been stored, or may be later; " +
 		"repeat a change only under the id that it was given")
 

@@ -194,6 +194,13 @@ func (d *Detector) CheckUnused(op *ops.Op, key services.Key, found commit.Found,
 	return commit.ErrAgain
 }
 
+// IsDead judges the holder of a key, which is on another server, as CheckUnused does. It does not wait.
+func (d *Detector) IsDead(op *ops.Op, key services.Key, found commit.Found) bool {
+	d.See(op, found)
+	verdict, _ := d.judge(op, key, found, strict, 0)
+	return verdict == liveness.Dead
+}
+
 // isOrphanLock reports whether a key's holder is a session of this server that is over.
 func isOrphanLock(env *ops.Env, key services.Key, holder wire.Session) bool {
 	return holder.Server == env.Server && env.Sessions.FindByID(key, holder.ID) == nil

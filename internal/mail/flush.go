@@ -106,3 +106,16 @@ func AwaitListing(ctx context.Context, c ops.Client, key services.Key) error {
 	}
 	return nil
 }
+
+// ListBriefly is AwaitListing for parcels that a handler has sent. Other changes share their write, and must not wait
+// for beats that fail. If the server then dies, the parcels wait for the key's next writer. The caller must Unlist the key.
+func ListBriefly(ctx context.Context, c ops.Client, key services.Key) {
+	landed := new(task.Future)
+	c.Supervisor.List(key, landed)
+	if !landed.Resolved() && c.Supervisor.BeatsLanding() {
+		soon, cancel := task.Within(ctx, c.Runtime, 2*c.Config.Heartbeat)
+		defer cancel()
+		_, _ = landed.Wait(soon, c.Runtime)
+	}
+	landed.Resolve(nil)
+}

@@ -78,12 +78,15 @@ func (o *Outbox) Collect(waiting []wire.Parcel, callback func() error) error {
 	if o == nil {
 		return callback()
 	}
-	o.parcels, o.unknown, o.err = nil, nil, nil
+	o.Empty()
 	if err := callback(); err != nil {
 		return err
 	}
-	return o.fits(waiting)
+	return o.Check(waiting)
 }
+
+// Empty is the first step of Collect, for a callback that has several outboxes.
+func (o *Outbox) Empty() { o.parcels, o.unknown, o.err = nil, nil, nil }
 
 // Parcels returns what was collected.
 func (o *Outbox) Parcels() []wire.Parcel {
@@ -93,18 +96,28 @@ func (o *Outbox) Parcels() []wire.Parcel {
 	return o.parcels
 }
 
-func (o *Outbox) fits(waiting []wire.Parcel) error {
-	own, earlier := parcelBytes(o.parcels), parcelBytes(waiting)
-	switch {
-	case o.err != nil:
+// Check is the last step of Collect.
+func (o *Outbox) Check(waiting []wire.Parcel) error {
+	if o.err != nil || len(o.parcels) == 0 {
 		return o.err
+	}
+	if err := CheckRoom(waiting, o.parcels); err != nil {
+		return err
+	}
+	if len(o.unknown) > 0 {
+		return ErrUnknownStore
+	}
+	return nil
+}
+
+// CheckRoom refuses parcels that are over the limits, alone or together with those that are waiting in the record.
+func CheckRoom(waiting, parcels []wire.Parcel) error {
+	switch own := parcelBytes(parcels); {
 	case own > wire.MaxQueueBytes:
 		return fmt.Errorf("%w: a transfer sends %d bytes at most", errs.ErrTooLarge, wire.MaxQueueBytes)
-	case own+earlier > wire.MaxQueueBytes || len(o.parcels)+len(waiting) > wire.MaxLetters:
+	case own+parcelBytes(waiting) > wire.MaxQueueBytes || len(parcels)+len(waiting) > wire.MaxLetters:
 		return fmt.Errorf("%w: %d earlier messages are still on their way; try again later",
 			errs.ErrBusy, len(waiting))
-	case len(o.unknown) > 0:
-		return ErrUnknownStore
 	}
 	return nil
 }

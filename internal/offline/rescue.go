@@ -42,6 +42,9 @@ func Rescue(op *ops.Op, server string, watched liveness.Watch) error {
 		result, err := rescueKey(op, key, heldByServer, func(found commit.Found) (lease.Recovery, error) {
 			return recoverUnused(op, key, found, &detector, &watched)
 		})
+		if err == nil && mayAwaitTransaction(result.Record, server) {
+			result, err = fenceFree(op, key)
+		}
 		if err != nil {
 			return err
 		}
@@ -66,6 +69,24 @@ func Rescue(op *ops.Op, server string, watched liveness.Watch) error {
 	return op.RetryErr(services.Free, func(ctx context.Context) error {
 		return op.Backend.Beats.Retire(ctx, server, watched.Seq)
 	})
+}
+
+// mayAwaitTransaction reports whether a dead server may have listed a profile because it had a transaction under
+// way that sends mail from there. That is so of any free profile, unless it was taken from that server.
+func mayAwaitTransaction(r wire.Record, server string) bool {
+	from := r.Meta.Own.From
+	return r.Exists() && !r.Document() && r.Meta.Holder == nil && (from == nil || from.Server != server)
+}
+
+// fenceFree stores a free key again as it is, so that no such transaction can land after the rescue.
+func fenceFree(op *ops.Op, key services.Key) (commit.Result, error) {
+	decide := func(found commit.Found) (commit.Write, error) {
+		if !found.Exists() || found.Meta.Holder != nil {
+			return commit.Write{Action: commit.Confirm}, nil
+		}
+		return commit.Write{Record: found.Record, Cause: "fence"}, nil
+	}
+	return commit.Commit(op, commit.Change{Key: key, AnyValue: true, Repeat: commit.Harmless, Decide: decide})
 }
 
 // RescueSession does the same for one session of this server whose actor has failed or is stuck. snapshot
@@ -98,7 +119,7 @@ func rescueKey(
 		// A document or a missing key is listed because the dead server had a transfer from it under
 		// way. Writing it again as it is fences that transfer, if it has not landed.
 		recovery, err = recoverFrom(found)
-		return claimAndRelease(op, found, recovery.Record, "rescue"), err
+		return ClaimAndRelease(op, found, recovery.Record, "rescue"), err
 	}
 	result, err := once.Commit(op, wire.ReceiptIDs, "",
 		commit.Change{Key: key, Repeat: commit.Harmless, Decide: decide})

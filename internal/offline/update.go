@@ -6,7 +6,6 @@
 package offline
 
 import (
-	"bytes"
 	"slices"
 
 	"github.com/keepblox-go/keepblox/internal/commit"
@@ -27,9 +26,6 @@ type Update struct {
 	IDs []string
 	// Change is given the record with all unsaved play in it. It may run several times.
 	Change func(wire.Record) (wire.Record, error)
-	// Edits, if set, follows Change. It returns the edits from the data that Change was given to the data
-	// that it returned, or nil.
-	Edits func() []byte
 }
 
 // Apply claims, changes and releases a key in one write. It returns ErrInUse if the key's holder
@@ -43,18 +39,12 @@ func (u Update) Apply(op *ops.Op, key services.Key) (wire.Record, error) {
 			return write, err
 		}
 		next := recovery.Record
-		var edits []byte
 		// The recovered play may hold an id. The change is then in it too, and it is stored as it is.
 		if !repeat && !slices.ContainsFunc(u.IDs, next.SessionState().Receipts.Has) {
 			next, err = u.Change(next)
-			if err == nil && u.Edits != nil && bytes.Equal(recovery.Data, found.Data) {
-				edits = u.Edits()
-			}
 		}
 		next = next.WithReceipts(next.SessionState().Receipts.With(u.IDs...))
-		write = claimAndRelease(op, found, next, u.Cause)
-		write.Edits = edits
-		return write, err
+		return ClaimAndRelease(op, found, next, u.Cause), err
 	}
 	result, err := once.CommitCall(op, key, u.IDs, decide)
 	if err == nil {
@@ -74,9 +64,9 @@ func recoverUnused(
 	return detector.Recover(op, key, found)
 }
 
-// claimAndRelease returns the write that stores next as a whole session would. That raises the load
+// ClaimAndRelease returns the write that stores next as a whole session would. That raises the load
 // count, which makes every snapshot of the last holder out of date.
-func claimAndRelease(op *ops.Op, found commit.Found, next wire.Record, cause string) commit.Write {
+func ClaimAndRelease(op *ops.Op, found commit.Found, next wire.Record, cause string) commit.Write {
 	if next.Exists() && !found.Document() {
 		next = next.Taken(op.Server, task.NewID(op.Runtime), false, op.Unix()).Freed()
 	}

@@ -82,8 +82,12 @@ type Env struct {
 	OnMail, OnRescue StoreCallbacks
 
 	// Two writers of one key on one server would only conflict, so once.Commit locks
-	// the key in Writers. Trades lock their keys in Traders.
-	Writers, Traders task.KeyedMutex
+	// the key in Writers.
+	Writers task.KeyedMutex
+	// A transaction first locks in Readers its keys that are not open here, and then in Traders those that are.
+	// A loan to another server's transaction holds its key's lock in Traders too.
+	Readers, Traders task.KeyedMutex
+	Loans            Loans
 }
 
 // StoreCallbacks holds one callback for each of some stores.

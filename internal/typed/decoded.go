@@ -14,6 +14,7 @@ import (
 // decoded is a record that has been opened without a session, to be changed and stored again.
 type decoded[T any] struct {
 	key    services.Key
+	codec  *codec.Codec[T] // it encodes the result
 	record wire.Record
 	stored *codec.Image[T]
 	live   codec.Live[T] // at first, this shares its memory with stored
@@ -26,7 +27,7 @@ func (s *Store[T]) decode(key services.Key, r wire.Record) (*decoded[T], error) 
 		return nil, err
 	}
 	live := s.Codec.Live(image.Value)
-	return &decoded[T]{key: key, record: r, stored: image, live: live, state: r.SessionState()}, nil
+	return &decoded[T]{key: key, codec: s.Codec, record: r, stored: image, live: live, state: r.SessionState()}, nil
 }
 
 // Open is the codec's, with the game's migrations and Validate under the watchdog.
@@ -43,11 +44,11 @@ func (s *Store[T]) apply(d *decoded[T], mutation Mutation[T]) (err error) {
 
 // encode checks the data, and returns the record that holds it.
 func (s *Store[T]) encode(d *decoded[T]) (wire.Record, []codec.Repair, error) {
-	image, err := s.Codec.EncodeOpened(d.live.Value, s.DataLimit(d.record, d.state), s.Runtime.Yield)
+	image, err := d.codec.EncodeOpened(d.live.Value, s.DataLimit(d.record, d.state), s.Runtime.Yield)
 	if err != nil {
 		return d.record, nil, err
 	}
-	return d.record.WithData(image.Stored, s.Codec.WriteVersion, d.state), image.Repairs, nil
+	return d.record.WithData(image.Stored, d.codec.WriteVersion, d.state), image.Repairs, nil
 }
 
 // applyMail handles the record's waiting letters, in so many rounds at most. It returns why some were refused.

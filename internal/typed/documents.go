@@ -14,6 +14,7 @@ import (
 	"github.com/keepblox-go/keepblox/internal/once"
 	"github.com/keepblox-go/keepblox/internal/ops"
 	"github.com/keepblox-go/keepblox/internal/task"
+	"github.com/keepblox-go/keepblox/internal/transact"
 	"github.com/keepblox-go/keepblox/services"
 	"github.com/keepblox-go/keepblox/wire"
 )
@@ -32,11 +33,8 @@ func (d *Documents[T]) Start() {
 		applied := new(task.Future)
 		d.GoOp(func(op *ops.Op) {
 			defer applied.Resolve(nil)
-			result, err := d.commitMail(op, key)
-			if err != nil {
+			if err := d.commitMail(op, key); err != nil {
 				d.Report("message", key, fmt.Errorf("mail stays queued for the next update: %w", err))
-			} else if result.Landed {
-				mail.FlushAfter(d.Client, key, result, nil) // parcels may be waiting for room in the queue
 			}
 		})
 		soon, cancel := task.Within(ctx, d.Runtime, 2*d.Config.Heartbeat)
@@ -109,17 +107,23 @@ func (d *Documents[T]) Update(ctx context.Context, name string, mutation Mutatio
 	return answer.err
 }
 
-// commitMail stores a document with its mail applied.
-func (d *Documents[T]) commitMail(op *ops.Op, key services.Key) (commit.Result, error) {
+// commitMail stores a document with its mail applied, and delivers its parcels.
+func (d *Documents[T]) commitMail(op *ops.Op, key services.Key) error {
+	var listed bool
 	var refusals []error
 	var repairs []codec.Repair
+	var reservation transact.Reservation
 	decide := func(found commit.Found) (write commit.Write, err error) {
+		if err := reservation.Await(op, found); err != nil {
+			return write, err
+		}
 		var doc *decoded[T]
 		doc, refusals, err = d.openToChange(op, key, found)
 		if err != nil || len(doc.state.Handled) == 0 {
 			return commit.Write{Action: commit.Skip}, err
 		}
 		write, repairs, err = d.writeOf(doc)
+		listed = listed || err == nil && d.listIfAnswering(op, key, found, write)
 		return write, err
 	}
 	// A letter that has been applied is gone from the queue, so a repeat does no harm.
@@ -131,7 +135,24 @@ func (d *Documents[T]) commitMail(op *ops.Op, key services.Key) (commit.Result, 
 	if err == nil && (result.Landed || result.InDoubt()) {
 		d.announce(key, repairs)
 	}
-	return result, err
+	if err == nil && result.Landed {
+		mail.FlushAfter(d.Client, key, result, nil) // older parcels may have been waiting for room in the queue
+	} else if listed && result.InDoubt() {
+		mail.FlushAfter(d.Client, key, result, errs.ErrUnknownOutcome)
+	}
+	if listed {
+		d.Supervisor.Unlist(key)
+	}
+	return err
+}
+
+// listIfAnswering lists a key if a write stores parcels that its handlers have sent, and reports whether it has.
+func (d *Documents[T]) listIfAnswering(op *ops.Op, key services.Key, found commit.Found, write commit.Write) bool {
+	answers := write.Record.SessionState().SendsMoreThan(found.SessionState())
+	if answers {
+		mail.ListBriefly(op.Context(), d.Client, key)
+	}
+	return answers
 }
 
 // openToChange is open for a decision, which may create the document.

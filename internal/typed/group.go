@@ -11,6 +11,7 @@ import (
 	"github.com/keepblox-go/keepblox/internal/once"
 	"github.com/keepblox-go/keepblox/internal/ops"
 	"github.com/keepblox-go/keepblox/internal/task"
+	"github.com/keepblox-go/keepblox/internal/transact"
 	"github.com/keepblox-go/keepblox/wire"
 )
 
@@ -33,9 +34,10 @@ type group[T any] struct {
 	members []*update[T] // in order of arrival, including those that have left
 	left    int          // guarded by the queue's lock
 
-	lookup     once.Lookup
-	encodeEach bool // the quick check has passed an update that could not be stored
-	listed     bool // the group keeps its key in the server's beats
+	lookup      once.Lookup
+	reservation transact.Reservation
+	encodeEach  bool // the quick check has passed an update that could not be stored
+	listed      bool // the group keeps its key in the server's beats
 
 	last *decision[T]
 	// sent is the last decision to write, for as long as it may be the one that lands.
@@ -73,11 +75,15 @@ func (g *group[T]) decide(found commit.Found) (commit.Write, error) {
 		// of those had landed.
 		return g.sent.write, nil
 	}
+	if err := g.reservation.Await(g.op, found); err != nil {
+		return commit.Write{Action: commit.Confirm}, err
+	}
 	next, err := g.newDecision(found)
 	switch {
 	case err != nil:
 		return commit.Write{Action: commit.Confirm}, err
 	case next.write.Action == commit.Put:
+		g.listed = g.listed || q.store.listIfAnswering(g.op, q.key, found, next.write)
 		err = g.send(next)
 	case justFilled:
 		// The read may be older than some of the calls, and no write will show whether it is out of date.
@@ -187,7 +193,7 @@ func (g *group[T]) finish(result commit.Result, err error) {
 	if err == nil && final.write.Action != commit.Skip {
 		q.store.announce(q.key, final.repairs)
 		flushed = mail.FlushAfter(q.store.Client, q.key, result, nil)
-	} else if g.hasTransfer() && (result.InDoubt() || g.markGone) {
+	} else if g.listed && (result.InDoubt() || g.markGone) {
 		mail.FlushAfter(q.store.Client, q.key, result, errs.ErrUnknownOutcome)
 	}
 	if g.listed {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/keepblox-go/keepblox/internal/codec"
 	"github.com/keepblox-go/keepblox/internal/errs"
+	"github.com/keepblox-go/keepblox/internal/mail"
 	"github.com/keepblox-go/keepblox/internal/once"
 	"github.com/keepblox-go/keepblox/internal/task"
 	"github.com/keepblox-go/keepblox/services"
@@ -71,13 +72,10 @@ func (s *Store[T]) Offer(r Round[T]) Offered {
 	case err == nil:
 		return Offered{Count: count, Refusals: b.refusals(), Changed: b.ran, Limit: min(2*r.Limit, len(r.Letters))}
 	case count == 1:
-		return Offered{Count: 1, Refusals: []error{staysQueued(b.letters[0], err)}, Limit: r.Limit}
+		b.failures = map[int64]error{b.letters[0].Index: err}
+		return Offered{Count: 1, Refusals: b.refusals(), Limit: r.Limit}
 	}
 	return Offered{Limit: count / 2}
-}
-
-func staysQueued(letter wire.Letter, why error) error {
-	return fmt.Errorf("message %d stays queued for a later session: %w", letter.Index, why)
 }
 
 // batch is letters that are applied together.
@@ -90,6 +88,7 @@ type batch[T any] struct {
 	round   Round[T]
 	letters []wire.Letter
 	ran     bool
+	sent    []wire.Parcel // by the handlers that have succeeded
 
 	// The first try sets these if a handler fails.
 	failures map[int64]error // by the letter's index
@@ -103,12 +102,13 @@ var (
 
 // Apply is the batch's first try or, after errSomeFailed, its second.
 func (b *batch[T]) Apply(live *codec.Live[T], state wire.SessionState) (wire.SessionState, bool, error) {
-	b.ran = false
+	b.ran, b.sent = false, nil
 	applyAll := func() (err error) {
 		state, err = b.applyEach(live.Data, state)
 		return err
 	}
-	err := task.Guard(func() error { return codec.Run(applyAll, nil, live) })
+	sent := func() []wire.Parcel { return b.sent }
+	err := task.Guard(func() error { return codec.Run(applyAll, sent, live) })
 	switch {
 	case err != nil || b.failures == nil:
 	case b.first == nil:
@@ -132,11 +132,12 @@ func (b *batch[T]) applyEach(data *T, state wire.SessionState) (wire.SessionStat
 		mutation, err := b.mutationFor(letter, state)
 		if err == nil && mutation.Change != nil {
 			b.ran = true
-			err = task.Guard(func() error { return mutation.Change(data) })
+			err = handle(mutation, data, state)
 		}
 		switch {
 		case err == nil:
 			state = mutation.noteIn(state)
+			b.sent = append(b.sent, mutation.Outbox.Parcels()...)
 		case len(b.letters) == 1 || secondTry || errors.Is(err, errs.ErrPanicked):
 			b.letters = b.letters[:i+1]
 			return state, err
@@ -149,13 +150,32 @@ func (b *batch[T]) applyEach(data *T, state wire.SessionState) (wire.SessionStat
 	return state, nil
 }
 
+// errUnknownStore stands in for a search of the back end, which a letter cannot wait for.
+var errUnknownStore = fmt.Errorf("%w: OnMessage can send only to the message's FromStore, "+
+	"and to stores that this server has opened", errs.ErrInvalid)
+
+func handle[T any](mutation Mutation[T], data *T, state wire.SessionState) error {
+	err := mutation.Outbox.Collect(state.Outbox, func() error {
+		return task.Guard(func() error { return mutation.Change(data) })
+	})
+	if errors.Is(err, mail.ErrUnknownStore) {
+		return errUnknownStore
+	}
+	return err
+}
+
 // mutationFor returns the mutation that handles a letter and removes it from the queue.
 func (b *batch[T]) mutationFor(letter wire.Letter, state wire.SessionState) (Mutation[T], error) {
 	s, mutation := b.store, Mutation[T]{IDs: letter.IDs(), letter: &letter}
 	if use, _ := b.round.Lookup.Use(once.Lists{Receipts: state.Receipts}, mutation.IDs); use != once.Unused {
 		return mutation, nil
 	}
-	mutation.Change = func(data *T) error { return s.OnMessage(b.round.Key.Name, data, letter) }
+	if from := letter.Label.From; from != nil && !letter.Label.Returned {
+		s.KnownStores.Add(from.Store, nil)
+	}
+	out := mail.NewOutbox(s.Client, s.SchemaVersion())
+	mutation.Outbox = out
+	mutation.Change = func(data *T) error { return s.OnMessage(b.round.Key.Name, data, letter, out) }
 	return mutation, s.canOffer(letter)
 }
 
@@ -171,12 +191,12 @@ func (s *Store[T]) canOffer(letter wire.Letter) error {
 	return nil
 }
 
-// CheckNoPurchaseWaits refuses an edit while a purchase stays among the letters that came before it. The
+// CheckNoPurchaseWaits refuses an edit while a purchase stays among the letters up to the index last. The
 // edit may be that purchase's refund, and would then take back what was not yet given.
-func CheckNoPurchaseWaits(letters []wire.Letter, state wire.SessionState, editIDs []string) error {
+func CheckNoPurchaseWaits(letters []wire.Letter, last int64, state wire.SessionState, editIDs []string) error {
 	isTheEdit := func(id string) bool { return slices.Contains(editIDs, id) }
 	for _, letter := range letters {
-		waits := letter.Label.Receipt != "" && !slices.Contains(state.Handled, letter.Index)
+		waits := letter.Index <= last && letter.Label.Receipt != "" && !slices.Contains(state.Handled, letter.Index)
 		if waits && !slices.ContainsFunc(letter.IDs(), isTheEdit) {
 			return fmt.Errorf("%w: the purchase %q must come first, and this server's OnMessage cannot take it; "+
 				"send the change as a message, or drop the purchase if no server can",
@@ -186,10 +206,11 @@ func CheckNoPurchaseWaits(letters []wire.Letter, state wire.SessionState, editID
 	return nil
 }
 
+// refusals bounces the letters whose handlers have asked for that, and returns why the other failures stay queued.
 func (b *batch[T]) refusals() (refusals []error) {
 	for _, letter := range b.letters {
-		if why := b.failures[letter.Index]; why != nil {
-			refusals = append(refusals, staysQueued(letter, why))
+		if refusal := b.round.refusalOf(letter, b.failures[letter.Index]); refusal != nil {
+			refusals = append(refusals, refusal)
 		}
 	}
 	return refusals

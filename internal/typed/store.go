@@ -16,6 +16,7 @@ import (
 	"github.com/keepblox-go/keepblox/internal/codec"
 	"github.com/keepblox-go/keepblox/internal/commit"
 	"github.com/keepblox-go/keepblox/internal/errs"
+	"github.com/keepblox-go/keepblox/internal/mail"
 	"github.com/keepblox-go/keepblox/internal/names"
 	"github.com/keepblox-go/keepblox/internal/offline"
 	"github.com/keepblox-go/keepblox/internal/once"
@@ -33,7 +34,7 @@ type Store[T any] struct {
 	Codec  *codec.Codec[T]
 	Import Importer // may be nil
 	// OnMessage, which may be nil, is the game's handler of mail.
-	OnMessage func(key string, data *T, letter wire.Letter) error
+	OnMessage func(key string, data *T, letter wire.Letter, out *mail.Outbox) error
 
 	// Closed is set to refuse all later calls.
 	Closed atomic.Bool

@@ -29,7 +29,11 @@ type goods struct {
 	Steps          int
 	Ticks          int // of an engine
 	Pack           Pack
+	// Route, in a message, asks its recipient to send it back or on.
+	Route string `json:",omitzero"`
 }
+
+const bounce, forward = "bounce", "forward"
 
 func (g goods) addTo(d *goods) error {
 	d.Items, d.Effects = append(d.Items, g.Items...), append(d.Effects, g.Effects...)
@@ -50,7 +54,16 @@ func unpack(d *goods, m keepblox.Message) error {
 	if err := m.Decode(&parcel); err != nil {
 		return err
 	}
-	return parcel.addTo(d)
+	switch {
+	case m.Returned || parcel.Route == "":
+		return parcel.addTo(d)
+	case parcel.Route == bounce:
+		d.Items = nil // this must be undone
+		return keepblox.ErrBounce
+	}
+	parcel.Route = ""
+	m.Outbox().Send(keepblox.StoreName(traderStore), user(1), parcel)
+	return nil
 }
 
 // shop is the economy's stores on one server.
@@ -75,6 +88,7 @@ type market struct {
 var deals = []func(*market, *shop){
 	(*market).visit, (*market).visit, (*market).depart, (*market).trade, (*market).trade,
 	(*market).transfer, (*market).withdraw, (*market).grant, (*market).donate, (*market).repeat,
+	(*market).transact, (*market).transact,
 }
 
 // economy moves uniquely named items by every means, under the troubles of the
@@ -248,14 +262,60 @@ func (m *market) trade(s *shop) {
 	})
 }
 
+// transact passes an item round some traders and perhaps the guild, wherever they are. It may also send one away.
+func (m *market) transact(s *shop) {
+	name, postName := m.name("transaction"), m.name("post")
+	keys := m.random.Perm(traders + 1)[:1+m.random.IntN(4)]
+	post := m.sending(postName)
+	sends := m.random.IntN(4) == 0
+	var options []keepblox.Option
+	call := func(s *shop) {
+		var parties []*keepblox.Party[goods]
+		var all []keepblox.AnyParty
+		for _, n := range keys {
+			party := s.traders.Party(user(n))
+			if n == 0 {
+				party = s.guilds.Party(guild)
+			}
+			parties, all = append(parties, party), append(all, party)
+		}
+		change := func() (err error) {
+			for i, party := range parties {
+				m.step(party.Data())
+				err = errors.Join(err, party.Data().take(name).addTo(parties[(i+1)%len(parties)].Data()))
+			}
+			if sends {
+				err = errors.Join(err, post(parties[0].Data(), parties[0].Outbox()))
+			}
+			return err
+		}
+		transact := func(ctx context.Context) error { return keepblox.Transact(ctx, all, change, options...) }
+		m.try(s, name, len(keys), func(ctx context.Context) error {
+			if !sends {
+				return transact(ctx)
+			}
+			return m.ledger.Try(postName, 1, func() error { return transact(ctx) })
+		})
+	}
+	if m.random.IntN(3) == 0 {
+		call(s)
+		return
+	}
+	options = append(options, keepblox.WithID(name))
+	m.tryRepeatable(s, call)
+}
+
 // sending is a transfer of one item to a trader, the guild, or a key that sends it back.
 func (m *market) sending(name string) func(*goods, keepblox.Outbox) error {
 	store, key := traderStore, pick(m.faultRun, m.anyKey(), m.anyKey(), m.anyKey(), junk, guild)
 	if key == guild {
 		store = guildStore
 	}
+	route := pick(m.faultRun, "", "", "", bounce, forward)
 	return func(d *goods, out keepblox.Outbox) error {
-		out.Send(keepblox.StoreName(store), key, d.take(name))
+		parcel := d.take(name)
+		parcel.Route = route
+		out.Send(keepblox.StoreName(store), key, parcel)
 		return nil
 	}
 }
@@ -333,8 +393,8 @@ func (m *market) count() {
 	}
 	var holdings []sim.Holding
 	task := auditor.Go(func(ctx context.Context) (err error) {
-		// The first round delivers what is on its way, and the second what that sent back.
-		for range 3 {
+		// The first round delivers what is on its way, and the later ones what that sent back or on.
+		for range 4 {
 			holdings, err = auditor.stock(ctx)
 			if err != nil {
 				return err

@@ -202,10 +202,10 @@ func TestOutageOfAnyServiceEndsNoSession(t *testing.T) {
 
 			bystander.holds(c.name, 1)
 			s.must(errors.Join(p.Update(earn(1)), p.Save(ctx), p.Err()))
-			s.is(bystander.Edit(ctx, c.name, earn(100)), keepblox.ErrInUse)
-			s.must(p.Release(ctx))
+			s.must(bystander.Edit(ctx, c.name, earn(100)))
+			s.must(errors.Join(p.Err(), p.Release(ctx)))
 			next := bystander.load(c.name)
-			same(s, next.Data().Coins, 2)
+			same(s, next.Data().Coins, 102)
 			same(s, next.Info().LoadCount, 2)
 		})
 	}

@@ -37,8 +37,8 @@ func TestAnEditOfAPlayerHereKeepsTheirPlayAndTheirSession(t *testing.T) {
 	})
 }
 
-func TestAnEditNeverKicksAPlayerOnAnotherServer(t *testing.T) {
-	play(t, func(g *game) {
+func TestOnRobloxAnEditNeverKicksAPlayerOnAnotherServer(t *testing.T) {
+	playWhere(t, isRoblox, func(g *game) {
 		a, b := g.start("A"), g.start("B")
 		ada := a.load("ada")
 		g.refused(b.edit("ada", "refund").Wait(), keepblox.ErrInUse)
@@ -57,8 +57,11 @@ func TestAnEditNeverKicksAPlayerWhoseServersBeatsHang(t *testing.T) {
 		ada := a.load("ada")
 		g.Run(2 * g.beat)
 		g.Inject(sim.Fault{Server: "A", Op: sim.BeatStore, Effect: sim.Hang})
+		g.Inject(sim.Fault{Op: sim.Publish, Effect: sim.Fail})
 		for range 6 {
-			g.refused(b.edit("ada", "refund").Wait(), keepblox.ErrInUse)
+			edit := b.edit("ada", "refund")
+			g.After(30*time.Second, edit.Cancel)
+			g.refused(edit.Wait(), keepblox.ErrInUse)
 			g.Run(20 * time.Second)
 		}
 		a.change(ada, func(d *bag) { d.Coins++ })
@@ -137,9 +140,12 @@ func TestAnEditThatFailsHalfwayStoresNothing(t *testing.T) {
 func TestAnEditWhoseRetryIsRefusedNeverLandsLater(t *testing.T) {
 	play(t, func(g *game) {
 		g.own(players, "ada", "owl")
-		a := g.start("A")
+		a, b := g.start("A"), g.start("B")
 		for _, key := range []string{"ada", "new"} {
-			g.Inject(sim.Fault{Op: sim.Put, Effect: sim.LandLate, Times: 1})
+			overtake := func() { b.edit(key, "before "+key, keepblox.Create()) }
+			g.Inject(sim.Fault{Server: "A", Op: sim.Put, Effect: sim.LandLate, Times: 1, Then: overtake})
+			outage := g.Inject(sim.Fault{Server: "A", Op: sim.Put, Effect: sim.Fail})
+			g.After(2*g.soon, outage.Clear)
 			g.refused(a.try(key, 1, func(ctx context.Context) error {
 				return a.players.Edit(ctx, key, firstTimeOnly(effect(key)), keepblox.Create())
 			}).Wait(), errNo)

@@ -206,7 +206,7 @@ func TestATradeRepeatedAmongOthersIsRefused(t *testing.T) {
 		for _, others := range [][]*profile{{bo, cy}, {ada, bo}, {di, cy}, {ada, bo, cy, di}} {
 			err := payAll(others...)
 			g.refused(err, keepblox.ErrInvalid)
-			equal(g, "whether it says why", strings.Contains(err.Error(), "among these same profiles"), true)
+			equal(g, "whether it says why", strings.Contains(err.Error(), "among these same keys"), true)
 		}
 		coins := [...]int64{a.data(ada).Coins, a.data(bo).Coins, a.data(cy).Coins, a.data(di).Coins}
 		equal(g, "the coins", coins, [...]int64{1, 1, 1, 0})

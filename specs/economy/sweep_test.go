@@ -16,8 +16,12 @@ type operation struct {
 	name string
 	// repeatable calls have an id, and are repeated on another server.
 	repeatable bool
-	setUp      func(g *game)
-	open       func(n *node) func() *sim.Task
+	// suits, if set, says on which models the call can be made.
+	suits func(sim.Model) bool
+	// onB is what the other server opens first.
+	onB   []string
+	setUp func(g *game)
+	open  func(n *node) func() *sim.Task
 }
 
 var once = keepblox.WithID("call")
@@ -82,12 +86,52 @@ var operations = []operation{
 	{name: "update of a document", open: func(n *node) func() *sim.Task {
 		return func() *sim.Task { return n.update("owls", "call") }
 	}},
+	{name: "edit of a player elsewhere", suits: isDatabase, onB: []string{"bo"}, open: func(n *node) func() *sim.Task {
+		return func() *sim.Task { return n.edit("bo", "call") }
+	}},
+	{name: "transaction of one player here", open: openTransaction([]string{"ada"})},
+	{name: "transaction with a player elsewhere", suits: isDatabase, onB: []string{"bo"},
+		open: openTransaction([]string{"ada", "bo"})},
+	{name: "transaction of every kind of party", suits: isDatabase, onB: []string{"bo"}, repeatable: true,
+		setUp: func(g *game) {
+			g.own(players, "cy", "cup")
+			g.own(guilds, "owls", "gem")
+		},
+		open: openTransaction([]string{"ada", "bo", "cy", "#owls"}, once)},
+	{name: "transaction with no player here, that sends mail", suits: isDatabase, onB: []string{"bo"},
+		open: func(n *node) func() *sim.Task {
+			return func() *sim.Task {
+				all := n.parties("ada", "bo")
+				return n.try("call", 3, func(ctx context.Context) error {
+					return transact(ctx, all, func(d []*bag) error {
+						return errors.Join(giveAll("call", players, "cy")(d[0], all[0].Outbox()), effect("call")(d[1]))
+					})
+				})
+			}
+		}},
+	{name: "transfer that is bounced", setUp: answering, open: func(n *node) func() *sim.Task {
+		ada := n.load("ada")
+		n.load("bo")
+		return func() *sim.Task { return n.postNoted(ada, "call", "bounce", players, "bo") }
+	}},
+	{name: "transfer that a document sends on", setUp: answering, open: func(n *node) func() *sim.Task {
+		ada := n.load("ada")
+		return func() *sim.Task { return n.postNoted(ada, "call", "bo", guilds, "owls") }
+	}},
 }
 
 func openTrade() func(*node) func() *sim.Task {
 	return func(n *node) func() *sim.Task {
 		ada, bo := n.load("ada"), n.load("bo")
 		return func() *sim.Task { return n.trade(ada, bo, "call") }
+	}
+}
+
+// openTransaction opens the first of some keys.
+func openTransaction(keys []string, o ...keepblox.Option) func(*node) func() *sim.Task {
+	return func(n *node) func() *sim.Task {
+		n.load(keys[0])
+		return func() *sim.Task { return n.rotate("call", keys, o...) }
 	}
 }
 
@@ -160,6 +204,33 @@ var twists = []twist{
 		}},
 }
 
+// The sweep below strikes the server that makes the call. This one strikes the server that lends a key to it.
+func TestAFaultAtAnyCallOfALenderMakesAndLosesNothing(t *testing.T) {
+	t.Parallel()
+	eachWorld(t, isDatabase, func(t *testing.T, o sim.Options) {
+		sim.Sweep(t, o, func(w *sim.World, arm func(sim.Fault) *sim.Rule) {
+			g := gameIn(t, w)
+			g.own(players, "ada", "owl")
+			g.own(players, "bo", "axe")
+			g.own(players, "cy", "cup")
+			a, b := g.start("A"), g.start("B")
+			bo := b.load("bo")
+			b.load("cy")
+			b.change(bo, func(d *bag) { d.Coins = 7 })
+			rule := arm(sim.Fault{Server: "B", Op: sim.DataStore | sim.Publish | sim.Deliver, Delay: 9 * g.beat})
+			g.done(a.rotate("call", []string{"ada", "bo", "cy"}))
+			g.Run(g.soon)
+			rule.Clear()
+			if !b.Crashed() {
+				b.must(bo.Save)
+				equal(g, "the play before", g.stored(players, "bo").Coins, 7)
+				g.list("what the player sees", b.data(bo).Items, "owl")
+			}
+			g.audit()
+		})
+	})
+}
+
 func TestAFaultAtAnyCallMakesAndLosesNothing(t *testing.T) {
 	for _, op := range operations {
 		t.Run(op.name, func(t *testing.T) {
@@ -167,6 +238,8 @@ func TestAFaultAtAnyCallMakesAndLosesNothing(t *testing.T) {
 			models := sim.Models()
 			if strings.HasPrefix(op.name, "trade") {
 				models = tradeModels
+			} else if op.suits != nil {
+				models = modelsWhere(op.suits)
 			}
 			for _, twist := range twists {
 				t.Run(twist.name, func(t *testing.T) {
@@ -192,6 +265,9 @@ func sweep(g *game, op operation, twist twist, arm func(sim.Fault) *sim.Rule) {
 		op.setUp(g)
 	}
 	a, b := g.start("A"), g.start("B")
+	for _, key := range op.onB {
+		b.change(b.load(key), func(d *bag) { d.Coins = 7 })
+	}
 	begin := op.open(a)
 	var call *sim.Task
 	fault := sim.Fault{Server: "A", Op: sim.DataStore | sim.Publish, Delay: 3 * g.beat}
@@ -210,7 +286,7 @@ func sweep(g *game, op operation, twist twist, arm func(sim.Fault) *sim.Rule) {
 	if op.repeatable {
 		g.until("B's load ended", func() bool {
 			_, open := b.players.Profile("ada")
-			return open || b.KeepBlox().Health().Profiles == 0
+			return open || b.KeepBlox().Health().Profiles <= len(op.onB)
 		})
 		if p, open := b.players.Profile("ada"); open {
 			b.must(p.Release)

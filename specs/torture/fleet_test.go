@@ -139,15 +139,25 @@ func (f *fleet) audit(people *population) {
 		}
 	}
 	f.must(each(keys, visit))
+	last := f.ledger.call(game, request{Move: deal, Parties: []string{guild}})
+	if last.Err != "" {
+		f.t.Fatal(last.Err)
+	}
+	byKey := map[string]Goods{guild: last.Data.Goods}
+	// A last deal of each key shows which was the one before.
+	for _, key := range keys {
+		if !people.newcomers {
+			f.ledger.call(game, request{Move: deal, Parties: []string{key}})
+		}
+	}
 	f.must(game.shutdown())
 
-	byKey := map[string]Goods{}
 	for i, key := range keys {
 		byKey[key] = holdings[i]
 	}
 	f.t.Logf("seed %d, %d players, %d receipts: %v", f.seed, len(keys), len(f.ledger.receipts), f.ledger.tally)
 	f.must(f.ledger.check(byKey))
-	for _, m := range []move{join, play, save, leave, buy, trade, transfer} {
+	for _, m := range []move{join, play, save, leave, buy, trade, transfer, deal} {
 		if f.ledger.tally[string(m)] == 0 {
 			f.t.Errorf("no %s ever succeeded", m)
 		}

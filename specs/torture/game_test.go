@@ -22,6 +22,8 @@ const startingCoins = 1000
 type player struct {
 	// Mark is the ledger's number of the last move made on this data.
 	Mark int64
+	// Deal is the mark of the last deal that had this key.
+	Deal int64
 	Goods
 	// Pack changes with each move, so that writes carry edits of every kind and now and then the whole value.
 	Pack scenario.Pack
@@ -55,6 +57,7 @@ const (
 	buy      move = "buy"
 	trade    move = "trade"
 	transfer move = "transfer"
+	deal     move = "deal"
 	measure  move = "measure"
 )
 
@@ -70,6 +73,7 @@ type request struct {
 	On, Other session
 	Mark      int64
 	Receipt   string
+	Parties   []string // of a deal
 }
 
 // reply answers a request. With no ID, it tells of an ended session or a background problem.
@@ -80,6 +84,7 @@ type reply struct {
 	Gone    bool // the session or its process has ended
 	Session session
 	Data    player
+	Saw     []int64 // the Deal of each party before a deal
 
 	Ended   string // how the session ended
 	Problem string // the Op of a background problem
@@ -95,6 +100,7 @@ var impatient = keepblox.Config{
 // game is the program of each game process.
 type game struct {
 	players *keepblox.Store[player]
+	guilds  *keepblox.Shared[player]
 	open    sync.Map // of session to *keepblox.Profile[player]
 	tasks   sync.WaitGroup
 
@@ -121,6 +127,10 @@ func serve(url string, config keepblox.Config) error {
 		return err
 	}
 	g.players, err = keepblox.NewStore(srv, "Players", playerOptions())
+	if err != nil {
+		return err
+	}
+	g.guilds, err = keepblox.NewShared(srv, "Guilds", keepblox.SharedOptions[player]{Template: playerOptions().Template})
 	if err != nil {
 		return err
 	}
@@ -168,6 +178,9 @@ func (g *game) answer(ctx context.Context, r request) {
 	switch r.Move {
 	case join:
 		g.host(ctx, r)
+	case deal:
+		err := g.deal(ctx, r, &answer)
+		g.say(answer, err)
 	case measure:
 		runtime.GC()
 		var memory runtime.MemStats
@@ -203,6 +216,33 @@ func (g *game) host(ctx context.Context, r request) {
 		}
 	}
 	g.say(reply{Session: s, Data: p.Data(), Ended: ended}, err)
+}
+
+// guild is the one party of a deal that is a document.
+const guild = "guild"
+
+// deal passes goods round its parties, wherever they are. It answers with the first one's data.
+func (g *game) deal(ctx context.Context, r request, answer *reply) error {
+	var parties []*keepblox.Party[player]
+	var all []keepblox.AnyParty
+	for _, key := range r.Parties {
+		party := g.players.Party(key)
+		if key == guild {
+			party = g.guilds.Party(key)
+		}
+		parties, all = append(parties, party), append(all, party)
+	}
+	return keepblox.Transact(ctx, all, func() error {
+		answer.Saw = nil
+		for i, party := range parties {
+			d := party.Data()
+			answer.Saw, d.Deal = append(answer.Saw, d.Deal), r.Mark
+			d.Pack.Rummage(int(r.Mark))
+			parties[(i+1)%len(parties)].Data().add(d.take())
+		}
+		answer.Data.Goods = parties[0].Data().Goods
+		return nil
+	})
 }
 
 func (g *game) profile(s session) (*keepblox.Profile[player], error) {

@@ -16,6 +16,7 @@ type ledger struct {
 	events   map[string][]event
 	played   map[marked]int64 // the session in which a mark may have been made
 	receipts map[string]outcome
+	deals    []dealing
 	tally    map[string]int
 	problems map[string]string // one example for each Op
 }
@@ -89,6 +90,9 @@ func (l *ledger) call(p *process, r request) reply {
 		}
 	case buy:
 		l.receipts[r.Receipt] = max(l.receipts[r.Receipt], known)
+	case deal:
+		l.clock++
+		l.deals = append(l.deals, dealing{mark: r.Mark, back: l.clock, keys: r.Parties, saw: answer.Saw, inDoubt: !ok})
 	case trade:
 		l.marked(r.Other, r.Mark, ok)
 		l.marked(r.On, r.Mark, ok)
@@ -122,7 +126,7 @@ func (l *ledger) hear(r reply) {
 
 // check judges the whole run, once every game has exited.
 func (l *ledger) check(holdings map[string]Goods) error {
-	errs := []error{checkGoods(holdings, l.receipts)}
+	errs := []error{checkGoods(holdings, l.receipts), checkDeals(l.deals)}
 	for key, events := range l.events {
 		for i, e := range events {
 			events[i].playedIn = l.played[marked{key, e.mark}]

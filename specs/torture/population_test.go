@@ -54,7 +54,7 @@ func (p *population) newcomer() *location {
 
 var moves = []move{
 	play, play, play, play, play, play, play, play, play, play, play, play, play, play, play, play,
-	save, save, save, save, buy, buy, trade, trade, transfer, transfer, join, leave,
+	save, save, save, save, buy, buy, trade, trade, transfer, transfer, join, leave, deal, deal,
 }
 
 func (p *population) makeMoves(ctx context.Context, slot *atomic.Pointer[location], random *rand.Rand) {
@@ -70,6 +70,11 @@ func (p *population) makeMoves(ctx context.Context, slot *atomic.Pointer[locatio
 			game = p.hosts[random.IntN(len(p.hosts))].game.Load()
 		case buy: // more receipts than a record keeps, and most of them repeats in the end
 			r.Receipt = fmt.Sprintf("%s-item%d", here.Key, random.IntN(300))
+		case deal:
+			if p.newcomers {
+				continue // the checker's state has every key
+			}
+			game, r.Parties = p.hosts[random.IntN(len(p.hosts))].game.Load(), p.parties(random)
 		case trade, transfer:
 			r.Other = p.partner(random, here, r.Move == trade)
 			if r.Other.Key == "" {
@@ -101,8 +106,20 @@ func (p *population) partner(random *rand.Rand, here *location, sameGame bool) s
 	return session{}
 }
 
+// parties returns one to four keys, online or not.
+func (p *population) parties(random *rand.Rand) (keys []string) {
+	if random.IntN(3) == 0 {
+		keys = append(keys, guild)
+	}
+	for _, i := range random.Perm(len(p.slots))[:1+random.IntN(3)] {
+		keys = append(keys, p.slots[i].Load().Key)
+	}
+	return keys
+}
+
 func (p *population) react(slot *atomic.Pointer[location], here *location, game *process, made move, answer reply) {
 	switch {
+	case made == deal: // it is made by key, and says nothing about the session
 	case made == join && answer.Err == "":
 		if now := slot.Load(); now.Key == here.Key && now.Count < answer.Session.Count {
 			slot.CompareAndSwap(now, &location{game, answer.Session})

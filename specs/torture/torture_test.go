@@ -42,6 +42,9 @@ func TestTorture(t *testing.T) {
 		stopPlay()
 		f.audit(people)
 
+		if deals := f.ledger.tally[string(deal)]; deals < 2*len(people.slots) {
+			t.Errorf("only %d deals succeeded, with those of the audit", deals)
+		}
 		expected := []string{"handed over", "shut down"}
 		if *duration >= longRun {
 			expected = append(expected, "lost", "in doubt")

@@ -76,11 +76,9 @@ func TestSaveWhoseAnswerIsLost(t *testing.T) {
 		s.stored("ana", 15, a)
 
 		s.offstage(func() { s.ok(a.Do(ana.Release)) })
-		s.say("Later the key is free, and the answer to an edit without a session is lost.")
+		s.say("Later the key is free, and the answer to an edit without a session is lost. The edit is sent again",
+			"and conflicts. Its writer then finds its own mark in the key, and confirms that read.")
 		s.Inject(sim.Fault{Op: sim.Put, Times: 1, Effect: sim.LoseAnswer})
-		s.sayAt(sim.Fault{Op: sim.Put, Cause: "fence"},
-			"This writer has read the key first, and found its mark. It has had no conflict, so it makes a",
-			"fence of its own: a write of the old value on the old version. Then it reads and confirms.")
 		s.ok(a.call("Edit ana", func(ctx context.Context) error {
 			return a.store.Edit(ctx, "ana", func(d *player) error {
 				d.Coins++

@@ -1,0 +1,17 @@
+// Package loan is the exchange of notices by which a transaction borrows a key from a session on another server.
+//
+//	the borrower              the holder
+//	WantLock                  keeps other transactions from the key, while play goes on    Locked
+//	WantLoan                  freezes the player, and stores all play with the loan        OnLoan
+//	commits, and says Done    takes the result in, or else takes the loan back             Closed
+//
+// Notices only make this quick. The record alone says whether a key is lent and whether the loan has been used,
+// and both the commit and the taking back are conditional writes of it, so only one of them lands.
+//
+// The package guarantees that a holder waits for a silent borrower for [Limit] at most.
+package loan
+
+import "time"
+
+// Limit is how long a holder waits for a borrower's next notice.
+const Limit = 3 * time.Second
