@@ -80,7 +80,7 @@ bench-commits:
 
 # The first shape gets the longest run. `-bench .` also has few savers and more of the distant database.
 bench-nakama:
-	cd bench/nakama && $(BENCH) -bench 'Calls/lists|SharedDocument'
+	cd bench/nakama && $(BENCH) -bench 'Calls/lists|SharedDocument|Transact'
 	cd bench/nakama && $(BENCH) -bench 'Calls/(mixed|maps|protobuf)/./(save|edit|purchase|trade)' -turns 2 -turn 400ms
 	cd bench/nakama && $(BENCH) -bench 'Players/one-field/postgres|Players/scattered/(postgres|sqlite)'
 

@@ -17,10 +17,10 @@
 // # The economy
 //
 // These calls return once their change is stored. [Profile.Edit] spends coins,
-// and [Profile.Purchase] grants a receipt once. [Trade] changes profiles on one
-// server together. [Profile.Transfer] takes from a profile and mails it to any
-// key, exactly once. [Store.Send] and [Store.Edit] reach players who are not
-// here. A [Shared] store holds documents that every server can update, and a
+// and [Profile.Purchase] grants a receipt once. [Transact] changes any players and
+// documents together, and [Trade] two that are open here. [Profile.Transfer] takes from a
+// profile and mails it to any key, exactly once. [Store.Send] and [Store.Edit] reach players
+// who are not here. A [Shared] store holds documents that every server can update, and a
 // [Leaderboard] follows a store's profiles.
 //
 // # Releases

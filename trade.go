@@ -11,8 +11,9 @@ import (
 )
 
 // Trade is [Transact] for two profiles that are open on this server. Its callback runs once at most, and it fails
-// if either session ends. It changes both or neither,
-// through a crash at any point. nil means that it is stored. Until the outcome
+// if either session ends.
+//
+// It changes both or neither, through a crash at any point. nil means that it is stored. Until the outcome
 // is known, both show their data from before, and Update and Mutate on them
 // return [ErrBusy]; saves, purchases, mail and other trades wait. A callback that
 // holds the trade up for over three seconds aborts it with [ErrBusy].

@@ -9,7 +9,8 @@
 // comes back as a message. After each message the actor starts whatever has become due; see advance.
 //
 //	the actor        profile.go, messages.go, states.go
-//	the game's side  store.go, load.go, handle.go, durable.go, trade.go, hooks.go
+//	the game's side  store.go, load.go, handle.go, durable.go, hooks.go
+//	a transaction    party.go names a profile in one, trade.go freezes it, loan.go lends it to another server
 //	the live data    live.go, change.go, capture.go
 //	to the record    plan.go chooses a write, save.go starts and ends it, write.go runs it;
 //	                 tradewrite.go leaves one to a trade

@@ -146,7 +146,7 @@ var writeSlips = []slip{
 	},
 	{
 		name: "torn data is stored", file: "actors/live.go",
-		at: "«l.torn = true»",
+		at: "«l.torn = true»\n\tdata := lastSafeData",
 	},
 	{
 		name: "the schema version is not written", file: "wire/state.go",

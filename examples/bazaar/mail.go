@@ -6,8 +6,8 @@ import (
 	"github.com/keepblox-go/keepblox"
 )
 
-// Mail is every message of the game. Migrations do not reach mail, and a gift can
-// wait for years, so these three types are frozen. A new need gets a new Kind.
+// Mail is every message of the game. A gift can wait for years, and the game's
+// migrations leave mail alone, so these three types are frozen. A new need gets a new Kind.
 type Mail struct {
 	Kind  string // only "goods" so far
 	Goods Goods
