@@ -11,15 +11,22 @@ demo-dragonfly:
 TEST_MODULES = specs/torture services/opencloud/contract examples/browser
 MODULES = . $(TEST_MODULES) hosts/dragonfly bench/nakama
 
+# These compute on one goroutine at a time, as the simulator does. The race detector would find little in them and
+# slow them tenfold, and it would need another build of Dragonfly. So only `make soak` runs those under it.
+SERIAL = ./specs ./specs/economy ./specs/data ./sim/scenario ./examples/bazaar ./internal/shape ./mutate
+CONCURRENT = $(filter-out $(shell go list $(SERIAL)),$(shell go list ./...))
+RUNTESTS = go run ./internal/runtests
+RACE = -race -vet=off -timeout 14m
+
 # The root module goes first, because its tests record the traffic that services/opencloud/contract checks.
-# Dragonfly's tests run without the race detector, which would need another build of it; `make soak` has that.
 test:
-	traffic=$$(mktemp -d) || exit 1; trap 'rm -rf "$$traffic"' EXIT; status=0; \
-	for module in . $(TEST_MODULES); do \
-		KEEPBLOX_OPENCLOUD_TRAFFIC=$$traffic \
-			go run ./internal/runtests -C $$module -race -vet=off -timeout 14m ./... || status=1; \
-	done; \
-	CGO_ENABLED=0 go run ./internal/runtests -C hosts/dragonfly -vet=off -parallel 4 ./... || status=1; \
+	@traffic=$$(mktemp -d) || exit 1; trap 'rm -rf "$$traffic"' EXIT; status=0; \
+	export KEEPBLOX_OPENCLOUD_TRAFFIC=$$traffic; \
+	$(RUNTESTS) $(RACE) $(CONCURRENT) || status=1; \
+	for module in $(TEST_MODULES); do $(RUNTESTS) -C $$module $(RACE) ./... || status=1; done; \
+	export CGO_ENABLED=0; \
+	$(RUNTESTS) -vet=off -timeout 14m $(SERIAL) || status=1; \
+	$(RUNTESTS) -C hosts/dragonfly -vet=off -parallel 4 ./... || status=1; \
 	exit $$status
 
 lint:
@@ -32,13 +39,14 @@ consumer:
 # The newest patch of each supported Go release. GOTOOLCHAIN fetches those that are not installed.
 GO_RELEASES = go1.26.8 go1.27.5
 INSTALLED_GO = $(shell go env GOVERSION | cut -d. -f1,2)
+OTHER_GO_MODULES = $(MODULES)
 DATA_LAYER = . ./wire ./internal/... ./specs/data ./specs/frozen ./importers
 
 other-go:
 	for release in $(filter-out $(INSTALLED_GO).%,$(GO_RELEASES)); do \
 		export GOTOOLCHAIN=$$release && go version || exit 1; \
-		for module in $(MODULES); do go vet -C $$module ./... || exit 1; done; \
-		go run ./internal/runtests -vet=off $(DATA_LAYER) && $(MAKE) demo || exit 1; \
+		for module in $(OTHER_GO_MODULES); do go vet -C $$module ./... || exit 1; done; \
+		$(RUNTESTS) -vet=off $(DATA_LAYER) && $(MAKE) demo || exit 1; \
 	done
 
 cross:
@@ -62,6 +70,7 @@ soak:
 	go test -count 1 -timeout 60m ./specs -seeds 3
 	go test -count 1 -timeout 60m ./specs/data -run LongSessions -seeds 5000
 	go test -count 1 -timeout 60m ./specs/economy -seeds 10000 -story-seeds 50
+	CGO_ENABLED=1 go test -race -count 1 -p 1 -timeout 30m $(SERIAL)
 	CGO_ENABLED=1 go test -C hosts/dragonfly -race -count 5 -timeout 30m .
 
 # These need PostgreSQL, and torture Valkey or Redis too: `source .ci/services`.

@@ -63,7 +63,7 @@ var economySlips = []slip{
 	},
 	{
 		name: "a profile in a trade can be updated", file: "actors/handle.go",
-		at: "defer p.mailbox.Leave()\n\tif «p.trade != nil» {", condition: never,
+		at: "err != nil || «h.p.trade == nil» {", condition: always,
 	},
 	{
 		name: "a trade is repeated", file: "internal/transact/ids.go",

@@ -36,7 +36,7 @@ var edgeSlips = []slip{
 	},
 	{
 		name: "an online edit overtakes the mail", file: "actors/mail.go",
-		at: "if «p.inbox.isPast(found.Mail.Last)» {", condition: always,
+		at: "if «p.inbox.isPast(last)» {", condition: always,
 	},
 	{
 		name: "a failed letter spoils its batch", file: "internal/typed/letters.go",
@@ -84,7 +84,7 @@ var edgeSlips = []slip{
 	},
 	{
 		name: "a transfer goes to any store", file: "internal/mail/outbox.go",
-		at: "case «len(o.unknown) > 0»:", condition: never,
+		at: "if «len(o.unknown) > 0» {", condition: never,
 	},
 	{
 		name: "mail after a rollback is dropped", file: "wire/replay.go",

@@ -82,7 +82,7 @@ var transactionSlips = []slip{
 	},
 	{
 		name: "transaction: its id is not stored", file: "actors/tradewrite.go",
-		at:         "«w.image, w.data, w.state, w.needed = s.image, s.data, w.state.WithTrade(&s.journal), true»",
+		at:         "«w.image, w.data, w.state, w.needed = s.image, s.data, s.effects.AddTo(w.state), true»",
 		statements: "w.image, w.data, w.needed = s.image, s.data, true",
 	},
 	{

@@ -11,7 +11,7 @@ var failoverSlips = []slip{
 	},
 	{
 		name: "a recognised write's record is not confirmed", file: "internal/commit/commit.go",
-		at:         "«return c.confirm(c.token != \"\")»",
+		at:         "«return c.confirm(c.token != \"\" && !c.hasSession)»",
 		statements: "c.Landed = true; return nil",
 	},
 	{
@@ -34,7 +34,7 @@ var failoverSlips = []slip{
 	},
 	{
 		name: "a rescuer believes an unconfirmed takeover", file: "internal/offline/rescue.go",
-		at:         "«return commit.Write{Action: commit.Confirm}, nil»",
+		at:         "back to that server.\n\t\t\t«return commit.Write{Action: commit.Confirm}, nil»",
 		statements: "return commit.Write{Action: commit.Skip}, nil",
 	},
 	{
@@ -55,7 +55,7 @@ var failoverSlips = []slip{
 	},
 	{
 		name: "a save's last read is not confirmed", file: "actors/write.go",
-		at:         "«return commit.Write{Action: commit.Confirm}, nil»",
+		at:         "before the session ends.\n\t\t\t«return commit.Write{Action: commit.Confirm}, nil»",
 		statements: "return commit.Write{Action: commit.Skip}, nil",
 	},
 }

@@ -35,6 +35,10 @@ var partySlips = []slip{
 		at: "case «found.HeldBy(p.self)» && lent && !used:", condition: never,
 	},
 	{
+		name: "party: a loan whose answer is lost is stored again", file: "actors/write.go",
+		at: "if «w.hasLent(found.Record)» {", condition: never,
+	},
+	{
 		name: "party: a holder overlooks the result", file: "actors/loan.go",
 		at: "l.after.Loan(l.Request.Token); «!used» {", condition: always,
 	},

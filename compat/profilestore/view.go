@@ -78,15 +78,32 @@ func (v *View[T]) SetAsync(ctx context.Context) error {
 		*d, err = keepblox.Migrate(s.options, text, 0)
 		return err
 	}
-	err = s.inner.Edit(ctx, v.Key, replace, keepblox.Create())
-	if !errors.Is(err, keepblox.ErrInUse) {
+	elsewhere, err := s.isHeldElsewhere(ctx, v.Key)
+	if err != nil {
 		return err
+	}
+	// An edit would leave a session elsewhere running, and ProfileStore's SetAsync ends that.
+	if !elsewhere {
+		err := s.inner.Edit(ctx, v.Key, replace, keepblox.Create())
+		if !errors.Is(err, keepblox.ErrInUse) {
+			return err
+		}
 	}
 	p, err := s.inner.Load(ctx, v.Key)
 	if err != nil {
 		return err
 	}
 	return errors.Join(p.Update(replace), p.Release(ctx))
+}
+
+func (s *Store[T]) isHeldElsewhere(ctx context.Context, key string) (bool, error) {
+	found, err := operate(s.module, func(c *admin.Client) (admin.Profile, error) {
+		return c.Version(ctx, s.Name, key, admin.Current)
+	})
+	if errors.Is(err, keepblox.ErrNotFound) {
+		return false, nil
+	}
+	return found.Lock != nil && found.Lock.Server != s.module.Server().ID(), err
 }
 
 // SortDirection is the order of a version query.

@@ -38,7 +38,7 @@ func (a *attempt) unlessStalled(step func() error) error {
 // watched is unlessStalled for a step that has no profile's turn, and so is not timed by a session.
 func (a *attempt) watched(key services.Key, step func(pause func()) error) error {
 	return a.unlessStalled(func() (err error) {
-		a.op.Watchdog.Run(key, "a transaction's callback or its check", func(progress func()) {
+		a.op.Watchdog.Run(key, "a callback or the check of its result", func(progress func()) {
 			err = step(a.op.Pausing(progress))
 		})
 		return err
