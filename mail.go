@@ -59,7 +59,7 @@ func (m Message) JSON() []byte { return bytes.Clone(m.body) }
 // Outbox panics outside OnMessage.
 func (m Message) Outbox() Outbox {
 	if m.out == nil {
-		panic(fail("Outbox", "", m.Key, invalid("only a message that OnMessage is given, or that NewMessage made, has one")))
+		panic(fail("Outbox", "", m.Key, invalid("only a message in OnMessage, or from NewMessage, has one")))
 	}
 	return Outbox{m.out}
 }

@@ -28,7 +28,9 @@ func Trade[A, B any](
 	}
 	partyA, viewA := a.handle.Party()
 	partyB, viewB := b.handle.Party()
-	return a.trade(ctx, []transact.Party{partyA, partyB}, options, func() error { return change(viewA.Data, viewB.Data) })
+	return a.trade(ctx, []transact.Party{partyA, partyB}, options, func() error {
+		return change(viewA.Data, viewB.Data)
+	})
 }
 
 // TradeAll is [Trade] among 2 to 256 profiles. change gets their data in the same order.

@@ -167,5 +167,6 @@ func transaction(kind transact.Kind, parties []transact.Party, o options, change
 		return transact.Call{}, invalid("a trade or a transaction takes WithID or AsReceipt, and not both")
 	}
 	ids := names.ListedIDs(o.id, o.receipt)
-	return transact.Call{Kind: kind, Parties: parties, IDs: ids, Change: func() error { return fromCallback(change()) }}, nil
+	run := func() error { return fromCallback(change()) }
+	return transact.Call{Kind: kind, Parties: parties, IDs: ids, Change: run}, nil
 }

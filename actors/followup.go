@@ -85,6 +85,7 @@ func (p *profile[T]) outboxDelivered(parcels []wire.Parcel, err error) {
 	}
 	if len(parcels) > 0 {
 		p.live.setState(p.live.state.WithoutParcels(parcels))
+		p.inbox.retryDeferred()
 	}
 }
 

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/keepblox-go/keepblox/internal/once"
+	"github.com/keepblox-go/keepblox/internal/typed"
 	"github.com/keepblox-go/keepblox/wire"
 )
 
@@ -11,10 +12,12 @@ import (
 // session. One that the handler does not take stays in the record for a later session.
 type inbox struct {
 	letters []wire.Letter
-	newest  int64 // the index of the last letter that was seen
-	paused  bool
-	limit   int         // of the next batch
-	lookup  once.Lookup // what the archive has said about the letters' ids
+	// deferred are letters whose handlers have found the outbox full. They are offered again after a delivery.
+	deferred []wire.Letter
+	newest   int64 // the index of the last letter that was seen
+	paused   bool
+	limit    int         // of the next batch
+	lookup   once.Lookup // what the archive has said about the letters' ids
 	// searched is when lookup was last found to know all that the letters need.
 	searched searchScope
 }
@@ -68,10 +71,18 @@ func (i *inbox) search(receipts wire.IDs, archived []string) once.Search {
 }
 
 // offered drops the first letters, and sets the limit of the next batch.
-func (i *inbox) offered(count, limit int) {
-	i.letters, i.limit = i.letters[count:], limit
+func (i *inbox) offered(result typed.Offered) {
+	i.letters, i.limit = i.letters[result.Count:], result.Limit
+	i.deferred = append(i.deferred, result.Deferred...)
 	if len(i.letters) == 0 {
 		i.letters, i.limit, i.lookup = nil, 0, once.Lookup{}
+	}
+}
+
+// retryDeferred puts the deferred letters first in line.
+func (i *inbox) retryDeferred() {
+	if len(i.deferred) > 0 {
+		i.letters, i.deferred, i.searched = slices.Concat(i.deferred, i.letters), nil, searchScope{}
 	}
 }
 

@@ -14,7 +14,6 @@ import (
 	"github.com/keepblox-go/keepblox/internal/ops"
 	"github.com/keepblox-go/keepblox/internal/registry"
 	"github.com/keepblox-go/keepblox/internal/task"
-	"github.com/keepblox-go/keepblox/wire"
 )
 
 // A session lends its key to a transaction on another server by one long write. That stores all play together with
@@ -25,7 +24,6 @@ import (
 type lending[T any] struct {
 	*loan.Lender
 	frozenAt time.Duration
-	started  bool // the write has begun, and only that can end the loan
 
 	// The write's task sets these.
 	after    *commit.Stored     // the record once the loan is over; nil if it was not stored
@@ -79,8 +77,8 @@ func (s *side[T]) freezeForLoan() (err error) {
 	return cmp.Or(pullErr, err)
 }
 
-// leaveAndAwaitEdit is for a call that has the turn and has found the data frozen. It gives the turn up, and reports whether
-// the call should try again.
+// leaveAndAwaitEdit is for a call that has the turn and has found the data frozen. It gives the turn up, and
+// reports whether the call should try again.
 func (p *profile[T]) leaveAndAwaitEdit() bool {
 	s, rt := p.trade, p.store.Runtime
 	p.mailbox.Leave()
@@ -96,35 +94,10 @@ func (p *profile[T]) leaveAndAwaitEdit() bool {
 // lends reports whether a write stores the loan. It does only if it also stores all of the live data.
 func (w *write[T]) lends() bool { return w.loan != nil && w.image != nil && !w.fellBack }
 
-// hasLent reports whether a record has the write's loan, which shows that the write has landed.
-func (w *write[T]) hasLent(r wire.Record) (lent bool) {
-	if w.loan != nil {
-		lent, _ = r.Loan(w.loan.Request.Token)
-	}
-	return lent
-}
-
 // awaitLoan runs on the task of a write that has stored a loan. It returns what becomes write.err.
 func (p *profile[T]) awaitLoan(w *write[T]) error {
-	token, acknowledged := w.loan.Request.Token, w.loan.Offer()
-	decide := func(found commit.Found) (commit.Write, error) {
-		switch lent, used := found.Loan(token); {
-		case found.HeldBy(p.self) && lent && !used:
-			return commit.Write{Record: found.KeepingLeaseAge().WithoutLoan(), Cause: "fence"}, nil
-		case found.Version == acknowledged && used:
-			return commit.Write{Action: commit.Skip}, nil // the borrower knows that this version is durable
-		}
-		return commit.Write{Action: commit.Confirm}, nil
-	}
-	change := commit.Change{Key: p.key, AnyValue: true, Repeat: commit.Harmless, Decide: decide}
-	if acknowledged == "" {
-		change.Base = &w.record
-	}
-	op := p.newOp()
-	result, err := commit.Commit(op, change)
-	for ops.Rejected(err) && op.Backoff(err) == nil {
-		result, err = commit.Commit(op, change)
-	}
+	acknowledged := w.loan.Offer()
+	result, err := w.loan.TakeBack(p.newOp(), p.self, &w.record, acknowledged)
 	switch {
 	case err != nil:
 		return fmt.Errorf("%w: %w", errStopped, err)
@@ -150,9 +123,10 @@ func (p *profile[T]) decodeResult(w *write[T]) {
 	})
 }
 
-// loanUnwanted unfreezes a session whose borrower has left, unless the loan may be stored by now.
+// loanUnwanted unfreezes a session whose borrower has left, unless that may have used the loan. A write
+// that has begun goes on as a plain save would.
 func (p *profile[T]) loanUnwanted(s *side[T]) {
-	if !s.loan.started {
+	if !s.loan.Offered() {
 		p.tradeStalled(s)
 	}
 }
@@ -160,6 +134,12 @@ func (p *profile[T]) loanUnwanted(s *side[T]) {
 // loanDone follows the rest of writeDone, and lets the session go on. refusal is why the write has not stored the loan.
 func (p *profile[T]) loanDone(w *write[T], refusal error) {
 	s, l, endedMeanwhile := p.trade, w.loan, p.Phase() == registry.Releasing
+	if s == nil || s.loan != l { // the loan was never offered, and the session has gone on
+		if l.after != nil {
+			p.reread(l.after)
+		}
+		return
+	}
 	defer s.decided.Resolve(refusal)
 	p.trade = nil
 	switch {

@@ -87,13 +87,13 @@ func (p *profile[T]) takeLetters(stop func() bool) {
 	}
 	if letter := p.inbox.letters[0]; letter.Label.Patch {
 		use, _ := p.inbox.lookup.Use(once.Lists{Receipts: p.live.state.Receipts}, letter.IDs())
-		p.inbox.offered(1, 0)
+		p.inbox.offered(typed.Offered{Count: 1})
 		p.applyPatch(letter, use != once.Unused)
 		return
 	}
 	// A handler may end this goroutine, and must then not be offered the same letter again.
 	offered := typed.Offered{Count: 1, Limit: 1}
-	defer func() { p.inbox.offered(offered.Count, offered.Limit) }()
+	defer func() { p.inbox.offered(offered) }()
 	offered = p.store.Offer(typed.Round[T]{
 		Key:       p.key,
 		Letters:   p.inbox.beforePatch(),
@@ -106,7 +106,7 @@ func (p *profile[T]) takeLetters(stop func() bool) {
 	for _, refusal := range offered.Refusals {
 		p.reportRefusal(refusal)
 	}
-	if offered.Count > len(offered.Refusals) {
+	if offered.Count > len(offered.Refusals)+len(offered.Deferred) {
 		p.writer.wantSave()
 	}
 	if offered.Changed {

@@ -52,8 +52,7 @@ func (p *profile[T]) startWrite(a action, now time.Duration) {
 	// made out of date, or if a journal must be removed.
 	w.sameState = p.live.stateAt <= p.writer.changes && w.lastSnapshot == nil && w.record.Meta.Own.Journal == nil
 	if a == lend {
-		w.loan = p.trade.loan
-		w.loan.started, p.trade.tradeWriteWanted = true, false
+		w.loan, p.trade.tradeWriteWanted = p.trade.loan, false
 	}
 	switch {
 	case a == writeTrade:

@@ -240,10 +240,6 @@ func (p *profile[T]) commit(w *write[T]) error {
 			// A failover could undo this read, so the loss is confirmed before the session ends.
 			return commit.Write{Action: commit.Confirm}, nil
 		}
-		if w.hasLent(found.Record) {
-			// The borrower may have written since, so this write must not be stored again.
-			return commit.Write{Action: commit.Confirm}, nil
-		}
 		return p.decide(w, found, refusal == nil), nil
 	}
 	// Storing the same instant twice does no harm, and await tells callers of an unknown outcome.
@@ -262,9 +258,6 @@ func (p *profile[T]) commit(w *write[T]) error {
 	switch {
 	case err != nil:
 		return fmt.Errorf("%w: %w", errStopped, err)
-	case result.HeldBy(p.self) && w.hasLent(result.Record):
-		w.record = result.Stored
-		return nil
 	case !result.Landed || w.action != release && !result.HeldBy(p.self):
 		return errs.ErrLost
 	case result.Stamp(p.self) == w.stamp:

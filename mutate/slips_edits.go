@@ -74,7 +74,7 @@ var transactionSlips = []slip{
 	},
 	{
 		name: "transaction: only the first key's mark is looked for", file: "internal/commit/outcome.go",
-		at: "«verdict == unknown» && i < len(d.otherMarks)", condition: never,
+		at: "«verdict != landed» && i < len(d.otherMarks)", condition: never,
 	},
 	{
 		name: "transaction: only the first key's read is confirmed", file: "internal/commit/commit.go",

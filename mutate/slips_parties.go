@@ -31,12 +31,16 @@ var partySlips = []slip{
 		at: "case «s.isLent»:", condition: always,
 	},
 	{
-		name: "party: an unused loan is not taken back", file: "actors/loan.go",
-		at: "case «found.HeldBy(p.self)» && lent && !used:", condition: never,
+		name: "party: an unused loan is not taken back", file: "internal/loan/lender.go",
+		at: "case «found.HeldBy(holder)» && isLent && !used:", condition: never,
 	},
 	{
-		name: "party: a loan whose answer is lost is stored again", file: "actors/write.go",
-		at: "if «w.hasLent(found.Record)» {", condition: never,
+		name: "party: a loan is used before it is offered", file: "internal/transact/borrow.go",
+		at: "s.isLent = hasLoan && «answer.Step == wire.OnLoan»", condition: always,
+	},
+	{
+		name: "party: a holder plays on after it has offered the loan", file: "actors/loan.go",
+		at: "if «!s.loan.Offered()» {", condition: always,
 	},
 	{
 		name: "party: a holder overlooks the result", file: "actors/loan.go",
@@ -45,6 +49,10 @@ var partySlips = []slip{
 	{
 		name: "party: a holder forgets the transaction's ids and mail", file: "actors/loan.go",
 		at: "«p.live.setState(p.live.state.WithTransaction(w.state, l.after.SessionState()))»",
+	},
+	{
+		name: "party: an erased key forgets its parcels", file: "internal/mail/deliver.go",
+		at: "if «arrived» || err != nil || found.Version", condition: never,
 	},
 	{
 		name: "party: a bounced letter stays queued", file: "internal/typed/bounce.go",

@@ -57,6 +57,8 @@ type Own struct {
 	Pin [2]int64 `json:"pin,omitzero"`
 	// Loan lasts until the holder's next write at most.
 	Loan *Loan `json:"loan,omitzero"`
+	// deleted is stored only while the key has no data. See Record.Deleted.
+	deleted bool
 	// From is the last session that lost the key to a takeover.
 	From *Origin `json:"from,omitzero"`
 	// Owed, which only the original KeepBlox writes, is a session whose snapshot has yet to be stored.
@@ -99,6 +101,7 @@ func Parse(value []byte) (Record, error) {
 		// A key without data has no MetaData, so its outgoing mail and a deleted document's ids are kept here.
 		Outbox   []Parcel       `json:"KeepBloxOutbox"`
 		Receipts IDs            `json:"KeepBloxReceipts"`
+		Deleted  bool           `json:"KeepBloxDeleted"`
 		Unknown  jsontext.Value `json:",embed"`
 	}
 	if err := unmarshal(value, &top); err != nil {
@@ -109,7 +112,7 @@ func Parse(value []byte) (Record, error) {
 	case top.Mail == nil:
 		return Record{}, fmt.Errorf("%w (it has no GlobalUpdates)", errs.ErrForeign)
 	case top.Meta == nil && isAbsent(data):
-		r := Record{Meta: Meta{Own: Own{Outbox: top.Outbox}}, Mail: *top.Mail, Unknown: top.Unknown}
+		r := Record{Meta: Meta{Own: Own{Outbox: top.Outbox, deleted: top.Deleted}}, Mail: *top.Mail, Unknown: top.Unknown}
 		return r.WithReceipts(top.Receipts), nil
 	case top.Meta == nil:
 		return Record{}, fmt.Errorf("%w (it has no MetaData)", errs.ErrForeign)
@@ -134,8 +137,9 @@ func (r Record) Encode() []byte {
 			Mail     Queue          `json:"GlobalUpdates"`
 			Outbox   []Parcel       `json:"KeepBloxOutbox,omitempty"`
 			Receipts IDs            `json:"KeepBloxReceipts,omitempty"`
+			Deleted  bool           `json:"KeepBloxDeleted,omitzero"`
 			Unknown  jsontext.Value `json:",embed"`
-		}{r.Mail, r.Meta.Own.Outbox, r.IDs(ReceiptIDs), r.Unknown})
+		}{r.Mail, r.Meta.Own.Outbox, r.IDs(ReceiptIDs), r.Deleted(), r.Unknown})
 	}
 	if r.LacksData() {
 		panic("wire: encoding a record without its data")
@@ -162,8 +166,17 @@ func (r Record) Uncreated() Record {
 
 // withoutData is the part that a key keeps while it has no data.
 func (o Own) withoutData() Own {
-	return Own{Outbox: o.Outbox, Receipts: o.Receipts, Archived: o.Archived}
+	return Own{Outbox: o.Outbox, Receipts: o.Receipts, Archived: o.Archived, deleted: o.deleted}
 }
+
+// AsDeleted removes a document, and keeps the mail and the ids.
+func (r Record) AsDeleted() Record {
+	r.Meta.Own.deleted = true
+	return r.Uncreated()
+}
+
+// Deleted tells a document that was deleted from a key that has never had data. What it held may be elsewhere now.
+func (r Record) Deleted() bool { return !r.Exists() && r.Meta.Own.deleted }
 
 // WithMailOf returns the record with the parts of another that any server may change while a key is held: its
 // queue, its request, and the age of its lease.

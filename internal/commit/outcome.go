@@ -40,6 +40,8 @@ func outcomeOfWrite(base services.Version, mark Mark, now Stored) outcome {
 	switch {
 	case now.Version == base:
 		return mayLand
+	case now.Version == "": // the key has been erased, with its marks
+		return unknown
 	case mark.token != "":
 		return outcomeOf(now.Mail.Seen.Landed(mark.number, mark.token))
 	case mark.Session.ID == "":
@@ -67,10 +69,16 @@ func outcomeOf(marked, known bool) outcome {
 // whether it still may, and any key that has kept its mark says whether it has.
 func (d *doubt) outcome(now Found) outcome {
 	verdict := outcomeOfWrite(d.base.Version, d.mark, now.Stored)
-	for i := 0; verdict == unknown && i < len(d.otherMarks); i++ {
-		verdict = outcomeOfWrite(d.base.Others[i].Version, d.otherMarks[i], now.Others[i].Stored)
-		if verdict == mayLand {
+	for i := 0; verdict != mayLand && verdict != landed && i < len(d.otherMarks); i++ {
+		// A key that was erased and written again wrongly shows "missed", so "landed" counts for more.
+		switch outcomeOfWrite(d.base.Others[i].Version, d.otherMarks[i], now.Others[i].Stored) {
+		case landed:
+			verdict = landed
+		case mayLand:
 			return missed // the first key has moved on without this one
+		case missed:
+			verdict = missed
+		case unknown:
 		}
 	}
 	return verdict

@@ -5,10 +5,11 @@
 //	WantLoan                  freezes the player, and stores all play with the loan        OnLoan
 //	commits, and says Done    takes the result in, or else takes the loan back             Closed
 //
-// Notices only make this quick. The record alone says whether a key is lent and whether the loan has been used,
-// and both the commit and the taking back are conditional writes of it, so only one of them lands.
+// A borrower commits only after OnLoan, so until it has said that, a holder may play on at any time. From then on the
+// record says whether the loan has been used. Both the commit and the taking back are conditional writes of it, so
+// only one of them lands.
 //
-// The package guarantees that a holder waits for a silent borrower for [Limit] at most.
+// The package guarantees that a holder waits for a silent borrower for [Limit] at most, and then for that one write.
 package loan
 
 import "time"

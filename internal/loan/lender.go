@@ -6,6 +6,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/keepblox-go/keepblox/internal/commit"
 	"github.com/keepblox-go/keepblox/internal/ops"
 	"github.com/keepblox-go/keepblox/services"
 	"github.com/keepblox-go/keepblox/wire"
@@ -29,6 +30,7 @@ type Lender struct {
 	heardAt time.Duration
 	byBeat  bool // a request has come by the slow route
 	said    wire.LoanStep
+	offered bool
 	timer   services.Timer
 }
 
@@ -150,15 +152,50 @@ func (l *Lender) close(refusal string) {
 // Wanted ends once the borrower is done or silent.
 func (l *Lender) Wanted() context.Context { return l.wanted }
 
+// Offered reports whether the borrower may have been told that it has the loan. Once Wanted has ended, that stays
+// as it is. A loan that was never offered is never used, even if the record has it.
+func (l *Lender) Offered() bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.offered
+}
+
 // Offer follows the write that stored the loan. It tells the borrower, and waits until that is done or silent. It
 // returns the key's version after the borrower's commit, if the borrower has said that one was acknowledged.
 func (l *Lender) Offer() services.Version {
 	l.mu.Lock()
-	l.heardAt = l.client.Runtime.Elapsed()
+	l.heardAt, l.offered = l.client.Runtime.Elapsed(), l.wanted.Err() == nil
 	l.mu.Unlock()
-	l.say(wire.OnLoan, "")
+	if l.Offered() {
+		l.say(wire.OnLoan, "")
+	}
 	for l.wanted.Err() == nil {
 		_ = l.asked.Wait(l.wanted)
 	}
 	return services.Version(l.lastRequest().Version)
+}
+
+// TakeBack follows Offer. It returns the key once the loan has been used or never can be, or once the session has
+// lost the key. lent is the record that the holder wrote, and acknowledged is what Offer returned.
+func (l *Lender) TakeBack(
+	op *ops.Op, holder wire.Session, lent *commit.Stored, acknowledged services.Version,
+) (commit.Result, error) {
+	decide := func(found commit.Found) (commit.Write, error) { //nolint:unparam // the signature of a decision
+		switch isLent, used := found.Loan(l.Request.Token); {
+		case found.HeldBy(holder) && isLent && !used:
+			return commit.Write{Record: found.KeepingLeaseAge().WithoutLoan(), Cause: "fence"}, nil
+		case found.Version == acknowledged && used:
+			return commit.Write{Action: commit.Skip}, nil // the borrower knows that this version is durable
+		}
+		return commit.Write{Action: commit.Confirm}, nil
+	}
+	change := commit.Change{Key: l.key, AnyValue: true, Repeat: commit.Harmless, Decide: decide}
+	if acknowledged == "" {
+		change.Base = lent
+	}
+	result, err := commit.Commit(op, change)
+	for ops.Rejected(err) && op.Backoff(err) == nil {
+		result, err = commit.Commit(op, change)
+	}
+	return result, err
 }

@@ -2,6 +2,7 @@ package mail
 
 import (
 	"errors"
+	"slices"
 
 	"github.com/keepblox-go/keepblox/internal/commit"
 	"github.com/keepblox-go/keepblox/internal/errs"
@@ -71,10 +72,8 @@ func offer(op *ops.Op, from services.Key, parcel wire.Parcel) (bool, error) {
 			if refused || err != nil {
 				return commit.Write{Record: found.Record, Cause: "mail"}, err
 			}
-			// A key that has been erased no longer lists the parcels that it had. But a parcel leaves its
-			// outbox only after it has arrived.
-			if found.Version == "" {
-				if waiting, err := isInOutbox(op, from, parcel); !waiting || err != nil {
+			if !found.Exists() {
+				if arrived, err := arrivedBeforeErase(op, from, parcel, found); arrived || err != nil {
 					return commit.Write{Action: commit.Skip}, err
 				}
 			}
@@ -99,6 +98,28 @@ func offer(op *ops.Op, from services.Key, parcel wire.Parcel) (bool, error) {
 			return false, err
 		}
 	}
+}
+
+// arrivedBeforeErase is for a recipient without data, which may have been erased with the list of its parcels.
+func arrivedBeforeErase(op *ops.Op, from services.Key, parcel wire.Parcel, found commit.Found) (bool, error) {
+	arrived, err := once.Archived(op, erasedKeys(parcel.To.Store), wire.MailIDs, parcel.ID)
+	if arrived || err != nil || found.Version != "" {
+		return arrived, err
+	}
+	// A parcel leaves its outbox only after it has arrived.
+	waiting, err := isInOutbox(op, from, parcel)
+	return !waiting, err
+}
+
+// erasedKeys stands in the archive for all of a store's erased keys. No real key has its name.
+func erasedKeys(store string) services.Key { return services.Key{Store: store} }
+
+// KeepParcelIDs comes before a record is erased. A sender that has crashed may deliver a recent parcel again, whose
+// contents the key has passed on. Parcels' ids are random, so they say nothing of the player.
+func KeepParcelIDs(op *ops.Op, key services.Key, r wire.Record) error {
+	isOther := func(id string) bool { return !names.IsParcelID(id) }
+	ids := slices.DeleteFunc(slices.Clone(r.IDs(wire.MailIDs).Recent), isOther)
+	return once.Archive(op, erasedKeys(key.Store), wire.MailIDs, ids)
 }
 
 // isInOutbox reports false only if the sender's key shows that the parcel has left.

@@ -108,7 +108,8 @@ func AwaitListing(ctx context.Context, c ops.Client, key services.Key) error {
 }
 
 // ListBriefly is AwaitListing for parcels that a handler has sent. Other changes share their write, and must not wait
-// for beats that fail. If the server then dies, the parcels wait for the key's next writer. The caller must Unlist the key.
+// for beats that fail. If the server then dies, the parcels wait for the key's next writer.
+// The caller must Unlist the key.
 func ListBriefly(ctx context.Context, c ops.Client, key services.Key) {
 	landed := new(task.Future)
 	c.Supervisor.List(key, landed)

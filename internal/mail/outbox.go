@@ -110,14 +110,16 @@ func (o *Outbox) Check(waiting []wire.Parcel) error {
 	return nil
 }
 
+// ErrNoRoom comes with ErrBusy, if parcels would fit in the outbox once those before them are delivered.
+var ErrNoRoom = errors.New("earlier messages are still on their way")
+
 // CheckRoom refuses parcels that are over the limits, alone or together with those that are waiting in the record.
 func CheckRoom(waiting, parcels []wire.Parcel) error {
 	switch own := parcelBytes(parcels); {
 	case own > wire.MaxQueueBytes:
 		return fmt.Errorf("%w: a transfer sends %d bytes at most", errs.ErrTooLarge, wire.MaxQueueBytes)
 	case own+parcelBytes(waiting) > wire.MaxQueueBytes || len(parcels)+len(waiting) > wire.MaxLetters:
-		return fmt.Errorf("%w: %d earlier messages are still on their way; try again later",
-			errs.ErrBusy, len(waiting))
+		return fmt.Errorf("%w: %d %w; try again later", errs.ErrBusy, len(waiting), ErrNoRoom)
 	}
 	return nil
 }

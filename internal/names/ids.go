@@ -59,6 +59,9 @@ func AmongID(listed string, parties []byte) string {
 // delivering what has already gone back to its sender.
 func RefusalID(parcel string) string { return "#refused:" + parcel }
 
+// IsParcelID reports whether an id in a mail queue's list is a parcel's. Every other kind has a prefix.
+func IsParcelID(id string) bool { return !strings.HasPrefix(id, "#") }
+
 // MailedReceiptID is how the mail queue lists a receipt that came by mail. It keeps a webhook's
 // repeats from filling the queue.
 func MailedReceiptID(receipt string) string {

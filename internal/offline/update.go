@@ -44,6 +44,9 @@ func (u Update) Apply(op *ops.Op, key services.Key) (wire.Record, error) {
 			next, err = u.Change(next)
 		}
 		next = next.WithReceipts(next.SessionState().Receipts.With(u.IDs...))
+		if !found.Exists() && next.Document() { // a claim would make it a profile
+			return commit.Write{Record: next, Cause: u.Cause, KeepPrevious: true}, err
+		}
 		return ClaimAndRelease(op, found, next, u.Cause), err
 	}
 	result, err := once.CommitCall(op, key, u.IDs, decide)

@@ -75,13 +75,21 @@ func (d *deletion) decide(found commit.Found) (write commit.Write, err error) {
 	}
 	if len(transfers) == 0 {
 		d.last, d.Record = found.Record, true
-		return commit.Write{Action: commit.Delete}, nil
+		return commit.Write{Action: commit.Delete}, d.keepParcelIDs(found)
 	}
 	write = commit.Write{Record: found.Record, Cause: "erase", Interim: true}
 	for _, letter := range transfers {
 		write.Record, d.returned[letter.Label.ID] = write.Record.Bounced(letter), true
 	}
 	return write, nil
+}
+
+// keepParcelIDs confirms the read first, because a failover could undo the arrival of a parcel that it shows.
+func (d *deletion) keepParcelIDs(found commit.Found) error {
+	if err := commit.CheckDurable(d.op, d.key, found.Version); err != nil {
+		return err
+	}
+	return mail.KeepParcelIDs(d.op, d.key, found.Record)
 }
 
 // flush empties the outbox. The player's own transfers that have come back go with the player, so they

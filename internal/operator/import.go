@@ -91,13 +91,14 @@ func (i Import) storeArchive(op *ops.Op) error {
 }
 
 func (i Import) mayReplace(op *ops.Op, stored wire.Record, foreign bool) error {
+	deletesDocument := stored.Document() && i.Record.Deleted()
 	switch holder, held := stored.Holder(); {
 	case !i.Overwrite:
 		return fmt.Errorf("%w; it already exists, and only --overwrite replaces it", ErrExists)
 	case held && (!stored.Native() || i.DryRun && i.mayBeAlive(op, holder)):
 		return fmt.Errorf("%w (%q), and a held key is never overwritten; if that server is gone, run rescue first",
 			errs.ErrInUse, holder.Server)
-	case stored.Exists() && !i.Record.Exists() || i.Foreign && !foreign:
+	case stored.Exists() && !i.Record.Exists() && !deletesDocument || i.Foreign && !foreign:
 		return fmt.Errorf("%w, which only a profile may replace", ErrExists)
 	}
 	return nil

@@ -75,7 +75,8 @@ func (i Import) over(op *ops.Op, stored wire.Record) (next wire.Record, err erro
 }
 
 func (o overwrite) refuseExchanges() error {
-	if !o.stored.Exists() { // no data is replaced
+	revives := o.stored.Deleted() && o.incoming.Exists()
+	if !o.stored.Exists() && !revives { // no data is replaced
 		return nil
 	}
 	return ExchangesBetween(o.stored.Record, o.incoming.Record).Refusal()

@@ -49,7 +49,7 @@ func (e Exchanges) Refusal() error {
 func Restored(r, old wire.Record, version string, now int64) wire.Record {
 	if !r.Exists() { // it was deleted by other means than an erase
 		r = r.Created(old.Data, 0, now).Tagged(old.UserIDs, old.KeyAttributes())
-		r = r.WithReceipts(old.SessionState().Receipts)
+		r = r.WithReceipts(union(old.SessionState().Receipts, r.SessionState().Receipts))
 		r.Meta.Count = old.Meta.Count
 	}
 	state := r.SessionState()

@@ -177,7 +177,8 @@ func (a *attempt) open(s *stored) (err error) {
 
 // lockSessions takes the lock of each session, here or elsewhere. Play goes on meanwhile.
 func (a *attempt) lockSessions() error {
-	held := slices.DeleteFunc(slices.Clone(a.parts), func(p *part) bool { return p.side == nil && p.stored.loan == nil })
+	isFree := func(p *part) bool { return p.side == nil && p.stored.loan == nil }
+	held := slices.DeleteFunc(slices.Clone(a.parts), isFree)
 	for i, p := range held {
 		if p.side != nil {
 			unlock, err := a.op.Traders.Lock(a.op.Context(), a.op.Runtime, p.key)
@@ -266,6 +267,9 @@ func (a *attempt) checkOutboxes() error {
 		if errors.Is(err, mail.ErrUnknownStore) {
 			a.letGo()
 			err = cmp.Or(p.Outbox().FindStores(a.op), errStale)
+		}
+		if errors.Is(err, mail.ErrNoRoom) && p.stored != nil && p.stored.hasAnswered() {
+			return &mailFirst{p.member}
 		}
 		if err != nil {
 			return a.about(p.member, err)

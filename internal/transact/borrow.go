@@ -64,7 +64,9 @@ func (s *stored) look(holder wire.Session, answer loan.Answer) (done bool, err e
 	if err := s.read(); err != nil {
 		return false, err
 	}
-	s.isLent, _ = s.found.Loan(s.loan.Token)
+	// Until the holder has said so, it may still withdraw a loan that the record has.
+	hasLoan, _ := s.found.Loan(s.loan.Token)
+	s.isLent = hasLoan && answer.Step == wire.OnLoan
 	switch {
 	case !s.found.HeldBy(holder), answer.Step == wire.OnLoan && !s.isLent:
 		return false, errStale

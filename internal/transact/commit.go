@@ -102,7 +102,8 @@ func (a *attempt) change() commit.Change {
 			keys[i] = commit.Other{Key: p.key, Base: p.stored.found.Stored}
 		}
 	}
-	change := commit.Change{Key: keys[0].Key, Base: &keys[0].Base, OtherKeys: keys[1:], AnyValue: true, Decide: a.decide}
+	first, others := keys[0], keys[1:]
+	change := commit.Change{Key: first.Key, Base: &first.Base, OtherKeys: others, AnyValue: true, Decide: a.decide}
 	switch {
 	case len(a.others) == 0:
 		// The sessions' marks tell whether a lost write has landed, so it is never decided again once it has.

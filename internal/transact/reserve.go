@@ -65,7 +65,7 @@ func (s *stored) unreserve() {
 	if token == "" {
 		return
 	}
-	decide := func(found commit.Found) (commit.Write, error) {
+	decide := func(found commit.Found) (commit.Write, error) { //nolint:unparam // the signature of a decision
 		if found.Mail.Seen.Reserved != token {
 			return commit.Write{Action: commit.Skip}, nil
 		}

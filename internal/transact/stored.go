@@ -83,6 +83,9 @@ func (s *stored) record() wire.Record {
 	return s.recovery.Record
 }
 
+// hasAnswered reports whether the mail that was applied to the copy has sent parcels.
+func (s *stored) hasAnswered() bool { return s.copy.State().SendsMoreThan(s.record().SessionState()) }
+
 func (s *stored) encode(effects Effects) (err error) {
 	s.next, s.edits, err = s.copy.Encode(effects)
 	if !bytes.Equal(s.record().Data, s.found.Data) {
@@ -102,6 +105,7 @@ func (s *stored) checkCurrent() error {
 		return nil
 	}
 	found, err := commit.ReadAny(s.op, s.key)
+	found.Mail.Seen.Reserved = s.found.Mail.Seen.Reserved // the attempt's own may be gone by now
 	if err == nil && !s.stands(found) {
 		return errStale
 	}

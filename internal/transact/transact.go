@@ -69,6 +69,9 @@ func Run(op *ops.Op, call Call) error {
 		if slow, ok := errors.AsType[*slowHolder](err); ok {
 			err = t.awaitAlone(slow.member)
 		}
+		if first, ok := errors.AsType[*mailFirst](err); ok {
+			err = t.commitMail(first.member)
+		}
 		if t.mayRetry(err) {
 			err = cmp.Or(t.pause(), errStale)
 		}
@@ -80,6 +83,18 @@ func Run(op *ops.Op, call Call) error {
 			return err
 		}
 	}
+}
+
+// mailFirst ends an attempt in which the answers to a member's waiting mail have filled its outbox. Those are not
+// stored yet, so no wait would make room.
+type mailFirst struct{ member *member }
+
+func (*mailFirst) Error() string { return "its mail must be stored first" }
+
+// commitMail stores a member with its mail applied, and delivers the answers. It then returns errStale.
+func (t *transaction) commitMail(m *member) error {
+	err := Run(t.op, Call{Parties: []Party{m.Party}, Change: func() error { return nil }})
+	return cmp.Or(t.about(m, err), errStale)
 }
 
 // transaction is what lasts from one attempt to the next.

@@ -10,13 +10,15 @@ import (
 	"github.com/keepblox-go/keepblox/wire"
 )
 
+var errNoSender = fmt.Errorf("%w, but it has no sender to go back to; return nil to discard it", errs.ErrBounce)
+
 // bounce is the [Change] that moves a transfer's letter from the queue to the outbox, as a parcel for its sender.
 // The handler that asked for it has been undone.
 type bounce[T any] struct{ letter wire.Letter }
 
 func (b bounce[T]) Apply(_ *codec.Live[T], state wire.SessionState) (wire.SessionState, bool, error) {
 	if label := b.letter.Label; label.From == nil || label.Returned {
-		return state, false, fmt.Errorf("%w, but it has no sender to go back to; return nil to discard it", errs.ErrBounce)
+		return state, false, errNoSender
 	}
 	parcels := []wire.Parcel{b.letter.Returned()}
 	if err := mail.CheckRoom(state.Outbox, parcels); err != nil {

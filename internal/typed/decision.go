@@ -114,6 +114,7 @@ func (g *group[T]) applyAll(next *decision[T], found commit.Found, steps []step[
 	if len(next.applied) == 0 {
 		return nil
 	}
+	doc.isTemplate = false
 	next.write, next.repairs, err = d.writeOf(doc)
 	if err != nil && !g.onCaller && !g.encodeEach {
 		g.encodeEach = true

@@ -19,6 +19,10 @@ type decoded[T any] struct {
 	stored *codec.Image[T]
 	live   codec.Live[T] // at first, this shares its memory with stored
 	state  wire.SessionState
+	// isTemplate is set for a missing document, until a callback or a handler has been applied to it.
+	isTemplate bool
+	// mailWaits says that some letters have been put off until the outbox has room.
+	mailWaits bool
 }
 
 func (s *Store[T]) decode(key services.Key, r wire.Record) (*decoded[T], error) {
@@ -88,6 +92,8 @@ func (s *Store[T]) applyMail(op *ops.Op, d *decoded[T], rounds int) (refusals []
 			offered = s.Offer(round)
 		})
 		refusals = append(refusals, offered.Refusals...)
+		d.isTemplate = d.isTemplate && !offered.Changed
+		d.mailWaits = d.mailWaits || len(offered.Deferred) > 0
 		round.Letters, round.Limit = round.Letters[offered.Count:], offered.Limit
 	}
 	return refusals, nil

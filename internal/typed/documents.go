@@ -33,7 +33,7 @@ func (d *Documents[T]) Start() {
 		applied := new(task.Future)
 		d.GoOp(func(op *ops.Op) {
 			defer applied.Resolve(nil)
-			if err := d.commitMail(op, key); err != nil {
+			if err := d.commitAllMail(op, key); err != nil {
 				d.Report("message", key, fmt.Errorf("mail stays queued for the next update: %w", err))
 			}
 		})
@@ -70,7 +70,8 @@ func (d *Documents[T]) read(ctx context.Context, name string) (*T, services.Vers
 func (d *Documents[T]) open(
 	op *ops.Op, key services.Key, r wire.Record,
 ) (doc *decoded[T], refusals []error, err error) {
-	if !r.Exists() {
+	missing := !r.Exists()
+	if missing {
 		r = r.Created(d.Codec.Blank(), d.Codec.WriteVersion, d.Unix())
 	} else if !r.Document() {
 		return nil, nil, fmt.Errorf("%w: the key is a player's profile, not a shared document", errs.ErrInUse)
@@ -79,6 +80,7 @@ func (d *Documents[T]) open(
 	if err != nil {
 		return nil, nil, err
 	}
+	doc.isTemplate = missing
 	// A document has no session to handle the rest later, so there is no limit.
 	refusals, err = d.applyMail(op, doc, math.MaxInt)
 	return doc, refusals, err
@@ -107,9 +109,23 @@ func (d *Documents[T]) Update(ctx context.Context, name string, mutation Mutatio
 	return answer.err
 }
 
-// commitMail stores a document with its mail applied, and delivers its parcels.
-func (d *Documents[T]) commitMail(op *ops.Op, key services.Key) error {
-	var listed bool
+// commitAllMail repeats commitMail while letters wait for the room that a delivery makes.
+func (d *Documents[T]) commitAllMail(op *ops.Op, key services.Key) error {
+	for {
+		room, err := d.commitMail(op, key)
+		if room == nil || err != nil {
+			return err
+		}
+		if _, err := room.Wait(op.Context(), d.Runtime); err != nil {
+			return err
+		}
+	}
+}
+
+// commitMail stores a document with its mail applied, and delivers its parcels. If more letters wait for that
+// delivery, it returns it.
+func (d *Documents[T]) commitMail(op *ops.Op, key services.Key) (room *task.Future, err error) {
+	var listed, mailWaits bool
 	var refusals []error
 	var repairs []codec.Repair
 	var reservation transact.Reservation
@@ -122,6 +138,7 @@ func (d *Documents[T]) commitMail(op *ops.Op, key services.Key) error {
 		if err != nil || len(doc.state.Handled) == 0 {
 			return commit.Write{Action: commit.Skip}, err
 		}
+		mailWaits = doc.mailWaits
 		write, repairs, err = d.writeOf(doc)
 		listed = listed || err == nil && d.listIfAnswering(op, key, found, write)
 		return write, err
@@ -136,14 +153,18 @@ func (d *Documents[T]) commitMail(op *ops.Op, key services.Key) error {
 		d.announce(key, repairs)
 	}
 	if err == nil && result.Landed {
-		mail.FlushAfter(d.Client, key, result, nil) // older parcels may have been waiting for room in the queue
+		// Older parcels may have been waiting for room in the queue.
+		flushed := mail.FlushAfter(d.Client, key, result, nil)
+		if mailWaits {
+			room = flushed
+		}
 	} else if listed && result.InDoubt() {
 		mail.FlushAfter(d.Client, key, result, errs.ErrUnknownOutcome)
 	}
 	if listed {
 		d.Supervisor.Unlist(key)
 	}
-	return err
+	return room, err
 }
 
 // listIfAnswering lists a key if a write stores parcels that its handlers have sent, and reports whether it has.
@@ -174,6 +195,9 @@ func (d *Documents[T]) writeOf(doc *decoded[T]) (commit.Write, []codec.Repair, e
 	}
 	record, repairs, err := d.encode(doc)
 	record.Meta.Updated = d.Unix()
+	if doc.isTemplate { // its letters were only bounced, or were repeats
+		record = record.Uncreated()
+	}
 	return commit.Write{Record: record, Cause: "update"}, repairs, err
 }
 

@@ -122,7 +122,8 @@ var errMarkGone = errors.New("too many other writes have landed since its answer
 // the record's marks no longer reach back to it. Then only an update's ids can show its outcome.
 func (g *group[T]) settle(found commit.Found) {
 	_, marksReach := found.Mail.Seen.Landed(g.sent.markNumber, "")
-	missed := marksReach || g.op.Failures() == g.failuresBefore
+	wasErased := found.Version == ""
+	missed := marksReach && !wasErased || g.op.Failures() == g.failuresBefore
 	g.queue.mu.Lock()
 	defer g.queue.mu.Unlock()
 	for _, u := range g.sent.applied {

@@ -48,6 +48,8 @@ type Offered struct {
 	Count int
 	// Refusals are about those of them that stay queued.
 	Refusals []error
+	// Deferred are those of them that should be offered again, once the outbox has room.
+	Deferred []wire.Letter
 	// Changed says that a handler took one of the others.
 	Changed bool
 	// Limit is the most letters for the next batch, or zero for any number.
@@ -70,10 +72,10 @@ func (s *Store[T]) Offer(r Round[T]) Offered {
 	count := len(b.letters)
 	switch {
 	case err == nil:
-		return Offered{Count: count, Refusals: b.refusals(), Changed: b.ran, Limit: min(2*r.Limit, len(r.Letters))}
+		return b.withFailures(Offered{Count: count, Changed: b.ran, Limit: min(2*r.Limit, len(r.Letters))})
 	case count == 1:
 		b.failures = map[int64]error{b.letters[0].Index: err}
-		return Offered{Count: 1, Refusals: b.refusals(), Limit: r.Limit}
+		return b.withFailures(Offered{Count: 1, Limit: r.Limit})
 	}
 	return Offered{Limit: count / 2}
 }
@@ -206,12 +208,15 @@ func CheckNoPurchaseWaits(letters []wire.Letter, last int64, state wire.SessionS
 	return nil
 }
 
-// refusals bounces the letters whose handlers have asked for that, and returns why the other failures stay queued.
-func (b *batch[T]) refusals() (refusals []error) {
+// withFailures bounces the letters whose handlers have asked for that, and adds the other failures to a result.
+func (b *batch[T]) withFailures(offered Offered) Offered {
 	for _, letter := range b.letters {
-		if refusal := b.round.refusalOf(letter, b.failures[letter.Index]); refusal != nil {
-			refusals = append(refusals, refusal)
+		switch refusal := b.round.refusalOf(letter, b.failures[letter.Index]); {
+		case errors.Is(refusal, mail.ErrNoRoom):
+			offered.Deferred = append(offered.Deferred, letter)
+		case refusal != nil:
+			offered.Refusals = append(offered.Refusals, refusal)
 		}
 	}
-	return refusals
+	return offered
 }

@@ -79,7 +79,8 @@ func (p *Party[T]) holdersCodec(r wire.Record) (*codec.Codec[T], error) {
 	c, err := p.store.Codec.Writing(int(version))
 	if err != nil {
 		return nil, fmt.Errorf("%w on server %q, at schema version %d, which this release cannot write; "+
-			"give the later migrations a Down, or send the player a message", errs.ErrInUse, r.Meta.Holder.Server, version)
+			"give the later migrations a Down, or send the player a message",
+			errs.ErrInUse, r.Meta.Holder.Server, version)
 	}
 	return c, nil
 }
@@ -177,7 +178,7 @@ func (p *documentParty[T]) Open(op *ops.Op, r wire.Record, _ transact.Opening) (
 	if err != nil {
 		return nil, err
 	}
-	p.View.Show(doc.live.Data, r.Exists() || len(doc.state.Handled) > 0)
+	p.View.Show(doc.live.Data, !doc.isTemplate)
 	return documentCopy[T]{p, doc}, nil
 }
 
@@ -203,8 +204,9 @@ func (c documentCopy[T]) Encode(effects transact.Effects) (wire.Record, []byte, 
 	p := c.party
 	c.state, p.repairs = effects.AddTo(c.state), nil
 	if p.View.Delete {
-		return c.record.WithData(nil, 0, c.state).Uncreated(), nil, nil
+		return c.record.WithData(nil, 0, c.state).AsDeleted(), nil, nil
 	}
+	c.isTemplate = false
 	write, repairs, err := p.documents.writeOf(c.decoded)
 	if err == nil && !p.View.Exists && bytes.Equal(write.Record.Data, c.codec.Blank()) {
 		return write.Record.Uncreated(), nil, nil

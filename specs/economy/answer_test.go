@@ -31,7 +31,10 @@ func answer(d *bag, m keepblox.Message) error {
 	}
 }
 
-func answering(g *game) { g.tune = func(o *options) { o.OnMessage = answer } }
+func answering(g *game) {
+	g.tune = func(o *options) { o.OnMessage = answer }
+	g.answers = true
+}
 
 // postNoted transfers every item with a note.
 func (n *node) postNoted(p *profile, name, note, store, key string) *sim.Task {
@@ -66,7 +69,8 @@ func TestAMessageWithoutASenderCannotBounce(t *testing.T) {
 	play(t, func(g *game) {
 		answering(g)
 		m := g.fair()
-		m.a.must(func(ctx context.Context) error { return m.a.players.Send(ctx, "ada", gift{Name: "ad", Note: "bounce"}) })
+		ad := gift{Name: "ad", Note: "bounce"}
+		m.a.must(func(ctx context.Context) error { return m.a.players.Send(ctx, "ada", ad) })
 		g.Run(g.soon)
 		equal(g, "reports", m.a.reports("message"), 1)
 		g.holds(players, "ada", `"ad"`, true)
@@ -179,4 +183,47 @@ func TestAHandlerIsTestedWithoutAServer(t *testing.T) {
 	if _, err := keepblox.NewMessage(func() {}); err == nil {
 		t.Fatal("a function was taken for a body")
 	}
+}
+
+// A hundred of the shop's letters fill its outbox.
+func fillingTheOutbox(g *game, store string) {
+	g.tune = func(o *options) {
+		o.OnMessage = func(d *bag, m keepblox.Message) error {
+			if m.Key == "shop" {
+				d.Coins++
+				for i := range 10 {
+					m.Outbox().Send(keepblox.StoreName(players), fmt.Sprint("p", i), gift{})
+				}
+			}
+			return nil
+		}
+	}
+	g.plant(store, "shop", record(`{}`, slices.Repeat([]string{`{"Name":"order"}`}, 110)...))
+}
+
+func TestLettersThatFindTheOutboxFullAreHandledOnceItHasRoom(t *testing.T) {
+	start := func(t *testing.T, store string) (*game, *node) {
+		g := newGame(t, sim.Options{Seed: *firstSeed, Model: sim.SQLite()})
+		fillingTheOutbox(g, store)
+		return g, g.start("A")
+	}
+	t.Run("in a session", func(t *testing.T) {
+		g, a := start(t, players)
+		shop := a.load("shop")
+		g.until("all were handled", func() bool { return a.data(shop).Coins == 110 })
+	})
+	t.Run("before a transaction that sends too", func(t *testing.T) {
+		g, a := start(t, players)
+		all := a.parties("shop")
+		g.done(a.transact(all, func([]*bag) error {
+			all[0].Outbox().Send(keepblox.StoreName(players), "ada", gift{})
+			return nil
+		}))
+		equal(g, "the letters handled", g.stored(players, "shop").Coins, 110)
+	})
+	t.Run("by a document", func(t *testing.T) {
+		g, a := start(t, guilds)
+		a.must(func(ctx context.Context) error { return a.guilds.Send(ctx, "shop", gift{}) })
+		g.until("all were handled", func() bool { return g.stored(guilds, "shop").Coins == 111 })
+	})
 }

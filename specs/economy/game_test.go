@@ -118,6 +118,7 @@ type game struct {
 	// beat is the model's heartbeat, and soon is enough for any healthy chain of calls.
 	beat, soon time.Duration
 	tune       func(*options) // for the servers that start from now on
+	answers    bool           // handlers pass gifts on, so a letter that waits for a document is still on its way
 }
 
 func gameIn(t *testing.T, w *sim.World) *game {
@@ -167,7 +168,11 @@ func record(data string, letters ...string) string {
 // own starts a key with one item.
 func (g *game) own(store, key, item string) {
 	g.ledger.Mint(item)
-	value := record(fmt.Sprintf(`{"Items":[%q]}`, item))
+	g.plant(store, key, record(fmt.Sprintf(`{"Items":[%q]}`, item)))
+}
+
+// plant stores a profile's record, as a document if the store holds those.
+func (g *game) plant(store, key, value string) {
 	if store == guilds {
 		value = strings.Replace(value, `"SessionLoadCount":1`, `"SessionLoadCount":0`, 1)
 	}
@@ -323,7 +328,9 @@ func (g *game) audit() {
 		}
 		for _, name := range g.keys(guilds) {
 			g.until("the document's mail left", func() bool {
-				return !strings.Contains(g.Stored(guilds, name).Raw, `"outbox"`)
+				raw := g.Stored(guilds, name).Raw
+				hasLetters := strings.Contains(raw, `"from":{`)
+				return !strings.Contains(strings.ToLower(raw), `outbox"`) && (!g.answers || !hasLetters)
 			})
 		}
 	}

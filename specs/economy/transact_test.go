@@ -205,7 +205,9 @@ func TestAHolderTakesItsKeyBackFromABorrowerThatDies(t *testing.T) {
 		t.Run(c.effect.String(), func(t *testing.T) {
 			playWhere(t, isDatabase, func(g *game) {
 				m := g.fair()
-				commit := g.Inject(sim.Fault{Server: "A", Op: sim.Put, Cause: "trade", Effect: c.effect, Delay: 5 * time.Second})
+				commit := g.Inject(sim.Fault{
+					Server: "A", Op: sim.Put, Cause: "trade", Effect: c.effect, Delay: 5 * time.Second,
+				})
 				m.a.rotate("swap", []string{"ada", "bo"})
 				g.reach(commit)
 				g.Run(g.soon)
@@ -220,13 +222,17 @@ func TestAHolderTakesItsKeyBackFromABorrowerThatDies(t *testing.T) {
 	}
 }
 
-func TestALoanWhoseAnswerIsLostDoesNotOverwriteTheTransaction(t *testing.T) {
+func TestALoanIsNotUsedBeforeItsHolderKnowsThatItIsStored(t *testing.T) {
 	playWhere(t, isDatabase, func(g *game) {
 		m := g.fair()
 		g.Inject(sim.Fault{Server: "B", Op: sim.Put, Effect: sim.LoseAnswer, Times: 1})
 		outage := g.Inject(sim.Fault{Server: "B", Op: sim.DataStore, Err: services.ErrDenied})
-		g.done(m.a.rotate("swap", everyKind))
+		call := m.a.rotate("swap", everyKind)
+		g.awaitLoan("bo")
+		g.Run(time.Second)
+		equal(g, "done", call.Done(), false)
 		outage.Clear()
+		g.done(call)
 		m.b.must(m.bo.Save)
 		g.list("bo's", m.b.data(m.bo).Items, "owl")
 		g.audit()
@@ -275,20 +281,87 @@ func TestASlowHolderEndsTheCallAtItsDeadlineAndHoldsUpNoOtherParty(t *testing.T)
 }
 
 func TestAPlayerWhoseWritesFailIsFrozenOnlyWhileABorrowerWaits(t *testing.T) {
-	playWhere(t, isDatabase, func(g *game) {
-		m := g.fair()
-		outage := m.b.unsavable()
-		m.b.change(m.bo, func(d *bag) { d.Coins++ })
-		m.b.Go(m.bo.Save)
-		g.Run(g.soon)
-		edit := m.a.edit("bo", "refund")
-		g.After(time.Second, edit.Cancel)
-		g.refused(edit.Wait(), context.Canceled)
-		g.Run(g.soon)
-		g.ok(m.b.mutate(m.bo))
-		outage.Clear()
-		g.audit()
+	for name, c := range map[string]struct{ saving, dies bool }{
+		"a save is in flight": {saving: true}, "the loan is in flight": {}, "the borrower dies": {dies: true},
+	} {
+		t.Run(name, func(t *testing.T) {
+			playWhere(t, isDatabase, func(g *game) {
+				m := g.fair()
+				outage := m.b.unsavable()
+				m.b.change(m.bo, func(d *bag) { d.Coins++ })
+				if c.saving {
+					m.b.Go(m.bo.Save)
+					g.Run(g.soon)
+				}
+				edit := m.a.edit("bo", "refund")
+				g.Run(time.Second)
+				if c.dies {
+					m.a.Crash()
+					g.Run(3 * time.Second)
+				} else {
+					edit.Cancel()
+					g.refused(edit.Wait(), context.Canceled)
+				}
+				g.Run(g.soon)
+				g.ok(m.b.mutate(m.bo))
+				outage.Clear()
+				m.b.must(m.bo.Save)
+				equal(g, "the stored play", g.stored(players, "bo").Coins, 2)
+				g.audit()
+			})
+		})
+	}
+}
+
+func TestWhateverHappensDuringALoanTheTransactionIsWhole(t *testing.T) {
+	events := map[string]func(g *game, m fair){
+		"a release":               func(_ *game, m fair) { m.b.Go(m.bo.Release) },
+		"a hand-over":             func(g *game, _ fair) { g.start("C").load("bo") },
+		"a steal":                 func(g *game, _ fair) { g.start("C").load("bo", keepblox.Steal()) },
+		"the holder shuts down":   func(_ *game, m fair) { m.b.Go(m.b.KeepBlox().Shutdown) },
+		"the borrower shuts down": func(_ *game, m fair) { m.a.Go(m.a.KeepBlox().Shutdown) },
+		"the holder dies":         func(_ *game, m fair) { m.b.Crash() },
+	}
+	for name, event := range events {
+		for _, effect := range []sim.Effect{sim.Hold, sim.HoldAfter, sim.LandLate} {
+			for _, delay := range []time.Duration{time.Second, 5 * time.Second} {
+				t.Run(fmt.Sprint(name, "/", effect, "/", delay), func(t *testing.T) {
+					g := newGame(t, sim.Options{Seed: *firstSeed, Model: sim.Postgres()})
+					m := g.fair()
+					commit := g.Inject(sim.Fault{
+						Server: "A", Op: sim.Put, Cause: "trade", Effect: effect, Delay: delay, Times: 1,
+					})
+					call := m.a.rotate("swap", everyKind)
+					g.reach(commit)
+					event(g, m)
+					_ = call.Wait() // the audit judges whatever the caller was told
+					g.Run(10 * time.Second)
+					g.audit()
+				})
+			}
+		}
+	}
+}
+
+func TestARefusalEndsATransactionThatHasReservedItsKeys(t *testing.T) {
+	g := newGame(t, sim.Options{Seed: *firstSeed, Model: sim.Postgres()})
+	a, b := g.start("A"), g.start("B")
+	var keys []string
+	for i := range 100 {
+		keys = append(keys, fmt.Sprint("p", i))
+		g.own(players, keys[i], fmt.Sprint("item", i))
+	}
+	runs := 0
+	call := a.transact(a.parties(keys...), func([]*bag) error {
+		runs++
+		if runs <= 3 {
+			b.edit("p0", fmt.Sprint("edit", runs))
+			a.Sleep(g.soon)
+		}
+		return errNo
 	})
+	g.refused(call.Wait(), errNo)
+	equal(g, "the callback's runs", runs, 4)
 }
 
 func TestATransactionGoesOnWithoutMessages(t *testing.T) {
@@ -592,7 +665,8 @@ func TestATransactionRefusesBadArguments(t *testing.T) {
 	}
 	unlisted := func([]*bag) error { a.players.Party("cy").Data(); return nil }
 	g.refused(a.transact(ada, unlisted).Wait(), keepblox.ErrPanicked)
-	g.refused(a.transact(ada, func([]*bag) error { return m.ada.Save(context.Background()) }).Wait(), keepblox.ErrReentrant)
+	save := func([]*bag) error { return m.ada.Save(context.Background()) }
+	g.refused(a.transact(ada, save).Wait(), keepblox.ErrReentrant)
 	g.done(a.rotate("welcome", []string{"ada", "new"}, keepblox.Create()))
 	m.playsOn()
 	g.audit()

@@ -360,16 +360,10 @@ func TestAPatchDuringATransactionAppliesToItsResult(t *testing.T) {
 		held := g.atCommit(sim.Hold)
 		trade := a.trade(ada, bo, "swap")
 		g.reach(held)
-		machine := g.Start("Operator")
-		o := machine.Options()
-		operator, err := admin.New(machine.Backend(), admin.Options{
-			Runtime: o.Runtime, ActorSystem: o.ActorSystem, Logger: o.Logger,
-		})
-		g.ok(err)
-		g.ok(machine.Do(func(ctx context.Context) error {
+		g.ok(g.operate(func(ctx context.Context, operator *admin.Client) error {
 			patch := []byte(`[{"op":"copy","from":"/Items/0","path":"/Note"}]`)
 			_, err := operator.Edit(ctx, players, "bo", patch, admin.EditOptions{})
-			return errors.Join(err, operator.Close(ctx))
+			return err
 		}))
 		g.done(trade)
 		equal(g, "bo's note", g.stored(players, "bo").Note, "owl")
