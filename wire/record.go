@@ -112,7 +112,8 @@ func Parse(value []byte) (Record, error) {
 	case top.Mail == nil:
 		return Record{}, fmt.Errorf("%w (it has no GlobalUpdates)", errs.ErrForeign)
 	case top.Meta == nil && isAbsent(data):
-		r := Record{Meta: Meta{Own: Own{Outbox: top.Outbox, deleted: top.Deleted}}, Mail: *top.Mail, Unknown: top.Unknown}
+		own := Own{Outbox: top.Outbox, deleted: top.Deleted}
+		r := Record{Meta: Meta{Own: own}, Mail: *top.Mail, Unknown: top.Unknown}
 		return r.WithReceipts(top.Receipts), nil
 	case top.Meta == nil:
 		return Record{}, fmt.Errorf("%w (it has no MetaData)", errs.ErrForeign)

@@ -180,7 +180,7 @@ func (l *Lender) Offer() services.Version {
 func (l *Lender) TakeBack(
 	op *ops.Op, holder wire.Session, lent *commit.Stored, acknowledged services.Version,
 ) (commit.Result, error) {
-	decide := func(found commit.Found) (commit.Write, error) { //nolint:unparam // the signature of a decision
+	decide := func(found commit.Found) (commit.Write, error) {
 		switch isLent, used := found.Loan(l.Request.Token); {
 		case found.HeldBy(holder) && isLent && !used:
 			return commit.Write{Record: found.KeepingLeaseAge().WithoutLoan(), Cause: "fence"}, nil
