@@ -130,7 +130,8 @@ func serve(url string, config keepblox.Config) error {
 	if err != nil {
 		return err
 	}
-	g.guilds, err = keepblox.NewShared(srv, "Guilds", keepblox.SharedOptions[player]{Template: playerOptions().Template})
+	guildOptions := keepblox.SharedOptions[player]{Template: playerOptions().Template}
+	g.guilds, err = keepblox.NewShared(srv, "Guilds", guildOptions)
 	if err != nil {
 		return err
 	}
