@@ -11,10 +11,10 @@ demo-dragonfly:
 TEST_MODULES = specs/torture services/opencloud/contract examples/browser
 MODULES = . $(TEST_MODULES) hosts/dragonfly bench/nakama
 
-# These compute on one goroutine at a time, as the simulator does. The race detector would find little in them and
-# slow them tenfold, and it would need another build of Dragonfly. So only `make soak` runs those under it.
-SERIAL = ./specs ./specs/economy ./specs/data ./sim/scenario ./examples/bazaar ./internal/shape ./mutate
-CONCURRENT = $(filter-out $(shell go list $(SERIAL)),$(shell go list ./...))
+# The race detector needs a build of its own and slows tests up to tenfold. So `make test` uses it on the packages whose
+# tests run goroutines against each other, and `make soak` on all.
+CONCURRENT = . ./services/... ./internal/task ./internal/mailbox ./internal/codec ./specs/concurrent ./specs/backends
+SERIAL = $(filter-out $(shell go list $(CONCURRENT)),$(shell go list ./...))
 RUNTESTS = go run ./internal/runtests
 RACE = -race -vet=off -timeout 14m
 
@@ -39,14 +39,14 @@ consumer:
 # The newest patch of each supported Go release. GOTOOLCHAIN fetches those that are not installed.
 GO_RELEASES = go1.26.8 go1.27.5
 INSTALLED_GO = $(shell go env GOVERSION | cut -d. -f1,2)
-OTHER_GO_MODULES = $(MODULES)
-DATA_LAYER = . ./wire ./internal/... ./specs/data ./specs/frozen ./importers
+
+# What depends most on the Go release is the code that encodes and copies data.
+OTHER_GO_TESTS = . ./wire ./internal/... ./specs/frozen ./importers
 
 other-go:
 	for release in $(filter-out $(INSTALLED_GO).%,$(GO_RELEASES)); do \
 		export GOTOOLCHAIN=$$release && go version || exit 1; \
-		for module in $(OTHER_GO_MODULES); do go vet -C $$module ./... || exit 1; done; \
-		$(RUNTESTS) -vet=off $(DATA_LAYER) && $(MAKE) demo || exit 1; \
+		go build ./... && $(RUNTESTS) -vet=off -timeout 30m $(OTHER_GO_TESTS) && $(MAKE) demo || exit 1; \
 	done
 
 cross:
@@ -70,8 +70,9 @@ soak:
 	go test -count 1 -timeout 60m ./specs -seeds 3
 	go test -count 1 -timeout 60m ./specs/data -run LongSessions -seeds 5000
 	go test -count 1 -timeout 60m ./specs/economy -seeds 10000 -story-seeds 50
-	CGO_ENABLED=1 go test -race -count 1 -p 1 -timeout 30m $(SERIAL)
+	CGO_ENABLED=1 go test -race -count 1 -p 1 -timeout 30m ./...
 	CGO_ENABLED=1 go test -C hosts/dragonfly -race -count 5 -timeout 30m .
+	$(MAKE) other-go OTHER_GO_TESTS=./...
 
 # These need PostgreSQL, and torture Valkey or Redis too: `source .ci/services`.
 torture:

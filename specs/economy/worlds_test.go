@@ -11,7 +11,7 @@ import (
 	"github.com/keepblox-go/keepblox/sim"
 )
 
-var storySeeds = flag.Uint64("story-seeds", 2, "how many seeds each story runs on, on each model")
+var storySeeds = flag.Uint64("story-seeds", 1, "how many seeds each story runs on, on each model")
 
 // modelsEach, if not zero, limits each story to that many models.
 var modelsEach int

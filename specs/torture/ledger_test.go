@@ -39,6 +39,12 @@ func (l *ledger) count(what string) {
 	l.tally[what]++
 }
 
+func (l *ledger) counted(what string) int {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.tally[what]
+}
+
 // enrol makes a key part of the final audit.
 func (l *ledger) enrol(key string) {
 	l.mu.Lock()

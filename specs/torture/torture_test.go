@@ -39,12 +39,10 @@ func TestTorture(t *testing.T) {
 		lane.Go(func() { f.injectFaults(1, f.gameFaults(), end) })
 		f.injectFaults(2, f.serviceFaults(), end)
 		lane.Wait()
+		f.awaitDeals(len(people.slots))
 		stopPlay()
 		f.audit(people)
 
-		if deals := f.ledger.tally[string(deal)]; deals < 2*len(people.slots) {
-			t.Errorf("only %d deals succeeded, with those of the audit", deals)
-		}
 		expected := []string{"handed over", "shut down"}
 		if *duration >= longRun {
 			expected = append(expected, "lost", "in doubt")
@@ -58,6 +56,18 @@ func TestTorture(t *testing.T) {
 			}
 		}
 	})
+}
+
+// awaitDeals goes on with the games' faults until enough deals have succeeded for their order to be worth checking.
+// How many succeed in a given time depends on the machine.
+func (f *fleet) awaitDeals(enough int) {
+	giveUp := time.Now().Add(patience)
+	for lane := uint64(3); f.ledger.counted(string(deal)) < enough && !f.t.Failed(); lane++ {
+		if time.Now().After(giveUp) {
+			f.t.Fatalf("only %d deals succeeded", f.ledger.counted(string(deal)))
+		}
+		f.injectFaults(lane, f.gameFaults(), time.Now())
+	}
 }
 
 // injectFaults runs the faults in shuffled rounds, so that each comes once before any comes again. It finishes
