@@ -36,7 +36,7 @@ func (s *Store[T]) decode(key services.Key, r wire.Record) (*decoded[T], error) 
 
 // Open is the codec's, with the game's migrations and Validate under the watchdog.
 func (s *Store[T]) Open(key services.Key, r wire.Record) (image *codec.Image[T], err error) {
-	s.Watchdog.Run(key, "a migration or Validate", func(func()) { image, err = s.Codec.Open(r) })
+	s.Watchdog.Run(key, "decoding, a migration or Validate", func(func()) { image, err = s.Codec.Open(r) })
 	return image, err
 }
 
