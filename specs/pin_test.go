@@ -94,6 +94,21 @@ func TestPinEndsWithItsSession(t *testing.T) {
 	}
 }
 
+// A steal would end the session too, but without its last save.
+func TestPinnedHolderHandsOverToAnOperator(t *testing.T) {
+	spec(t, func(w *world) {
+		p, b := w.start("A").load(ana), w.start("B")
+		w.beats(2)
+		p.pin(time.Hour)
+		w.ok(b.operate(func(ctx context.Context, c *admin.Client) error {
+			_, err := c.Erase(ctx, players, ana)
+			return err
+		}))
+		w.beats(3)
+		w.is(p.Err(), keepblox.ErrHandedOver)
+	})
+}
+
 func TestPinOutlastsAReconnect(t *testing.T) {
 	spec(t, func(w *world) {
 		a, b := w.start("A"), w.start("B")
