@@ -108,7 +108,7 @@ func Commit(op *ops.Op, change Change) (Result, error) {
 		}
 	}
 	if change.Repeat != Harmless {
-		c.token = task.NewID(op.Runtime)[24:] // the last group of a UUID is 48 random bits
+		c.token = task.NewToken(op.Runtime)
 	}
 	for {
 		switch err := c.step(); {

@@ -38,7 +38,7 @@ type Answer struct {
 
 // Borrow prepares a loan of a held record. An edit follows the letters that the record has.
 func Borrow(c ops.Client, key services.Key, r wire.Record, isEdit bool) *Borrower {
-	b := &Borrower{Token: task.NewID(c.Runtime)[24:], client: c, key: key, answered: c.Runtime.NewWaiter()}
+	b := &Borrower{Token: task.NewToken(c.Runtime), client: c, key: key, answered: c.Runtime.NewWaiter()}
 	b.holder, _ = r.Holder()
 	b.request = wire.LoanNotice{Token: b.Token, Edit: isEdit}
 	if isEdit && len(r.Mail.Letters) > 0 {

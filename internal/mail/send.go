@@ -55,7 +55,7 @@ func FromCaller(id, receipt string, version *int64, body []byte) Letter {
 // Send queues a letter, and tells the key's holder.
 func Send(op *ops.Op, to services.Key, letter Letter) error {
 	if letter.ID == "" {
-		letter.Label.Token = task.NewID(op.Runtime)[24:]
+		letter.Label.Token = task.NewToken(op.Runtime)
 	}
 	decide := func(found commit.Found) (commit.Write, error) { return letter.queue(op, found) }
 	result, err := once.Commit(op, wire.MailIDs, letter.ID, commit.Change{Key: to, Decide: decide})

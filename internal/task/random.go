@@ -15,6 +15,12 @@ func NewID(rt services.Runtime) string {
 	return uuid.Must(uuid.NewRandomFromReader(rt)).String() // the runtime's Read never fails
 }
 
+// NewToken returns 48 random bits as text. That is enough to tell the writes of one key apart.
+func NewToken(rt services.Runtime) string {
+	const lastGroup = 24 // where a UUID's last 12 digits start, all of which are random
+	return NewID(rt)[lastGroup:]
+}
+
 // Fraction returns a random number from 0 up to 1.
 func Fraction(rt services.Runtime) float64 {
 	var random [8]byte

@@ -42,7 +42,7 @@ func (s *stored) passReservation(reserve bool) error {
 		return nil
 	}
 	if reserve {
-		s.reservation = task.NewID(s.op.Runtime)[24:]
+		s.reservation = task.NewToken(s.op.Runtime)
 	}
 	decide := func(found commit.Found) (commit.Write, error) {
 		if found.Meta.Holder != nil || reserve && found.Mail.Seen.Reserved == s.reservation {
