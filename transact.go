@@ -153,7 +153,8 @@ func showing(all []joined, change func() error) func() error {
 	return func() error {
 		for _, party := range all {
 			defer party.hide()
-			if !party.show() {
+			shown := party.show()
+			if !shown {
 				_, key := party.Location()
 				return fmt.Errorf("%w: another transaction's callback is still using the Party of %s", ErrBusy, key)
 			}

@@ -99,7 +99,8 @@ func (h *Handle[T]) enterToChange() error {
 		if err := h.enter(context.Background()); err != nil || h.p.trade == nil {
 			return err
 		}
-		if !h.p.leaveAndAwaitEdit() {
+		tryAgain := h.p.leaveAndAwaitEdit()
+		if !tryAgain {
 			return errInTrade
 		}
 	}

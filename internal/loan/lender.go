@@ -38,15 +38,19 @@ type Lender struct {
 // borrower has the key's lock and wants the loan. An error from lend is sent to the borrower as a refusal.
 func Serve(c ops.Client, key services.Key, n wire.Notice, lend func(*Lender) error) {
 	l := &Lender{Request: *n.Loan, Count: n.Count, client: c, key: key, borrower: wire.Session{Server: n.From}}
-	if c.Loans.Tell(n) {
+	delivered := c.Loans.Tell(n)
+	if delivered {
 		return
 	}
 	l.wanted, l.giveUp = context.WithCancel(c.Life)
 	l.asked, l.said = c.Runtime.NewWaiter(), wire.Waiting
 	l.note(n)
-	if !c.Loans.Open(n.Loan.Token, l.hear) {
+	opened := c.Loans.Open(n.Loan.Token, l.hear)
+	if !opened {
+		// The token is known, so either its loan is over or another notice has just opened it.
 		l.giveUp()
-		if !c.Loans.Tell(n) { // otherwise two notices have come at once
+		delivered = c.Loans.Tell(n)
+		if !delivered {
 			c.Runtime.Go(func() { l.say(wire.Closed, "") })
 		}
 		return
@@ -73,7 +77,8 @@ func (l *Lender) run(lend func(*Lender) error) error {
 	if l.lastRequest().Step == wire.WantLock {
 		l.say(wire.Locked, "")
 	}
-	for l.lastRequest().Step == wire.WantLock && l.asked.Wait(l.wanted) == nil {
+	for l.lastRequest().Step == wire.WantLock && l.wanted.Err() == nil {
+		_ = l.asked.Wait(l.wanted)
 	}
 	if l.wanted.Err() != nil {
 		return nil
@@ -108,15 +113,18 @@ func (l *Lender) note(n wire.Notice) (isRepeat bool) {
 
 func (l *Lender) hear(n wire.Notice) {
 	if isRepeat := l.note(n); isRepeat {
-		l.client.Runtime.Go(func() { l.say(0, "") })
+		l.client.Runtime.Go(func() { l.say(sameStep, "") })
 	}
 	l.asked.Wake()
 }
 
+// sameStep is lower than every step, so to say it repeats the last one.
+const sameStep wire.LoanStep = 0
+
 // say tells the borrower of a step, or else of the last one if that is higher.
 func (l *Lender) say(step wire.LoanStep, refusal string) {
 	l.mu.Lock()
-	if step == 0 && l.said == wire.Closed {
+	if step == sameStep && l.said == wire.Closed {
 		l.mu.Unlock()
 		return // a repeat would lack the refusal, and might overtake it
 	}
@@ -193,9 +201,14 @@ func (l *Lender) TakeBack(
 	if acknowledged == "" {
 		change.Base = lent
 	}
-	result, err := commit.Commit(op, change)
-	for ops.Rejected(err) && op.Backoff(err) == nil {
-		result, err = commit.Commit(op, change)
+	// The player stays frozen until the record settles the loan, so even a write that is refused is tried again.
+	for {
+		result, err := commit.Commit(op, change)
+		if !ops.Rejected(err) {
+			return result, err
+		}
+		if stopped := op.Backoff(err); stopped != nil {
+			return result, err
+		}
 	}
-	return result, err
 }

@@ -162,7 +162,7 @@ func (a *attempt) flushIfLanded(result commit.Result) {
 	}
 	c := a.op.Client
 	c.Background(func() {
-		if result.Fence(c.NewOp(c.Life, ops.PriorityCaller), a.parts[0].key) != nil {
+		if err := result.Fence(c.NewOp(c.Life, ops.PriorityCaller), a.parts[0].key); err != nil {
 			return // the keys stay listed, for whoever rescues this server
 		}
 		for _, p := range senders {
