@@ -364,6 +364,43 @@ func TestARefusalEndsATransactionThatHasReservedItsKeys(t *testing.T) {
 	equal(g, "the callback's runs", runs, 4)
 }
 
+func TestAFaultInAReservationOrItsRemovalLeavesTheKeyUsable(t *testing.T) {
+	effects := []sim.Effect{sim.Fail, sim.LoseAnswer, sim.LandLate, sim.Hang, sim.HangAfter, sim.Hold, sim.CrashAfter}
+	for _, effect := range effects {
+		// The first write with the cause "reserve" makes the reservation, and the second removes it after a refusal.
+		for skip, write := range []string{"reserving", "removing"} {
+			t.Run(fmt.Sprint(effect, " while ", write), func(t *testing.T) {
+				playWhere(t, isDatabase, func(g *game) {
+					a, b := g.start("A"), g.start("B")
+					g.done(b.update("owls", "first"))
+					fault := g.Inject(sim.Fault{
+						Op: sim.Put, Cause: "reserve", Skip: skip, Times: 1, Effect: effect, Delay: time.Second,
+					})
+					runs := 0
+					call := a.try("swap", 1, func(ctx context.Context) error {
+						return transact(ctx, a.parties("#owls"), func(all []*bag) error {
+							runs++
+							if runs <= 3 {
+								b.update("owls", fmt.Sprint("update", runs))
+								a.Sleep(g.soon)
+							} else if write == "removing" {
+								return errNo
+							}
+							return rotate("swap")(all)
+						})
+					})
+					_ = call.Wait() // the audit compares what the call said with what is stored
+					g.Run(2 * time.Second)
+					equal(g, "the fault's hits", fault.Fired(), 1)
+					g.done(b.update("owls", "last"))
+					g.holds(guilds, "owls", `"reserved"`, false)
+					g.audit()
+				})
+			})
+		}
+	}
+}
+
 func TestATransactionGoesOnWithoutMessages(t *testing.T) {
 	playWhere(t, isDatabase, func(g *game) {
 		m := g.fair()
